@@ -1,0 +1,68 @@
+#include "base/map.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+uint64_t hash_bytes(const void *data, size_t size) {
+  const uint8_t *bytes = data;
+  uint64_t hash = size;
+  uint64_t word;
+  for (; size >= sizeof word; size -= sizeof word, bytes += sizeof word) {
+    memcpy(&word, bytes, sizeof word);
+    hash = hash_mix(hash ^ word) + 1;
+  }
+  word = 0;
+  for (size_t i = 0; i < size; i++)
+    word = word << 8 | bytes[i];
+  return hash_mix(hash ^ word);
+}
+
+static bool grow(Map *map) {
+  Map larger = {.capacity = map->capacity ? map->capacity * 2 : 8, .count = map->count};
+  larger.slots = calloc(larger.capacity, sizeof *larger.slots);
+  if (!larger.slots)
+    return false;
+  for (size_t i = 0; i < map->capacity; i++)
+    if (map->slots[i].value)
+      *map_slot(&larger, map->slots[i].key) = map->slots[i];
+  free(map->slots);
+  *map = larger;
+  return true;
+}
+
+bool map_put(Map *map, uint64_t key, uint64_t value) {
+  if (map->count * 2 >= map->capacity && !grow(map))
+    return false;
+  MapSlot *slot = map_slot(map, key);
+  map->count += !slot->value;
+  *slot = (MapSlot){key, value};
+  return true;
+}
+
+void map_remove(Map *map, uint64_t key) {
+  if (!map_get(map, key))
+    return;
+  size_t mask = map->capacity - 1;
+  size_t hole = (size_t)(map_slot(map, key) - map->slots);
+  /* Later entries of the run move up, so that no probe meets a free slot too early. */
+  for (size_t next = (hole + 1) & mask; map->slots[next].value; next = (next + 1) & mask) {
+    size_t home = (size_t)hash_mix(map->slots[next].key) & mask;
+    if (((next - home) & mask) >= ((next - hole) & mask)) {
+      map->slots[hole] = map->slots[next];
+      hole = next;
+    }
+  }
+  map->slots[hole].value = 0;
+  map->count--;
+}
+
+void map_clear(Map *map) {
+  if (map->count)
+    memset(map->slots, 0, map->capacity * sizeof *map->slots);
+  map->count = 0;
+}
+
+void map_free(Map *map) {
+  free(map->slots);
+  *map = (Map){0};
+}

@@ -1,0 +1,26 @@
+/* Times are 64-bit nanoseconds. Those from a trace can be anything, so sums of them saturate. */
+#pragma once
+
+#include <stdint.h>
+
+#define NO_TIME INT64_MIN
+#define NS_PER_SECOND INT64_C(1000000000)
+
+static inline int64_t time_add(int64_t time, int64_t amount) {
+  int64_t sum;
+  if (__builtin_add_overflow(time, amount, &sum) || sum == NO_TIME)
+    return amount > 0 ? INT64_MAX : -INT64_MAX;
+  return sum;
+}
+
+static inline int64_t time_between(int64_t from, int64_t to) {
+  return time_add(to, from == NO_TIME ? INT64_MAX : -from);
+}
+
+/* `per_second` must not be zero. */
+static inline int64_t time_from_ticks(int64_t ticks, int64_t per_second) {
+  if (per_second == NS_PER_SECOND)
+    return ticks;
+  __extension__ __int128 ns = (__int128)ticks * NS_PER_SECOND / per_second;
+  return ns > INT64_MAX ? INT64_MAX : ns < -INT64_MAX ? -INT64_MAX : (int64_t)ns;
+}

@@ -1,0 +1,54 @@
+/* Who gets which events. Subscribers are bound to each schema once, when it is declared. */
+#pragma once
+
+#include "base/intern.h"
+#include "core/event.h"
+
+typedef struct Subscriber Subscriber;
+
+/* One subscriber's way of handling one schema; a subscriber embeds it in its own struct. */
+struct Binding {
+  /* False stops the run, with the recording's error set. */
+  bool (*handle)(Binding *binding, const Event *event);
+};
+
+struct Subscriber {
+  const char *pattern; /* a type name, or a glob with `*` and `?` */
+  /* Resolves fields and sets *binding, allocated in recording->arena, or leaves it NULL to pass
+   * on this schema. False is a failure, with the error set. */
+  bool (*bind)(Subscriber *subscriber, Schema *schema, Binding **binding);
+  bool first; /* runs before ordinary subscribers, as stages do */
+};
+
+typedef struct EventQueue {
+  ARRAY(Event) events;
+  size_t taken;
+  Arena payloads;
+} EventQueue;
+
+typedef struct Dispatch {
+  Interner type_names; /* each has its EventType attached */
+  ARRAY(EventType *) types;
+  ARRAY(Subscriber *) subscribers;
+  EventQueue emitted;
+  const Event *current; /* being handled, or NULL */
+  const Event *root;    /* the source's event that led to it */
+  uint64_t serial;      /* counts deliveries */
+} Dispatch;
+
+enum { SCHEMA_LIMIT = 1 << 16, EMITTED_PER_EVENT_LIMIT = 1 << 22 };
+
+/* These return false or NULL with the recording's error set. */
+bool dispatch_subscribe(Recording *recording, Subscriber *subscriber);
+Schema *dispatch_declare(Recording *recording, Source *source, const Schema *description);
+/* Hands an event to its subscribers at once. Stages emit with it; it must not be called while a
+ * script is running. */
+bool dispatch_deliver(Recording *recording, const Event *event);
+/* Delivers what scripts have emitted, and what that leads to. */
+bool dispatch_drain(Recording *recording);
+
+/* NULL if no schema has this name. */
+EventType *dispatch_find_type(const Dispatch *dispatch, const char *name);
+bool glob_matches(const char *pattern, const char *name);
+void dispatch_free(Dispatch *dispatch);
+void event_queue_free(EventQueue *queue);

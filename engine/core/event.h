@@ -1,0 +1,117 @@
+/* An event is a header and a payload that stays undecoded until a field is asked for. Its Schema
+ * says how. Schemas of one name (from several files, chunks or versions) share an EventType. */
+#pragma once
+
+#include "base/array.h"
+#include "base/time.h"
+#include "core/value.h"
+
+typedef struct Event Event;
+typedef struct Source Source;
+typedef struct Recording Recording;
+typedef struct Binding Binding;
+
+/* For a pid, tid or cpu that is not known. */
+enum { NO_ID = -1 };
+
+typedef enum Unit {
+  UNIT_NONE,
+  UNIT_NS,
+  UNIT_TIME, /* an instant on its source's clock; it is moved to the recording's when read */
+  UNIT_BYTES,
+  UNIT_COUNT,
+  UNIT_RATIO,
+  UNIT_ADDRESS,
+} Unit;
+
+typedef enum FieldLayout {
+  FIELD_DECODED,  /* SchemaOps.read finds it */
+  FIELD_UNSIGNED, /* `size` bytes at `offset` of the payload; nil if the payload is too short */
+  FIELD_SIGNED,
+  FIELD_CHARS,  /* the same, as text that ends at a NUL or after `size` bytes */
+  FIELD_VALUE,  /* the payload is an array of Value, and `offset` the index */
+  FIELD_HEADER, /* the engine's own: time, pid, tid, cpu, comm, stack, event */
+} FieldLayout;
+
+typedef struct Field {
+  const char *name;
+  ValueKind kind; /* for `gcm events` */
+  Unit unit;
+  FieldLayout layout;
+  uint32_t offset;
+  uint32_t size;
+  const void *detail; /* the source's own */
+} Field;
+
+/* Each may be NULL. Values may point into the payload or into recording->scratch, which is reset
+ * after each event. A payload that is too short gives nil; on a real failure, call source_fail or
+ * source_no_memory and give nil. */
+typedef struct SchemaOps {
+  Value (*read)(const Event *event, const Field *field);
+  const Stack *(*stack)(const Event *event);
+  /* The name that the trace gives to the field's value, such as "R+" for a prev_state. */
+  Value (*symbol)(const Event *event, const Field *field);
+} SchemaOps;
+
+typedef struct EventType EventType;
+
+typedef struct Schema {
+  /* Filled by whoever declares it. Names and fields are copied. */
+  const char *name;
+  const Field *fields;
+  size_t field_count;
+  const SchemaOps *ops;
+  const void *detail; /* the source's own */
+  bool big_endian;
+  bool auxiliary; /* bookkeeping such as PERF_RECORD_COMM: left out of the input's event count */
+  bool counter;   /* samples of a counter, with the fields `period` and `ip` */
+
+  /* A source adds one for every record, wanted or not. */
+  uint64_t count;
+  /* Whether anything subscribes. Settled after every source is open: test it while reading. */
+  bool wanted;
+
+  /* The engine's own. */
+  EventType *type;
+  Source *source; /* NULL for events that adapters and scripts emit */
+  ARRAY(Binding *) bindings;
+  const Field *start; /* with `duration`, makes the event a span */
+  const Field *duration;
+} Schema;
+
+struct EventType {
+  const char *name;
+  ARRAY(Schema *) schemas;
+  bool exclusive; /* each process takes it from one file only */
+  bool amount;    /* its duration is an amount of time, which scopes cut */
+};
+
+struct Event {
+  Schema *schema;
+  int64_t time; /* or NO_TIME */
+  int32_t pid;
+  int32_t tid;
+  int32_t cpu;
+  uint32_t size;
+  const void *payload;
+  const void *record; /* the source's own */
+  const char *comm;   /* NULL: the name in recording->threads */
+  const Stack *stack; /* NULL: SchemaOps.stack, else the cause's */
+  Source *source;     /* the file that it stems from; set by the engine */
+  const Event *cause; /* the event that was being handled when this one was emitted */
+};
+
+static inline Event event_blank(Schema *schema) {
+  return (Event){.schema = schema, .time = NO_TIME, .pid = NO_ID, .tid = NO_ID, .cpu = NO_ID};
+}
+
+/* One of the schema's own fields, or NULL. Look it up once per schema. */
+const Field *schema_field(const Schema *schema, const char *name);
+/* What `e.NAME` means: a header field, else one of the schema's own, else NULL. */
+const Field *schema_visible_field(const Schema *schema, const char *name);
+
+Value event_read(Recording *recording, const Event *event, const Field *field);
+const Stack *event_stack(const Event *event);
+/* The field as an integer; `otherwise` if the field is NULL or holds none. */
+int64_t event_integer(Recording *recording, const Event *event, const Field *field,
+                      int64_t otherwise);

@@ -1,0 +1,68 @@
+/* One recording being evaluated: its files, merged on one clock, and all that they share. */
+#pragma once
+
+#include "base/error.h"
+#include "core/dispatch.h"
+#include "core/scopes.h"
+#include "core/source.h"
+#include "core/stack.h"
+#include "core/stage.h"
+#include "core/threads.h"
+
+typedef struct lua_State lua_State;
+typedef struct Symbols Symbols;
+
+typedef struct Stage {
+  const StageKind *kind;
+  void *state;
+} Stage;
+
+typedef struct FileIdentity {
+  uint64_t device;
+  uint64_t inode;
+} FileIdentity;
+
+struct Recording {
+  Error error;
+  Arena arena;   /* lives as long as the recording */
+  Arena scratch; /* reset after each event from a source */
+  Interner strings;
+  Stacks stacks;
+  Threads threads;
+  Dispatch dispatch;
+  Scopes scopes;
+  ARRAY(Source *) sources;
+  ARRAY(Stage) stages;
+  ARRAY(const char *) warnings;
+  ARRAY(FileIdentity) claimed;
+
+  lua_State *lua;       /* the scripts' state, for sources written in Lua */
+  Symbols *symbols;     /* made on first use */
+  const char *symfs;    /* where to look for binaries, or NULL */
+  bool may_use_threads; /* a source may decode on a second thread, apart from all of this struct */
+  bool follow;          /* the files are still growing */
+  bool wants_states;    /* a script may call m:states */
+
+  int64_t start; /* on the recording's clock, or NO_TIME */
+  int64_t end;
+  int64_t now;
+  int64_t to_unix; /* or NO_TIME */
+  uint64_t late;   /* events whose time was raised */
+  bool started;
+};
+
+Recording *recording_new(void);
+void recording_free(Recording *recording);
+
+/* Detects the format of a file and opens it; `name` is what messages call it. */
+typedef enum OpenResult { OPEN_DONE, OPEN_CLAIMED, OPEN_FOREIGN, OPEN_FAILED } OpenResult;
+OpenResult recording_open_file(Recording *recording, const char *path, const char *name);
+
+/* The schema of a uniform event, whose fields are all FIELD_VALUE; NULL if there is none. */
+Schema *recording_uniform(const Recording *recording, const char *type);
+/* Says that the recording can tell about a type, so that none of them means zero, not missing. */
+bool recording_supplies(Recording *recording, const char *type);
+/* The state of a started stage, or NULL. */
+void *recording_stage(const Recording *recording, const StageKind *kind);
+
+void recording_warn(Recording *recording, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -1,0 +1,5 @@
+#include "core/stage.h"
+
+const StageKind *const stage_kinds[] = {
+    NULL,
+};

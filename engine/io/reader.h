@@ -1,0 +1,40 @@
+/* Buffered input from a file or a pipe, with gzip and zstd opened on the way.
+ * Offsets count decompressed bytes. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+typedef struct Reader Reader;
+
+/* "-" is standard input. `name` is what messages call it. Failures, now or later, go to `error`. */
+Reader *reader_open(const char *path, const char *name, Error *error);
+void reader_close(Reader *reader);
+
+/* Points at the unread bytes and returns how many there are: at least `wanted`, often many more,
+ * and fewer only at the end or after a failure. The buffer grows only as data really arrives.
+ * The bytes stay valid until the next peek, skip or seek. At the end, a later call tries again,
+ * so a growing file can be followed. */
+size_t reader_peek(Reader *reader, size_t wanted, const uint8_t **data);
+/* Steps over bytes that the last peek showed. */
+void reader_consume(Reader *reader, size_t size);
+/* Steps over any number of bytes; false if the input ends first. */
+bool reader_skip(Reader *reader, uint64_t size);
+uint64_t reader_offset(const Reader *reader);
+
+/* Allows the three calls below. A pipe or a compressed file is copied to a temporary file, so
+ * call it before consuming anything, and only if the format cannot be streamed. */
+bool reader_make_seekable(Reader *reader);
+uint64_t reader_size(const Reader *reader);
+void reader_seek(Reader *reader, uint64_t offset);
+/* Returns the bytes read, fewer at the end or after a failure. Leaves the position alone. */
+size_t reader_read_at(Reader *reader, uint64_t offset, void *into, size_t size);
+
+/* Whether the input ended inside a compressed stream. */
+bool reader_was_cut(const Reader *reader);
+/* Bytes taken from the file so far, and its size (0 for a pipe). */
+void reader_progress(const Reader *reader, uint64_t *done, uint64_t *total);
+/* The descriptor beneath, for identifying the file. */
+int reader_descriptor(const Reader *reader);

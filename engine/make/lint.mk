@@ -1,0 +1,26 @@
+C_FILES = $(sort $(shell find engine spec examples -name '*.[ch]' -o -name '*.cpp'))
+# `make tidy TIDY_FILES=engine/core/merge.c` checks one file.
+TIDY_FILES ?= $(filter %.c,$(C_FILES))
+LUA_LANGUAGE_SERVER ?= lua-language-server
+
+.PHONY: lint format check-format tidy luacheck typecheck install-lint-packages
+lint: check-format luacheck typecheck tidy
+
+install-lint-packages:
+	@$(PACKAGES) install $(LINT_NEEDS)
+
+format:
+	clang-format -i $(C_FILES)
+
+check-format:
+	@clang-format --dry-run --Werror $(C_FILES)
+
+tidy: $(addprefix tidy/,$(TIDY_FILES))
+tidy/%:
+	@out=$$(clang-tidy --quiet $* -- -std=c17 $(GCM_CPPFLAGS) 2>&1) || { echo "$$out"; exit 1; }
+
+luacheck:
+	luacheck --quiet --no-color .
+
+typecheck:
+	$(LUA_LANGUAGE_SERVER) --check=. --checklevel=Warning --logpath=$(BUILD)/typecheck --metapath=$(abspath $(BUILD))/typecheck/meta

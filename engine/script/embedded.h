@@ -1,0 +1,13 @@
+/* The Lua library and the shipped metrics, precompiled by engine/make/embed.lua. */
+#pragma once
+
+#include <stddef.h>
+
+typedef struct EmbeddedModule {
+  const char *name;
+  const char *code;
+  size_t size;
+} EmbeddedModule;
+
+/* Ends in a NULL name. */
+extern const EmbeddedModule embedded_modules[];

@@ -1,0 +1,64 @@
+-- The uniform events: what adapters emit and metrics read, whatever the runtime.
+-- lua/meta/events.lua describes the same fields to editors.
+
+---@class gcm.EventDeclaration
+---@field fields string[] each "name:unit"
+---@field advice? string what to record when a trace lacks it
+---@field exclusive? boolean each process takes it from one file only
+---@field amount? boolean its duration is an amount of time, which scopes cut
+
+local RECORD_GC = "record with `gcm record -- COMMAND`, or turn on the runtime's own GC trace or log"
+
+---@param fields string
+---@param declaration table
+---@return gcm.EventDeclaration
+local function event(fields, declaration)
+  declaration.fields = {}
+  for field in fields:gmatch("%S+") do
+    table.insert(declaration.fields, field)
+  end
+  return declaration
+end
+
+local SPAN = "start:time duration:ns "
+local GC = " runtime:text domain:id"
+
+---@type table<string, gcm.EventDeclaration>
+return {
+  ["gc.pause"] = event(
+    SPAN .. "suspension:ns safepoint:ns name:text reason:text collection:id "
+      .. "user_time:ns system_time:ns thread_time:ns" .. GC,
+    { exclusive = true, advice = RECORD_GC }
+  ),
+  ["gc.collection"] = event(
+    SPAN .. "number:id generation:id name:text reason:text type:text compacting:boolean pause:ns "
+      .. "longest_pause:ns suspension:ns final_pause:ns heap_before:bytes heap_after:bytes "
+      .. "promoted:bytes cpu_time:ns spaces:table" .. GC,
+    { exclusive = true, advice = RECORD_GC }
+  ),
+  ["gc.phase"] = event(SPAN .. "name:text level:id concurrent:boolean collection:id parent:text" .. GC, {
+    exclusive = true,
+    advice = "record with `gcm record -- COMMAND`, a JFR file or -Xlog:gc*",
+  }),
+  ["gc.stall"] = event(SPAN .. "name:text" .. GC, {
+    exclusive = true,
+    advice = "ZGC's and Shenandoah's traces and Go's execution trace report stalls",
+  }),
+  ["gc.alloc"] = event("bytes:bytes size:bytes kind:text class:text" .. GC, {
+    advice = "record with `gcm record --for alloc -- COMMAND`, or turn on the runtime's allocation sampling",
+  }),
+  ["gc.thread"] = event("role:text" .. GC, { advice = RECORD_GC }),
+  ["memory.usage"] = event("working_set:bytes virtual:bytes heap:bytes", {
+    advice = "record with `gcm record -- COMMAND`, which samples the process's memory",
+  }),
+  ["thread.interval"] = event(SPAN .. "state:text preempted_by:id waker:id", {
+    amount = true,
+    advice = "record with `gcm record -- COMMAND`, `perf sched record` or `perf record --switch-events`",
+  }),
+  ["counter.sample"] = event("counter:text period:count ip:address", {
+    advice = "record with `gcm record -e COUNTER -- COMMAND` or `perf record -e COUNTER`",
+  }),
+  ["iteration"] = event(SPAN .. "name:text index:id ops:count allocated:bytes warmup:boolean", {
+    advice = "mark iterations in the program, or name their events with --iteration",
+  }),
+}

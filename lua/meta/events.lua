@@ -1,0 +1,92 @@
+---@meta
+-- Events as handlers see them. lua/gcm/uniform.lua declares the same fields to the engine.
+
+---@class gcm.Header
+---@field event string the type
+---@field time integer when it became known; nil in a log without stamps
+---@field pid? integer
+---@field tid? integer
+---@field cpu? integer
+---@field comm? string
+---@field stack? gcm.Stack
+---@field args table<string, any> the event's own fields
+
+---A raw event, whose fields the trace defines.
+---@class gcm.Event: gcm.Header
+---@field [string] any
+
+---@class gcm.Span: gcm.Header
+---@field start integer nil in a log without stamps
+---@field duration integer
+
+---@class gcm.OfRuntime: gcm.Header
+---@field runtime string "jvm", "dotnet", "go", "v8" or "cpython"
+---@field domain? integer|string the process or V8 isolate that it stops
+
+---@class gcm.Pause: gcm.Span, gcm.OfRuntime
+---@field suspension? integer the first part of the pause, spent halting threads
+---@field safepoint? integer the wait before the pause
+---@field name? string
+---@field reason? string
+---@field collection? integer
+---@field user_time? integer CPU time of the process in user mode during the pause
+---@field system_time? integer the same in the kernel
+---@field thread_time? integer CPU time of the pausing thread during the pause
+
+---@class gcm.Collection: gcm.Span, gcm.OfRuntime
+---@field number? integer
+---@field generation? 0|1|2
+---@field name? string
+---@field reason? string
+---@field type? "blocking"|"background"|"foreground"
+---@field compacting? boolean
+---@field pause? integer
+---@field longest_pause? integer
+---@field suspension? integer
+---@field final_pause? integer
+---@field heap_before? integer
+---@field heap_after? integer
+---@field promoted? integer
+---@field cpu_time? integer
+---@field spaces? table<string, {size?: integer, before?: integer, after?: integer}>
+
+---@class gcm.Phase: gcm.Span, gcm.OfRuntime
+---@field name string
+---@field level integer 0 at the top
+---@field concurrent boolean
+---@field collection? integer
+---@field parent? string the names of the phases around it, joined by " > "
+
+---@class gcm.Stall: gcm.Span, gcm.OfRuntime
+---@field name string
+
+---@class gcm.Alloc: gcm.OfRuntime
+---@field bytes integer that the sample stands for
+---@field size? integer of the object
+---@field kind? string
+---@field class? string
+
+---@class gcm.CollectorThread: gcm.OfRuntime
+---@field role "pause"|"concurrent"|"both" when the thread works for the collector
+
+---@class gcm.MemoryUsage: gcm.Header
+---@field working_set? integer
+---@field virtual? integer
+---@field heap? integer
+
+---@class gcm.Interval: gcm.Span
+---@field state "running"|"runnable"|"sleeping"|"io"|"stopped"|"unknown"
+---@field preempted_by? integer
+---@field waker? integer
+
+---@class gcm.CounterSample: gcm.Header
+---@field counter string
+---@field period integer
+---@field ip? integer
+
+---@class gcm.Iteration: gcm.Span
+---@field name? string
+---@field index? integer
+---@field ops? integer
+---@field allocated? integer bytes allocated by the marking thread
+---@field warmup? boolean

@@ -1,0 +1,277 @@
+---@meta
+-- The script API, for editors and the type checker. docs/script-api.md explains it.
+
+---@alias gcm.Unit "ns"|"time"|"bytes"|"count"|"ratio"
+---@alias gcm.FieldUnit gcm.Unit|"text"|"id"|"address"|"boolean"|"table"|"stack"
+---@alias gcm.Scalar string|number|boolean
+---@alias gcm.Where table<string, gcm.Scalar|gcm.Scalar[]>
+---@alias gcm.Key gcm.Scalar|gcm.Stack|nil
+
+---@class gcm
+local gcm = {}
+
+---Defines a metric. `build` is called once per recording.
+---@param name string
+---@param description string
+---@param build fun(m: gcm.Metric)
+---@return gcm.Definition
+function gcm.metric(name, description, build) end
+
+---Defines an adapter, which runs only when something that it emits is wanted.
+---@param name string
+---@param options {emits: string[], kinds?: string[]} `kinds`: run only on inputs of these kinds
+---@param build fun(a: gcm.Adapter)
+---@return gcm.Definition
+function gcm.adapter(name, options, build) end
+
+---Declares an event type. With `start` and `duration` among its fields it is a span.
+---@param type string
+---@param fields table<string, gcm.FieldUnit>
+function gcm.event(type, fields) end
+
+---A copy of an event that outlives its handler.
+---@generic E
+---@param e E
+---@return E
+function gcm.copy(e) end
+
+---A field that the event may lack: nil instead of an error.
+---@param e gcm.Header
+---@param name string
+---@return any
+function gcm.field(e, name) end
+
+---The name that the trace gives to a field's value, such as "R+" for `prev_state`.
+---@param e gcm.Header
+---@param name string
+---@return string?
+function gcm.symbol(e, name) end
+
+---A value as people read it: `gcm.format(1500000, "ns")` is "1.50 ms".
+---@param value any
+---@param unit string
+---@return string
+function gcm.format(value, unit) end
+
+---@class gcm.Definition
+---@field name string
+
+---@class gcm.Stack
+local Stack = {}
+
+---Function names, leaf first. An unresolved frame is "module+0xoffset".
+---@return string[]
+function Stack:frames() end
+
+---@class gcm.InstrumentOptions
+---@field by? string|string[] names of the keys that `add` takes, or the fields that `observe` reads
+---@field better? "lower"|"higher"
+---@field help? string
+---@field top? integer keep only the largest rows of the keyed table
+---@field hidden? boolean for use in `finish` and ratios only; not shown
+
+---@class gcm.Instrument
+local Instrument = {}
+
+---A nil value is skipped; if all are nil, the instrument is missing.
+---@param value number?
+---@param ... gcm.Key
+function Instrument:add(value, ...) end
+
+---Adds an amount of time, cut at the edges of scopes and filters.
+---@param start integer?
+---@param duration integer?
+---@param ... gcm.Key
+function Instrument:add_span(start, duration, ...) end
+
+---Adds a field (or 1) of every matching event, with no Lua call.
+---@param type string
+---@param field string|1
+---@param where? gcm.Where
+---@return self
+function Instrument:observe(type, field, where) end
+
+---In `finish`: the scope's sum, minimum or maximum (a histogram's total); nil if nothing was added.
+---@return number?
+function Instrument:value() end
+
+---In `finish`: the scope's rows. Each has its keys by name, and value, count, total, min and max.
+---@return table[]
+function Instrument:rows() end
+
+---@class gcm.Table
+local Table = {}
+
+---@param row table
+function Table:add(row) end
+
+---@class gcm.Stacks
+local Stacks = {}
+
+---Tags come before the stack's root, in the order given.
+---@param value number?
+---@param stack gcm.Stack?
+---@param ... gcm.Scalar
+function Stacks:add(value, stack, ...) end
+
+---@class gcm.TableOptions
+---@field columns string[] each "name" or "name:unit", such as "duration:ns"
+---@field top? integer keep only the first rows
+---@field sort? string a column; largest first, or smallest first as "+name"
+---@field help? string
+
+---@class gcm.Scope
+---@field total boolean whether this is the whole recording
+---@field wall? integer its length
+---@field start? integer where it begins, on the clock of `e.time`
+---@field pid? integer
+---@field comm? string
+---@field iteration? string
+---@field index? integer
+---@field ops? integer
+
+---What metrics and adapters share.
+---@class gcm.Evaluator
+local Evaluator = {}
+
+---Subscribes to a type or a glob. `where` is tested in C.
+---@param type string
+---@param where gcm.Where
+---@param handler fun(e: gcm.Event)
+---@overload fun(self, type: "gc.pause", handler: fun(e: gcm.Pause))
+---@overload fun(self, type: "gc.collection", handler: fun(e: gcm.Collection))
+---@overload fun(self, type: "gc.phase", handler: fun(e: gcm.Phase))
+---@overload fun(self, type: "gc.stall", handler: fun(e: gcm.Stall))
+---@overload fun(self, type: "gc.alloc", handler: fun(e: gcm.Alloc))
+---@overload fun(self, type: "gc.thread", handler: fun(e: gcm.CollectorThread))
+---@overload fun(self, type: "memory.usage", handler: fun(e: gcm.MemoryUsage))
+---@overload fun(self, type: "thread.interval", handler: fun(e: gcm.Interval))
+---@overload fun(self, type: "counter.sample", handler: fun(e: gcm.CounterSample))
+---@overload fun(self, type: "iteration", handler: fun(e: gcm.Iteration))
+---@overload fun(self, type: string, handler: fun(e: gcm.Event))
+function Evaluator:on(type, where, handler) end
+
+---Pairs events by `key` (a field, several, or a function; "tid" by default). `b` is a copy.
+---@param begin_type string
+---@param end_type string
+---@param options {key?: string|string[]|(fun(e: gcm.Event): any), where?: gcm.Where}
+---@param handler fun(b: gcm.Event, e: gcm.Event)
+---@overload fun(self, begin_type: string, end_type: string, handler: fun(b: gcm.Event, e: gcm.Event))
+function Evaluator:span(begin_type, end_type, options, handler) end
+
+---Whether the recording can supply a type, or a field of it. Formats that describe their events
+---along the way, and adapters, may make it true later: it is final in `flush` and `finish`.
+---@param type string
+---@param field? string
+---@return boolean
+function Evaluator:has(type, field) end
+
+---Publishes an event, delivered after the current one. It inherits time, pid, tid, cpu, comm and
+---stack; all but the time may be given among the fields.
+---@param type string
+---@param fields table
+function Evaluator:emit(type, fields) end
+
+---A setting, changed by `--set name=value`. The value takes the type of the default; a number may
+---carry a unit, as in 10ms or 4MiB.
+---@generic T
+---@param name string
+---@param default T
+---@param help string
+---@return T
+function Evaluator:param(name, default, help) end
+
+---Runs once after the last event, when emits and adds still work as in a handler.
+---@param callback fun()
+function Evaluator:flush(callback) end
+
+---Adds a warning about the input to the result.
+---@param text string
+function Evaluator:warn(text) end
+
+---@class gcm.Metric: gcm.Evaluator
+local Metric = {}
+
+---Books this handler's further adds to another thread or time.
+---@param place {pid?: integer, tid?: integer, time?: integer}
+function Metric:at(place) end
+
+---Runs once for the total and once per scope. Adds and notes go to that scope alone.
+---@param callback fun(scope: gcm.Scope)
+function Metric:finish(callback) end
+
+---Marks an instrument or one of its values as absent.
+---@param name string
+---@param why string
+function Metric:missing(name, why) end
+
+---A finding in words.
+---@param text string
+function Metric:note(text) end
+
+---@param name string
+---@param unit gcm.Unit
+---@param options? gcm.InstrumentOptions
+---@return gcm.Instrument
+function Metric:sum(name, unit, options) end
+
+---@param name string
+---@param unit gcm.Unit
+---@param options? gcm.InstrumentOptions
+---@return gcm.Instrument
+function Metric:min(name, unit, options) end
+
+---@param name string
+---@param unit gcm.Unit
+---@param options? gcm.InstrumentOptions
+---@return gcm.Instrument
+function Metric:max(name, unit, options) end
+
+---@param name string
+---@param unit gcm.Unit
+---@param options? gcm.InstrumentOptions
+---@return gcm.Instrument
+function Metric:histogram(name, unit, options) end
+
+---@param name string
+---@param options gcm.TableOptions
+---@return gcm.Table
+function Metric:table(name, options) end
+
+---@param name string
+---@param unit gcm.Unit
+---@param options? {help?: string}
+---@return gcm.Stacks
+function Metric:stacks(name, unit, options) end
+
+---A quotient of two value names, "wall" or "ops". A unit such as "bytes/s" or "bytes/h" scales a
+---denominator that is in ns.
+---@param name string
+---@param unit gcm.Unit|string
+---@param numerator string
+---@param denominator string
+---@param options? {better?: "lower"|"higher", help?: string}
+function Metric:ratio(name, unit, numerator, denominator, options) end
+
+---@class gcm.Adapter: gcm.Evaluator
+local Adapter = {}
+
+---Whether anything subscribes to a type, so that work for the others can be left out.
+---@param type string
+---@return boolean
+function Adapter:wants(type) end
+
+---Says that the recording can tell about a type, so that none of them means zero, not missing.
+---Emitting one says so too.
+---@param type string
+function Adapter:supplies(type) end
+
+---Says why the recording lacks a type (or a field of it), and what to record instead.
+---@param type string
+---@param why string
+---@param field? string
+function Adapter:lacks(type, why, field) end
+
+---The same as `flush`: an adapter has no scopes.
+---@param callback fun()
+function Adapter:finish(callback) end

@@ -1,0 +1,36 @@
+/* Lines of a log as its program wrote them, whatever happened to them on the way: UTF-16, a BOM,
+ * CRLF, colour codes, and the prefixes and wrappers of log collectors are undone. */
+#pragma once
+
+#include "base/error.h"
+#include "io/reader.h"
+
+/* Longer lines are cut here and marked. */
+enum { LINE_LIMIT = 1 << 20 };
+
+typedef struct Line {
+  const char *text; /* without its ending or a NUL; valid until the next call */
+  size_t size;
+  uint64_t number; /* in the file, from 1 */
+  uint64_t sender; /* a hash of the container or process that a prefix names, or 0 */
+  bool unfinished; /* the file ends before the line does */
+  bool overlong;
+} Line;
+
+typedef enum LineStep {
+  LINE_READ,
+  LINE_END,    /* for now: a later call tries again */
+  LINE_FAILED, /* the error is set */
+} LineStep;
+
+typedef struct LineReader LineReader;
+
+/* Reads from `reader`, which stays the caller's. NULL with the error set. */
+LineReader *lines_open(Reader *reader, Error *error);
+void lines_close(LineReader *lines);
+
+/* While the file is `growing`, a last line without an ending is held back. */
+LineStep lines_next(LineReader *lines, bool growing, Line *line);
+
+/* Whether the first bytes of a file could be text. */
+bool lines_look_like_text(const uint8_t *head, size_t size);

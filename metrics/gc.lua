@@ -1,0 +1,31 @@
+local gcm = require "gcm"
+
+local COLUMNS = "pid number start:time generation type name reason compacting duration:ns pause:ns "
+  .. "longest_pause:ns suspension:ns final_pause:ns heap_before:bytes heap_after:bytes promoted:bytes "
+  .. "cpu_time:ns spaces"
+
+return gcm.metric("gc", "Collections: how many, of which generation, and what each did", function(m)
+  m:sum("gc.count", "count", { help = "finished collections" }):observe("gc.collection", 1)
+  for generation = 0, 2 do
+    m:sum(("gc.gen%d.count"):format(generation), "count")
+      :observe("gc.collection", 1, { generation = generation })
+  end
+  m:histogram("gc.pause", "ns", { help = "all the pauses of one collection" })
+    :observe("gc.collection", "pause")
+  m:histogram("gc.gen2.pause", "ns", { help = "all the pauses of one gen 2 collection" })
+    :observe("gc.collection", "pause", { generation = 2 })
+
+  local columns, fields = {}, {}
+  for column in COLUMNS:gmatch("%S+") do
+    table.insert(columns, column)
+    table.insert(fields, column:match("[^:]+"))
+  end
+  local collections = m:table("collections", { columns = columns })
+  m:on("gc.collection", function(e)
+    local row = {}
+    for _, field in ipairs(fields) do
+      row[field] = e[field]
+    end
+    collections:add(row)
+  end)
+end)

@@ -28,7 +28,7 @@ return gcm.metric("alloc", "Bytes allocated: how fast, by which threads, of whic
         own:add(marking[row.tid] and row.value or 0)
       end
     elseif next(marking) then
-      m:missing("alloc.thread.bytes", "the markers carry no byte count and the trace has no allocation samples")
+      m:missing("alloc.thread.bytes", "the markers have no byte count, and the trace no allocation samples")
     end
   end)
 end)

@@ -1,0 +1,20 @@
+/* The runtime writes its own events with no name and no fields, so a reader has to know them. */
+#pragma once
+
+#include <stdint.h>
+
+#define NET_RUNTIME "Microsoft-Windows-DotNETRuntime"
+#define NET_RUNDOWN NET_RUNTIME "Rundown"
+
+typedef struct NetKnownEvent {
+  uint32_t id;
+  const char *name; /* NULL where TraceEvent has none */
+  const char *layout;
+  /* Another event under the same id, whose payload begins with the last part of its name. */
+  const struct NetKnownEvent *variant;
+} NetKnownEvent;
+
+/* NULL if the event is not known. */
+const NetKnownEvent *nettrace_known_event(const char *provider, uint32_t id);
+/* The layout of an event that the file names but could not describe, or NULL. */
+const char *nettrace_known_layout(const char *provider, const char *name);

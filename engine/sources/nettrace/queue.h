@@ -1,0 +1,36 @@
+/* Puts events in time order. A file holds runs of one thread after another, so events wait here
+ * until the file promises that nothing older follows. */
+#pragma once
+
+#include "core/event.h"
+
+typedef struct NetRecord {
+  Schema *schema;
+  struct NetStack *stack; /* or NULL */
+  int32_t pid;
+  int32_t tid;
+  int32_t cpu;
+  uint32_t size; /* of the payload, which follows */
+  const char *comm;
+} NetRecord;
+
+typedef struct NetWaiting {
+  int64_t ticks;
+  size_t offset; /* of its record; grows in file order, which settles ties */
+} NetWaiting;
+
+/* A zeroed NetQueue is empty. */
+typedef struct NetQueue {
+  ARRAY(NetWaiting) heap;
+  Bytes records;
+  size_t waiting_bytes;
+} NetQueue;
+
+/* False without memory. */
+bool nettrace_queue_add(NetQueue *queue, int64_t ticks, const NetRecord *record,
+                        const void *payload);
+/* The oldest record if it is no later than `until`, else NULL. Valid until the next add or tidy. */
+const NetRecord *nettrace_queue_take(NetQueue *queue, int64_t until, int64_t *ticks);
+/* Reuses the room of records that were taken. */
+void nettrace_queue_tidy(NetQueue *queue);
+void nettrace_queue_free(NetQueue *queue);

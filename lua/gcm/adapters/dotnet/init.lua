@@ -1,0 +1,83 @@
+-- .NET's EventPipe events as uniform ones. docs/dotnet.md says what counts as a pause.
+local gcm = require "gcm"
+local allocations = require "gcm.adapters.dotnet.allocations"
+local collections = require "gcm.adapters.dotnet.collections"
+local heap = require "gcm.adapters.dotnet.heap"
+local pauses = require "gcm.adapters.dotnet.pauses"
+local phases = require "gcm.adapters.dotnet.phases"
+local threads = require "gcm.adapters.dotnet.threads"
+local trace = require "gcm.adapters.dotnet.trace"
+
+local OF_COLLECTOR = { "gc.pause", "gc.collection", "gc.phase", "gc.thread" }
+local RECORD = "record with DOTNET_EventPipeConfig=Microsoft-Windows-DotNETRuntime:0x1:4"
+
+---@param a gcm.Adapter
+local function follow_collector(a)
+  local collector = trace.new()
+  local detailed = a:wants("gc.collection") or a:wants("gc.phase")
+  pauses.follow(a, collector)
+  if a:wants("gc.thread") then
+    threads.follow(a, collector)
+  end
+  if detailed then
+    heap.follow(a, collector)
+  end
+  if a:wants("gc.phase") then
+    phases.follow(a, collector)
+  end
+  if a:wants("gc.collection") then
+    collections.follow(a, collector)
+  end
+
+  -- The file does not list what was turned on, but even a process that never collects reports its
+  -- first segments and is suspended at exit.
+  a:flush(function()
+    local traced = a:has(trace.GC .. "SuspendEEStart") or a:has(trace.GC .. "CreateSegment")
+    for _, type in ipairs(OF_COLLECTOR) do
+      if traced then
+        a:supplies(type)
+      else
+        a:lacks(type, "the .NET trace has no GC events; " .. RECORD)
+      end
+    end
+    a:lacks("gc.collection", "EventPipe has no CPU time; record with `gcm record -- COMMAND`", "cpu_time")
+  end)
+end
+
+---@param a gcm.Adapter
+local function follow_counters(a)
+  local FIELDS = { ["working-set"] = "working_set", ["gc-heap-size"] = "heap" }
+  a:on("System.Runtime/EventCounters", function(e)
+    local counter = gcm.field(e, "Payload")
+    local field = type(counter) == "table" and FIELDS[counter.Name]
+    local bytes = field and type(counter.Mean) == "number" and math.tointeger((counter.Mean * 1e6 + 0.5) // 1)
+    if bytes then
+      a:emit("memory.usage", { [field] = bytes })
+    end
+  end)
+  a:flush(function()
+    a:lacks("memory.usage", "EventPipe has no virtual size; record with `gcm record -- COMMAND`", "virtual")
+    if not a:has("System.Runtime/EventCounters") then
+      a:lacks("memory.usage", "the .NET trace has no counters; record with `gcm record -- COMMAND`, or add "
+        .. "the provider System.Runtime:0:4:EventCounterIntervalSec=1")
+    end
+  end)
+end
+
+return gcm.adapter("dotnet", {
+  kinds = { "nettrace" },
+  emits = { "gc.pause", "gc.collection", "gc.phase", "gc.thread", "gc.alloc", "memory.usage" },
+}, function(a)
+  for _, type in ipairs(OF_COLLECTOR) do
+    if a:wants(type) then
+      follow_collector(a)
+      break
+    end
+  end
+  if a:wants("gc.alloc") then
+    allocations.follow(a)
+  end
+  if a:wants("memory.usage") then
+    follow_counters(a)
+  end
+end)

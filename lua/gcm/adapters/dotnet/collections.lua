@@ -81,10 +81,8 @@ function collections.follow(a, collector)
     for _, process in pairs(collector.processes) do
       report(process, process.background, true)
     end
-    if unfinished == 1 then
-      a:warn("1 .NET collection is left out, because the trace holds only a part of it")
-    elseif unfinished > 1 then
-      a:warn(("%d .NET collections are left out, because the trace holds only parts of them"):format(unfinished))
+    if unfinished > 0 then
+      a:warn(("collections that the trace holds only a part of are left out: %d"):format(unfinished))
     end
   end)
 end

@@ -39,11 +39,9 @@ function heap.follow(a, collector)
     local gc = process.stopped[tid]
     process.stopped[tid] = nil
     if gc and e.GenerationSize3 then
-      gc.stats = {
-        sizes = { e.GenerationSize0, e.GenerationSize1, e.GenerationSize2, e.GenerationSize3, e.GenerationSize4 },
-        total = e.TotalHeapSize,
-        promoted = e.TotalPromoted,
-      }
+      local sizes = { e.GenerationSize0, e.GenerationSize1, e.GenerationSize2, e.GenerationSize3 }
+      sizes[5] = e.GenerationSize4 -- the pinned heap, from .NET 5 on
+      gc.stats = { sizes = sizes, total = e.TotalHeapSize, promoted = e.TotalPromoted }
       collector:tell("heap", process, gc)
     end
   end)

@@ -3,7 +3,7 @@ local timers = require "gcm.phases"
 local GC = require("gcm.adapters.dotnet.trace").GC
 
 -- The order of GlobalHeapHistory's Times. The last steps depend on whether the collection compacts.
-local MARKING = { "Mark Sized References", "Mark Roots", "Mark Short Weak", "Scan Finalization", "Mark Long Weak" }
+local MARKING = { "Mark Sized Refs", "Mark Roots", "Mark Short Weak", "Scan Finalization", "Mark Long Weak" }
 local COMPACTING, SWEEPING = { "Plan", "Relocate", "Compact" }, { "Plan", "Sweep" }
 
 local phases = {}

@@ -159,7 +159,8 @@ function Marker:finish(named)
     self.adapter:warn(("iteration markers without their start or stop are left out: %d"):format(unmatched))
   end
   if named ~= "" and not next(self.counts) then
-    self.adapter:lacks("iteration", ("%q marks no whole iteration; `gcm events` lists the types"):format(named))
+    local why = ("%q marks no whole iteration; `gcm events` lists the types"):format(named)
+    self.adapter:lacks("iteration", why)
   end
 end
 

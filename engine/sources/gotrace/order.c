@@ -1,0 +1,195 @@
+#include "sources/gotrace/order.h"
+
+enum { STATUS_RUNNING = 2, STATUS_IN_SYSCALL = 3 };
+
+/* Most records don't name their goroutine: it is the one that their thread last started. */
+static inline void follow_goroutine(GoStream *stream) {
+  GoRecord *record = &stream->record;
+  record->goroutine = stream->goroutine;
+  switch (record->type) {
+  case GO_START:
+  case GO_CREATE_SYSCALL:
+    record->goroutine = stream->goroutine = record->arguments[0];
+    break;
+  case GO_SWITCH:
+  case GO_SWITCH_DESTROY:
+    stream->goroutine = record->arguments[0];
+    break;
+  case GO_STATUS:
+  case GO_STATUS_STACK:
+    if (record->arguments[2] == STATUS_RUNNING ||
+        (record->arguments[2] == STATUS_IN_SYSCALL && record->arguments[1] == record->thread))
+      record->goroutine = stream->goroutine = record->arguments[0];
+    break;
+  case GO_STOP:
+  case GO_BLOCK:
+  case GO_DESTROY:
+  case GO_DESTROY_SYSCALL:
+  case GO_SYSCALL_END_BLOCKED:
+    stream->goroutine = 0;
+    break;
+  default:
+    break;
+  }
+}
+
+static SourceStep fail_at(const GoGeneration *generation, const GoStream *stream,
+                          const uint8_t *record, const char *what) {
+  const GoBatch *batch = &generation->batches.items[stream->next - 1];
+  uint64_t offset = (uint64_t)(record - generation->data.items) - batch->offset;
+  source_fail(generation->source, batch->file_offset + offset,
+              "a record of type %u %s; the Go trace is damaged, so record it again", *record, what);
+  return SOURCE_FAILED;
+}
+
+static SourceStep find_in_batch(GoGeneration *generation, GoStream *stream) {
+  GoRecord *record = &stream->record;
+  Cursor cursor = stream->cursor;
+  while (cursor_left(&cursor)) {
+    const uint8_t *start = cursor.at;
+    uint8_t type = record->type = cursor_u8(&cursor);
+    Schema *schema = type < GO_TYPE_COUNT ? generation->schemas[type] : NULL;
+    if (!schema || !gotrace_types[type].timed)
+      return fail_at(generation, stream, start, "is no event of this format");
+    record->ticks += cursor_varint(&cursor);
+    gotrace_read_arguments(&cursor, record);
+    if (cursor.failed)
+      return fail_at(generation, stream, start, "runs past the end of its batch");
+    follow_goroutine(stream);
+    schema->count++;
+    if (schema->wanted) {
+      stream->cursor = cursor;
+      return SOURCE_EVENT;
+    }
+  }
+  return SOURCE_END;
+}
+
+static SourceStep advance_thread(GoOrder *order, GoGeneration *generation, GoStream *stream) {
+  SourceStep step;
+  while ((step = find_in_batch(generation, stream)) == SOURCE_END) {
+    if (stream->record.ticks > order->last_ticks)
+      order->last_ticks = stream->record.ticks;
+    if (stream->next == stream->end)
+      break;
+    const GoBatch *batch = &generation->batches.items[stream->next++];
+    stream->cursor = cursor_over(generation->data.items + batch->offset, batch->size, false);
+    stream->record.ticks = batch->ticks;
+  }
+  return step;
+}
+
+static SourceStep advance_loose(const GoGeneration *generation, GoStream *stream) {
+  while (stream->next < stream->end) {
+    stream->record = generation->loose.items[stream->next++];
+    if (generation->schemas[stream->record.type]->wanted)
+      return SOURCE_EVENT;
+  }
+  return SOURCE_END;
+}
+
+static SourceStep advance(GoOrder *order, GoGeneration *generation, GoStream *stream) {
+  return stream->loose ? advance_loose(generation, stream)
+                       : advance_thread(order, generation, stream);
+}
+
+static void sift_down(GoOrder *order, size_t parent) {
+  GoStream **heap = order->heap.items;
+  for (size_t child; (child = 2 * parent + 1) < order->heap.count; parent = child) {
+    if (child + 1 < order->heap.count && heap[child + 1]->record.ticks < heap[child]->record.ticks)
+      child++;
+    if (heap[parent]->record.ticks <= heap[child]->record.ticks)
+      return;
+    GoStream *earlier = heap[child];
+    heap[child] = heap[parent];
+    heap[parent] = earlier;
+  }
+}
+
+static int compare(uint64_t left, uint64_t right) {
+  return (left > right) - (left < right);
+}
+
+static int by_thread(const void *left, const void *right) {
+  const GoBatch *a = left, *b = right;
+  return a->thread != b->thread ? compare(a->thread, b->thread) : compare(a->offset, b->offset);
+}
+
+static int by_ticks(const void *left, const void *right) {
+  return compare(((const GoRecord *)left)->ticks, ((const GoRecord *)right)->ticks);
+}
+
+/* A thread that is silent in a generation announces its goroutine again before it next writes. */
+static bool remember_goroutines(GoOrder *order) {
+  map_clear(&order->goroutines);
+  for (size_t i = 0; i < order->streams.count; i++) {
+    const GoStream *stream = &order->streams.items[i];
+    if (stream->goroutine && !map_put(&order->goroutines, stream->record.thread, stream->goroutine))
+      return false;
+  }
+  return true;
+}
+
+static bool make_streams(GoOrder *order, GoGeneration *generation) {
+  GoBatch *batches = generation->batches.items;
+  if (generation->batches.count)
+    qsort(batches, generation->batches.count, sizeof *batches, by_thread);
+  if (generation->loose.count)
+    qsort(generation->loose.items, generation->loose.count, sizeof(GoRecord), by_ticks);
+  order->streams.count = 0;
+  if (!array_push(&order->streams, (GoStream){.loose = true, .end = generation->loose.count}))
+    return false;
+  for (size_t first = 0, end = 0; first < generation->batches.count; first = end) {
+    uint64_t thread = batches[first].thread;
+    while (end < generation->batches.count && batches[end].thread == thread)
+      end++;
+    GoStream stream = {.record.thread = thread,
+                       .next = first,
+                       .end = end,
+                       .cursor = cursor_over(NULL, 0, false),
+                       .goroutine = map_get(&order->goroutines, thread)};
+    if (!array_push(&order->streams, stream))
+      return false;
+  }
+  return true;
+}
+
+bool gotrace_order_start(GoOrder *order, GoGeneration *generation) {
+  order->heap.count = 0;
+  order->delivered = false;
+  if (!remember_goroutines(order) || !make_streams(order, generation) ||
+      !array_reserve(&order->heap, order->streams.count))
+    return source_no_memory(generation->source);
+  for (size_t i = 0; i < order->streams.count; i++) {
+    SourceStep step = advance(order, generation, &order->streams.items[i]);
+    if (step == SOURCE_FAILED)
+      return false;
+    if (step == SOURCE_EVENT)
+      order->heap.items[order->heap.count++] = &order->streams.items[i];
+  }
+  for (size_t i = order->heap.count / 2; i-- > 0;)
+    sift_down(order, i);
+  return true;
+}
+
+SourceStep gotrace_order_next(GoOrder *order, GoGeneration *generation, const GoRecord **record) {
+  if (order->delivered) {
+    SourceStep step = advance(order, generation, order->heap.items[0]);
+    if (step == SOURCE_FAILED)
+      return step;
+    if (step == SOURCE_END)
+      order->heap.items[0] = order->heap.items[--order->heap.count];
+    sift_down(order, 0);
+  }
+  order->delivered = order->heap.count > 0;
+  if (!order->delivered)
+    return SOURCE_END;
+  *record = &order->heap.items[0]->record;
+  return SOURCE_EVENT;
+}
+
+void gotrace_order_free(GoOrder *order) {
+  array_free(&order->streams);
+  array_free(&order->heap);
+  map_free(&order->goroutines);
+}

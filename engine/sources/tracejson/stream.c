@@ -1,0 +1,135 @@
+#include "sources/tracejson/stream.h"
+
+#include "core/recording.h"
+
+enum { VALUE_SIZE_LIMIT = 64 * 1024 * 1024, FIRST_PEEK = 4096 };
+
+static TraceMember member_named(JsonText key) {
+  static const struct {
+    char name[8];
+    size_t size;
+  } names[MEMBER_COUNT] = {
+      [MEMBER_NAME] = {"name", 4}, [MEMBER_PH] = {"ph", 2},     [MEMBER_CAT] = {"cat", 3},
+      [MEMBER_ID] = {"id", 2},     [MEMBER_ARGS] = {"args", 4}, [MEMBER_PID] = {"pid", 3},
+      [MEMBER_TID] = {"tid", 3},   [MEMBER_TS] = {"ts", 2},     [MEMBER_DUR] = {"dur", 3},
+      [MEMBER_TTS] = {"tts", 3},   [MEMBER_TDUR] = {"tdur", 4},
+  };
+  char padded[8] = {0};
+  for (size_t i = 0; i < key.size && i < sizeof padded; i++)
+    padded[i] = key.text[i];
+  TraceMember member = 0;
+  while (member < MEMBER_COUNT &&
+         (memcmp(padded, names[member].name, sizeof padded) != 0 || key.size != names[member].size))
+    member++;
+  return member;
+}
+
+static void scan_event(JsonScan *scan, TraceObject *object) {
+  scan_peek(scan);
+  *object = (TraceObject){.whole.text = (const char *)scan->cursor.at};
+  scan_expect(scan, '{');
+  for (JsonText key; scan_key(scan, &key);) {
+    TraceMember member = member_named(key);
+    JsonText value = scan_value(scan);
+    if (member < MEMBER_COUNT)
+      object->members[member] = value;
+  }
+  object->whole.size = (size_t)((const char *)scan->cursor.at - object->whole.text);
+}
+
+static StreamPlace scan_opening(JsonScan *scan) {
+  static const uint8_t byte_order_mark[] = {0xef, 0xbb, 0xbf};
+  if (scan_peek(scan) == byte_order_mark[0])
+    for (size_t i = 0; i < sizeof byte_order_mark; i++)
+      scan_expect(scan, byte_order_mark[i]);
+  if (scan_accept(scan, '['))
+    return PLACE_BARE_EVENTS;
+  scan_expect(scan, '{');
+  return PLACE_MEMBERS;
+}
+
+static StreamPlace scan_outer_member(JsonScan *scan) {
+  JsonText key;
+  if (!scan_key(scan, &key))
+    return PLACE_OUTSIDE;
+  if (text_is(key, "traceEvents")) {
+    scan_expect(scan, '[');
+    return PLACE_EVENTS;
+  }
+  scan_value(scan);
+  return PLACE_MEMBERS;
+}
+
+/* Steps over one part of the file and returns the place after it. Sets the object if the part is an
+ * event. */
+static StreamPlace scan_part(JsonScan *scan, StreamPlace place, TraceObject *object) {
+  object->whole.text = NULL;
+  if (place == PLACE_OUTSIDE)
+    return scan_opening(scan);
+  if (place == PLACE_MEMBERS)
+    return scan_outer_member(scan);
+  scan_accept(scan, ',');
+  if (scan_accept(scan, ']'))
+    return place == PLACE_EVENTS ? PLACE_MEMBERS : PLACE_OUTSIDE;
+  scan_event(scan, object);
+  return place;
+}
+
+bool tracejson_looks_like_trace(const uint8_t *head, size_t size) {
+  JsonScan scan = scan_over(head, size);
+  TraceObject object;
+  StreamPlace place = PLACE_OUTSIDE;
+  do
+    place = scan_part(&scan, place, &object);
+  while (place == PLACE_MEMBERS && !scan.cursor.failed);
+  if (place == PLACE_BARE_EVENTS) {
+    scan_event(&scan, &object);
+    return object.members[MEMBER_PH].text && object.members[MEMBER_PID].text;
+  }
+  return place == PLACE_EVENTS && !scan.cursor.failed;
+}
+
+/* The format lets a bare list go without its closing bracket. */
+static SourceStep end_of_file(TraceStream *stream, const uint8_t *rest, size_t size) {
+  if (error_failed(&stream->source->recording->error))
+    return SOURCE_FAILED;
+  JsonScan scan = scan_over(rest, size);
+  scan_accept(&scan, ',');
+  scan_peek(&scan);
+  if (stream->place == PLACE_OUTSIDE && scan.cursor.failed)
+    return SOURCE_END;
+  if (stream->source->recording->follow)
+    return SOURCE_IDLE;
+  if (stream->place != PLACE_BARE_EVENTS || !scan.cursor.failed)
+    source_cut(stream->source, reader_offset(stream->reader) + size, "the list of trace events");
+  return SOURCE_END;
+}
+
+static SourceStep refuse(TraceStream *stream, const char *why) {
+  source_fail(stream->source, reader_offset(stream->reader), "%s", why);
+  return SOURCE_FAILED;
+}
+
+SourceStep tracejson_next_object(TraceStream *stream, TraceObject *object) {
+  for (size_t wanted = FIRST_PEEK;;) {
+    const uint8_t *data;
+    size_t size = reader_peek(stream->reader, wanted, &data);
+    JsonScan scan = scan_over(data, size);
+    StreamPlace place = scan_part(&scan, stream->place, object);
+    if (scan.broken)
+      return refuse(stream, "what follows is not valid JSON; remove it, or record the trace again");
+    if (!scan.cursor.failed) {
+      reader_consume(stream->reader, size - cursor_left(&scan.cursor));
+      stream->place = place;
+      if (object->whole.text)
+        return SOURCE_EVENT;
+      wanted = FIRST_PEEK;
+    } else if (size < wanted) {
+      return end_of_file(stream, data, size);
+    } else if (size >= VALUE_SIZE_LIMIT) {
+      return refuse(stream, "a JSON value is over the limit of 64 MiB, or lacks a closing quote");
+    } else {
+      wanted = size * 2;
+    }
+  }
+}

@@ -1,0 +1,169 @@
+-- The collector's cycles and stops. GCBegin comes just before a cycle's first stop, and GCEnd falls
+-- inside its last; mark termination may stop the world more than once.
+local SWEEP_TERMINATION, MARK_TERMINATION = "GC sweep termination", "GC mark termination"
+
+---@class gcm.GoCycle
+---@field number integer
+---@field sequence integer
+---@field start integer
+---@field tid integer?
+---@field reason string?
+---@field stops integer
+---@field pause integer
+---@field longest integer
+---@field heap_before integer?
+---@field heap_after integer?
+---@field marking_since integer?
+---@field marked boolean?
+
+---@class gcm.GoStop
+---@field start integer
+---@field tid integer?
+---@field name string?
+---@field halted integer when the last other processor stopped
+---@field restarting boolean?
+
+---What called for a cycle, by a function on the stack that began it.
+local REASONS = {
+  ["runtime.GC"] = "forced",
+  ["runtime.forcegchelper"] = "periodic",
+}
+
+---@param stack gcm.Stack?
+---@return string?
+local function reason_of(stack)
+  for _, name in ipairs(stack and stack:frames() or {}) do
+    if REASONS[name] then
+      return REASONS[name]
+    end
+  end
+end
+
+---@param a gcm.Adapter
+---@param cycle gcm.GoCycle?
+---@param name string
+---@param start integer
+---@param finish integer
+---@param concurrent boolean
+local function emit_phase(a, cycle, name, start, finish, concurrent)
+  a:emit("gc.phase", {
+    runtime = "go",
+    collection = cycle and cycle.number,
+    name = name,
+    start = start,
+    duration = finish - start,
+    level = 0,
+    concurrent = concurrent,
+  })
+end
+
+---@param a gcm.Adapter
+---@param cycle gcm.GoCycle
+---@param finish integer
+---@param final_pause integer
+local function emit_collection(a, cycle, finish, final_pause)
+  a:emit("gc.collection", {
+    runtime = "go",
+    start = cycle.start,
+    duration = finish - cycle.start,
+    number = cycle.number,
+    generation = 2,
+    name = "GC",
+    reason = cycle.reason,
+    type = "background",
+    compacting = false,
+    pause = cycle.pause,
+    longest_pause = cycle.longest,
+    final_pause = final_pause,
+    heap_before = cycle.heap_before,
+    heap_after = cycle.heap_after,
+  })
+end
+
+---@param a gcm.Adapter
+return function(a)
+  ---@type gcm.GoCycle?, gcm.GoStop?, integer?
+  local cycle, stop, heap
+  local cycles = 0
+
+  if a:wants("gc.collection") then
+    a:on("HeapAlloc", function(e)
+      heap = e.heapalloc
+    end)
+  end
+
+  a:on("GCBegin", function(e)
+    cycles = cycles + 1
+    cycle = {
+      number = cycles,
+      sequence = e.gc_seq,
+      start = e.time,
+      tid = e.tid,
+      reason = reason_of(e.stack),
+      stops = 0,
+      pause = 0,
+      longest = 0,
+      heap_before = heap,
+    }
+  end)
+
+  -- A generation that was cut lacks its strings, so the kind of a stop is told from its place.
+  a:on("STWBegin", function(e)
+    local first = cycle and cycle.stops == 0 and cycle.tid == e.tid
+    stop = { start = e.time, halted = e.time, tid = e.tid, name = e.kind or first and SWEEP_TERMINATION or nil }
+  end)
+
+  a:on("GCEnd", function(e)
+    if stop and stop.tid == e.tid then
+      stop.name = stop.name or MARK_TERMINATION
+    end
+    if cycle and e.gc_seq == cycle.sequence + 1 then
+      cycle.marked, cycle.heap_after = true, heap
+    else
+      cycle = nil
+    end
+  end)
+
+  local function halt(e)
+    if stop and not stop.restarting then
+      stop.halted = e.time
+    end
+  end
+  a:on("ProcStop", halt)
+  a:on("ProcSteal", halt)
+  a:on("ProcsChange", function()
+    if stop then
+      stop.restarting = true
+    end
+  end)
+
+  a:on("STWEnd", function(e)
+    local ended = stop
+    stop = nil
+    if not (ended and ended.tid == e.tid and (ended.name or ""):find("^GC ")) then
+      return
+    end
+    local name, duration = ended.name --[[@as string]], e.time - ended.start
+    a:emit("gc.pause", {
+      runtime = "go",
+      start = ended.start,
+      duration = duration,
+      suspension = ended.halted - ended.start,
+      name = name,
+      reason = cycle and cycle.reason,
+      collection = cycle and cycle.number,
+    })
+    if cycle and cycle.marking_since then
+      emit_phase(a, cycle, "GC concurrent mark phase", cycle.marking_since, ended.start, true)
+    end
+    emit_phase(a, cycle, name, ended.start, e.time, false)
+    if cycle then
+      cycle.stops, cycle.marking_since = cycle.stops + 1, e.time
+      cycle.pause, cycle.longest = cycle.pause + duration, math.max(cycle.longest, duration)
+      if cycle.marked then
+        emit_collection(a, cycle, e.time, duration)
+        cycle = nil
+      end
+    end
+  end)
+end

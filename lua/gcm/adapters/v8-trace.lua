@@ -1,0 +1,202 @@
+-- V8's trace events. MinorGC and MajorGC are the pauses; each stops one isolate, which has a thread
+-- to itself. V8.GCScavenger and its like cover the same time again, and are left alone.
+local gcm = require "gcm"
+local phases = require "gcm.phases"
+
+local GENERATIONS = { MinorGC = 0, MajorGC = 2 }
+local CONCURRENT = { "V8.GC_MC_BACKGROUND_MARKING", "V8.GC_MC_BACKGROUND_SWEEPING" }
+-- Marking that the JavaScript thread does between pauses.
+local STEPS = { "V8.GCIncrementalMarking", "V8.GCIncrementalMarkingStart" }
+
+---@class gcm.V8Pause
+---@field name string
+---@field start integer
+---@field thread_start integer?
+---@field reason string?
+---@field heap_before integer?
+---@field parts? {name: string, start: integer, duration: integer, order: integer}[]
+
+---@param e gcm.Event
+---@return string
+local function isolate(e)
+  return ("%s:%s"):format(e.pid or "?", e.tid or "?")
+end
+
+---An argument, if it has the type that V8 gives it.
+---@param e gcm.Event
+---@param name string
+---@param kind "integer"|"string"
+---@return any
+local function argument(e, name, kind)
+  local value = gcm.field(e, name)
+  return (type(value) == "number" and math.type(value) or type(value)) == kind and value or nil
+end
+
+---The parts arrive as they end. One that lies within another is its child.
+---@param a gcm.Adapter
+---@param pause gcm.V8Pause
+---@param fields table of the `gc.pause`
+local function emit_phases(a, pause, fields)
+  local parts = pause.parts or {}
+  local whole = { name = pause.name, start = pause.start, duration = fields.duration, order = -#parts }
+  table.insert(parts, whole)
+  table.sort(parts, function(x, y)
+    if x.start ~= y.start then
+      return x.start < y.start
+    end
+    return x.duration > y.duration or x.duration == y.duration and x.order < y.order
+  end)
+  local around = {}
+  for _, part in ipairs(parts) do
+    while #around > 1 and part.start + part.duration > around[#around].finish do
+      table.remove(around)
+    end
+    local parent = around[#around] and around[#around].path
+    if #around < phases.LEVELS then
+      a:emit("gc.phase", {
+        runtime = "v8",
+        domain = fields.domain,
+        collection = fields.collection,
+        name = part.name,
+        start = part.start,
+        duration = part.duration,
+        level = #around,
+        concurrent = false,
+        parent = parent,
+      })
+      local path = parent and parent .. phases.SEPARATOR .. part.name or part.name
+      table.insert(around, { finish = part.start + part.duration, path = path })
+    end
+  end
+end
+
+---@param a gcm.Adapter
+---@param open table<string, gcm.V8Pause> by isolate
+local function follow_pauses(a, open)
+  local wants_collections, wants_phases, numbers = a:wants("gc.collection"), a:wants("gc.phase"), {}
+
+  local function finish(e, domain, pause, duration, thread_time)
+    numbers[domain] = (numbers[domain] or 0) + 1
+    local fields = {
+      runtime = "v8",
+      domain = domain,
+      start = pause.start,
+      duration = duration,
+      name = pause.name,
+      reason = pause.reason,
+      collection = numbers[domain],
+      thread_time = thread_time and math.min(thread_time, duration),
+    }
+    a:emit("gc.pause", fields)
+    if wants_phases then
+      emit_phases(a, pause, fields)
+    end
+    if wants_collections then
+      fields.number, fields.collection, fields.thread_time = fields.collection, nil, nil
+      fields.generation, fields.type = GENERATIONS[pause.name], "blocking"
+      fields.pause, fields.longest_pause = duration, duration
+      fields.heap_before, fields.heap_after = pause.heap_before, argument(e, "usedHeapSizeAfter", "integer")
+      a:emit("gc.collection", fields)
+    end
+  end
+
+  for name in pairs(GENERATIONS) do
+    a:on(name, function(e)
+      local domain, ph, ts, tts = isolate(e), e.ph, e.ts, e.tts
+      local pause = open[domain]
+      open[domain] = nil
+      if ts and ph == "E" then
+        if pause and pause.name == name and pause.start <= ts then
+          finish(e, domain, pause, ts - pause.start, tts and pause.thread_start and tts - pause.thread_start)
+        end
+      elseif ts then
+        pause = { name = name, start = ts, thread_start = tts, reason = argument(e, "type", "string") }
+        pause.heap_before = argument(e, "usedHeapSizeBefore", "integer")
+        if ph == "B" then
+          open[domain] = pause
+        elseif ph == "X" and (e.duration or -1) >= 0 then
+          finish(e, domain, pause, e.duration, e.tdur)
+        end
+      end
+    end)
+  end
+end
+
+---Calls `handler` for the events of a type that have a start and a duration.
+---@param a gcm.Adapter
+---@param type string
+---@param handler fun(e: gcm.Event, start: integer, duration: integer)
+local function on_span(a, type, handler)
+  a:on(type, { ph = "X" }, function(e)
+    local start, duration = e.start, e.duration
+    if start and duration and duration >= 0 then
+      handler(e, start, duration)
+    end
+  end)
+end
+
+---@param a gcm.Adapter
+---@param open table<string, gcm.V8Pause>
+local function follow_phases(a, open)
+  on_span(a, "V8.GC_*", function(e, start, duration)
+    local pause = open[isolate(e)]
+    if pause and start >= pause.start then
+      pause.parts = pause.parts or {}
+      table.insert(pause.parts, { name = e.event, start = start, duration = duration, order = -#pause.parts })
+    end
+  end)
+  for _, names in ipairs { CONCURRENT, STEPS } do
+    for _, name in ipairs(names) do
+      on_span(a, name, function(e, start, duration)
+        local fields = { runtime = "v8", name = name, start = start, duration = duration }
+        fields.level, fields.concurrent, fields.domain = 0, true, names == STEPS and isolate(e) or nil
+        a:emit("gc.phase", fields)
+      end)
+    end
+  end
+end
+
+---A thread of V8's pool is a collector's once it is seen at GC work.
+---@param a gcm.Adapter
+local function follow_helpers(a)
+  local seen = {}
+  a:on("V8.GC*_BACKGROUND_*", function(e)
+    if e.tid and e.tid ~= e.pid and not seen[e.tid] then
+      seen[e.tid] = true
+      a:emit("gc.thread", { runtime = "v8", role = "both" })
+    end
+  end)
+end
+
+local options = {
+  emits = { "gc.pause", "gc.collection", "gc.phase", "gc.stall", "gc.thread" },
+  kinds = { "trace-json" },
+}
+
+return gcm.adapter("v8-trace", options, function(a)
+  local open = {}
+  follow_pauses(a, open)
+  if a:wants("gc.phase") then
+    follow_phases(a, open)
+  end
+  if a:wants("gc.thread") then
+    follow_helpers(a)
+  end
+  for _, name in ipairs(a:wants("gc.stall") and STEPS or {}) do
+    on_span(a, name, function(e, start, duration)
+      local fields = { runtime = "v8", domain = isolate(e), name = name, start = start, duration = duration }
+      a:emit("gc.stall", fields)
+    end)
+  end
+
+  a:finish(function()
+    local traced = a:has("V8.DeserializeIsolate") or a:has("MinorGC") or a:has("MajorGC")
+    for _, type in ipairs { "gc.pause", "gc.collection", "gc.phase", "gc.stall" } do
+      if traced then
+        a:supplies(type)
+      else
+        a:lacks(type, "the trace has no events of V8: run `node --trace-event-categories v8`")
+      end
+    end
+  end)
+end)

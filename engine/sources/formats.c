@@ -5,5 +5,12 @@
 /* Binary formats come first: their magic numbers are surer than any look at text. */
 const SourceFormat *const source_formats[] = {
     &nettrace_format,
-    NULL,
-};
+#include "sources/gotrace/gotrace.h"
+#include "sources/tracejson/tracejson.h"
+
+    /* Binary formats come first: their magic numbers are surer than any look at text. */
+    const SourceFormat *const source_formats[] = {
+        &gotrace_format,
+        &tracejson_format,
+        NULL,
+    };

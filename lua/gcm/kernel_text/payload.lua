@@ -109,9 +109,9 @@ end
 ---@param text string
 ---@return table?
 local function fork(text)
-  local comm, pid, child_comm, child_pid = text:match("comm=(.-) %g*pid=(%d+) child_comm=(.*) child_pid=(%d+)")
+  local comm, pid, child, child_pid = text:match("comm=(.-) %g*pid=(%d+) child_comm=(.*) child_pid=(%d+)")
   return comm
-    and { parent_comm = comm, parent_pid = integer(pid), child_comm = child_comm, child_pid = integer(child_pid) }
+    and { parent_comm = comm, parent_pid = integer(pid), child_comm = child, child_pid = integer(child_pid) }
 end
 
 local KNOWN = {

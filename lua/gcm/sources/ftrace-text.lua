@@ -6,6 +6,10 @@ local payload = require "gcm.kernel_text.payload"
 
 local COMM_WIDTH = 16
 
+-- The third flag tells what was running: the bits of `common_flags` for an interrupt, a soft
+-- interrupt and an NMI.
+local CONTEXTS = { ["."] = 0, h = 0x08, s = 0x10, H = 0x18, z = 0x40, Z = 0x48 }
+
 -- The text leaves out an event's system. The first prefix that fits gives it.
 local SYSTEMS = {
   { "sched_", "sched" },
@@ -50,11 +54,11 @@ end
 
 ---The columns before the stamp: maybe `instance:`, `comm-tid`, maybe `(tgid)`, `[cpu]`, maybe flags.
 ---@param text string
----@return gcm.SourceHeader?
+---@return {header: gcm.SourceHeader, context: integer?}?
 local function read_columns(text)
-  local task, cpu = text:match("^(.*)%s%[(%d+)%][%s%w.]*$")
+  local task, cpu, flags = text:match("^(.*)%s%[(%d+)%]%s*([%w.]*)%s*$")
   if not task then
-    task, cpu = text:match("^(.*)%s(%d+)[%a.][%a.][%w.]+%s*$") -- `trace-cmd report -l`
+    task, cpu, flags = text:match("^(.*)%s(%d+)([%a.][%a.][%w.]+)%s*$") -- `trace-cmd report -l`
   end
   local rest, pid = (task or ""):match("^(.*)%(%s*([%d-]+)%)%s*$")
   local comm, tid = (rest or task or ""):match("^(.*)%-(%d+)%s*$")
@@ -65,7 +69,10 @@ local function read_columns(text)
     comm = comm:sub(-COMM_WIDTH)
   end
   comm = comm:match("^%s*(.*)")
-  return { comm = comm ~= "<...>" and comm or nil, pid = id(pid), tid = id(tid), cpu = id(cpu) }
+  return {
+    header = { comm = comm ~= "<...>" and comm or nil, pid = id(pid), tid = id(tid), cpu = id(cpu) },
+    context = CONTEXTS[flags:sub(3, 3)],
+  }
 end
 
 ---The kernel prints system calls and traced functions in forms of their own.
@@ -142,10 +149,11 @@ local options = {
 return gcm.source("ftrace-text", options, function(s)
   local declared, columns, names = events.new(s), events.memo(read_columns), events.memo(full_name)
   for line in s:head() do
-    local _, _, at = events.split(line, columns)
-    if at then
+    local thread, _, at = events.split(line, columns)
+    if thread and at then
       local name, fields = read_event(line, at, names)
       if name and fields then
+        fields.common_flags = thread.context
         declared:emitter(name, fields)
       end
     end
@@ -178,14 +186,15 @@ return gcm.source("ftrace-text", options, function(s)
   end
 
   s:on(function(line)
-    local header, seconds, at = events.split(line, columns)
-    if not (header and at) then
+    local thread, seconds, at = events.split(line, columns)
+    if not (thread and at) then
       return read_other(line)
     end
     local name, fields = read_event(line, at, names)
-    header.time = s:number(seconds, 1000000000)
-    if name and fields and header.time then
-      publish(header, name, fields)
+    thread.header.time = s:number(seconds, 1000000000)
+    if name and fields and thread.header.time then
+      fields.common_flags = thread.context
+      publish(thread.header, name, fields)
     else
       s:unreadable()
     end

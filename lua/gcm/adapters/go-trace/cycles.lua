@@ -110,7 +110,8 @@ return function(a)
   -- A generation that was cut lacks its strings, so the kind of a stop is told from its place.
   a:on("STWBegin", function(e)
     local first = cycle and cycle.stops == 0 and cycle.tid == e.tid
-    stop = { start = e.time, halted = e.time, tid = e.tid, name = e.kind or first and SWEEP_TERMINATION or nil }
+    local name = e.kind or first and SWEEP_TERMINATION or nil
+    stop = { start = e.time, halted = e.time, tid = e.tid, name = name }
   end)
 
   a:on("GCEnd", function(e)

@@ -24,7 +24,8 @@ local function follow_assists(a)
     local start = since[goroutine]
     since[goroutine] = nil
     if start and trace.whole then
-      a:emit("gc.stall", { runtime = "go", name = "GC mark assist", start = start, duration = e.time - start })
+      local duration = e.time - start
+      a:emit("gc.stall", { runtime = "go", name = "GC mark assist", start = start, duration = duration })
     end
   end)
 end
@@ -55,7 +56,7 @@ end
 ---@param a gcm.Adapter
 ---@param chosen string
 local function follow_regions(a, chosen)
-  local trace, open, counts = watch_for_cut(a), {}, {}
+  local trace, open = watch_for_cut(a), {}
   local where = { name = chosen ~= "" and chosen or nil }
   a:on("UserRegionBegin", where, function(e)
     local goroutine = e.goroutine or 0
@@ -70,7 +71,7 @@ local function follow_regions(a, chosen)
     end
     region.depth = region.depth - 1
     if region.depth == 0 then
-      open[goroutine], counts[region.name] = nil, (counts[region.name] or 0) + 1
+      open[goroutine] = nil
       a:emit("iteration", { name = region.name, start = region.start, duration = e.time - region.start })
     end
   end)
@@ -82,7 +83,7 @@ local options = {
 }
 
 return gcm.adapter("go-trace", options, function(a)
-  local region = a:param("region", "", "the Go regions to take as iterations, by name")
+  local region = a:param("iteration", "", "the name of the regions that are iterations")
   for _, type in ipairs { "gc.pause", "gc.collection", "gc.phase", "gc.stall", "gc.alloc" } do
     a:supplies(type)
   end

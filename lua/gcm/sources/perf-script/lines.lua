@@ -52,7 +52,9 @@ end
 ---@return string? name without the terms that it was recorded with
 local function tracepoint(name)
   local system, event = name:match("^([%w_-]+):([%w_]+)")
-  return system and not event:find("^[ukhIGHpPSDWebR]+$") and system ~= "mem" and system .. ":" .. event or nil
+  if system and system ~= "mem" and not event:find("^[ukhIGHpPSDWebR]+$") then
+    return system .. ":" .. event
+  end
 end
 
 ---@class gcm.PerfScriptEvent
@@ -78,7 +80,8 @@ function lines.event(line, at)
   local traced = tracepoint(name)
   if not traced then
     local place = rest:find("^%x+%f[%s\0]") and rest or nil
-    return { name = name, counter = true, fields = { period = math.tointeger(tonumber(period)) }, place = place }
+    local fields = { period = math.tointeger(tonumber(period)) }
+    return { name = name, counter = true, fields = fields, place = place }
   end
   local own, place
   if rest:byte(-1) == 41 then -- ")"

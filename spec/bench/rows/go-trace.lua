@@ -1,0 +1,17 @@
+-- Pauses from a Go execution trace, against Go's own reader.
+return function(bench)
+  bench.need("go", "golang, 1.22 or later")
+  local trace = bench.input("go.trace", function(path)
+    local program = bench.quote(path .. ".program")
+    bench.run(("go build -trimpath -o %s %s/churn.go"):format(program, bench.workloads))
+    bench.run(("%s %s 50000000 && rm %s"):format(program, bench.quote(path), program))
+  end)
+  bench.compare {
+    title = "pause on a Go execution trace",
+    input = trace,
+    gcm = bench.gcm("run", "pause", trace),
+    max_rss = 64,
+    -- It decodes and orders every event as -d=parsed does, but prints only a profile.
+    peers = { { name = "go tool trace -pprof", line = "go tool trace -pprof=sched " .. bench.quote(trace) } },
+  }
+end

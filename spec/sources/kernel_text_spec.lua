@@ -97,7 +97,8 @@ describe("perf script output", function()
         indent .. "  9f189 [unknown] (/usr/lib/libc.so.6)",
         indent .. "  7f00 [unknown] ([unknown])"
       )[1]
-      assert.same({ "__schedule", "std::map<int, int>::at(int const&)", "libc.so.6+0x9f189", "0x7f00" }, sample.stack)
+      local frames = { "__schedule", "std::map<int, int>::at(int const&)", "libc.so.6+0x9f189", "0x7f00" }
+      assert.same(frames, sample.stack)
       assert.same({ 250000, "0xffffffff81a18758" }, { sample.period, sample.ip })
     end
   end)
@@ -131,7 +132,8 @@ describe("perf script output", function()
   end)
 
   it("reports damaged and cut lines, and passes over the shell's", function()
-    local lines = { "$ perf script", SWITCH, SWITCH:gsub("next_pid=14", "next_pid=?"), SWITCH, SWITCH:sub(1, -16) }
+    local damaged = SWITCH:gsub("next_pid=14", "next_pid=?")
+    local lines = { "$ perf script", SWITCH, damaged, SWITCH, SWITCH:sub(1, -16) }
     local path = shell.file("trace.txt", table.concat(lines, "\n"))
     local counts, input = shell.event_counts(path)
     assert.same({ { ["sched:sched_switch"] = 2 }, 1, true }, { counts, input.lost, input.truncated })

@@ -161,7 +161,8 @@ describe("trace-event JSON", function()
     local whole = '{"traceEvents":[' .. PAIR .. "," .. event("MinorGC", "B", 20, ',"args":{"type":"task"}')
     for size = #PAIR + 16, #whole, 7 do
       local result = shell.json("run", "pause", shell.file("trace.json", whole:sub(1, size)))
-      assert.same({ 5000, true }, { result.results[1].values["pause.total"].value, result.inputs[1].truncated })
+      assert.equal(5000, result.results[1].values["pause.total"].value)
+      assert.is_true(result.inputs[1].truncated)
     end
   end)
 

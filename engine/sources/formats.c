@@ -1,16 +1,13 @@
 #include "sources/formats.h"
 
+#include "sources/gotrace/gotrace.h"
 #include "sources/nettrace/nettrace.h"
+#include "sources/tracejson/tracejson.h"
 
 /* Binary formats come first: their magic numbers are surer than any look at text. */
 const SourceFormat *const source_formats[] = {
     &nettrace_format,
-#include "sources/gotrace/gotrace.h"
-#include "sources/tracejson/tracejson.h"
-
-    /* Binary formats come first: their magic numbers are surer than any look at text. */
-    const SourceFormat *const source_formats[] = {
-        &gotrace_format,
-        &tracejson_format,
-        NULL,
-    };
+    &gotrace_format,
+    &tracejson_format,
+    NULL,
+};

@@ -1,0 +1,75 @@
+-- Writes small EventPipe files of format 6 from its specification, for what no recording holds.
+local shell = require "spec.support.shell"
+
+local nettrace = { PID = 77 }
+
+function nettrace.varint(number)
+  local rest = number >> 7
+  return rest == 0 and string.char(number) or string.char(number & 0x7f | 0x80) .. nettrace.varint(rest)
+end
+
+local function text(words)
+  return nettrace.varint(#words) .. words
+end
+
+-- An ASCII string as a payload holds it.
+function nettrace.utf16(words)
+  return words:gsub(".", "%0\0") .. "\0\0"
+end
+
+function nettrace.block(kind, body)
+  return ("<I4"):pack(#body | kind << 24) .. body
+end
+
+-- Describes fields, each given as {name, the bytes of its type}.
+function nettrace.fields(list)
+  local bytes = ("<I2"):pack(#list)
+  for _, field in ipairs(list) do
+    bytes = bytes .. ("<s2"):pack(text(field[1]) .. field[2])
+  end
+  return bytes
+end
+
+nettrace.U32, nettrace.I64, nettrace.TEXT = "\10", "\11", "\18"
+
+local Writer = {}
+Writer.__index = Writer
+
+-- One tick is a nanosecond, and the trace starts at 0.
+function nettrace.new()
+  local date = ("<" .. ("I2"):rep(8)):pack(2024, 1, 1, 1, 0, 0, 0, 0)
+  local clock = ("<i8i8i4i4"):pack(0, 1000000000, 8, 1) .. text("ProcessId") .. text(tostring(nettrace.PID))
+  local head = "Nettrace" .. ("<I4I4I4"):pack(0, 6, 0) .. nettrace.block(1, date .. clock)
+  return setmetatable({ parts = { head }, types = 0, sequences = {} }, Writer)
+end
+
+function Writer:add(kind, body)
+  table.insert(self.parts, nettrace.block(kind, body))
+end
+
+-- Returns the id of a new type.
+function Writer:type(provider, event_id, name, fields)
+  self.types = self.types + 1
+  local row = nettrace.varint(self.types) .. text(provider) .. nettrace.varint(event_id) .. text(name or "")
+  self:add(3, "\0\0" .. ("<s2"):pack(row .. nettrace.fields(fields or {}) .. "\0\0"))
+  return self.types
+end
+
+-- Writes one event with an uncompressed header. Options: tid, stack, and lost (events before it).
+function Writer:event(type, time, payload, options)
+  options = options or {}
+  local tid = options.tid or 1
+  if not self.sequences[tid] then
+    self:add(6, ("<s2"):pack(nettrace.varint(tid) .. "\3" .. nettrace.varint(tid) .. "\1" .. text("t" .. tid)))
+  end
+  self.sequences[tid] = (self.sequences[tid] or 0) + 1 + (options.lost or 0)
+  local row = ("<I4I4i8i8I4I4i8I4s4")
+    :pack(type, self.sequences[tid], tid, tid, 3, options.stack or 0, time, 0, payload or "")
+  self:add(2, ("<I2I2i8i8s4"):pack(20, 0, time, time, row))
+end
+
+function Writer:save()
+  return shell.file("made.nettrace", table.concat(self.parts) .. nettrace.block(0, ""))
+end
+
+return nettrace

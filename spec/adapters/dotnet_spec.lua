@@ -113,7 +113,8 @@ describe("the .NET adapter", function()
   end)
 
   it("says what to record for allocations and CPU time", function()
-    local result = shell.json("run", "gc", "alloc", "gc-cpu", FIXTURES .. "net10-workstation.nettrace").results[1]
+    local path = FIXTURES .. "net10-workstation.nettrace"
+    local result = shell.json("run", "gc", "alloc", "gc-cpu", path).results[1]
     assert.matches("0x1:5", result.missing["alloc.bytes"])
     assert.matches("gcm record", result.missing["gc.cpu_time"])
   end)
@@ -139,7 +140,7 @@ describe("the .NET adapter", function()
     local writer = nettrace.new()
     local sample = writer:type("Microsoft-Windows-DotNETRuntime", 303)
     for _, size in ipairs { 24, 10000000 } do
-      writer:event(sample, 1, ("<I4I2i8"):pack(0, 0, 0) .. nettrace.utf16("T") .. ("<i8i8i8"):pack(0, size, 0))
+      writer:event(sample, 1, ("<I4I2i8c4i8i8i8"):pack(0, 0, 0, nettrace.utf16("T"), 0, size, 0))
     end
     local small, large = table.unpack(shell.dump("gc.alloc", writer:save()))
     assert.near(102400, small.bytes, 24)

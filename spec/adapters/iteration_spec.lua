@@ -60,7 +60,8 @@ describe("iterations", function()
 
   it("take xunit-performance's first iteration for its warm-up", function()
     local writer, provider = nettrace.new(), "Microsoft-Xunit-Benchmark"
-    local fields = { { "RunId", nettrace.TEXT }, { "BenchmarkName", nettrace.TEXT }, { "Iteration", nettrace.U32 } }
+    local fields = { { "RunId", nettrace.TEXT }, { "BenchmarkName", nettrace.TEXT } }
+    table.insert(fields, { "Iteration", nettrace.U32 })
     local start = writer:type(provider, 3, "BenchmarkIterationStart", fields)
     table.insert(fields, { "AllocatedBytes", nettrace.I64 })
     local stop = writer:type(provider, 4, "BenchmarkIterationStop", fields)
@@ -123,7 +124,7 @@ describe("iterations", function()
     local function marked(...)
       local lines = { "# tracer: nop\n" }
       for index, words in ipairs { ... } do
-        table.insert(lines, ("   app-12    [000] .....    %d.000000: tracing_mark_write: %s\n"):format(index, words))
+        lines[index + 1] = (" app-12 [000] ..... %d.000000: tracing_mark_write: %s\n"):format(index, words)
       end
       return shell.file("trace.txt", table.concat(lines))
     end

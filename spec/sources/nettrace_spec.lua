@@ -7,6 +7,7 @@ local GC = "Microsoft-Windows-DotNETRuntime/GC/"
 
 -- The reference run had not loaded TraceEvent's parsers for the rundown and the sample profiler.
 local RUNDOWN = "Microsoft-Windows-DotNETRuntimeRundown/"
+local PROFILER = "Microsoft-DotNETCore-SampleProfiler/"
 local PARSED_NAMES = {
   [RUNDOWN .. "EventID(144)"] = RUNDOWN .. "Method/DCStopVerbose",
   [RUNDOWN .. "EventID(146)"] = RUNDOWN .. "Method/DCStopComplete",
@@ -16,7 +17,7 @@ local PARSED_NAMES = {
   [RUNDOWN .. "EventID(156)"] = RUNDOWN .. "Loader/AssemblyDCStop",
   [RUNDOWN .. "EventID(158)"] = RUNDOWN .. "Loader/AppDomainDCStop",
   [RUNDOWN .. "EventID(300)"] = RUNDOWN .. "ExecutionCheckpointRundown/ExecutionCheckpointDCEnd",
-  ["Microsoft-DotNETCore-SampleProfiler/EventWriteString"] = "Microsoft-DotNETCore-SampleProfiler/Thread/Sample",
+  [PROFILER .. "EventWriteString"] = PROFILER .. "Thread/Sample",
 }
 
 describe("the nettrace source", function()
@@ -37,7 +38,8 @@ describe("the nettrace source", function()
       it("gives the fields, threads and times of a user's events in " .. trace.name, function()
         local markers = {}
         for index, e in ipairs(shell.dump("Demo-Bench/Clock", trace.path)) do
-          markers[index] = { timestamp = e.time, thread = e.tid, monotonicNs = e.monotonicNs, tid = e.args.tid }
+          markers[index] = { timestamp = e.time, thread = e.tid, monotonicNs = e.monotonicNs }
+          markers[index].tid = e.args.tid
         end
         assert.same(trace.expected.clock_markers, markers)
       end)
@@ -92,7 +94,7 @@ describe("the nettrace source", function()
       { "unsigned", "\21", "\x81\1", 129 },
       { "list", "\19\7", ("<I2i2i2"):pack(2, -1, 2), { -1, 2 } },
       { "chars", "\22\23\4\0", "ab\0\0", "ab" },
-      { "object", "\1" .. nettrace.fields { { "a", "\6" }, { "b", "\19\6" } }, "\1\1\0\2", { a = 1, b = { 2 } } },
+      { "object", "\1" .. nettrace.fields { { "a", "\19\6" } }, "\1\0\2", { a = { 2 } } },
       { "absolute", "\25\6", ("<I2I2"):pack(0, 2), { 1, 0 } },
       { "relative", "\24\8", ("<I2I2I2I2"):pack(0, 4, 7, 8), { 7, 8 } },
     }

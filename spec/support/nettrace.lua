@@ -60,7 +60,8 @@ function Writer:event(type, time, payload, options)
   options = options or {}
   local tid = options.tid or 1
   if not self.sequences[tid] then
-    self:add(6, ("<s2"):pack(nettrace.varint(tid) .. "\3" .. nettrace.varint(tid) .. "\1" .. text("t" .. tid)))
+    local id = nettrace.varint(tid)
+    self:add(6, ("<s2"):pack(id .. "\3" .. id .. "\1" .. text("t" .. tid)))
   end
   self.sequences[tid] = (self.sequences[tid] or 0) + 1 + (options.lost or 0)
   local row = ("<I4I4i8i8I4I4i8I4s4")

@@ -1,0 +1,76 @@
+#include "sources/perfdata/ahead.h"
+
+#include <pthread.h>
+#include <signal.h>
+
+/* Tiny rounds are gathered, so that the threads seldom wake each other. */
+enum { QUEUE_SIZE = 8, LEAST_BATCH = 1 << 20 };
+
+struct PerfAhead {
+  PerfScanner *scanner;
+  pthread_t thread;
+  pthread_mutex_t lock;
+  pthread_cond_t changed;
+  PerfBatch queue[QUEUE_SIZE];
+  size_t made;
+  size_t taken;
+};
+
+static void *scan_all(void *argument) {
+  PerfAhead *ahead = argument;
+  for (bool more = true; more;) {
+    PerfBatch batch = perfdata_scan(ahead->scanner);
+    pthread_mutex_lock(&ahead->lock);
+    ahead->queue[ahead->made++ % QUEUE_SIZE] = batch;
+    pthread_cond_signal(&ahead->changed);
+    while (ahead->made - ahead->taken == QUEUE_SIZE && !ahead->scanner->stop)
+      pthread_cond_wait(&ahead->changed, &ahead->lock);
+    more = batch.state == SCAN_MORE && !ahead->scanner->stop;
+    pthread_mutex_unlock(&ahead->lock);
+  }
+  return NULL;
+}
+
+PerfAhead *perfdata_ahead_start(PerfScanner *scanner) {
+  PerfAhead *ahead = malloc(sizeof *ahead);
+  if (!ahead)
+    return NULL;
+  *ahead = (PerfAhead){
+      .scanner = scanner, .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
+  scanner->least_batch = LEAST_BATCH;
+  /* The host's signals stay with the host's threads. */
+  sigset_t all, before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  int failure = pthread_create(&ahead->thread, NULL, scan_all, ahead);
+  pthread_sigmask(SIG_SETMASK, &before, NULL);
+  if (failure)
+    free(ahead);
+  return failure ? NULL : ahead;
+}
+
+PerfBatch perfdata_ahead_take(PerfAhead *ahead) {
+  pthread_mutex_lock(&ahead->lock);
+  while (ahead->taken == ahead->made)
+    pthread_cond_wait(&ahead->changed, &ahead->lock);
+  PerfBatch batch = ahead->queue[ahead->taken++ % QUEUE_SIZE];
+  pthread_cond_signal(&ahead->changed);
+  pthread_mutex_unlock(&ahead->lock);
+  return batch;
+}
+
+void perfdata_ahead_stop(PerfAhead *ahead) {
+  if (!ahead)
+    return;
+  pthread_mutex_lock(&ahead->lock);
+  ahead->scanner->stop = true;
+  pthread_cond_signal(&ahead->changed);
+  pthread_mutex_unlock(&ahead->lock);
+  pthread_join(ahead->thread, NULL);
+  for (; ahead->taken < ahead->made; ahead->taken++)
+    perfdata_segments_free(ahead->scanner->sifter.store,
+                           ahead->queue[ahead->taken % QUEUE_SIZE].segments);
+  pthread_cond_destroy(&ahead->changed);
+  pthread_mutex_destroy(&ahead->lock);
+  free(ahead);
+}

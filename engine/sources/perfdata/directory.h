@@ -1,0 +1,10 @@
+/* `perf record --threads` writes a directory: the header is in `data`, and each of its threads puts
+ * bare records in a `data.N`. */
+#pragma once
+
+#include "sources/perfdata/scan.h"
+
+enum { PERFDATA_FILE_LIMIT = 1 << 14 };
+
+/* Claims those files and adds them to the scanner's inputs. */
+bool perfdata_claim_directory(Source *source, PerfScanner *scanner);

@@ -1,0 +1,71 @@
+/* The records of a perf.data. The kernel's are in linux/perf_event.h, and perf's own in its
+ * tools/lib/perf/include/perf/event.h. */
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "base/cursor.h"
+
+enum {
+  RECORD_HEADER_SIZE = 8,
+  RECORD_KERNEL_TYPES = 64, /* perf's own begin here */
+  RECORD_ATTR = 64,
+  RECORD_TRACING_DATA = 66,
+  RECORD_BUILD_ID = 67,
+  RECORD_FINISHED_ROUND = 68,
+  RECORD_AUXTRACE = 71,
+  RECORD_EVENT_UPDATE = 78,
+  RECORD_FEATURE = 80,
+  RECORD_COMPRESSED = 81,
+  RECORD_FINISHED_INIT = 82,
+  RECORD_COMPRESSED2 = 83,
+  RECORD_TYPE_LIMIT = 1 << 16, /* simpleperf's own begin at 32768; anything past this is damage */
+};
+
+typedef struct PerfRecord {
+  const uint8_t *bytes;
+  uint32_t type;
+  uint16_t misc;
+  uint16_t size;
+  bool big_endian;
+} PerfRecord;
+
+typedef enum RecordState { RECORD_WHOLE, RECORD_PARTIAL, RECORD_DAMAGED } RecordState;
+
+/* Looks at the next record. Of a partial one, `size` says how many bytes to come back with. */
+static inline RecordState perfdata_peek_record(Cursor at, PerfRecord *record) {
+  size_t left = cursor_left(&at);
+  *record = (PerfRecord){.bytes = at.at, .size = RECORD_HEADER_SIZE, .big_endian = at.big_endian};
+  if (left < RECORD_HEADER_SIZE)
+    return RECORD_PARTIAL;
+  record->type = cursor_u32(&at);
+  record->misc = cursor_u16(&at);
+  record->size = cursor_u16(&at);
+  if (record->size < RECORD_HEADER_SIZE || record->type - 1 >= RECORD_TYPE_LIMIT)
+    return RECORD_DAMAGED;
+  return record->size <= left ? RECORD_WHOLE : RECORD_PARTIAL;
+}
+
+static inline Cursor perfdata_record_from(const PerfRecord *record, size_t offset) {
+  Cursor cursor = {record->bytes, record->bytes + record->size, record->big_endian, false};
+  cursor_skip(&cursor, offset);
+  return cursor;
+}
+
+static inline Cursor perfdata_record_body(const PerfRecord *record) {
+  return perfdata_record_from(record, RECORD_HEADER_SIZE);
+}
+
+/* 0 past the record's end. */
+static inline uint64_t perfdata_record_u64(const PerfRecord *record, size_t offset) {
+  Cursor cursor = perfdata_record_from(record, offset);
+  return cursor_u64(&cursor);
+}
+
+/* Two records are followed by bytes that their own size leaves out. */
+static inline uint64_t perfdata_record_appendix(const PerfRecord *record) {
+  Cursor body = perfdata_record_body(record);
+  return record->type == RECORD_TRACING_DATA ? cursor_u32(&body)
+         : record->type == RECORD_AUXTRACE   ? cursor_u64(&body)
+                                             : 0;
+}

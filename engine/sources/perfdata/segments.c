@@ -1,0 +1,113 @@
+#include "sources/perfdata/segments.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "sources/perfdata/input.h"
+
+PerfSegment *perfdata_segment_in_file(PerfStore *store, int descriptor, uint64_t offset,
+                                      size_t size, Error *error) {
+  if (store->segments >= PERFDATA_SEGMENT_LIMIT) {
+    error_set(error, GCM_BAD_INPUT,
+              "its records are out of order in more places at once than the limit of %d",
+              PERFDATA_SEGMENT_LIMIT);
+    return NULL;
+  }
+  PerfSegment *segment = malloc(sizeof *segment);
+  if (!segment) {
+    error_no_memory(error);
+    return NULL;
+  }
+  *segment = (PerfSegment){.size = (uint32_t)size, .descriptor = descriptor, .offset = offset};
+  store->segments++;
+  return segment;
+}
+
+static bool give_memory(PerfStore *store, PerfSegment *segment, Error *error) {
+  segment->bytes = malloc(segment->size);
+  if (!segment->bytes)
+    return error_no_memory(error);
+  store->bytes += segment->size;
+  return true;
+}
+
+PerfSegment *perfdata_segment_copy(PerfStore *store, const uint8_t *bytes, size_t size,
+                                   Error *error) {
+  PerfSegment *segment = perfdata_segment_in_file(store, PERFDATA_NO_DESCRIPTOR, 0, size, error);
+  if (!segment || !give_memory(store, segment, error)) {
+    perfdata_segments_free(store, segment);
+    return NULL;
+  }
+  memcpy(segment->bytes, bytes, size);
+  return segment;
+}
+
+static bool open_spill(PerfStore *store) {
+  const char *directory = getenv("TMPDIR");
+  char path[PATH_MAX];
+  snprintf(path, sizeof path, "%s/gcm-XXXXXX", directory && *directory ? directory : "/tmp");
+  store->spill = mkostemp(path, O_CLOEXEC);
+  store->spills = store->spill >= 0;
+  return store->spills && unlink(path) == 0;
+}
+
+static bool write_spill(PerfStore *store, const uint8_t *bytes, size_t size) {
+  for (size_t done = 0; done < size;) {
+    ssize_t put = write(store->spill, bytes + done, size - done);
+    if (put < 0 && errno != EINTR)
+      return false;
+    done += put < 0 ? 0 : (size_t)put;
+  }
+  store->spill_size += size;
+  return true;
+}
+
+PerfSegment *perfdata_segment_spill(PerfStore *store, const uint8_t *bytes, size_t size,
+                                    Error *error) {
+  uint64_t offset = store->spill_size;
+  if ((!store->spills && !open_spill(store)) || !write_spill(store, bytes, size)) {
+    error_set(error, GCM_BAD_INPUT,
+              "cannot write the temporary file that puts its records in order: %s; point TMPDIR "
+              "at a directory with room",
+              strerror(errno));
+    return NULL;
+  }
+  PerfSegment *segment = perfdata_segment_in_file(store, store->spill, offset, size, error);
+  if (segment)
+    segment->spilled = true;
+  return segment;
+}
+
+bool perfdata_segment_load(PerfStore *store, PerfSegment *segment, Error *error) {
+  if (!give_memory(store, segment, error))
+    return false;
+  int64_t got =
+      perfdata_read_at(segment->descriptor, segment->offset, segment->bytes, segment->size);
+  if (got != segment->size)
+    return error_set(error, GCM_BAD_INPUT, "%s",
+                     got < 0 ? strerror(errno) : "the file shrank while it was read");
+  /* Where the file system cannot do this, the space comes back at the end. */
+  if (segment->spilled)
+    fallocate(segment->descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+              (off_t)segment->offset, segment->size);
+  return true;
+}
+
+void perfdata_segments_free(PerfStore *store, PerfSegment *segment) {
+  while (segment) {
+    PerfSegment *next = segment->next;
+    store->bytes -= segment->bytes ? segment->size : 0;
+    store->segments--;
+    free(segment->bytes);
+    free(segment);
+    segment = next;
+  }
+}
+
+void perfdata_store_close(PerfStore *store) {
+  if (store->spills)
+    close(store->spill);
+}

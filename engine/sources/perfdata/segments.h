@@ -1,0 +1,50 @@
+/* Records that wait for their turn. A segment is a run of them in time order. It is a copy in
+ * memory while there is room; past that, a range of the file to read again, or of a temporary file
+ * if the input cannot be read twice. So memory does not follow the size of perf's rounds. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "base/error.h"
+#include "sources/perfdata/attrs.h"
+
+enum { PERFDATA_MEMORY_BUDGET = 24 << 20, PERFDATA_SEGMENT_LIMIT = 1 << 21 };
+
+typedef struct PerfSegment {
+  struct PerfSegment *next;
+  int64_t time;   /* of its first record */
+  uint8_t *bytes; /* NULL while they are in a file */
+  uint32_t size;
+  uint32_t taken;
+  int descriptor;
+  bool spilled;
+  uint64_t offset;
+  PerfItem item; /* the next to deliver, once one is taken */
+} PerfSegment;
+
+/* One thread may make segments while another loads and frees them. */
+typedef struct PerfStore {
+  atomic_size_t bytes;
+  atomic_size_t segments;
+  bool spills;
+  int spill;
+  uint64_t spill_size;
+} PerfStore;
+
+static inline bool perfdata_store_has_room(const PerfStore *store) {
+  return atomic_load_explicit(&store->bytes, memory_order_relaxed) < PERFDATA_MEMORY_BUDGET;
+}
+
+/* All three return NULL with the error set. */
+PerfSegment *perfdata_segment_copy(PerfStore *store, const uint8_t *bytes, size_t size,
+                                   Error *error);
+PerfSegment *perfdata_segment_spill(PerfStore *store, const uint8_t *bytes, size_t size,
+                                    Error *error);
+PerfSegment *perfdata_segment_in_file(PerfStore *store, int descriptor, uint64_t offset,
+                                      size_t size, Error *error);
+
+/* Brings the bytes of a segment that is in a file into memory. */
+bool perfdata_segment_load(PerfStore *store, PerfSegment *segment, Error *error);
+/* Also frees those that follow it. */
+void perfdata_segments_free(PerfStore *store, PerfSegment *segment);
+void perfdata_store_close(PerfStore *store);

@@ -29,6 +29,7 @@ typedef struct EventQueue {
 typedef struct Dispatch {
   Interner type_names; /* each has its EventType attached */
   ARRAY(EventType *) types;
+  ARRAY(Schema *) schemas;
   ARRAY(Subscriber *) subscribers;
   EventQueue emitted;
   const Event *current; /* being handled, or NULL */

@@ -77,6 +77,9 @@ typedef struct Schema {
   ARRAY(Binding *) bindings;
   const Field *start; /* with `duration`, makes the event a span */
   const Field *duration;
+  bool of_values;       /* every field is FIELD_VALUE, so that scripts can emit it */
+  uint64_t fields_seen; /* a bit for each field that a script has emitted */
+  int copy_shape;       /* the scripts' reference to the metatable of its copies, or 0 */
 } Schema;
 
 struct EventType {
@@ -84,6 +87,7 @@ struct EventType {
   ARRAY(Schema *) schemas;
   bool exclusive; /* each process takes it from one file only */
   bool amount;    /* its duration is an amount of time, which scopes cut */
+  bool supplied;  /* the recording can tell about it, even if none comes */
 };
 
 struct Event {
@@ -105,12 +109,37 @@ static inline Event event_blank(Schema *schema) {
   return (Event){.schema = schema, .time = NO_TIME, .pid = NO_ID, .tid = NO_ID, .cpu = NO_ID};
 }
 
+typedef enum HeaderField {
+  HEADER_EVENT,
+  HEADER_TIME,
+  HEADER_PID,
+  HEADER_TID,
+  HEADER_CPU,
+  HEADER_COMM,
+  HEADER_STACK,
+  HEADER_FIELD_COUNT
+} HeaderField;
+
+/* Each one's `offset` is its HeaderField. */
+extern const Field header_fields[HEADER_FIELD_COUNT];
+const Field *header_field(const char *name);
+
 /* One of the schema's own fields, or NULL. Look it up once per schema. */
 const Field *schema_field(const Schema *schema, const char *name);
 /* What `e.NAME` means: a header field, else one of the schema's own, else NULL. */
 const Field *schema_visible_field(const Schema *schema, const char *name);
 
-Value event_read(Recording *recording, const Event *event, const Field *field);
+/* Reads any field; event_read is the same with the most common cases inline. */
+Value event_decode(Recording *recording, const Event *event, const Field *field);
+
+static inline Value event_read(Recording *recording, const Event *event, const Field *field) {
+  if (field->layout == FIELD_VALUE && (field->unit != UNIT_TIME || !event->schema->source))
+    return ((const Value *)event->payload)[field->offset];
+  return event_decode(recording, event, field);
+}
+
+/* The event's process, from recording->threads if its header has only the thread. */
+int32_t event_pid(const Recording *recording, const Event *event);
 const Stack *event_stack(const Event *event);
 /* The field as an integer; `otherwise` if the field is NULL or holds none. */
 int64_t event_integer(Recording *recording, const Event *event, const Field *field,

@@ -1,6 +1,9 @@
 /* One recording being evaluated: its files, merged on one clock, and all that they share. */
 #pragma once
 
+#include <pthread.h>
+#include <stdatomic.h>
+
 #include "base/error.h"
 #include "core/dispatch.h"
 #include "core/scopes.h"
@@ -35,6 +38,8 @@ struct Recording {
   ARRAY(Stage) stages;
   ARRAY(const char *) warnings;
   ARRAY(FileIdentity) claimed;
+  uint8_t foreign_head[128]; /* after OPEN_FOREIGN, how that file starts */
+  size_t foreign_size;
 
   lua_State *lua;       /* the scripts' state, for sources written in Lua */
   Symbols *symbols;     /* made on first use */
@@ -49,7 +54,14 @@ struct Recording {
   int64_t to_unix; /* or NO_TIME */
   uint64_t late;   /* events whose time was raised */
   bool started;
+
+  /* Asked now and then while reading, on the thread that made the recording. May be NULL. */
+  bool (*go_on)(Recording *recording);
+  pthread_t owner;
+  atomic_bool stopped; /* `go_on` said no: every input ends where it is */
 };
+
+enum { WARNING_LIMIT = 100 };
 
 Recording *recording_new(void);
 void recording_free(Recording *recording);
@@ -57,6 +69,11 @@ void recording_free(Recording *recording);
 /* Detects the format of a file and opens it; `name` is what messages call it. */
 typedef enum OpenResult { OPEN_DONE, OPEN_CLAIMED, OPEN_FOREIGN, OPEN_FAILED } OpenResult;
 OpenResult recording_open_file(Recording *recording, const char *path, const char *name);
+
+/* Opens a file for one of the recording's sources; NULL with the error set. */
+Reader *recording_open_reader(Recording *recording, const char *path, const char *name);
+/* Asks `go_on`, if this is the thread that may. */
+bool recording_goes_on(Recording *recording);
 
 /* The schema of a uniform event, whose fields are all FIELD_VALUE; NULL if there is none. */
 Schema *recording_uniform(const Recording *recording, const char *type);

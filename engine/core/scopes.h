@@ -28,7 +28,7 @@ typedef struct ScopeKey {
 
 /* Scope 0 is the total; scope n is keys.items[n - 1]. */
 typedef uint32_t ScopeId;
-enum { SCOPE_TOTAL = 0, SCOPE_LIMIT = 1 << 20 };
+enum { SCOPE_TOTAL = 0, SCOPE_LIMIT = 1 << 18 };
 
 typedef struct Scopes {
   bool by_process;
@@ -40,6 +40,7 @@ typedef struct Scopes {
   bool plain; /* nothing divides or filters */
 
   ARRAY(Iteration) iterations; /* by start */
+  Map marking_pids;
   ARRAY(ScopeKey) keys;
   Interner known;
   ScopeKey last_key;
@@ -56,8 +57,8 @@ typedef struct Booking {
 
 /* False with the recording's error set. */
 bool scopes_locate(Recording *recording, Place place, Booking *booking);
+/* Finds or adds a scope. */
+bool scopes_identify(Recording *recording, ScopeKey key, ScopeId *id);
 /* Iterations come in the order of their starts. */
 bool scopes_add_iteration(Scopes *scopes, Iteration iteration);
-/* Ends the newest iteration, which was added with an open end. */
-void scopes_end_iteration(Scopes *scopes, int64_t end);
 void scopes_free(Scopes *scopes);

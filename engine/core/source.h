@@ -68,7 +68,7 @@ struct Source {
   Event next;
   SourceStep step;
   ARRAY(Reader *) siblings;
-  Map muted_pids;
+  Map muted_pids; /* processes whose exclusive events come from another file */
 };
 
 /* Declares a layout of events; NULL with the error set. The schema lives as long as the recording,
@@ -90,6 +90,10 @@ bool source_no_memory(Source *source);
 void source_warn(Source *source, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Marks the input as cut, with a warning: "the file ends inside WHAT at offset N". */
 void source_cut(Source *source, uint64_t offset, const char *what);
+
+/* A source of the recording with nothing opened yet; NULL with the error set. */
+Source *source_new(Recording *recording, const char *name);
+void source_free(Source *source);
 
 /* Widens start and end to hold `time`. */
 static inline void source_cover(Source *source, int64_t time) {

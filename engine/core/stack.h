@@ -36,6 +36,7 @@ struct Stack {
 typedef struct Stacks {
   Interner stacks;
   Interner modules;
+  Map known; /* the address of every Stack, to check handles that come back from scripts */
 } Stacks;
 
 /* Both return NULL without memory. A module's texts come from recording->strings. */

@@ -1,4 +1,5 @@
-/* A stage is an adapter written in C, for events that are too many for Lua. */
+/* A stage is an adapter written in C, for events that are too many for Lua. When the scripts run
+ * out of memory, dispatch_deliver does not return: keep what must be freed in the state. */
 #pragma once
 
 #include "core/event.h"

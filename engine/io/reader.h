@@ -32,6 +32,11 @@ void reader_seek(Reader *reader, uint64_t offset);
 /* Returns the bytes read, fewer at the end or after a failure. Leaves the position alone. */
 size_t reader_read_at(Reader *reader, uint64_t offset, void *into, size_t size);
 
+/* `go_on` is asked before each read from the file; false makes the input end there. */
+void reader_supervise(Reader *reader, bool (*go_on)(void *context), void *context);
+/* The file is still being written, so it is no failure if it shrinks. */
+void reader_follow(Reader *reader);
+
 /* Whether the input ended inside a compressed stream. */
 bool reader_was_cut(const Reader *reader);
 /* Bytes taken from the file so far, and its size (0 for a pipe). */

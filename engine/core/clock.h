@@ -1,0 +1,8 @@
+/* Puts the files of a recording on one clock. */
+#pragma once
+
+#include "core/recording.h"
+
+/* Sets each source's `shift` and the recording's `to_unix`. Called when every source has read as
+ * far as its first event. False, with the error set, if the files cannot be related. */
+bool clock_align(Recording *recording);

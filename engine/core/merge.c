@@ -1,0 +1,136 @@
+#include "core/merge.h"
+
+#include "core/clock.h"
+
+enum { EVENTS_BETWEEN_POLLS = 4096 };
+
+static bool pull(Recording *recording, Source *source) {
+  bool was_sound = !error_failed(&recording->error);
+  source->step = source->format->next(source, &source->next);
+  if (source->step == SOURCE_EVENT && !error_failed(&recording->error))
+    return true;
+  if (was_sound && recording->stopped && recording->error.status == GCM_BAD_INPUT) {
+    /* The source took the stop for a damaged file. */
+    error_clear(&recording->error);
+    source->step = SOURCE_END;
+  }
+  if (source->step == SOURCE_END && !source->truncated && reader_was_cut(source->reader))
+    source_cut(source, reader_offset(source->reader), "its compressed stream");
+  if (source->step == SOURCE_FAILED)
+    source_fail(source, reader_offset(source->reader), "cannot read on");
+  return !error_failed(&recording->error);
+}
+
+static int64_t shifted(const Source *source, int64_t time) {
+  return time == NO_TIME || !source->shift ? time : time_add(time, source->shift);
+}
+
+static void cover_sources(Recording *recording) {
+  for (size_t i = 0; i < recording->sources.count; i++) {
+    const Source *source = recording->sources.items[i];
+    int64_t start = shifted(source, source->start);
+    int64_t end = shifted(source, source->end);
+    bool earlier = recording->start == NO_TIME || (!recording->started && start < recording->start);
+    if (start != NO_TIME && earlier)
+      recording->start = start;
+    if (end > recording->end)
+      recording->end = end;
+  }
+}
+
+static bool start_stages(Recording *recording) {
+  for (const StageKind *const *kind = stage_kinds; *kind; kind++) {
+    void *state = NULL;
+    if (!array_reserve(&recording->stages, 1))
+      return error_no_memory(&recording->error);
+    bool started = (*kind)->start(recording, &state);
+    if (state)
+      recording->stages.items[recording->stages.count++] = (Stage){*kind, state};
+    if (!started)
+      return false;
+  }
+  return true;
+}
+
+static bool pull_idle_sources(Recording *recording) {
+  for (size_t i = 0; i < recording->sources.count; i++) {
+    Source *source = recording->sources.items[i];
+    if (source->step == SOURCE_IDLE && !pull(recording, source))
+      return false;
+  }
+  return true;
+}
+
+bool merge_start(Recording *recording) {
+  if (!start_stages(recording) || !pull_idle_sources(recording) || !clock_align(recording))
+    return false;
+  cover_sources(recording);
+  recording->started = true;
+  return true;
+}
+
+bool merge_deliver(Recording *recording, Event *event) {
+  if (event->time >= recording->now) {
+    recording->now = event->time;
+  } else if (event->time != NO_TIME) {
+    event->time = recording->now;
+    recording->late++;
+  }
+  if (recording->start == NO_TIME) {
+    cover_sources(recording);
+    if (recording->start == NO_TIME)
+      recording->start = event->time;
+  }
+  recording->dispatch.root = event;
+  bool delivered = dispatch_deliver(recording, event) &&
+                   (!recording->dispatch.emitted.events.count || dispatch_drain(recording));
+  recording->dispatch.root = NULL;
+  if (recording->scratch.used)
+    arena_reset(&recording->scratch);
+  return delivered && !error_failed(&recording->error);
+}
+
+static Source *earliest(const Recording *recording) {
+  Source *best = NULL;
+  for (size_t i = 0; i < recording->sources.count; i++) {
+    Source *source = recording->sources.items[i];
+    if (source->step == SOURCE_EVENT &&
+        (!best || shifted(source, source->next.time) < shifted(best, best->next.time)))
+      best = source;
+  }
+  return best;
+}
+
+MergeState merge_run(Recording *recording) {
+  if (!pull_idle_sources(recording))
+    return MERGE_FAILED;
+  unsigned delivered = 0;
+  for (Source *source; (source = earliest(recording)) != NULL;) {
+    source->next.source = source;
+    source->next.time = shifted(source, source->next.time);
+    if (!merge_deliver(recording, &source->next) || !pull(recording, source))
+      return MERGE_FAILED;
+    if (++delivered % EVENTS_BETWEEN_POLLS == 0 && !recording_goes_on(recording))
+      break;
+  }
+  if (recording->stopped)
+    return MERGE_STOPPED;
+  cover_sources(recording);
+  for (size_t i = 0; i < recording->sources.count; i++)
+    if (recording->sources.items[i]->step == SOURCE_IDLE)
+      return recording_goes_on(recording) ? MERGE_IDLE : MERGE_STOPPED;
+  return MERGE_ENDED;
+}
+
+bool merge_finish(Recording *recording) {
+  cover_sources(recording);
+  /* Sources read ahead, so after a stop they know of time that no script has seen. */
+  if (recording->now > recording->end || (recording->stopped && recording->now != NO_TIME))
+    recording->end = recording->now;
+  for (size_t i = 0; i < recording->stages.count; i++) {
+    const Stage *stage = &recording->stages.items[i];
+    if (stage->kind->finish && !stage->kind->finish(recording, stage->state))
+      return false;
+  }
+  return dispatch_drain(recording);
+}

@@ -1,0 +1,79 @@
+/* Opens the files of a recording and finds the format of each. */
+#include <string.h>
+#include <sys/stat.h>
+
+#include "core/recording.h"
+#include "sources/formats.h"
+
+static bool go_on(void *recording) {
+  return recording_goes_on(recording);
+}
+
+static FileIdentity identity_of(const struct stat *status) {
+  return (FileIdentity){status->st_dev, status->st_ino};
+}
+
+static bool is_claimed(const Recording *recording, const char *path) {
+  struct stat status;
+  if (stat(path, &status) != 0)
+    return false;
+  FileIdentity identity = identity_of(&status);
+  for (size_t i = 0; i < recording->claimed.count; i++)
+    if (memcmp(&recording->claimed.items[i], &identity, sizeof identity) == 0)
+      return true;
+  return false;
+}
+
+Reader *recording_open_reader(Recording *recording, const char *path, const char *name) {
+  if (!array_reserve(&recording->claimed, 1)) {
+    error_no_memory(&recording->error);
+    return NULL;
+  }
+  Reader *reader = reader_open(path, name, &recording->error);
+  if (!reader)
+    return NULL;
+  struct stat status;
+  if (fstat(reader_descriptor(reader), &status) == 0)
+    recording->claimed.items[recording->claimed.count++] = identity_of(&status);
+  reader_supervise(reader, go_on, recording);
+  if (recording->follow)
+    reader_follow(reader);
+  return reader;
+}
+
+static const SourceFormat *detect(Source *source) {
+  for (const SourceFormat *const *format = source_formats; *format; format++) {
+    const uint8_t *head;
+    size_t size = reader_peek(source->reader, SOURCE_HEAD_SIZE, &head);
+    if (error_failed(&source->recording->error))
+      break;
+    if ((*format)->detect(source, head, size < SOURCE_HEAD_SIZE ? size : SOURCE_HEAD_SIZE))
+      return *format;
+  }
+  return NULL;
+}
+
+OpenResult recording_open_file(Recording *recording, const char *path, const char *name) {
+  if (is_claimed(recording, path))
+    return OPEN_CLAIMED;
+  Source *source = source_new(recording, name);
+  if (!source || !(source->reader = recording_open_reader(recording, path, name)))
+    return OPEN_FAILED;
+  const uint8_t *head;
+  size_t size = reader_peek(source->reader, sizeof recording->foreign_head, &head);
+  recording->foreign_size =
+      size < sizeof recording->foreign_head ? size : sizeof recording->foreign_head;
+  memcpy(recording->foreign_head, head, recording->foreign_size);
+  source->format = detect(source);
+  if (error_failed(&recording->error))
+    return OPEN_FAILED;
+  if (!source->format) {
+    source_free(source);
+    recording->sources.count--;
+    return OPEN_FOREIGN;
+  }
+  if (!source->kind)
+    source->kind = source->format->kind;
+  source->step = SOURCE_IDLE;
+  return source->format->open(source) && !error_failed(&recording->error) ? OPEN_DONE : OPEN_FAILED;
+}

@@ -1,0 +1,84 @@
+#include "core/recording.h"
+
+#include <stdio.h>
+#include <string.h>
+
+Recording *recording_new(void) {
+  Recording *recording = calloc(1, sizeof *recording);
+  if (!recording)
+    return NULL;
+  recording->start = recording->end = recording->now = recording->to_unix = NO_TIME;
+  recording->scopes.from = INT64_MIN;
+  recording->scopes.to = INT64_MAX;
+  recording->scopes.plain = true;
+  recording->owner = pthread_self();
+  return recording;
+}
+
+void recording_free(Recording *recording) {
+  if (!recording)
+    return;
+  recording->stopped = true;
+  for (size_t i = 0; i < recording->sources.count; i++)
+    source_free(recording->sources.items[i]);
+  for (size_t i = 0; i < recording->stages.count; i++)
+    recording->stages.items[i].kind->free(recording->stages.items[i].state);
+  array_free(&recording->sources);
+  array_free(&recording->stages);
+  array_free(&recording->warnings);
+  array_free(&recording->claimed);
+  dispatch_free(&recording->dispatch);
+  scopes_free(&recording->scopes);
+  threads_free(&recording->threads);
+  stacks_free(&recording->stacks);
+  interner_free(&recording->strings);
+  arena_free(&recording->scratch);
+  arena_free(&recording->arena);
+  free(recording);
+}
+
+bool recording_goes_on(Recording *recording) {
+  if (!recording->stopped && recording->go_on && pthread_equal(recording->owner, pthread_self()) &&
+      !recording->go_on(recording))
+    recording->stopped = true;
+  return !recording->stopped;
+}
+
+Schema *recording_uniform(const Recording *recording, const char *type) {
+  const EventType *found = dispatch_find_type(&recording->dispatch, type);
+  for (size_t i = 0; found && i < found->schemas.count; i++)
+    if (!found->schemas.items[i]->source)
+      return found->schemas.items[i];
+  return NULL;
+}
+
+bool recording_supplies(Recording *recording, const char *type) {
+  EventType *found = dispatch_find_type(&recording->dispatch, type);
+  if (!found)
+    return error_set(&recording->error, GCM_USAGE, "no event type `%s` is declared", type);
+  found->supplied = true;
+  return true;
+}
+
+void *recording_stage(const Recording *recording, const StageKind *kind) {
+  for (size_t i = 0; i < recording->stages.count; i++)
+    if (recording->stages.items[i].kind == kind)
+      return recording->stages.items[i].state;
+  return NULL;
+}
+
+void recording_warn(Recording *recording, const char *format, ...) {
+  char message[sizeof recording->error.message] = "further warnings are left out";
+  if (recording->warnings.count < WARNING_LIMIT) {
+    va_list args;
+    va_start(args, format);
+    vsnprintf(message, sizeof message, format, args);
+    va_end(args);
+  }
+  const char *warning = intern_string(&recording->strings, message);
+  for (size_t i = 0; i < recording->warnings.count; i++)
+    if (recording->warnings.items[i] == warning)
+      return;
+  if (!warning || !array_push(&recording->warnings, warning))
+    error_no_memory(&recording->error);
+}

@@ -1,0 +1,130 @@
+#include <string.h>
+
+#include "core/recording.h"
+
+static void lower_to(int64_t *until, int64_t edge) {
+  if (edge < *until)
+    *until = edge;
+}
+
+static size_t iterations_started_by(const Scopes *scopes, int64_t time) {
+  size_t low = 0;
+  for (size_t high = scopes->iterations.count; low < high;) {
+    size_t middle = low + (high - low) / 2;
+    if (scopes->iterations.items[middle].start <= time)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low;
+}
+
+/* How well an iteration fits a place; 0: not at all. A process that marks iterations counts only in
+ * its own, and any other in whichever is under way. */
+static int affinity(const Scopes *scopes, const Iteration *iteration, Place place) {
+  bool pids_known = iteration->pid != NO_ID && place.pid != NO_ID;
+  if (pids_known && iteration->pid != place.pid)
+    return map_get(&scopes->marking_pids, (uint32_t)place.pid) ? 0 : 1;
+  return iteration->tid != NO_ID && iteration->tid == place.tid ? 3 : 2;
+}
+
+static int32_t find_iteration(const Scopes *scopes, Place place, int64_t *until) {
+  size_t started = iterations_started_by(scopes, place.time);
+  if (started < scopes->iterations.count)
+    lower_to(until, scopes->iterations.items[started].start);
+  int32_t best = -1;
+  int best_affinity = 0;
+  for (size_t i = started; i-- > 0 && scopes->iterations.items[i].latest_end > place.time;) {
+    const Iteration *iteration = &scopes->iterations.items[i];
+    int fit = iteration->end > place.time ? affinity(scopes, iteration, place) : 0;
+    if (fit > best_affinity) {
+      best = (int32_t)i;
+      best_affinity = fit;
+    }
+  }
+  if (best >= 0)
+    lower_to(until, scopes->iterations.items[best].end);
+  return best;
+}
+
+static int64_t find_window(const Recording *recording, int64_t time, int64_t *until) {
+  int64_t length = recording->scopes.window;
+  int64_t elapsed = time > recording->start ? time_between(recording->start, time) : 0;
+  int64_t window = elapsed / length;
+  lower_to(until, time_add(time_add(recording->start, window * length), length));
+  return window;
+}
+
+bool scopes_identify(Recording *recording, ScopeKey key, ScopeId *id) {
+  Scopes *scopes = &recording->scopes;
+  if (!scopes->last_id || memcmp(&key, &scopes->last_key, sizeof key) != 0) {
+    const char *known = intern(&scopes->known, &key, sizeof key);
+    if (!known)
+      return error_no_memory(&recording->error);
+    void **attached = interned_attachment(known);
+    if (!*attached && scopes->keys.count >= SCOPE_LIMIT)
+      return error_set(&recording->error, GCM_USAGE,
+                       "--by makes more than the limit of %d scopes; use a longer window, or "
+                       "--from and --to",
+                       SCOPE_LIMIT);
+    if (!*attached && !array_push(&scopes->keys, key))
+      return error_no_memory(&recording->error);
+    if (!*attached)
+      *attached = (void *)(uintptr_t)scopes->keys.count;
+    scopes->last_key = key;
+    scopes->last_id = (ScopeId)(uintptr_t)*attached;
+  }
+  *id = scopes->last_id;
+  return true;
+}
+
+static bool passes_filters(Scopes *scopes, Place place, int64_t *until) {
+  bool by_time = scopes->from != INT64_MIN || scopes->to != INT64_MAX;
+  if ((by_time && place.time == NO_TIME) || (scopes->only_pids.count && place.pid == NO_ID)) {
+    scopes->met_unplaced = true;
+    return false;
+  }
+  if (scopes->only_pids.count && !map_get(&scopes->only_pids, (uint32_t)place.pid))
+    return false;
+  if (by_time && place.time >= scopes->to)
+    return false;
+  lower_to(until, place.time < scopes->from ? scopes->from : scopes->to);
+  return place.time >= scopes->from;
+}
+
+bool scopes_locate(Recording *recording, Place place, Booking *booking) {
+  Scopes *scopes = &recording->scopes;
+  *booking = (Booking){.scope = SCOPE_TOTAL, .until = INT64_MAX};
+  booking->included = passes_filters(scopes, place, &booking->until);
+  bool by_time = scopes->window || scopes->by_iteration;
+  if (!booking->included || !(by_time || scopes->by_process))
+    return true;
+  if ((by_time && (place.time == NO_TIME || recording->start == NO_TIME)) ||
+      (scopes->by_process && place.pid == NO_ID)) {
+    scopes->met_unplaced = true;
+    return true;
+  }
+  ScopeKey key = {.window = -1, .iteration = -1, .pid = scopes->by_process ? place.pid : NO_ID};
+  if (scopes->window)
+    key.window = find_window(recording, place.time, &booking->until);
+  if (scopes->by_iteration)
+    key.iteration = find_iteration(scopes, place, &booking->until);
+  return (scopes->by_iteration && key.iteration < 0) ||
+         scopes_identify(recording, key, &booking->scope);
+}
+
+bool scopes_add_iteration(Scopes *scopes, Iteration iteration) {
+  size_t count = scopes->iterations.count;
+  int64_t before = count ? scopes->iterations.items[count - 1].latest_end : NO_TIME;
+  iteration.latest_end = before > iteration.end ? before : iteration.end;
+  return map_put(&scopes->marking_pids, (uint32_t)iteration.pid, true) &&
+         array_push(&scopes->iterations, iteration);
+}
+
+void scopes_free(Scopes *scopes) {
+  map_free(&scopes->only_pids);
+  map_free(&scopes->marking_pids);
+  array_free(&scopes->iterations);
+  array_free(&scopes->keys);
+  interner_free(&scopes->known);
+}

@@ -1,0 +1,122 @@
+#include "instruments/cells.h"
+
+#include <string.h>
+
+#include "core/filter.h"
+
+static uint64_t hash_keys(ScopeId scope, const Keys *keys) {
+  uint64_t hash = scope;
+  for (size_t i = 0; i < keys->count; i++) {
+    const Value *key = &keys->values[i];
+    uint64_t bits = key->kind == VALUE_TEXT    ? hash_bytes(key->text, key->size)
+                    : key->kind == VALUE_STACK ? (uintptr_t)key->stack
+                    : key->kind == VALUE_NIL   ? UINT64_MAX
+                                               : (uint64_t)key->integer;
+    hash = hash_mix(hash + 1) ^ bits;
+  }
+  return hash;
+}
+
+static bool is_cell_of(const Cell *cell, ScopeId scope, const Keys *keys) {
+  if (cell->scope != scope || cell->key_count != keys->count)
+    return false;
+  for (size_t i = 0; i < keys->count; i++)
+    if (!values_equal(cell->keys[i], keys->values[i]))
+      return false;
+  return true;
+}
+
+static Cell *new_cell(Cells *cells, ScopeId scope, const Keys *keys, uint64_t hash) {
+  Cell *cell = arena_alloc(&cells->arena, 1, sizeof *cell + keys->count * sizeof(Value));
+  if (!cell)
+    return NULL;
+  cell->same_hash = map_get_pointer(&cells->by_hash, hash);
+  cell->older = map_get_pointer(&cells->newest_by_scope, scope);
+  cell->scope = scope;
+  cell->key_count = (uint32_t)keys->count;
+  for (size_t i = 0; i < keys->count; i++) {
+    Value *key = &cell->keys[i];
+    *key = keys->values[i];
+    if (key->kind == VALUE_TEXT && !(key->text = arena_copy(&cells->arena, key->text, key->size)))
+      return NULL;
+  }
+  cells->count++;
+  bool linked = map_put_pointer(&cells->newest_by_scope, scope, cell) &&
+                map_put_pointer(&cells->by_hash, hash, cell);
+  return linked ? cell : NULL;
+}
+
+static Cell *get_cell(Recording *recording, Cells *cells, ScopeId scope, const Keys *keys) {
+  if (!keys->count && cells->last_used && is_cell_of(cells->last_used, scope, keys))
+    return cells->last_used;
+  uint64_t hash = hash_keys(scope, keys);
+  Cell *cell = map_get_pointer(&cells->by_hash, hash);
+  while (cell && !is_cell_of(cell, scope, keys))
+    cell = cell->same_hash;
+  if (!cell && cells->count >= CELL_LIMIT)
+    error_set(&recording->error, GCM_USAGE,
+              "an instrument has more than the limit of %d keys over all scopes; use coarser ones",
+              CELL_LIMIT);
+  else if (!cell && !(cell = new_cell(cells, scope, keys, hash)))
+    error_no_memory(&recording->error);
+  return cells->last_used = cell;
+}
+
+static double real_of(Value number) {
+  return number.kind == VALUE_REAL ? number.real : (double)number.integer;
+}
+
+static void accumulate(Cell *cell, Value number) {
+  int64_t total;
+  if (cell->count++ == 0) {
+    cell->total = cell->min = cell->max = number;
+  } else if (number.kind == VALUE_INTEGER && cell->total.kind == VALUE_INTEGER &&
+             !__builtin_add_overflow(cell->total.integer, number.integer, &total)) {
+    cell->total.integer = total;
+    if (number.integer < cell->min.integer)
+      cell->min = number;
+    if (number.integer > cell->max.integer)
+      cell->max = number;
+  } else {
+    cell->total = value_real(real_of(cell->total) + real_of(number));
+    if (real_of(number) < real_of(cell->min))
+      cell->min = number;
+    if (real_of(number) > real_of(cell->max))
+      cell->max = number;
+  }
+}
+
+static bool count_in_bucket(Map *buckets, double real) {
+  uint64_t bits;
+  memcpy(&bits, &real, sizeof bits);
+  uint64_t bucket = bits >> BUCKET_SHIFT;
+  MapSlot *slot = buckets->count ? map_slot(buckets, bucket) : NULL;
+  if (!slot || !slot->value)
+    return map_put(buckets, bucket, 1);
+  slot->value++;
+  return true;
+}
+
+bool cells_add(Recording *recording, Cells *cells, ScopeId scope, const Keys *keys, Value number) {
+  Cell *cell = get_cell(recording, cells, scope, keys);
+  if (!cell)
+    return false;
+  accumulate(cell, number);
+  return !cells->bucketed || count_in_bucket(&cell->buckets, real_of(number)) ||
+         error_no_memory(&recording->error);
+}
+
+const Cell *cells_newest(const Cells *cells, ScopeId scope) {
+  return map_get_pointer(&cells->newest_by_scope, scope);
+}
+
+void cells_free(Cells *cells) {
+  for (size_t i = 0; i < cells->newest_by_scope.capacity; i++)
+    for (Cell *cell = (Cell *)(uintptr_t)cells->newest_by_scope.slots[i].value; cell;
+         cell = cell->older)
+      map_free(&cell->buckets);
+  map_free(&cells->by_hash);
+  map_free(&cells->newest_by_scope);
+  arena_free(&cells->arena);
+  *cells = (Cells){0};
+}

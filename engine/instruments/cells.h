@@ -1,0 +1,45 @@
+/* What an instrument holds: a cell for each scope and combination of keys. */
+#pragma once
+
+#include "core/recording.h"
+
+enum { KEY_LIMIT = 8, CELL_LIMIT = 4 * 1024 * 1024 };
+
+/* A histogram's bucket is the sign, the exponent and the top ten mantissa bits of a double, which
+ * makes it 0.1 % wide. lua/gcm/result/histogram.lua reads the same numbering. */
+enum { BUCKET_SHIFT = 42 };
+
+typedef struct Keys {
+  Value values[KEY_LIMIT];
+  size_t count;
+} Keys;
+
+typedef struct Cell {
+  struct Cell *same_hash;
+  struct Cell *older; /* in the same scope */
+  uint64_t count;
+  /* All integers, until a real is added or the total overflows. */
+  Value total;
+  Value min;
+  Value max;
+  Map buckets;
+  ScopeId scope;
+  uint32_t key_count;
+  Value keys[];
+} Cell;
+
+/* A zeroed one is empty. */
+typedef struct Cells {
+  bool bucketed;
+  Map by_hash;
+  Map newest_by_scope;
+  Arena arena;
+  size_t count;
+  Cell *last_used;
+} Cells;
+
+/* `number` is an integer or a finite real. False with the recording's error set. */
+bool cells_add(Recording *recording, Cells *cells, ScopeId scope, const Keys *keys, Value number);
+/* Follow `older` for the rest. */
+const Cell *cells_newest(const Cells *cells, ScopeId scope);
+void cells_free(Cells *cells);

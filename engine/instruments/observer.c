@@ -1,0 +1,81 @@
+/* Feeds an instrument from events with no call into Lua. */
+#include <math.h>
+
+#include "core/filter.h"
+#include "instruments/instrument.h"
+
+typedef struct Observer {
+  Subscriber subscriber;
+  Recording *recording;
+  Instrument *instrument;
+  Observation observation;
+} Observer;
+
+typedef struct Feed {
+  Binding binding;
+  Recording *recording;
+  Instrument *instrument;
+  Filter filter;
+  const Field *field; /* NULL: 1 */
+  const Field *keys[KEY_LIMIT];
+  size_t key_count;
+} Feed;
+
+static Value read_key(Recording *recording, const Event *event, const Field *field) {
+  Value key = field ? event_read(recording, event, field) : value_nil();
+  return key.kind == VALUE_LIST || key.kind == VALUE_RECORD ? value_nil() : key;
+}
+
+static bool feed_event(Binding *binding, const Event *event) {
+  Feed *feed = (Feed *)binding;
+  Recording *recording = feed->recording;
+  Instrument *instrument = feed->instrument;
+  if (feed->filter.count && !filter_passes(recording, &feed->filter, event))
+    return true;
+  Value number = feed->field ? event_read(recording, event, feed->field) : value_integer(1);
+  if (number.kind != VALUE_INTEGER && !(number.kind == VALUE_REAL && isfinite(number.real))) {
+    instrument->got_nil = true;
+    return true;
+  }
+  Keys keys;
+  keys.count = feed->key_count;
+  for (size_t i = 0; i < keys.count; i++)
+    keys.values[i] = read_key(recording, event, feed->keys[i]);
+  instrument->fed = true;
+  if (recording->scopes.plain)
+    return cells_add(recording, &instrument->cells, SCOPE_TOTAL, &keys, number);
+  Place place = place_of_event(recording, event);
+  if (feed->field == event->schema->duration &&
+      instrument_cuts(recording, instrument, event, number))
+    return instrument_add_span(recording, instrument, place, &keys, number.integer);
+  return instrument_add(recording, instrument, place, &keys, number);
+}
+
+static bool bind_feed(Subscriber *subscriber, Schema *schema, Binding **binding) {
+  Observer *observer = (Observer *)subscriber;
+  Recording *recording = observer->recording;
+  const Observation *observation = &observer->observation;
+  Feed *feed = arena_alloc(&recording->arena, 1, sizeof *feed);
+  if (!feed)
+    return error_no_memory(&recording->error);
+  *feed = (Feed){.binding = {feed_event},
+                 .recording = recording,
+                 .instrument = observer->instrument,
+                 .field = observation->field ? filter_field(schema, observation->field) : NULL,
+                 .key_count = observation->keys.size};
+  for (size_t i = 0; i < feed->key_count; i++)
+    feed->keys[i] = filter_field(schema, observation->keys.items[i].text);
+  if (!filter_resolve(recording, observation->where, schema, &feed->filter))
+    return false;
+  if (!feed->filter.impossible && (feed->field || !observation->field))
+    *binding = &feed->binding;
+  return true;
+}
+
+bool instrument_observe(Recording *recording, Instrument *instrument, Observation observation) {
+  Observer *observer = arena_alloc(&recording->arena, 1, sizeof *observer);
+  if (!observer)
+    return error_no_memory(&recording->error);
+  *observer = (Observer){{observation.pattern, bind_feed, false}, recording, instrument, observation};
+  return dispatch_subscribe(recording, &observer->subscriber);
+}

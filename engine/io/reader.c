@@ -1,0 +1,278 @@
+#include "io/reader.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdatomic.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/array.h"
+#include "io/decompress.h"
+#include "io/temporary.h"
+
+enum {
+  BLOCK_SIZE = 128 * 1024, /* small enough to stay in the CPU's cache while it is decoded */
+  EXPANSION_LIMIT = 2000,
+  EXPANSION_ALLOWANCE = 256 * 1024 * 1024,
+};
+
+struct Reader {
+  int descriptor;
+  char *name;
+  Error *error;
+  bool regular;
+  bool examined; /* for compression */
+  bool follow;
+  bool cut;
+  uint64_t file_size;
+  _Atomic uint64_t file_offset; /* the progress bar reads it while a decoding thread moves it */
+
+  Bytes buffer;
+  size_t at;
+  uint64_t offset; /* of buffer.items[at] */
+
+  Decompressor *decompressor;
+  Bytes packed;
+  Cursor unpacking;
+  uint64_t unpacked;
+
+  bool (*go_on)(void *context);
+  void *context;
+};
+
+static bool fail(Reader *reader, const char *action) {
+  if (errno == ENOMEM)
+    return error_no_memory(reader->error);
+  return error_set(reader->error, GCM_BAD_INPUT, "%s: cannot %s: %s", reader->name, action,
+                   strerror(errno));
+}
+
+static bool open_file(Reader *reader, const char *path) {
+  bool standard_input = strcmp(path, "-") == 0;
+  reader->descriptor = standard_input ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                      : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+  struct stat status;
+  if (reader->descriptor < 0 || fstat(reader->descriptor, &status) != 0)
+    return fail(reader, "open it");
+  /* Files in /proc and tracefs claim to be empty; standard input may be partly read. */
+  reader->regular =
+      S_ISREG(status.st_mode) && status.st_size > 0 && lseek(reader->descriptor, 0, SEEK_CUR) == 0;
+  reader->file_size = reader->regular ? (uint64_t)status.st_size : 0;
+  return true;
+}
+
+Reader *reader_open(const char *path, const char *name, Error *error) {
+  Reader *reader = calloc(1, sizeof *reader);
+  if (!reader) {
+    error_no_memory(error);
+    return NULL;
+  }
+  reader->descriptor = -1;
+  reader->error = error;
+  reader->name = strdup(name);
+  if (reader->name ? open_file(reader, path) : error_no_memory(error))
+    return reader;
+  reader_close(reader);
+  return NULL;
+}
+
+void reader_close(Reader *reader) {
+  if (!reader)
+    return;
+  if (reader->descriptor >= 0)
+    close(reader->descriptor);
+  decompressor_free(reader->decompressor);
+  array_free(&reader->buffer);
+  array_free(&reader->packed);
+  free(reader->name);
+  free(reader);
+}
+
+static size_t read_file(Reader *reader, uint64_t offset, void *into, size_t room) {
+  while (offset <= INT64_MAX / 2 && (!reader->go_on || reader->go_on(reader->context))) {
+    ssize_t got = reader->regular ? pread(reader->descriptor, into, room, (off_t)offset)
+                                  : read(reader->descriptor, into, room);
+    if (got < 0 && errno == EINTR)
+      continue;
+    if (got < 0)
+      return fail(reader, "read it");
+    if (got == 0 && offset < reader->file_size && !reader->follow)
+      error_set(reader->error, GCM_BAD_INPUT,
+                "%s: at offset %" PRIu64 ": the file shrank while it was read; read a copy of it",
+                reader->name, offset);
+    return (size_t)got;
+  }
+  return 0;
+}
+
+static bool append_from_file(Reader *reader, Bytes *bytes) {
+  if (!array_reserve(bytes, BLOCK_SIZE))
+    return error_no_memory(reader->error);
+  size_t got = read_file(reader, reader->file_offset, bytes->items + bytes->count, BLOCK_SIZE);
+  bytes->count += got;
+  reader->file_offset += got;
+  return got > 0;
+}
+
+static bool refuse_stream(Reader *reader, const char *cause) {
+  return error_set(reader->error, GCM_BAD_INPUT,
+                   "%s: at offset %" PRIu64 ": cannot decompress it: %s; if it is whole, "
+                   "decompress it first",
+                   reader->name, reader->file_offset - cursor_left(&reader->unpacking), cause);
+}
+
+static bool append_unpacked(Reader *reader) {
+  Bytes *buffer = &reader->buffer;
+  if (!array_reserve(buffer, BLOCK_SIZE))
+    return error_no_memory(reader->error);
+  size_t made = 0;
+  while (!made) {
+    const char *wrong = decompressor_step(reader->decompressor, &reader->unpacking,
+                                          buffer->items + buffer->count, BLOCK_SIZE, &made);
+    if (wrong)
+      return refuse_stream(reader, wrong);
+    if (made || cursor_left(&reader->unpacking))
+      continue;
+    reader->packed.count = 0;
+    bool more = append_from_file(reader, &reader->packed);
+    reader->unpacking = cursor_over(reader->packed.items, reader->packed.count, false);
+    reader->cut = !more && decompressor_is_midway(reader->decompressor);
+    if (!more)
+      return false;
+  }
+  buffer->count += made;
+  reader->unpacked += made;
+  return reader->unpacked < EXPANSION_ALLOWANCE ||
+         reader->unpacked / EXPANSION_LIMIT < reader->file_offset ||
+         refuse_stream(reader, "it expands more than the limit of 2000 times");
+}
+
+static bool examine(Reader *reader) {
+  reader->examined = true;
+  while (reader->buffer.count < COMPRESSION_MAGIC_SIZE && append_from_file(reader, &reader->buffer))
+    continue;
+  Compression compression = compression_of(reader->buffer.items, reader->buffer.count);
+  if (compression == COMPRESSION_NONE)
+    return reader->buffer.count > 0;
+  reader->packed = reader->buffer;
+  reader->buffer = (Bytes){0};
+  reader->unpacking = cursor_over(reader->packed.items, reader->packed.count, false);
+  reader->decompressor = decompressor_new(compression);
+  return reader->decompressor ? append_unpacked(reader) : error_no_memory(reader->error);
+}
+
+static bool refill(Reader *reader) {
+  Bytes *buffer = &reader->buffer;
+  if (reader->at) {
+    buffer->count -= reader->at;
+    memmove(buffer->items, buffer->items + reader->at, buffer->count);
+    reader->at = 0;
+  }
+  if (!reader->examined)
+    return examine(reader);
+  return reader->decompressor ? append_unpacked(reader) : append_from_file(reader, buffer);
+}
+
+size_t reader_peek(Reader *reader, size_t wanted, const uint8_t **data) {
+  while (reader->buffer.count - reader->at < wanted && refill(reader))
+    continue;
+  *data = reader->buffer.items ? reader->buffer.items + reader->at : (const uint8_t *)"";
+  return reader->buffer.count - reader->at;
+}
+
+void reader_consume(Reader *reader, size_t size) {
+  reader->at += size;
+  reader->offset += size;
+}
+
+static bool is_seekable(const Reader *reader) {
+  return reader->regular && reader->examined && !reader->decompressor;
+}
+
+bool reader_skip(Reader *reader, uint64_t size) {
+  if (is_seekable(reader) && reader->offset <= reader->file_size &&
+      size <= reader->file_size - reader->offset) {
+    reader_seek(reader, reader->offset + size);
+    return true;
+  }
+  const uint8_t *data;
+  for (size_t held; size && (held = reader_peek(reader, 1, &data)) > 0;) {
+    size_t step = held < size ? held : (size_t)size;
+    reader_consume(reader, step);
+    size -= step;
+  }
+  return size == 0;
+}
+
+uint64_t reader_offset(const Reader *reader) {
+  return reader->offset;
+}
+
+bool reader_make_seekable(Reader *reader) {
+  const uint8_t *data;
+  reader_peek(reader, 1, &data);
+  if (is_seekable(reader))
+    return true;
+  int copy = temporary_open();
+  bool copied = copy >= 0;
+  for (size_t held; copied && (held = reader_peek(reader, 1, &data)) > 0;) {
+    copied = temporary_append(copy, data, held);
+    reader_consume(reader, held);
+  }
+  if (!copied)
+    fail(reader, "copy it to a temporary file (set TMPDIR to a place with room)");
+  close(reader->descriptor);
+  decompressor_free(reader->decompressor);
+  reader->decompressor = NULL;
+  reader->descriptor = copy;
+  reader->regular = true;
+  reader->file_size = reader->offset;
+  reader->buffer.count = reader->at = 0;
+  reader->file_offset = reader->offset = 0;
+  return !error_failed(reader->error);
+}
+
+uint64_t reader_size(const Reader *reader) {
+  return reader->file_size;
+}
+
+void reader_seek(Reader *reader, uint64_t offset) {
+  uint64_t buffer_start = reader->offset - reader->at;
+  if (offset >= buffer_start && offset - buffer_start <= reader->buffer.count) {
+    reader->at = (size_t)(offset - buffer_start);
+  } else {
+    reader->buffer.count = reader->at = 0;
+    reader->file_offset = offset;
+  }
+  reader->offset = offset;
+}
+
+size_t reader_read_at(Reader *reader, uint64_t offset, void *into, size_t size) {
+  size_t done = 0;
+  for (size_t got = 1; got && done < size; done += got)
+    got = read_file(reader, offset + done, (char *)into + done, size - done);
+  return done;
+}
+
+void reader_supervise(Reader *reader, bool (*go_on)(void *context), void *context) {
+  reader->go_on = go_on;
+  reader->context = context;
+}
+
+void reader_follow(Reader *reader) {
+  reader->follow = true;
+}
+
+bool reader_was_cut(const Reader *reader) {
+  return reader->cut;
+}
+
+void reader_progress(const Reader *reader, uint64_t *done, uint64_t *total) {
+  *done = reader->file_offset;
+  *total = reader->file_size;
+}
+
+int reader_descriptor(const Reader *reader) {
+  return reader->descriptor;
+}

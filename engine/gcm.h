@@ -75,6 +75,9 @@ GCM_API gcm *gcm_new(const gcm_options *options);
 GCM_API void gcm_free(gcm *engine);
 /* Why the last call failed. */
 GCM_API const char *gcm_error(const gcm *engine);
+/* Makes reading stop soon; the result is marked partial. A script that does not return within a
+ * second is ended with an error. Safe in a signal handler. */
+GCM_API void gcm_interrupt(gcm *engine);
 
 /* Sets what the flag `--NAME VALUE` of `gcm run` sets: by, warmup, pid, from, to, set ... */
 GCM_API gcm_status gcm_configure(gcm *engine, const char *name, const char *value);
@@ -89,9 +92,13 @@ GCM_API gcm_status gcm_load_text(gcm *engine, const char *name, const char *scri
 GCM_API gcm_status gcm_read(gcm *engine, const char *trace);
 /* The same for several files that are one recording. */
 GCM_API gcm_status gcm_read_joined(gcm *engine, const char *const *traces, size_t count);
+/* The same for many recordings, as many at a time as the setting `jobs` says. One that cannot be
+ * read does not fail the call: the result lists it, and gcm_result_status tells. */
+GCM_API gcm_status gcm_read_each(gcm *engine, const char *const *traces, size_t count);
 
 /* Hands the metrics one event. The fields named time, pid, tid, cpu and comm are its header.
- * Pushed events form one run, which ends at the next gcm_read or gcm_finish. */
+ * Pushed events form one run, which ends at the next call that reads or at gcm_finish. They may be
+ * held until then, so a script's error can show later than the event that caused it. */
 GCM_API gcm_status gcm_push(gcm *engine, const char *type, const gcm_item *fields, size_t count);
 
 /* Totals the runs so far. The result belongs to the engine and lasts until the next gcm_finish;
@@ -104,6 +111,11 @@ GCM_API gcm_status gcm_result_integer(gcm_result *result, size_t scope, const ch
                                       int64_t *value);
 GCM_API gcm_status gcm_result_real(gcm_result *result, size_t scope, const char *name,
                                    double *value);
+/* Tests a budget such as "pause.p99 < 10ms": GCM_OK, GCM_OVER_BUDGET, or GCM_BAD_INPUT if the
+ * trace cannot tell. gcm_error has the value, the limit and the worst offenders. */
+GCM_API gcm_status gcm_check(gcm_result *result, const char *budget);
+/* The status with which `gcm run` would exit, given the configured budgets and `strict`. */
+GCM_API gcm_status gcm_result_status(gcm_result *result);
 /* Visits everything that `--format json` shows. */
 GCM_API gcm_status gcm_result_walk(gcm_result *result, gcm_item_fn visit, void *context);
 /* Writes the result in one of the command's formats. */

@@ -28,6 +28,7 @@ void recording_free(Recording *recording) {
   array_free(&recording->warnings);
   array_free(&recording->claimed);
   dispatch_free(&recording->dispatch);
+  event_queue_free(&recording->pushed);
   scopes_free(&recording->scopes);
   threads_free(&recording->threads);
   stacks_free(&recording->stacks);

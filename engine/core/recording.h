@@ -33,6 +33,7 @@ struct Recording {
   Stacks stacks;
   Threads threads;
   Dispatch dispatch;
+  EventQueue pushed; /* the event that a host is pushing */
   Scopes scopes;
   ARRAY(Source *) sources;
   ARRAY(Stage) stages;

@@ -6,12 +6,17 @@
 #include "core/recording.h"
 
 void script_push_value(lua_State *lua, Value value);
+/* A text still points into the Lua string. A table is an error. */
+Value script_to_scalar(lua_State *lua, int index);
 /* Texts and nested tables are copied into `arena`. */
 Value script_to_value(lua_State *lua, int index, Arena *arena);
+/* Raises the error for a misspelt field. */
+int script_no_such_field(lua_State *lua, const EventType *type, const char *name);
 
 /* Appends to `queue` an event of the declared type whose name is at `type_index`, with the fields
  * of the table at `fields_index`. The keys time, pid, tid, cpu, comm and stack replace what
- * `header` has. A misspelt type or field raises an error that names the nearest one. The event is
- * counted, and queued only if it is wanted. */
+ * `header` has (a stack may be a list of names); own fields of those names go in `args`. A misspelt
+ * type or field raises an error that names the nearest one. The event is counted, and queued only
+ * if it is wanted. */
 void script_queue_event(lua_State *lua, Recording *recording, EventQueue *queue,
                         const Event *header, int type_index, int fields_index);

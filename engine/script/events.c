@@ -1,0 +1,167 @@
+/* gcm.native.events: subscribes Lua functions, calls them, and takes what they emit. */
+#include "script/fields.h"
+#include "script/natives.h"
+#include "script/view.h"
+
+/* A metric or an adapter at work on one recording. */
+typedef struct Owner {
+  uint64_t generation;
+  gcm_status blame; /* for an error in its handlers */
+  Event last;       /* the header that its emits inherit outside a handler */
+} Owner;
+
+struct Subscription {
+  Subscriber subscriber;
+  Script *script;
+  Owner *owner;
+  Value where;
+  int function;
+  int read_names;
+};
+
+static const char OWNER[] = "evaluator";
+
+static bool call_handler(Binding *binding, const Event *event) {
+  Handler *handler = (Handler *)binding;
+  Script *script = handler->script;
+  Recording *recording = script->recording;
+  if (handler->filter.count && !filter_passes(recording, &handler->filter, event))
+    return true;
+  lua_State *lua = recording->lua;
+  Owner *owner = handler->subscription->owner;
+  owner->last.source = event->source;
+  owner->last.pid = event->pid;
+  script->handler = handler;
+  script->event = event;
+  script->turn++;
+  lua_pushcfunction(lua, script_explain);
+  lua_rawgeti(lua, LUA_REGISTRYINDEX, handler->subscription->function);
+  view_push_event(lua, script);
+  int status = lua_pcall(lua, 1, 0, -3);
+  script->handler = NULL;
+  script->event = NULL;
+  script->at_given = false;
+  if (status != LUA_OK)
+    script_take_error(lua, status, owner->blame, &recording->error);
+  lua_pop(lua, 1);
+  return status == LUA_OK;
+}
+
+static bool bind_handler(Subscriber *subscriber, Schema *schema, Binding **binding) {
+  Subscription *subscription = (Subscription *)subscriber;
+  Recording *recording = subscription->script->recording;
+  Handler *handler = arena_alloc(&recording->arena, 1, sizeof *handler);
+  if (!handler)
+    return error_no_memory(&recording->error);
+  *handler = (Handler){.binding = {call_handler},
+                       .script = subscription->script,
+                       .subscription = subscription,
+                       .read_names = subscription->read_names};
+  if (!filter_resolve(recording, subscription->where, schema, &handler->filter))
+    return false;
+  *binding = handler->filter.impossible ? NULL : &handler->binding;
+  return true;
+}
+
+static Owner *check_owner(lua_State *lua, int index) {
+  Owner *owner = lua_touserdata(lua, index);
+  if (owner->generation != script_of(lua)->generation)
+    script_error(lua, "this `m` belongs to an earlier recording; keep it inside its function");
+  return owner;
+}
+
+static Event inherited_header(Script *script, const Owner *owner) {
+  Recording *recording = script->recording;
+  const Event *root = recording->dispatch.root;
+  if (!script->event) {
+    Event header = owner->last;
+    header.time = recording->now;
+    return header;
+  }
+  Event header = *script->event;
+  header.pid = event_pid(recording, &header);
+  /* Only the source's event outlives this handler, so only its stack can wait to be asked for. */
+  bool has_own_stack = header.schema->ops && header.schema->ops->stack;
+  if (script->event == root) {
+    header.cause = root;
+  } else if (header.cause != root || has_own_stack) {
+    header.stack = event_stack(script->event);
+    header.cause = NULL;
+  }
+  return header;
+}
+
+/* m:emit(type, fields); the owner is its upvalue. */
+static int emit(lua_State *lua) {
+  const Owner *owner = check_owner(lua, lua_upvalueindex(1));
+  Script *script = script_of(lua);
+  Recording *recording = script_recording(lua);
+  EventQueue *queue = &recording->dispatch.emitted;
+  if (script->finishing)
+    return script_error(lua, "it is too late to emit in m:finish; use m:flush");
+  if (queue->events.count >= EMITTED_PER_EVENT_LIMIT)
+    return script_error(lua, "one event led to more than the limit of %d others; does a handler "
+                        "emit what it subscribes to?", (int)EMITTED_PER_EVENT_LIMIT);
+  Event header = inherited_header(script, owner);
+  size_t index = queue->events.count;
+  script_queue_event(lua, recording, queue, &header, 2, 3);
+  if (queue->events.count > index)
+    queue->events.items[index].time = header.time;
+  return 0;
+}
+
+/* (blame) -> owner, emit */
+static int new_owner(lua_State *lua) {
+  script_recording(lua);
+  Owner *owner = lua_newuserdatauv(lua, sizeof *owner, 0);
+  *owner = (Owner){script_of(lua)->generation, (gcm_status)lua_tointeger(lua, 1), event_blank(NULL)};
+  luaL_newmetatable(lua, OWNER);
+  lua_setmetatable(lua, -2);
+  lua_pushvalue(lua, -1);
+  script_keep(lua);
+  lua_pushvalue(lua, -1);
+  lua_pushcclosure(lua, emit, 1);
+  return 2;
+}
+
+/* (owner, pattern, where, handler, read_names) */
+static int subscribe(lua_State *lua) {
+  luaL_checkudata(lua, 1, OWNER);
+  Owner *owner = check_owner(lua, 1);
+  Recording *recording = script_recording(lua);
+  Subscription *subscription = arena_alloc(&recording->arena, 1, sizeof *subscription);
+  if (!subscription)
+    return script_raise_no_memory(lua);
+  lua_settop(lua, 5);
+  subscription->read_names = script_keep(lua);
+  subscription->function = script_keep(lua);
+  subscription->where = script_to_value(lua, 3, &recording->arena);
+  subscription->subscriber.pattern = script_to_value(lua, 2, &recording->arena).text;
+  subscription->subscriber.bind = bind_handler;
+  subscription->script = script_of(lua);
+  subscription->owner = owner;
+  return dispatch_subscribe(recording, &subscription->subscriber)
+             ? 0
+             : script_raise_recording_error(lua);
+}
+
+/* The number of the input that the event being handled stems from. */
+static int current_input(lua_State *lua) {
+  const Recording *recording = script_recording(lua);
+  const Event *event = script_of(lua)->event;
+  for (size_t i = 0; event && i < recording->sources.count; i++)
+    if (recording->sources.items[i] == event->source) {
+      lua_pushinteger(lua, (lua_Integer)i + 1);
+      return 1;
+    }
+  return 0;
+}
+
+int luaopen_gcm_native_events(lua_State *lua) {
+  static const luaL_Reg functions[] = {
+      {"owner", new_owner}, {"subscribe", subscribe},       {"current_input", current_input},
+      {"copy", view_copy},  {"field", view_optional_field}, {"symbol", view_symbol},
+      {NULL, NULL}};
+  luaL_newlib(lua, functions);
+  return 1;
+}

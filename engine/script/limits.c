@@ -1,0 +1,97 @@
+/* Bounds what scripts may take in memory and time, and lets the host interrupt them. */
+#include <time.h>
+
+#include "script/script.h"
+
+enum { INSTRUCTIONS_BETWEEN_CHECKS = 20000 };
+static const int64_t PROGRESS_INTERVAL = NS_PER_SECOND / 20;
+/* How long a handler may go on after an interrupt before it counts as a runaway. */
+static const int64_t PATIENCE = NS_PER_SECOND;
+static const char TOO_SLOW[] = "the time limit has passed; raise it with --time-limit";
+
+static int64_t now(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return time.tv_sec * NS_PER_SECOND + time.tv_nsec;
+}
+
+void *script_allocate(void *context, void *memory, size_t old_size, size_t size) {
+  Script *script = context;
+  size_t others = script->memory - (memory ? old_size : 0);
+  size_t limit = script->options.memory_limit;
+  if (!size) {
+    free(memory);
+    script->memory = others;
+    return NULL;
+  }
+  if (limit && others + size > script->memory && others + size > limit)
+    return NULL;
+  void *moved = realloc(memory, size);
+  if (moved)
+    script->memory = others + size;
+  return moved;
+}
+
+static bool runs_away(Script *script, lua_State *lua, lua_Debug *frame) {
+  if (!script->interrupted || !lua_getinfo(lua, "S", frame) || script_is_engine_code(frame))
+    return false;
+  if (!script->interrupted_since || script->interrupted_turn != script->turn) {
+    script->interrupted_since = now();
+    script->interrupted_turn = script->turn;
+  }
+  return now() - script->interrupted_since > PATIENCE;
+}
+
+static void check(lua_State *lua, lua_Debug *frame) {
+  Script *script = script_of(lua);
+  bool late = script->deadline && now() > script->deadline;
+  if (!late && !runs_away(script, lua, frame))
+    return;
+  /* Every instruction fails from here on, so that no pcall in the script can hold out. */
+  lua_sethook(lua, check, LUA_MASKCOUNT, 1);
+  luaL_where(lua, 0);
+  lua_pushstring(lua, late ? TOO_SLOW : "interrupted while the script was running");
+  lua_concat(lua, 2);
+  lua_error(lua);
+}
+
+/* A hook slows every instruction down, so there is none until it is needed. */
+void script_start_clock(Script *script) {
+  double limit = script->options.time_limit;
+  script->deadline = limit > 0 && limit < 1e9 ? now() + (int64_t)(limit * 1e9) : 0;
+  script->interrupted_since = 0;
+  lua_sethook(script->lua, check, script->deadline ? LUA_MASKCOUNT : 0,
+              INSTRUCTIONS_BETWEEN_CHECKS);
+}
+
+void script_interrupt(Script *script) {
+  script->interrupted = true;
+  lua_sethook(script->lua, check, LUA_MASKCOUNT, INSTRUCTIONS_BETWEEN_CHECKS);
+}
+
+static void report_progress(Script *script, const Recording *recording) {
+  uint64_t done = 0;
+  uint64_t total = 0;
+  for (size_t i = 0; i < recording->sources.count; i++) {
+    uint64_t file_done = 0;
+    uint64_t file_total = 0;
+    if (recording->sources.items[i]->reader)
+      reader_progress(recording->sources.items[i]->reader, &file_done, &file_total);
+    done += file_done;
+    total += file_total;
+  }
+  if (script->options.progress(script->options.context, done, total))
+    script->interrupted = true;
+}
+
+bool script_reads_on(Recording *recording) {
+  Script *script = script_of(recording->lua);
+  int64_t time = now();
+  if (script->deadline && time > script->deadline)
+    return error_set(&recording->error, GCM_USAGE, "%s", TOO_SLOW);
+  if (script->options.progress && time >= script->next_progress) {
+    script->next_progress = time + PROGRESS_INTERVAL;
+    report_progress(script, recording);
+  }
+  return !script->interrupted;
+}

@@ -1,0 +1,15 @@
+#include "script/natives.h"
+
+#include "marshal/json.h"
+
+const luaL_Reg native_modules[] = {
+    {"gcm.json", luaopen_gcm_json},
+    {"gcm.native.events", luaopen_gcm_native_events},
+    {"gcm.native.failure", luaopen_gcm_native_failure},
+    {"gcm.native.files", luaopen_gcm_native_files},
+    {"gcm.native.instrument", luaopen_gcm_native_instrument},
+    {"gcm.native.recording", luaopen_gcm_native_recording},
+    {"gcm.native.scopes", luaopen_gcm_native_scopes},
+    {"gcm.native.types", luaopen_gcm_native_types},
+    {NULL, NULL},
+};

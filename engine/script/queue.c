@@ -1,0 +1,148 @@
+/* Makes an Event of a Lua table. */
+#include <math.h>
+#include <string.h>
+
+#include "base/nearest.h"
+#include "script/fields.h"
+#include "script/script.h"
+
+typedef struct Draft {
+  Recording *recording;
+  Arena *arena;
+  Event event;
+  Value *values;
+  bool comm_given;
+} Draft;
+
+static Schema *find_schema(lua_State *lua, const Recording *recording, const Source *source,
+                           const char *name) {
+  const EventType *type = dispatch_find_type(&recording->dispatch, name);
+  Schema *declared = NULL;
+  for (size_t i = type ? type->schemas.count : 0; i-- > 0;) {
+    Schema *schema = type->schemas.items[i];
+    if (schema->of_values && schema->source == source)
+      return schema;
+    if (schema->of_values && !schema->source)
+      declared = schema;
+  }
+  if (declared)
+    return declared;
+  Nearest nearest = {.wanted = name};
+  for (size_t i = 0; i < recording->dispatch.schemas.count; i++)
+    if (!recording->dispatch.schemas.items[i]->source)
+      nearest_consider(&nearest, recording->dispatch.schemas.items[i]->name);
+  script_error(lua, "no event `%s` is declared (the nearest is `%s`); declare it with gcm.event",
+               name, nearest.best);
+  __builtin_unreachable();
+}
+
+/* Of the value on top. */
+static int64_t whole_number(lua_State *lua, const Draft *draft, const Field *field) {
+  if (lua_isinteger(lua, -1))
+    return lua_tointeger(lua, -1);
+  double real = lua_type(lua, -1) == LUA_TNUMBER ? lua_tonumber(lua, -1) : NAN;
+  if (!(fabs(real) < 0x1p63))
+    script_error(lua, "`%s` of %s must be a number, not %s", field->name, draft->event.schema->name,
+                 luaL_tolstring(lua, -1, NULL));
+  return llround(real);
+}
+
+static const Stack *stack_of_names(lua_State *lua, Draft *draft) {
+  Recording *recording = draft->recording;
+  Value names = script_to_value(lua, -1, draft->arena);
+  size_t depth = names.kind == VALUE_LIST ? names.size : 0;
+  Frame *frames = arena_alloc(draft->arena, depth, sizeof *frames);
+  bool interned = frames != NULL;
+  for (size_t i = 0; interned && i < depth; i++) {
+    if (names.items[i].kind != VALUE_TEXT)
+      script_error(lua, "a stack is a list of function names, leaf first");
+    interned = (frames[i].name = intern_string(&recording->strings, names.items[i].text)) != NULL;
+  }
+  const Stack *stack = interned ? stacks_intern(&recording->stacks, frames, depth) : NULL;
+  if (!stack)
+    script_raise_no_memory(lua);
+  return depth ? stack : NULL;
+}
+
+static void set_header(lua_State *lua, Draft *draft, const Field *field) {
+  Event *event = &draft->event;
+  if (field->offset == HEADER_TIME) {
+    event->time = whole_number(lua, draft, field);
+  } else if (field->offset == HEADER_COMM) {
+    Value comm = script_to_value(lua, -1, draft->arena);
+    event->comm = comm.kind == VALUE_TEXT ? comm.text : NULL;
+    draft->comm_given = true;
+  } else if (field->offset == HEADER_STACK) {
+    event->stack = lua_istable(lua, -1) ? stack_of_names(lua, draft) : script_to_stack(lua, -1);
+  } else if (field->offset != HEADER_EVENT) {
+    int32_t id = (int32_t)whole_number(lua, draft, field);
+    *(field->offset == HEADER_PID ? &event->pid : field->offset == HEADER_TID ? &event->tid : &event->cpu) = id;
+  }
+}
+
+static void set_own(lua_State *lua, Draft *draft, const char *name) {
+  Schema *schema = draft->event.schema;
+  const Field *field = schema_field(schema, name);
+  if (!field) {
+    script_no_such_field(lua, schema->type, name);
+    return;
+  }
+  bool whole = field->unit == UNIT_NS || field->unit == UNIT_TIME || field->unit == UNIT_BYTES;
+  draft->values[field->offset] = whole ? value_integer(whole_number(lua, draft, field))
+                                       : script_to_value(lua, -1, draft->arena);
+  schema->fields_seen |= UINT64_C(1) << (field->offset & 63);
+}
+
+static void set_fields(lua_State *lua, Draft *draft, int index, bool own_only) {
+  for (lua_pushnil(lua); lua_next(lua, index); lua_pop(lua, 1)) {
+    if (lua_type(lua, -2) != LUA_TSTRING)
+      script_error(lua, "the fields of %s must have names", draft->event.schema->name);
+    const char *name = lua_tostring(lua, -2);
+    const Field *header = own_only ? NULL : header_field(name);
+    if (header)
+      set_header(lua, draft, header);
+    else if (!own_only && name[0] == 'a' && strcmp(name, "args") == 0 && lua_istable(lua, -1) &&
+             !schema_field(draft->event.schema, name))
+      set_fields(lua, draft, lua_gettop(lua), true);
+    else
+      set_own(lua, draft, name);
+  }
+}
+
+static bool is_muted(const Recording *recording, const Event *event) {
+  return event->schema->type->exclusive && event->source &&
+         map_get(&event->source->muted_pids, (uint32_t)event_pid(recording, event));
+}
+
+void script_queue_event(lua_State *lua, Recording *recording, EventQueue *queue,
+                        const Event *header, int type_index, int fields_index) {
+  fields_index = lua_absindex(lua, fields_index);
+  Schema *schema = find_schema(lua, recording, header->source, luaL_checkstring(lua, type_index));
+  luaL_checktype(lua, fields_index, LUA_TTABLE);
+  luaL_checkstack(lua, 8, NULL);
+  if (!queue->events.count)
+    arena_reset(&queue->payloads);
+  Draft draft = {.recording = recording, .arena = &queue->payloads, .event = *header};
+  draft.values = arena_alloc(draft.arena, schema->field_count, sizeof *draft.values);
+  if (!draft.values || !array_reserve(&queue->events, 1)) {
+    script_raise_no_memory(lua);
+    return;
+  }
+  Event *event = &draft.event;
+  event->schema = schema;
+  event->payload = draft.values;
+  event->size = (uint32_t)(schema->field_count * sizeof *draft.values);
+  event->record = NULL;
+  set_fields(lua, &draft, fields_index, false);
+  if (!draft.comm_given && (event->tid != header->tid || event->pid != header->pid))
+    event->comm = NULL;
+  if (!draft.comm_given && event->comm &&
+      !(event->comm = arena_copy(draft.arena, event->comm, strlen(event->comm))))
+    script_raise_no_memory(lua);
+  if (is_muted(recording, event))
+    return;
+  schema->count++;
+  schema->type->supplied = true;
+  if (schema->wanted)
+    queue->events.items[queue->events.count++] = *event;
+}

@@ -1,0 +1,77 @@
+#include <lualib.h>
+#include <string.h>
+
+#include "marshal/modules.h"
+#include "script/embedded.h"
+#include "script/natives.h"
+#include "script/script.h"
+
+const char *gcm_lua_module(const char *name, size_t *size) {
+  for (const EmbeddedModule *module = embedded_modules; module->name; module++)
+    if (strcmp(module->name, name) == 0) {
+      *size = module->size;
+      return module->code;
+    }
+  return NULL;
+}
+
+static int set_up(lua_State *lua) {
+  luaL_openlibs(lua);
+  modules_install(lua, native_modules);
+  script_install_stacks(lua);
+  return 0;
+}
+
+bool script_open(Script *script) {
+  lua_State *lua = script->lua = lua_newstate(script_allocate, script);
+  if (!lua)
+    return false;
+  *(Script **)lua_getextraspace(lua) = script;
+  lua_pushcfunction(lua, set_up);
+  return lua_pcall(lua, 0, 0, 0) == LUA_OK;
+}
+
+void script_close_recording(Script *script) {
+  if (script->recording)
+    script->recording->lua = script->lua;
+  recording_free(script->recording);
+  script->recording = NULL;
+  script->generation++;
+  script->handler = NULL;
+  script->event = NULL;
+  script->finishing = script->at_given = false;
+  while (script->references.count)
+    luaL_unref(script->lua, LUA_REGISTRYINDEX, script->references.items[--script->references.count]);
+}
+
+void script_close(Script *script) {
+  if (!script->lua)
+    return;
+  script_close_recording(script);
+  lua_close(script->lua);
+  array_free(&script->references);
+}
+
+void script_require(lua_State *lua, const char *name) {
+  lua_getglobal(lua, "require");
+  lua_pushstring(lua, name);
+  lua_call(lua, 1, 1);
+}
+
+Recording *script_recording(lua_State *lua) {
+  Script *script = script_of(lua);
+  if (!script->recording) {
+    script_error(lua, "no recording is being read; keep state inside the metric's function");
+    __builtin_unreachable();
+  }
+  return script->recording;
+}
+
+int script_keep(lua_State *lua) {
+  Script *script = script_of(lua);
+  if (!array_reserve(&script->references, 1))
+    script_raise_no_memory(lua);
+  int reference = luaL_ref(lua, LUA_REGISTRYINDEX);
+  script->references.items[script->references.count++] = reference;
+  return reference;
+}

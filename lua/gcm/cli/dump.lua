@@ -1,0 +1,29 @@
+local Output = require "gcm.cli.output"
+local console = require "gcm.cli.console"
+local engines = require "gcm.cli.engine"
+
+---@type gcm.Command
+return {
+  examples = { "gcm dump --event gc.pause trace.data", "gcm dump --event 'sched:*' --from 1s --to 2s perf.data" },
+  define = function(parser)
+    parser:usage("Usage: gcm dump [--event GLOB] TRACE... [FLAG]...")
+    parser:argument("traces", "The files of one recording."):args("+"):argname("TRACE")
+    parser:option("-e --event", "Only these types; * and ? match any text."):count("*"):argname("GLOB")
+    parser:option("-o --output", "Write to this file."):argname("FILE")
+    engines.define_filters(parser)
+    engines.define_reading(parser)
+  end,
+  run = function(args)
+    local engine <close> = engines.new(args)
+    local output <close> = Output.open(args.output)
+    local write, warnings = output:writer(), {}
+    local globs = args.event[1] and table.concat(args.event, "\n") or "*"
+    console.check(engine:query("dump", { globs, table.unpack(args.traces) }, function(part)
+      write(part.lines or "")
+      warnings = part.warnings or warnings
+    end))
+    output:commit()
+    console.warn(warnings)
+    return engines.interrupted_status()
+  end,
+}

@@ -1,0 +1,118 @@
+-- The flags that commands share, and the engine that they set up.
+local console = require "gcm.cli.console"
+local core = require "gcm.core"
+local system = require "gcm.system"
+local text = require "gcm.text"
+
+local engines = {}
+
+---Flags that gcm_configure takes under the same name.
+local SETTINGS = { "by", "warmup", "iteration", "pid", "from", "to", "set", "budget", "jobs", "symfs", "table",
+  "rows", "strict", "allow-loss" }
+
+---@param parser table
+function engines.define_filters(parser)
+  parser:option("--pid", "Count only these processes."):count("*"):argname("PID,...")
+  parser:option("--from", "Start here: 12.5s from the recording's start, or ISO 8601."):argname("TIME")
+  parser:option("--to", "Stop here."):argname("TIME")
+end
+
+---@param parser table
+function engines.define_reading(parser)
+  parser:flag("--join", "Read the traces as one recording, on one clock.")
+  parser:option("--iteration", "The event, or two, that mark an iteration."):argname("TYPE[,STOP]")
+  parser:option("--symfs", "Look for binaries below this directory."):argname("DIR")
+  parser:option("--jobs", "Threads to use (default: as many as there are CPUs)."):argname("N")
+end
+
+---@param parser table
+function engines.define_scripts(parser)
+  parser:option("--set", "Set a parameter of the metrics."):count("*"):argname("[METRIC.]NAME=VALUE")
+  parser:option("--time-limit", "Give up after this long, such as 30s."):argname("TIME")
+  parser:option("--memory-limit", "Bound what scripts may hold, such as 256MiB."):argname("SIZE")
+  parser:flag("--unrestricted", "Give scripts io, os and C modules.")
+end
+
+---@param flag string
+---@param given? string
+---@param unit string
+---@return number?
+local function limit(flag, given, unit)
+  if not given then
+    return nil
+  end
+  local value, given_unit = require("gcm.units").parse(given)
+  if not value or value <= 0 or given_unit ~= unit then
+    console.stop(console.USAGE, ("%s takes %s, not `%s`"):format(flag,
+      unit == "ns" and "a time such as 30s" or "a size such as 256MiB", given))
+  end
+  return value
+end
+
+---An engine set up as the flags say, which Ctrl-C interrupts.
+---@param args table
+---@return gcm.Engine
+function engines.new(args)
+  local time_limit = limit("--time-limit", args.time_limit, "ns")
+  local memory_limit = limit("--memory-limit", args.memory_limit, "bytes")
+  local engine = core.new {
+    progress = console.progress(),
+    print = function(printed)
+      console.clear_progress()
+      io.stderr:write((printed:gsub("[^\n\t]+", text.printable)))
+    end,
+    time_limit = time_limit and time_limit / 1e9,
+    memory_limit = memory_limit and math.floor(memory_limit),
+    unrestricted = args.unrestricted,
+  }
+  system.catch_interrupts(engine)
+  for _, name in ipairs(SETTINGS) do
+    local given = args[name:gsub("-", "_")]
+    for _, value in ipairs(type(given) == "table" and given or { given }) do
+      console.check(engine:configure(name, tostring(value)))
+    end
+  end
+  return engine
+end
+
+---The last answer to a question.
+---@param engine gcm.Engine
+---@param question string
+---@param arguments string[]
+---@return any
+function engines.ask(engine, question, arguments)
+  local last
+  console.check(engine:query(question, arguments, function(answer)
+    last = answer
+  end))
+  return last
+end
+
+---Loads the leading words that end in .lua or name a metric.
+---@param engine gcm.Engine
+---@param words string[]
+---@return string[] the others
+function engines.load_metrics(engine, words)
+  local known, count = {}, 0
+  for _, name in ipairs(engines.ask(engine, "metrics", {})) do
+    known[name] = true
+  end
+  -- The first word must be a metric, so the engine says what is wrong with one that is not.
+  while words[count + 1] and (known[words[count + 1]] or words[count + 1]:find("%.lua$") or count == 0) do
+    count = count + 1
+    if count == 1 and not known[words[1]] and not words[1]:find("%.lua$") and system.resolve(words[1]) then
+      console.stop(console.USAGE, ("name a metric before the trace, as in `gcm run pause %s`, or run them all "
+        .. "with `gcm report`"):format(words[1]))
+    end
+    console.check(engine:load(words[count]))
+  end
+  return table.move(words, count + 1, #words, 1, {})
+end
+
+---@return integer? status that a shell gives a command which a signal ended
+function engines.interrupted_status()
+  local signal = system.caught_signal()
+  return signal and 128 + signal
+end
+
+return engines

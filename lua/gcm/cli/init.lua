@@ -1,0 +1,108 @@
+-- The command line: finds the command, parses its arguments and turns failures into statuses.
+local console = require "gcm.cli.console"
+
+---Each is lua/gcm/cli/NAME.lua.
+---@class gcm.Command
+---@field define fun(parser: table) adds its arguments to an argparse parser
+---@field run fun(args: table): integer? status; `args.command` has the words after `--`
+---@field examples? string[]
+---@field takes_command? boolean
+
+local COMMANDS = {
+  { "run", "evaluate metrics on traces" },
+  { "report", "run every shipped metric that a trace can feed" },
+  { "events", "list a trace's event types, counts and fields" },
+  { "dump", "print a trace's events as JSON lines" },
+  { "list", "list the metrics, or describe some" },
+  { "new", "start a metric script and its spec" },
+}
+
+local EXAMPLES = [[
+Examples:
+   gcm record -o trace.data -- java -jar app.jar
+   gcm run pause why trace.data
+   gcm run pause gc.log --budget 'pause.p99 < 10ms'
+   gcm report trace.data -o report.html
+
+`gcm COMMAND --help` has each command's flags.
+Exit status: 0 done; 1 a budget or comparison failed; 2 wrong usage or a script error;
+3 the input is unreadable or cannot feed the metrics; 4 the measured command failed.
+]]
+
+---@return string
+local function overview()
+  local lines = { "Usage: gcm COMMAND [ARGUMENT]...\n\nGC, scheduler and counter metrics from traces.\n\nCommands:" }
+  for _, command in ipairs(COMMANDS) do
+    table.insert(lines, ("   %-11s %s"):format(command[1], command[2]))
+  end
+  return table.concat(lines, "\n") .. "\n\n" .. EXAMPLES
+end
+
+---@param name string
+---@return table parser
+---@return gcm.Command
+local function parser_of(name)
+  for _, listed in ipairs(COMMANDS) do
+    if listed[1] == name then
+      local command = require("gcm.cli." .. name)
+      local parser = require("argparse")("gcm " .. name, listed[2]:gsub("^%l", string.upper) .. ".")
+      parser:help_max_width(100):usage_max_width(100):help_description_margin(28):add_help(false)
+      command.define(parser)
+      parser:flag("-h --help", "Show this help."):action(function()
+        console.stop(0, nil, parser:get_help() .. "\n")
+      end)
+      parser:epilog(command.examples and "Examples:\n   " .. table.concat(command.examples, "\n   "))
+      return parser, command
+    end
+  end
+  console.stop(console.USAGE, ("there is no command `%s`; `gcm --help` lists them"):format(name))
+  return {}, {} --[[@as gcm.Command]]
+end
+
+---@param arguments string[]
+---@return integer?
+local function dispatch(arguments)
+  local name = table.remove(arguments, 1)
+  if name == "help" and arguments[1] then
+    name, arguments = arguments[1], { "--help" }
+  end
+  if not name then
+    io.stderr:write(overview())
+    return console.USAGE
+  elseif name == "--help" or name == "-h" or name == "help" then
+    console.stop(0, nil, overview())
+  elseif name == "--version" or name == "-V" then
+    console.stop(0, nil, "gcm " .. require("gcm.core").version .. "\n")
+  end
+  local parser, command = parser_of(name)
+  local words
+  for i = 1, command.takes_command and #arguments or 0 do
+    if arguments[i] == "--" then
+      words, arguments = { table.unpack(arguments, i + 1) }, { table.unpack(arguments, 1, i - 1) }
+      break
+    end
+  end
+  local parsed, args = parser:pparse(arguments)
+  if not parsed then
+    console.stop(console.USAGE, ("%s\n`gcm %s --help` shows the usage."):format(args, name))
+  end
+  args.command = words
+  return command.run(args)
+end
+
+---@param arguments string[]
+---@return integer status
+return function(arguments)
+  local done, outcome = xpcall(dispatch, function(problem)
+    return type(problem) == "table" and problem or { status = console.USAGE, message = debug.traceback(problem) }
+  end, arguments)
+  if done then
+    return outcome or 0
+  end
+  ---@cast outcome any
+  io.stdout:write(outcome.output or "")
+  if outcome.message then
+    console.complain(outcome.message)
+  end
+  return outcome.status
+end

@@ -1,0 +1,61 @@
+local Output = require "gcm.cli.output"
+local console = require "gcm.cli.console"
+local system = require "gcm.system"
+
+local SCRIPT = [[
+local gcm = require "gcm"
+
+-- `gcm events TRACE` lists the events and fields that a trace has.
+return gcm.metric("$NAME", "Pauses that are longer than a limit", function(m)
+  local limit = m:param("limit", 1000000, "the longest pause that is not counted")
+  local long = m:histogram("$NAME", "ns")
+  m:on("gc.pause", function(e)
+    if e.duration > limit then
+      long:add(e.duration)
+    end
+  end)
+end)
+]]
+
+local SPEC = [[
+local gcm = require "gcm"
+
+local script = debug.getinfo(1, "S").source:sub(2):gsub("_spec%.lua$", ".lua")
+
+describe("$NAME", function()
+  it("counts only the long pauses", function()
+    local trace = gcm.events {
+      { event = "gc.pause", start = 0, duration = 400000 },
+      { event = "gc.pause", start = 10000000, duration = 3000000 },
+    }
+    local result = assert(gcm.run({ script }, { trace }))
+    assert.equal(1, result:value("$NAME.count"))
+    assert.equal(3000000, result:value("$NAME.total"))
+  end)
+end)
+]]
+
+---@type gcm.Command
+return {
+  examples = { "gcm new long-pauses" },
+  define = function(parser)
+    parser:usage("Usage: gcm new NAME")
+    parser:argument("name", "Writes NAME.lua and NAME_spec.lua."):argname("NAME")
+  end,
+  run = function(args)
+    local stem = args.name:gsub("%.lua$", "")
+    local name = stem:match("[^/]*$")
+    console.check(name:find("^%a[%w_.-]*$") and true, "a metric's name has only letters, digits, `-`, `_` and `.`")
+    local files = { { stem .. ".lua", SCRIPT }, { stem .. "_spec.lua", SPEC } }
+    for _, file in ipairs(files) do
+      console.check(not system.resolve(file[1]) or nil, file[1] .. " exists already; choose another name")
+    end
+    for _, file in ipairs(files) do
+      local output <close> = Output.open(file[1])
+      output:writer()((file[2]:gsub("%$NAME", name)))
+      output:commit()
+    end
+    io.write(("Wrote %s.lua and its spec.\n  Run it:  gcm run %s.lua TRACE\n  Test it: busted --lua=lua5.4 %s_spec.lua\n")
+      :format(stem, stem, stem))
+  end,
+}

@@ -1,0 +1,21 @@
+local console = require "gcm.cli.console"
+local engines = require "gcm.cli.engine"
+local results = require "gcm.cli.results"
+local traces = require "gcm.cli.traces"
+
+---@type gcm.Command
+return {
+  examples = { "gcm report trace.data", "gcm report recording.jfr -o report.html" },
+  define = function(parser)
+    parser:usage("Usage: gcm report TRACE... [FLAG]...")
+    parser:argument("traces", "Files or directories; - is standard input."):args("*"):argname("TRACE")
+    traces.define(parser)
+  end,
+  run = function(args)
+    local engine <close> = engines.new(args)
+    console.check(engine:configure("report"))
+    local output <close> = results.prepare(engine, args)
+    traces.read(engine, args.traces, args)
+    return results.deliver(engine, args, output)
+  end,
+}

@@ -1,0 +1,42 @@
+-- The traces of `gcm run` and `gcm report`, and how they are divided.
+local console = require "gcm.cli.console"
+local engines = require "gcm.cli.engine"
+local results = require "gcm.cli.results"
+local system = require "gcm.system"
+
+local traces = {}
+
+---@param parser table
+function traces.define(parser)
+  parser:option("--by", "Also a result per process, iteration or window, as in process,1s."):argname("SCOPE")
+  parser:option("--warmup", "Leave the first N iterations or runs out of the summary."):argname("N")
+  engines.define_filters(parser)
+  parser:option("--each", "Read each entry of a directory as a run of its own."):count("*"):argname("DIR")
+  engines.define_reading(parser)
+  engines.define_scripts(parser)
+  results.define(parser)
+end
+
+---@param engine gcm.Engine
+---@param paths string[]
+---@param args table
+function traces.read(engine, paths, args)
+  for _, directory in ipairs(args.each) do
+    local entries = engines.ask(engine, "entries", { directory })
+    table.move(entries, 1, #entries, #paths + 1, paths)
+  end
+  if not paths[1] then
+    console.stop(console.USAGE, "name a trace to read; `-` is standard input")
+  end
+  local output = args.output and select(2, system.resolve(args.output))
+  for _, path in ipairs(output and paths or {}) do
+    console.check(select(2, system.resolve(path)) ~= output or nil, ("-o would overwrite the trace %s"):format(path))
+  end
+  if args.join or (#paths == 1 and not args.each[1]) then
+    console.check(engine:read(paths))
+  else
+    console.check(engine:read_each(paths))
+  end
+end
+
+return traces

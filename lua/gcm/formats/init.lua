@@ -1,0 +1,60 @@
+-- The writers. Each sees only the result, and returns a message if it cannot write that one.
+---@class gcm.WriterOptions: gcm.Settings
+---@field state gcm.State what the result was made from
+
+---@alias gcm.Writer fun(result: gcm.Result, write: fun(text: string), options: gcm.WriterOptions): string?
+
+local formats = {}
+
+---Each is lua/gcm/formats/NAME.lua. `-o` picks a format by the file's ending.
+---@type {name: string, ending?: string, binary?: boolean}[]
+formats.ALL = {
+  { name = "text", ending = ".txt" },
+  { name = "json", ending = ".json" },
+  { name = "csv", ending = ".csv" },
+}
+
+---@return string
+function formats.names()
+  local names = {}
+  for i, format in ipairs(formats.ALL) do
+    names[i] = format.name
+  end
+  return table.concat(names, ", ")
+end
+
+---@param name string
+---@return {name: string, binary?: boolean}? format
+---@return string? why not
+function formats.named(name)
+  for _, format in ipairs(formats.ALL) do
+    if format.name == (name == "table" and "text" or name) then
+      return format
+    end
+  end
+  return nil, ("there is no format `%s`; there are: %s"):format(name, formats.names())
+end
+
+---@param name string
+---@return gcm.Writer?
+---@return string? why not
+function formats.find(name)
+  local format, why = formats.named(name)
+  return format and require("gcm.formats." .. format.name), why
+end
+
+---The longest ending wins.
+---@param path? string
+---@return string
+function formats.for_path(path)
+  local name, longest = "text", 0
+  for _, format in ipairs(formats.ALL) do
+    local ending = format.ending or ""
+    if #ending > longest and (path or ""):sub(-#ending) == ending then
+      name, longest = format.name, #ending
+    end
+  end
+  return name
+end
+
+return formats

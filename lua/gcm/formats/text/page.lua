@@ -1,0 +1,75 @@
+-- Lines, aligned columns and colour for a terminal. Texts must be printable already.
+local text = require "gcm.text"
+
+---@class gcm.Page
+---@field write fun(text: string)
+---@field color boolean
+---@field width integer
+local Page = {}
+Page.__index = Page
+
+local STYLES = { title = "1", faint = "2", good = "32", bad = "31", warning = "33", accent = "36" }
+
+---@param write fun(text: string)
+---@param options {color?: boolean, width?: integer}
+---@return gcm.Page
+function Page.new(write, options)
+  return setmetatable({ write = write, color = options.color or false, width = options.width or 100 }, Page)
+end
+
+---@param style? string
+---@param words string
+---@return string
+function Page:styled(style, words)
+  return self.color and style and words ~= "" and ("\27[%sm%s\27[0m"):format(STYLES[style], words) or words
+end
+
+---@param line? string
+function Page:line(line)
+  self.write((line or "") .. "\n")
+end
+
+---Breaks a text between words to fit the width.
+---@param words string
+---@param indent string
+---@param style? string
+function Page:paragraph(words, indent, style)
+  local line = ""
+  for word in words:gmatch("%S+") do
+    if line ~= "" and text.width(indent .. line .. " " .. word) > self.width then
+      self:line(indent .. self:styled(style, line))
+      line = ""
+    end
+    line = line == "" and word or line .. " " .. word
+  end
+  self:line(indent .. self:styled(style, line))
+end
+
+---@alias gcm.GridColumn {heading?: string, left?: boolean, style?: string}
+
+---@param columns gcm.GridColumn[]
+---@param rows string[][]
+---@param indent string
+function Page:grid(columns, rows, indent)
+  local widths, headings = {}, {}
+  for i, column in ipairs(columns) do
+    headings[i] = column.heading or ""
+    widths[i] = text.width(headings[i])
+    for _, row in ipairs(rows) do
+      widths[i] = math.max(widths[i], text.width(row[i] or ""))
+    end
+  end
+  for number = table.concat(headings) == "" and 1 or 0, #rows do
+    local cells = {}
+    for i, column in ipairs(columns) do
+      local cell = (rows[number] or headings)[i] or ""
+      local padding = (" "):rep(widths[i] - text.width(cell))
+      cell = self:styled(number == 0 and "faint" or column.style, cell)
+      cells[i] = column.left and cell .. padding or padding .. cell
+    end
+    local line = indent .. table.concat(cells, "  ")
+    self:line(line:sub(1, #line - #line:reverse():match("^ *")))
+  end
+end
+
+return Page

@@ -1,0 +1,73 @@
+-- The tables and stacks of a result, cut to their first rows.
+local display = require "gcm.result.display"
+local text = require "gcm.text"
+
+local CELL_WIDTH = 80
+local SHOWN_FRAMES = 4
+
+---@param cell string
+---@return string
+local function shortened(cell)
+  return text.width(cell) > CELL_WIDTH and cell:sub(1, utf8.offset(cell, CELL_WIDTH // 2) - 1) .. "…"
+      .. cell:sub(utf8.offset(cell, -CELL_WIDTH // 2 + 1) or 1)
+    or cell
+end
+
+---Its tags, then its innermost frames.
+---@param row {frames: string[], tags: integer}
+---@return string
+local function stack_cell(row)
+  local frames, leaves = row.frames, {}
+  for i = #frames, math.max(row.tags + 1, #frames - SHOWN_FRAMES + 1), -1 do
+    table.insert(leaves, shortened(text.printable(frames[i])))
+  end
+  leaves[#leaves + 1] = #frames - row.tags > SHOWN_FRAMES and "…" or nil
+  local tags = text.printable(table.concat(frames, " ", 1, row.tags))
+  return tags .. (tags ~= "" and leaves[1] and ": " or "") .. table.concat(leaves, " < ")
+end
+
+---Columns that are empty in the rows shown, or hold records, are left to the other formats.
+---@param declaration gcm.Declaration
+---@param rows table[]
+---@param shown integer
+---@return gcm.Column[]
+---@return gcm.GridColumn[]
+local function columns_worth_showing(declaration, rows, shown)
+  local columns, layout = {}, {}
+  for _, column in ipairs(display.columns(declaration, rows)) do
+    local sample
+    for i = shown, 1, -1 do
+      sample = rows[i][column.name] == nil and sample or rows[i][column.name]
+    end
+    local is_record = type(sample) == "table" and #sample == 0 and declaration.kind ~= "stacks"
+    if sample ~= nil and not is_record and not (declaration.kind ~= "table" and column.name == "p999") then
+      table.insert(columns, column)
+      table.insert(layout, { heading = text.printable(column.name), left = type(sample) ~= "number" })
+    end
+  end
+  return columns, layout
+end
+
+---@param page gcm.Page
+---@param declaration gcm.Declaration
+---@param rows table[]
+---@param limit? integer
+return function(page, declaration, rows, limit)
+  local shown = math.min(#rows, limit or math.min(declaration.top or 10, 40))
+  local columns, layout = columns_worth_showing(declaration, rows, shown)
+  local cells = {}
+  for i = 1, shown do
+    cells[i] = {}
+    for j, column in ipairs(columns) do
+      cells[i][j] = declaration.kind == "stacks" and column.name == "frames" and stack_cell(rows[i])
+        or shortened(display.cell(rows[i][column.name], column.unit))
+    end
+  end
+  local help = declaration.kind == "table" and declaration.help or declaration.kind == "stacks" and declaration.help
+  page:line()
+  page:line("  " .. text.printable(declaration.name) .. (help and page:styled("faint", ": " .. text.printable(help)) or ""))
+  page:grid(layout, cells, "    ")
+  if shown < #rows then
+    page:line(page:styled("faint", ("    and %s (--rows shows more)"):format(text.counted(#rows - shown, "more row"))))
+  end
+end

@@ -1,0 +1,112 @@
+-- `require "gcm"` for a host program in stock Lua 5.4. Scripts get lua/gcm/runtime/api.lua instead.
+local Result = require "gcm.host.result"
+local check = require "gcm.host.check"
+local core = require "gcm.core"
+
+---@class gcm
+local gcm = {}
+
+gcm.version = core.version
+
+---@class gcm.EventList
+---@field list table[]
+local EventList = {}
+
+---A trace of made-up events, each with its type in `event`. In it, an event that a script keeps
+---past its handler always fails.
+---@param list table[]
+---@return gcm.EventList
+function gcm.events(list)
+  return setmetatable({ list = list }, EventList)
+end
+
+---A script given as text instead of by name or path.
+---@param name string
+---@param source string
+---@return {name: string, source: string}
+function gcm.script(name, source)
+  return { name = name, source = source }
+end
+
+---@param value any
+---@return any[]
+local function as_list(value)
+  return type(value) == "table" and getmetatable(value) ~= EventList and not value.source and value or { value }
+end
+
+local ENGINE_OPTIONS = { memory_limit = true, time_limit = true, unrestricted = true, print = true, progress = true }
+
+---@param engine gcm.Engine
+---@param options table
+local function configure(engine, options)
+  for name, given in pairs(options) do
+    local values = type(given) == "table" and given or { given }
+    for key, value in pairs((ENGINE_OPTIONS[name] or name == "join") and {} or values) do
+      local setting = type(key) == "string" and ("%s=%s"):format(key, value) or tostring(value)
+      check(engine:configure(name:gsub("_", "-"), setting))
+    end
+  end
+end
+
+---@param engine gcm.Engine
+---@param trace gcm.EventList
+local function push_all(engine, trace)
+  for i, event in ipairs(trace.list) do
+    local fields = {}
+    for name, value in pairs(event) do
+      fields[name] = value
+    end
+    local name = fields.event or fields[1] or error(("event %d has no `event`, its type"):format(i), 0)
+    fields.event, fields[1] = nil, nil
+    check(engine:push(name, fields))
+  end
+  check(engine:read_each({}))
+end
+
+---An engine with these metrics and options. It raises errors.
+---@param metrics any
+---@param options table
+---@return gcm.Engine
+function gcm.engine(metrics, options)
+  local limits = {}
+  for name in pairs(ENGINE_OPTIONS) do
+    limits[name] = options[name]
+  end
+  limits.print = limits.print or function(text)
+    io.stderr:write(text)
+  end
+  local engine = core.new(limits)
+  configure(engine, options)
+  for _, metric in ipairs(as_list(metrics)) do
+    check(engine:load(metric.name or metric, metric.source))
+  end
+  return engine
+end
+
+---Evaluates metrics on traces, each a run of its own unless `options.join` is set. The other options
+---are the flags of `gcm run`, such as by = "1s" or set = {limit = "5ms"}.
+---@param metrics (string|table)[]|string
+---@param traces (string|gcm.EventList)[]|string|gcm.EventList
+---@param options? table
+---@return gcm.HostResult?
+---@return string? why not
+function gcm.run(metrics, traces, options)
+  options, traces = options or {}, as_list(traces)
+  local done, outcome = pcall(function()
+    local engine = gcm.engine(metrics, options)
+    for _, trace in ipairs(options.join and { traces } or traces) do
+      if getmetatable(trace) == EventList then
+        push_all(engine, trace --[[@as gcm.EventList]])
+      else
+        check(engine:read(as_list(trace)))
+      end
+    end
+    return Result.of(engine)
+  end)
+  if done then
+    return outcome
+  end
+  return nil, tostring(outcome)
+end
+
+return gcm

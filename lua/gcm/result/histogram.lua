@@ -1,0 +1,105 @@
+-- Reads the buckets of engine/instruments/cells.h.
+local names = require "gcm.result.names"
+
+local histogram = {}
+
+local BUCKET_SHIFT = 42
+local SIGN = 1 << (63 - BUCKET_SHIFT)
+
+---@param bucket integer without its sign
+---@return number
+local function lower_edge(bucket)
+  return (string.unpack("d", string.pack("i8", bucket << BUCKET_SHIFT)))
+end
+
+---The value that stands for a bucket: its middle, which is within 0.05 % of all that it holds.
+---@param bucket integer
+---@param cell gcm.Cell
+---@return number
+local function middle(bucket, cell)
+  local size = bucket & (SIGN - 1)
+  local low, high = lower_edge(size), lower_edge(size + 1)
+  local value = size == 0 and 0 or low / 2 + high / 2
+  if math.type(cell.total) == "integer" then
+    value = high - low <= 1 and math.ceil(low) or math.floor(value)
+  end
+  return math.max(cell.min, math.min(cell.max, bucket >= SIGN and -value or value))
+end
+
+---@param cell gcm.Cell
+---@return integer[] buckets by their value
+local function in_order(cell)
+  local order = {}
+  for bucket in pairs(cell.buckets or {}) do
+    order[#order + 1] = bucket >= SIGN and SIGN - 1 - bucket or bucket
+  end
+  table.sort(order)
+  for i, place in ipairs(order) do
+    order[i] = place < 0 and SIGN - 1 - place or place
+  end
+  return order
+end
+
+---Count, total, mean, min and max exactly; percentiles by nearest rank.
+---@param cell gcm.Cell
+---@return table<string, number>
+function histogram.statistics(cell)
+  local statistics = { count = cell.count, total = cell.total, min = cell.min, max = cell.max }
+  if cell.count == 0 then
+    return statistics
+  end
+  statistics.mean = cell.total / cell.count
+  local order = in_order(cell)
+  local place, below = 0, 0
+  for _, name in ipairs(names.STATISTICS) do
+    local per_mille = names.PERCENTILES[name]
+    if per_mille then
+      local rank = (cell.count * per_mille + 999) // 1000
+      while below < rank and order[place + 1] do
+        place = place + 1
+        below = below + cell.buckets[order[place]]
+      end
+      statistics[name] = rank == cell.count and cell.max or rank == 1 and cell.min or middle(order[place], cell)
+    end
+  end
+  return statistics
+end
+
+---The range that holds a value: edges go 1, 2, 5, 10, or by powers of two for bytes.
+---@param value number above zero
+---@param unit? string
+---@return number from
+---@return number to
+local function range_of(value, unit)
+  if unit == "bytes" then
+    local from = 2 ^ math.floor(math.log(value, 2))
+    return from, 2 * from
+  end
+  local decade = 10 ^ math.floor(math.log(value, 10))
+  local step = value < 2 * decade and 1 or value < 5 * decade and 2 or 5
+  return step * decade, (step == 1 and 2 or step == 2 and 5 or 10) * decade
+end
+
+---A few ranges to draw, without gaps between the positive ones.
+---@param cell gcm.Cell
+---@param unit? string
+---@return {from: number, to: number, count: integer}[]
+function histogram.bars(cell, unit)
+  local bars, bar = {}, nil
+  for _, bucket in ipairs(in_order(cell)) do
+    local value = middle(bucket, cell)
+    if value <= 0 then
+      bar = bar or { from = value, to = 0, count = 0 }
+      bars[1] = bar
+    end
+    while value > 0 and (not bar or value >= bar.to) and #bars < 200 do
+      local from, to = range_of(bar and bar.to > 0 and bar.to * 1.001 or value, unit)
+      bar = { from = math.tointeger(from) or from, to = math.tointeger(to) or to, count = 0 }
+      bars[#bars + 1] = bar
+    end
+    bars[#bars].count = bars[#bars].count + cell.buckets[bucket]
+  end
+  return bars
+end
+
+return histogram

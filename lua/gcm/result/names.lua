@@ -1,0 +1,53 @@
+-- The names and columns that an instrument yields.
+local names = {}
+
+names.PERCENTILES = { p50 = 500, p90 = 900, p99 = 990, p999 = 999 }
+names.STATISTICS = { "count", "total", "mean", "min", "p50", "p90", "p99", "p999", "max" }
+
+---Its own name first.
+---@param declaration gcm.Declaration
+---@return string[]
+function names.of(declaration)
+  local list = { declaration.name }
+  for i, statistic in ipairs(declaration.kind == "histogram" and names.STATISTICS or {}) do
+    list[i + 1] = declaration.name .. "." .. statistic
+  end
+  return list
+end
+
+---The names of its values, in reading order; `.per_op` exists only where there are operations.
+---@param declaration gcm.Declaration
+---@return string[]
+function names.values(declaration)
+  if declaration.kind == "table" or declaration.kind == "stacks" then
+    return {}
+  elseif declaration.kind == "histogram" then
+    return { table.unpack(names.of(declaration), 2) }
+  end
+  return { declaration.name, declaration.kind == "sum" and declaration.name .. ".per_op" or nil }
+end
+
+---@param name string
+---@return string? sum whose value per operation it is
+function names.per_op_of(name)
+  return name:match("^(.+)%.per_op$")
+end
+
+---The columns of the table that a keyed instrument yields.
+---@param declaration gcm.Declaration
+---@return gcm.Column[]?
+function names.columns(declaration)
+  local unit = declaration.unit
+  if declaration.kind == "stacks" then
+    return { { name = "value", unit = unit }, { name = "count", unit = "count" }, { name = "frames" } }
+  elseif not declaration.by then
+    return nil
+  end
+  local columns = table.move(declaration.by, 1, #declaration.by, 1, {})
+  for _, name in ipairs(declaration.kind == "histogram" and names.STATISTICS or { "value", "count" }) do
+    table.insert(columns, { name = name, unit = name == "count" and "count" or unit })
+  end
+  return columns
+end
+
+return names

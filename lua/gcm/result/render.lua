@@ -1,0 +1,148 @@
+-- Turns what the instruments hold for one scope into its values and tables.
+local cells = require "gcm.result.cells"
+local histogram = require "gcm.result.histogram"
+local names = require "gcm.result.names"
+local rows = require "gcm.result.rows"
+local units = require "gcm.units"
+
+---@param declaration gcm.Declaration
+---@param list gcm.Cell[]
+---@return table[]
+local function keyed_rows(declaration, list)
+  local is_histogram, table_rows = declaration.kind == "histogram", {}
+  for i, cell in ipairs(list) do
+    local row = is_histogram and histogram.statistics(cell)
+      or { value = cells.value(cell, declaration.kind), count = cell.count }
+    for name, key in pairs(cell.keys) do
+      row[name] = key
+    end
+    table_rows[i] = row
+  end
+  rows.sort(table_rows, is_histogram and "total" or "value", declaration.kind == "min", declaration.columns)
+  rows.cut(table_rows, declaration.top)
+  return table_rows
+end
+
+---@param scope gcm.ScopeResult
+---@param declaration gcm.Declaration
+---@param name string
+---@param value? number
+---@param unit? string
+local function set(scope, declaration, name, value, unit)
+  scope.values[name] = { value = value, unit = unit or declaration.unit, better = declaration.better }
+end
+
+---What the runs that could feed an instrument add up to.
+---@param tally gcm.Tally
+---@param measure "wall"|"ops"
+---@param name string of the instrument
+---@return number?
+local function covered(tally, measure, name)
+  local gap = tally.missing[name]
+  return tally[measure] and tally[measure] - (gap and gap[measure] or 0)
+end
+
+---@param scope gcm.ScopeResult
+---@param tally gcm.Tally
+---@param declaration gcm.Declaration
+local function render_instrument(scope, tally, declaration)
+  local name, kind, data = declaration.name, declaration.kind, tally.data[declaration.name] or {}
+  if kind == "table" then
+    rows.keep_top(data, declaration)
+    scope.tables[name] = table.move(data, 1, #data, 1, {})
+    return
+  end
+  local whole = kind ~= "stacks" and cells.fold(data)
+  if whole and kind == "histogram" then
+    local statistics = histogram.statistics(whole)
+    for _, statistic in ipairs(names.STATISTICS) do
+      set(scope, declaration, name .. "." .. statistic, statistics[statistic], statistic == "count" and "count" or nil)
+    end
+    scope.histograms[name] = not declaration.hidden and histogram.bars(whole, declaration.unit) or nil
+  elseif whole then
+    set(scope, declaration, name, cells.value(whole, kind))
+    local ops = kind == "sum" and covered(tally, "ops", name)
+    if ops and ops > 0 then
+      set(scope, declaration, name .. ".per_op", whole.total / ops)
+    end
+  end
+  scope.tables[name] = declaration.columns and not declaration.hidden and keyed_rows(declaration, data) or nil
+end
+
+local NO_MEASURE = {
+  wall = "the trace has no time stamps",
+  ops = "there is no operation count here; iterations that carry one give it, with --by iteration",
+}
+
+---@param scope gcm.ScopeResult
+---@param tally gcm.Tally
+---@param declaration gcm.Declaration
+---@param owners table<string, string> the instrument that yields each value
+local function render_ratio(scope, tally, declaration, owners)
+  local operands, values = { declaration.numerator, declaration.denominator }, {}
+  for i, operand in ipairs(operands) do
+    local why = scope.missing[operand] or scope.missing[names.per_op_of(operand) or ""]
+    if NO_MEASURE[operand] then
+      values[i] = covered(tally, operand, owners[operands[3 - i]])
+      why = not values[i] and NO_MEASURE[operand]
+    elseif scope.values[operand] then
+      values[i] = scope.values[operand].value
+    else
+      why = why or NO_MEASURE.ops
+    end
+    if why then
+      scope.missing[declaration.name] = why
+      return
+    end
+  end
+  local scale = units.PER[declaration.unit:match("/(.*)$")] or 1
+  local defined = values[1] and values[2] and values[2] ~= 0
+  set(scope, declaration, declaration.name, defined and values[1] / values[2] * scale or nil)
+end
+
+---@param scope gcm.ScopeResult
+---@param declaration gcm.Declaration
+local function hide(scope, declaration)
+  for _, list in ipairs({ names.of(declaration), names.values(declaration) }) do
+    for _, name in ipairs(list) do
+      scope.values[name], scope.missing[name] = nil, nil
+    end
+  end
+end
+
+---@param tally gcm.Tally
+---@param declarations gcm.Declaration[]
+---@param name gcm.ScopeName
+---@param notes? string[]
+---@return gcm.ScopeResult
+return function(tally, declarations, name, notes)
+  ---@type gcm.ScopeResult
+  local scope = { scope = name, wall = tally.wall, values = {}, tables = {}, histograms = {}, missing = {},
+    notes = notes or {} }
+  local owners = {}
+  for value, gap in pairs(tally.missing) do
+    scope.missing[value] = gap.runs >= tally.runs and gap.why or nil
+  end
+  for _, declaration in ipairs(declarations) do
+    local why = scope.missing[declaration.name]
+    if not why and declaration.kind ~= "ratio" then
+      render_instrument(scope, tally, declaration)
+    end
+    for _, value in ipairs(names.of(declaration)) do
+      owners[value] = declaration.name
+      scope.missing[value] = scope.missing[value] or why
+      scope.values[value] = not scope.missing[value] and scope.values[value] or nil
+    end
+  end
+  for _, declaration in ipairs(declarations) do
+    if declaration.kind == "ratio" and not scope.missing[declaration.name] then
+      render_ratio(scope, tally, declaration, owners)
+    end
+  end
+  for _, declaration in ipairs(declarations) do
+    if declaration.hidden then
+      hide(scope, declaration)
+    end
+  end
+  return scope
+end

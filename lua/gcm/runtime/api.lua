@@ -1,0 +1,39 @@
+-- What `require "gcm"` gives a script. lua/meta/script.lua describes it.
+local copies = require "gcm.runtime.copies"
+local definitions = require "gcm.runtime.definitions"
+local failure = require "gcm.runtime.failure"
+local types = require "gcm.native.types"
+local units = require "gcm.units"
+
+local api = { copy = copies.copy, field = copies.field, symbol = copies.symbol, format = units.format }
+
+---@param name string
+---@param description string
+---@param build function
+---@return gcm.Defined
+function api.metric(name, description, build)
+  failure.expect(type(description) == "string", "gcm.metric takes a name, a description and a function")
+  return definitions.add { kind = "metric", name = name, description = description, build = build }
+end
+
+---@param name string
+---@param options table
+---@param build function
+---@return gcm.Defined
+function api.adapter(name, options, build)
+  local has_emits = type(options) == "table" and type(options.emits) == "table"
+  failure.expect(has_emits, "gcm.adapter takes a name, {emits = {...}} and a function")
+  return definitions.add { kind = "adapter", name = name, options = options, build = build }
+end
+
+---@param name string
+---@param fields table<string, string>
+function api.event(name, fields)
+  local declaration = definitions.declare_event(name, fields)
+  -- Inside a metric's function, the recording is open already.
+  if declaration and pcall(types.matching, "") then
+    types.declare(name, declaration)
+  end
+end
+
+return api

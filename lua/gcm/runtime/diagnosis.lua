@@ -1,0 +1,67 @@
+-- What to tell someone whose trace can feed none of the metrics that they asked for.
+local failure = require "gcm.runtime.failure"
+local fed = require "gcm.result.fed"
+local library = require "gcm.runtime.library"
+local types = require "gcm.native.types"
+local units = require "gcm.units"
+
+local diagnosis = {}
+
+local SHOWN_TYPES = 6
+local SECOND_READING_LIMIT = 64 << 20
+
+---@param state gcm.State of one run
+---@return boolean
+local function is_starved(state)
+  local total = state.runs[1].results[1]
+  return next(total.missing) ~= nil and not next(fed.metrics(total, state.instruments))
+end
+
+---While the recording is open.
+---@param state gcm.State of one run
+function diagnosis.list_contents(state)
+  local total = state.runs[1].results[1]
+  if not is_starved(state) then
+    return
+  end
+  local held = {}
+  for _, name in ipairs(types.matching("*")) do
+    local _, _, count, origin = types.status(name)
+    held[#held + 1] = origin ~= "uniform" and count > 0 and { name = name, count = count } or nil
+  end
+  table.sort(held, function(a, b)
+    return a.count > b.count or (a.count == b.count and a.name < b.name)
+  end)
+  local words = {}
+  for i = 1, math.min(#held, SHOWN_TYPES) do
+    words[i] = ("%s (%s)"):format(held[i].name, units.format(held[i].count, "count"))
+  end
+  words[#words + 1] = held[SHOWN_TYPES + 1] and ("and %d more types"):format(#held - SHOWN_TYPES) or nil
+  table.insert(total.notes, ("It holds %s."):format(words[1] and table.concat(words, ", ") or "no events"))
+end
+
+---Reads the trace again with every shipped metric, if that is quick.
+---@param state gcm.State of one run
+---@param feed gcm.FileFeed
+function diagnosis.name_fitting_metrics(state, feed)
+  local total = state.runs[1].results[1]
+  if not is_starved(state) or state.partial then
+    return
+  end
+  local all = not feed.has_pipe and feed.size <= SECOND_READING_LIMIT and failure.unless_bad_input(function()
+    local settings = require("gcm.runtime.settings").new()
+    return require("gcm.runtime.evaluate").whole(feed, settings, library.shipped_metrics())
+  end)
+  if not all then
+    table.insert(total.notes, "`gcm report` runs the shipped metrics that fit it.")
+    return
+  end
+  local fitting, names = fed.metrics(all.runs[1].results[1], all.instruments), {}
+  for _, metric in ipairs(all.metrics) do
+    names[#names + 1] = fitting[metric.name] and metric.name or nil
+  end
+  table.insert(total.notes, names[1] and ("These shipped metrics fit it: %s."):format(table.concat(names, ", "))
+    or "No shipped metric fits it; `gcm events` shows what a script of your own could read.")
+end
+
+return diagnosis

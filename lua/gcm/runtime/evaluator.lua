@@ -1,0 +1,171 @@
+-- What metrics and adapters share: subscriptions, emits and parameters.
+local copies = require "gcm.runtime.copies"
+local definitions = require "gcm.runtime.definitions"
+local events = require "gcm.native.events"
+local failure = require "gcm.runtime.failure"
+local nearest = require("gcm.native.failure").nearest
+local recording = require "gcm.native.recording"
+local text = require "gcm.text"
+local types = require "gcm.native.types"
+local uniform = require "gcm.uniform"
+local units = require "gcm.units"
+
+---@class gcm.Subscription
+---@field pattern string
+---@field where? gcm.Where
+---@field read table<string, true> the fields that it has read
+---@field handler? function
+---@field instrument? table that it feeds with no handler
+---@field field? string that it observes
+---@field keys? string[]
+
+---@class gcm.BaseEvaluator
+---@field definition gcm.Defined
+---@field evaluation gcm.Evaluation
+---@field owner userdata
+---@field emit function
+---@field subscriptions gcm.Subscription[]
+---@field flushes function[]
+local Evaluator = {}
+
+---@param class table
+---@param definition gcm.Defined
+---@param evaluation gcm.Evaluation
+---@return any
+function Evaluator.new(class, definition, evaluation)
+  -- When a shipped script fails on an event, the trace holds something that it should not.
+  local owner, emit = events.owner(definition.shipped and failure.BAD_INPUT or failure.USAGE)
+  local evaluator = { definition = definition, evaluation = evaluation, owner = owner, emit = emit }
+  evaluator.subscriptions, evaluator.flushes = {}, {}
+  return setmetatable(evaluator, class)
+end
+
+---@return table class
+function Evaluator.extend()
+  local class = setmetatable({}, { __index = Evaluator })
+  class.__index = class
+  return class
+end
+
+---A name that no input has may still be a raw type; one that all but spells a uniform type is not.
+---@param pattern string
+local function check_type_name(pattern)
+  if pattern:find("[^%l._]") or types.status(pattern) ~= nil then
+    return
+  end
+  local known, distance = nearest(pattern, text.sorted_keys(definitions.events))
+  local family = pattern:match("^%l+%.")
+  local misspelt = family == "gc." or (distance <= 2 and #pattern > 5 and uniform[known])
+  failure.expect(not misspelt, "there is no event `%s`; the nearest is `%s`", pattern, known)
+end
+
+---Raises an error for a field that the subscription names and its type lacks.
+---@param subscription gcm.Subscription
+function Evaluator.check_fields(subscription)
+  local fields = types.fields(subscription.pattern)
+  local names = text.sorted_keys(subscription.where or {})
+  table.move(subscription.keys or {}, 1, #(subscription.keys or {}), #names + 1, names)
+  names[#names + 1] = definitions.events[subscription.pattern] and subscription.field or nil
+  for _, name in ipairs(names) do
+    if not copies.HEADER[name] and not fields[name:gsub("^args%.", "")] then
+      copies.no_such_field(subscription.pattern, name)
+    end
+  end
+end
+
+---@param subscription gcm.Subscription
+function Evaluator:register(subscription)
+  local pattern, where = subscription.pattern, subscription.where
+  failure.expect(type(pattern) == "string", "an event type is a name or a glob, not a %s", type(pattern))
+  failure.expect(where == nil or (type(where) == "table" and #where == 0), "`where` maps fields to values")
+  if not self.definition.shipped then
+    check_type_name(pattern)
+    if definitions.events[pattern] then
+      Evaluator.check_fields(subscription)
+    end
+  end
+  table.insert(self.subscriptions, subscription)
+end
+
+---@param pattern string
+---@param where gcm.Where|function|nil
+---@param handler? function
+function Evaluator:on(pattern, where, handler)
+  if handler == nil then
+    where, handler = nil, where --[[@as function]]
+  end
+  ---@cast where gcm.Where?
+  failure.expect(type(self) == "table", "call it with a colon, as in m:on(type, handler)")
+  failure.expect(type(handler) == "function", "m:on takes a type, an optional `where` and a function")
+  local subscription = { pattern = pattern, where = where, handler = handler, read = {} }
+  self:register(subscription)
+  events.subscribe(self.owner, pattern, where, handler, subscription.read)
+end
+
+---@param ... any
+function Evaluator:span(...)
+  require("gcm.runtime.spans")(self, ...)
+end
+
+---@param pattern string
+---@param field? string
+---@return boolean
+function Evaluator:has(pattern, field)
+  for _, name in ipairs(pattern:find("[*?]") and types.matching(pattern) or { pattern }) do
+    if types.status(name) then
+      local own = field and types.fields(name)[field]
+      local lacks = self.evaluation.lacks[name]
+      local ruled_out = own and (own.absent or (lacks and lacks[field] and select(3, types.status(name)) == 0))
+      if not field or copies.HEADER[field] or (own and not ruled_out) then
+        return true
+      end
+    end
+  end
+  return false
+end
+
+---@param name string
+---@param given string
+---@param default any
+---@return any
+local function convert(name, given, default)
+  if type(default) == "number" then
+    return units.parse(given) or failure.usage("--set %s takes a number, not `%s`", name, given)
+  elseif type(default) == "boolean" then
+    local truth = ({ ["true"] = 1, yes = 1, ["1"] = 1, ["false"] = 0, no = 0, ["0"] = 0 })[given]
+    return (truth or failure.usage("--set %s takes true or false, not `%s`", name, given)) == 1
+  end
+  return given
+end
+
+---@param name string
+---@param default any
+---@param help? string
+---@return any
+function Evaluator:param(name, default, help)
+  local settings = self.evaluation.settings
+  local qualified = self.definition.name .. "." .. name
+  table.insert(self.evaluation.params, { owner = self.definition, name = name, default = default, help = help })
+  local given = settings.set[qualified] or settings.set[name]
+  if not given and name == "iteration" and self.definition.kind == "adapter" then
+    given = settings.iteration
+  end
+  if given == nil then
+    return default
+  end
+  return convert(name, given, default)
+end
+
+---@param callback function
+function Evaluator:flush(callback)
+  failure.expect(type(callback) == "function", "m:flush takes a function")
+  table.insert(self.flushes, callback)
+end
+
+---@param _ gcm.BaseEvaluator
+---@param message string
+function Evaluator.warn(_, message)
+  recording.warn(message)
+end
+
+return Evaluator

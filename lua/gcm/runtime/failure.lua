@@ -1,0 +1,61 @@
+-- Raises the errors that end a call into the engine, each with its gcm_status.
+local native = require "gcm.native.failure"
+
+local failure = { OVER_BUDGET = 1, USAGE = 2, BAD_INPUT = 3, COMMAND_FAILED = 4, MISSING = 6, NULL = 7 }
+
+---@alias gcm.Failure {status: integer, message: string}
+
+---@param status integer
+---@param format string
+---@param ... any
+function failure.raise(status, format, ...)
+  error({ status = status, message = format:format(...) })
+end
+
+---@param format string
+---@param ... any
+function failure.usage(format, ...)
+  failure.raise(failure.USAGE, format, ...)
+end
+
+---@param format string
+---@param ... any
+function failure.input(format, ...)
+  failure.raise(failure.BAD_INPUT, format, ...)
+end
+
+---Unless the condition holds, raises an error at the line of the script that is at fault.
+---@param condition any
+---@param format string
+---@param ... any
+function failure.expect(condition, format, ...)
+  if not condition then
+    native.blame(format:format(...))
+  end
+end
+
+---"; the nearest is `x`", or nothing.
+---@param name string
+---@param names string[]
+---@return string
+function failure.suggest(name, names)
+  local nearest = native.nearest(name, names)
+  return nearest and ("; the nearest is `%s`"):format(nearest) or ""
+end
+
+---Calls a function; if the input is at fault, returns nil and why. Other errors pass.
+---@generic T
+---@param action fun(): T
+---@return T?
+---@return string?
+function failure.unless_bad_input(action)
+  local done, outcome = xpcall(action, native.explain)
+  if done then
+    return outcome
+  elseif type(outcome) == "table" and outcome.status == failure.BAD_INPUT then
+    return nil, outcome.message
+  end
+  error(type(outcome) == "table" and outcome or { status = failure.USAGE, message = outcome })
+end
+
+return failure

@@ -1,0 +1,120 @@
+-- Runs the metrics' m:finish for each scope, and turns an evaluation into a state.
+local absence = require "gcm.runtime.absence"
+local failure = require "gcm.runtime.failure"
+local names = require "gcm.result.names"
+local recording = require "gcm.native.recording"
+local render = require "gcm.result.render"
+local scopes = require "gcm.native.scopes"
+local states = require "gcm.result.state"
+local text = require "gcm.text"
+
+local harvest = {}
+
+---@param evaluation gcm.Evaluation
+---@param part gcm.Part
+function harvest.finish(evaluation, part)
+  evaluation.finishing = part.id
+  scopes.confine(part.id)
+  for _, metric in ipairs(evaluation.metrics) do
+    for _, callback in ipairs(metric.finishes) do
+      callback(part)
+    end
+  end
+  evaluation.finishing = nil
+  scopes.confine(nil)
+end
+
+---What is missing in every scope.
+---@param evaluation gcm.Evaluation
+---@return table<string, string>
+function harvest.absent(evaluation)
+  local absent = {}
+  for name, instrument in pairs(evaluation.instruments) do
+    absent[name] = absence.of(instrument)
+  end
+  for name, why in pairs(evaluation.missing.everywhere or {}) do
+    absent[name] = why
+  end
+  return absent
+end
+
+---@param evaluation gcm.Evaluation
+---@param part gcm.Part
+---@param absent table<string, string>
+---@param origin? integer the recording's start
+---@return gcm.Tally
+function harvest.tally(evaluation, part, absent, origin)
+  local tally = { runs = 1, wall = part.wall, ops = part.ops, data = {}, missing = {} }
+  for _, reasons in ipairs({ absent, evaluation.missing[part.id] or {} }) do
+    for name, why in pairs(reasons) do
+      tally.missing[name] = { why = why, runs = 1, wall = part.wall, ops = part.ops }
+    end
+  end
+  for name, instrument in pairs(evaluation.instruments) do
+    tally.data[name] = not tally.missing[name] and instrument:collect(part.id, origin) or nil
+  end
+  return tally
+end
+
+---@param evaluation gcm.Evaluation
+local function check_ratios(evaluation)
+  local known = evaluation.names
+  for _, declaration in ipairs(evaluation.declarations) do
+    for _, operand in ipairs({ declaration.numerator, declaration.denominator }) do
+      if not known[operand] and operand ~= "wall" and operand ~= "ops" and not names.per_op_of(operand) then
+        local hint = failure.suggest(operand, text.sorted_keys(known))
+        failure.usage("the ratio %s divides `%s`, which is no value%s", declaration.name, operand, hint)
+      end
+    end
+  end
+end
+
+---The inputs and warnings of the open recording.
+---@param feed gcm.Feed
+---@return gcm.Input[]
+---@return string[]
+function harvest.inputs(feed)
+  local info = recording.describe()
+  local warnings = table.move(feed.warnings or {}, 1, #(feed.warnings or {}), #info.warnings + 1, info.warnings)
+  for _, input in ipairs(info.inputs) do
+    input.rank = nil
+    if input.lost > 0 then
+      local lost = text.counted(input.lost, "event")
+      table.insert(warnings, ("%s: lost %s while it was recorded, so figures may be too low"):format(input.path, lost))
+    end
+  end
+  if info.late > 0 then
+    local late = text.counted(info.late, "event")
+    table.insert(warnings, ("%s: %s out of order took the time of the one before"):format(feed.name, late))
+  end
+  return info.inputs, warnings
+end
+
+---After Evaluation:flush.
+---@param evaluation gcm.Evaluation
+---@return gcm.State
+function harvest.state(evaluation)
+  check_ratios(evaluation)
+  local info = recording.describe()
+  local parts = evaluation.division:parts(info)
+  parts[1].ops = evaluation.feed.ops
+  for _, part in ipairs(parts) do
+    harvest.finish(evaluation, part)
+  end
+  local state, absent = states.new(), harvest.absent(evaluation)
+  state.instruments, state.partial = evaluation.declarations, evaluation.partial
+  state.inputs, state.warnings = harvest.inputs(evaluation.feed)
+  for i, metric in ipairs(evaluation.metrics) do
+    state.metrics[i] = { name = metric.definition.name, description = metric.definition.description }
+  end
+  local started = info.start and info.to_unix and info.start + info.to_unix
+  state.runs[1] = { name = evaluation.feed.name, started = started, results = {} }
+  for i, part in ipairs(parts) do
+    local tally = harvest.tally(evaluation, part, absent, info.start)
+    state.total = part.total and tally or state.total
+    state.runs[1].results[i] = render(tally, state.instruments, part.name, evaluation.notes[part.id])
+  end
+  return state
+end
+
+return harvest

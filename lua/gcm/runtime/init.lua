@@ -1,0 +1,84 @@
+-- The engine's own Lua: what the functions of gcm.h call.
+package.loaded.gcm = require "gcm.runtime.api"
+
+local failure = require "gcm.runtime.failure"
+local library = require "gcm.runtime.library"
+local recording = require "gcm.native.recording"
+local session = require "gcm.runtime.session"
+local settings = require "gcm.runtime.settings"
+local states = require "gcm.result.state"
+
+local runtime = {}
+
+local function end_pushed_run()
+  local pushing = package.loaded["gcm.runtime.pushing"]
+  if pushing then
+    pushing.finish()
+  end
+end
+
+---@param name string
+---@param value? string
+function runtime.configure(name, value)
+  settings.configure(session.settings, name, value)
+end
+
+---@param name string
+---@param source? string
+function runtime.load(name, source)
+  for _, metric in ipairs(library.load(name, source)) do
+    local known = false
+    for _, loaded in ipairs(session.loaded) do
+      known = known or loaded == metric
+    end
+    session.loaded[#session.loaded + 1] = not known and metric or nil
+  end
+  table.insert(session.loads, { name, source })
+end
+
+---@param traces string[] one recording
+function runtime.read(traces)
+  end_pushed_run()
+  session.add(require("gcm.runtime.reading").state_of(traces, not session.state.runs[1]) or states.new())
+end
+
+---@param traces string[] a run each
+function runtime.read_each(traces)
+  end_pushed_run()
+  session.metrics()
+  require("gcm.runtime.reading").each(traces)
+end
+
+---@param name string
+---@param fields table
+function runtime.push(name, fields)
+  require("gcm.runtime.pushing").push(name, fields)
+end
+
+function runtime.finish()
+  session.result, session.finished = nil, nil
+  end_pushed_run()
+  local state = session.state
+  session.state, session.claimed = states.new(), {}
+  recording.interrupted(true)
+  if not state.runs[1] and state.warnings[1] then
+    failure.input("no trace could be read:\n  %s", table.concat(state.warnings, "\n  ", 1, math.min(#state.warnings, 10)))
+  elseif not state.runs[1] then
+    failure.input("there is nothing to total: no trace was read and no event pushed")
+  end
+  require("gcm.runtime.latest").publish(state)
+end
+
+---@param question string
+---@param arguments string[]
+---@param answer fun(value: any) may be called more than once
+function runtime.query(question, arguments, answer)
+  local module = "gcm.runtime.queries." .. tostring(question)
+  if not require("gcm.native.files").load_embedded(module, {}) then
+    failure.usage("there is no question `%s`", question)
+  end
+  end_pushed_run()
+  require(module)(arguments, answer)
+end
+
+return runtime

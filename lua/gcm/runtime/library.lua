@@ -1,0 +1,158 @@
+-- Finds metrics, adapters and sources: the shipped ones, and users' own on GCM_PATH.
+local definitions = require "gcm.runtime.definitions"
+local failure = require "gcm.runtime.failure"
+local files = require "gcm.native.files"
+local sandbox = require "gcm.runtime.sandbox"
+
+local library = {}
+
+---@param prefix string
+---@return string[] the embedded modules right below it, without the prefix
+local function shipped_names(prefix)
+  local names = {}
+  for _, module in ipairs(files.embedded_names(prefix)) do
+    local name = module:sub(#prefix + 1)
+    names[#names + 1] = not name:find(".", 1, true) and name or nil
+  end
+  return names
+end
+
+---@param action function
+local function as_shipped(action)
+  local before = #definitions.all
+  action()
+  for i = before + 1, #definitions.all do
+    definitions.all[i].shipped = true
+  end
+end
+
+---@param entry string a directory or a file
+local function load_own(entry)
+  local kind = files.stat(entry)
+  if kind == "file" then
+    sandbox.run_file(entry)
+  end
+  local names = kind == "directory" and files.list(entry) or {}
+  table.sort(names)
+  for _, name in ipairs(names) do
+    if name:find("^[^.].*%.lua$") and not name:find("_spec%.lua$") then
+      sandbox.run_file(entry .. "/" .. name)
+    end
+  end
+end
+
+---The metrics on GCM_PATH by name, once it is loaded.
+---@type table<string, gcm.Defined>?
+local own_metrics
+
+---@return table<string, gcm.Defined>
+local function load_all()
+  if own_metrics then
+    return own_metrics
+  end
+  as_shipped(function()
+    for _, prefix in ipairs({ "gcm.adapters.", "gcm.sources." }) do
+      for _, name in ipairs(shipped_names(prefix)) do
+        require(prefix .. name)
+      end
+    end
+  end)
+  -- An empty entry does not mean the current directory.
+  sandbox.search_path = {}
+  for entry in (os.getenv("GCM_PATH") or ""):gmatch("[^:]+") do
+    table.insert(sandbox.search_path, entry)
+  end
+  for _, entry in ipairs(sandbox.search_path) do
+    load_own(entry)
+  end
+  own_metrics = {}
+  for _, metric in ipairs(definitions.of_kind("metric")) do
+    own_metrics[metric.name] = metric
+  end
+  return own_metrics
+end
+
+---@param kind "adapter"|"source"
+---@return gcm.Defined[]
+function library.definitions(kind)
+  load_all()
+  return definitions.of_kind(kind)
+end
+
+-- Findings first, then their details; metrics that are not listed follow by name.
+local READING_ORDER = "pause why gc gc-cpu phases mmu alloc heap memory duration threads sched-latency blocked"
+
+---@return string[]
+local function shipped_metric_names()
+  local names = shipped_names("metrics.")
+  ---@param name string
+  ---@return integer
+  local function place(name)
+    return (" " .. READING_ORDER .. " "):find(" " .. name .. " ", 1, true) or math.maxinteger
+  end
+  table.sort(names, function(a, b)
+    return place(a) < place(b) or (place(a) == place(b) and a < b)
+  end)
+  return names
+end
+
+---@return string[]
+function library.metric_names()
+  local names, own = shipped_metric_names(), load_all()
+  for _, name in ipairs(require("gcm.text").sorted_keys(own)) do
+    names[#names + 1] = not files.load_embedded("metrics." .. name, {}) and name or nil
+  end
+  return names
+end
+
+---@type table<string, gcm.Defined>
+local shipped_metrics = {}
+
+---@param name string
+---@return gcm.Defined?
+local function shipped_metric(name)
+  local chunk = not shipped_metrics[name] and files.load_embedded("metrics." .. name, sandbox.environment())
+  if chunk then
+    as_shipped(function()
+      shipped_metrics[name] = chunk()
+    end)
+  end
+  return shipped_metrics[name]
+end
+
+---@return gcm.Defined[]
+function library.shipped_metrics()
+  load_all()
+  local metrics = {}
+  for i, name in ipairs(shipped_metric_names()) do
+    metrics[i] = shipped_metric(name)
+  end
+  return metrics
+end
+
+---@param name string a metric's name, a path, or what to call `source`
+---@param source? string
+---@return gcm.Defined[] metrics none, for a script that defines only adapters or sources
+function library.load(name, source)
+  local own = load_all()
+  if not source and not name:find("%.lua$") and not name:find("/", 1, true) then
+    local metric = own[name] or shipped_metric(name)
+    if not metric then
+      local hint = failure.suggest(name, library.metric_names())
+      failure.usage("there is no metric `%s`%s, and `gcm list` shows them all", name, hint)
+    end
+    return { metric }
+  end
+  local returned = source and sandbox.run_text(name, source) or not source and sandbox.run_file(name)
+  local list = type(returned) == "table" and (returned.kind and { returned } or returned) or {}
+  local metrics = {}
+  for _, definition in ipairs(list) do
+    metrics[#metrics + 1] = type(definition) == "table" and definition.kind == "metric" and definition or nil
+  end
+  if type(list[1]) ~= "table" or not list[1].kind then
+    failure.usage("%s: defines no metric; end it with `return gcm.metric(name, description, function)`", name)
+  end
+  return metrics
+end
+
+return library

@@ -1,0 +1,167 @@
+-- The `m` of a metric: declares instruments, and takes notes and reasons.
+local Evaluator = require "gcm.runtime.evaluator"
+local Instrument = require "gcm.runtime.instrument"
+local Table = require "gcm.runtime.table"
+local failure = require "gcm.runtime.failure"
+local names = require "gcm.result.names"
+local scopes = require "gcm.native.scopes"
+local text = require "gcm.text"
+local units = require "gcm.units"
+
+---@class gcm.MetricEvaluator: gcm.BaseEvaluator
+---@field finishes function[]
+local Metric = Evaluator.extend()
+
+Metric.at = scopes.at
+
+local UNITS = { ns = true, time = true, bytes = true, count = true, ratio = true }
+local COLUMN_UNITS = { address = true, id = true, text = true, boolean = true, table = true, stack = true }
+local OPTIONS = {
+  instrument = { by = true, better = true, help = true, top = true, hidden = true },
+  table = { columns = true, top = true, sort = true, help = true },
+}
+
+---@param definition gcm.Defined
+---@param evaluation gcm.Evaluation
+---@return gcm.MetricEvaluator
+function Metric.build(definition, evaluation)
+  local metric = Evaluator.new(Metric, definition, evaluation)
+  metric.finishes = {}
+  definition.build(metric)
+  return metric
+end
+
+---@param unit any
+---@return boolean
+local function is_unit(unit)
+  local amount, per = tostring(unit):match("^(.*)/(.*)$")
+  return UNITS[amount or unit] and (not per or units.PER[per] ~= nil) or false
+end
+
+---@param given string|string[]|nil each "name" or "name:unit"
+---@return gcm.Column[]?
+local function parse_columns(given)
+  local columns = {}
+  for i, column in ipairs(type(given) == "table" and given or { given }) do
+    failure.expect(type(column) == "string", 'a column or a key is "name" or "name:unit"')
+    local name, unit = column:match("^(.*):(.*)$")
+    failure.expect(not unit or is_unit(unit) or COLUMN_UNITS[unit], "`%s` has no known unit", column)
+    columns[i] = { name = name or column, unit = unit }
+  end
+  return columns[1] and columns
+end
+
+---@param options table
+---@param allowed table<string, true>
+local function check_options(options, allowed)
+  failure.expect(type(options) == "table", "options are a table, such as {help = \"...\"}")
+  for option in pairs(options) do
+    if not allowed[option] then
+      local hint = failure.suggest(tostring(option), text.sorted_keys(allowed))
+      failure.expect(false, "there is no option `%s`%s", option, hint)
+    end
+  end
+  local better, top = options.better, options.top
+  failure.expect(not better or better == "lower" or better == "higher", '`better` is "lower" or "higher"')
+  failure.expect(not top or (math.type(top) == "integer" and top > 0), "`top` is a number of rows")
+end
+
+---@param metric gcm.MetricEvaluator
+---@param kind string
+---@param name string
+---@param unit? string
+---@param options table
+---@return gcm.Declaration
+local function declare(metric, kind, name, unit, options)
+  failure.expect(type(metric) == "table", "call it with a colon, as in m:%s(...)", kind)
+  failure.expect(type(name) == "string" and name:find("^%S+$"), "m:%s takes a name without spaces", kind)
+  failure.expect(
+    kind == "table" or is_unit(unit),
+    "the unit of `%s` must be ns, time, bytes, count or ratio, not %s",
+    name,
+    unit
+  )
+  check_options(options, OPTIONS[kind] or OPTIONS.instrument)
+  ---@type gcm.Declaration
+  local declaration = {
+    name = name,
+    metric = metric.definition.name,
+    kind = kind,
+    unit = unit,
+    better = kind ~= "table" and (options.better or "lower") or nil,
+    help = options.help,
+    hidden = options.hidden or nil,
+    top = options.top,
+    sort = options.sort,
+    by = parse_columns(options.by),
+    columns = parse_columns(options.columns),
+  }
+  declaration.columns = declaration.columns or names.columns(declaration)
+  local taken = metric.evaluation.names
+  for _, value in ipairs(names.of(declaration)) do
+    failure.expect(not taken[value], "the name `%s` is taken already, by the metric %s", value, taken[value])
+    taken[value] = declaration.metric
+  end
+  table.insert(metric.evaluation.declarations, declaration)
+  return declaration
+end
+
+for _, kind in ipairs({ "sum", "min", "max", "histogram", "stacks" }) do
+  Metric[kind] = function(metric, name, unit, options)
+    local instrument = Instrument.new(declare(metric, kind, name, unit, options or {}), metric)
+    metric.evaluation.instruments[name] = instrument
+    return instrument
+  end
+end
+
+---@param name string
+---@param options? table
+---@return gcm.RowTable
+function Metric:table(name, options)
+  local rows = Table.new(declare(self, "table", name, nil, options or {}), self)
+  self.evaluation.instruments[name] = rows
+  return rows
+end
+
+---@param name string
+---@param unit string
+---@param numerator string
+---@param denominator string
+---@param options? table
+function Metric:ratio(name, unit, numerator, denominator, options)
+  local named = type(numerator) == "string" and type(denominator) == "string"
+  failure.expect(named, "m:ratio takes a name, a unit and the names of two values")
+  local declaration = declare(self, "ratio", name, unit, options or {})
+  declaration.numerator, declaration.denominator = numerator, denominator
+end
+
+---@param callback function
+function Metric:finish(callback)
+  failure.expect(type(callback) == "function", "m:finish takes a function")
+  table.insert(self.finishes, callback)
+end
+
+---@param name string
+---@param why string
+function Metric:missing(name, why)
+  failure.expect(type(name) == "string" and type(why) == "string", "m:missing takes a name and the reason")
+  local evaluation = self.evaluation
+  local where = evaluation.finishing or "everywhere"
+  evaluation.missing[where] = evaluation.missing[where] or {}
+  evaluation.missing[where][name] = why
+end
+
+local NOTE_LIMIT = 1000
+
+---@param note string
+function Metric:note(note)
+  failure.expect(type(note) == "string", "m:note takes a text")
+  local notes = self.evaluation.notes
+  for _, scope in ipairs({ scopes.current() }) do
+    notes[scope] = notes[scope] or {}
+    notes[scope][math.min(#notes[scope], NOTE_LIMIT) + 1] = #notes[scope] < NOTE_LIMIT and note
+      or "further notes are left out"
+  end
+end
+
+return Metric

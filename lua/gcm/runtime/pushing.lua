@@ -1,0 +1,52 @@
+-- The run that a host's pushed events form.
+local PushedFeed = require "gcm.runtime.pushed_feed"
+local evaluate = require "gcm.runtime.evaluate"
+local harvest = require "gcm.runtime.harvest"
+local recording = require "gcm.native.recording"
+local session = require "gcm.runtime.session"
+
+local pushing = {}
+
+-- The first events wait, so that m:has and the start of a short list are known as they are for a
+-- file. With --by iteration all of them do, for the first pass.
+local HELD_LIMIT = 4096
+
+---@type gcm.PushedFeed?
+local feed
+---@type gcm.Evaluation? once events are delivered as they come
+local streaming
+
+---@param name string
+---@param fields table
+function pushing.push(name, fields)
+  local current, evaluation = feed or PushedFeed.new(), streaming
+  -- An error gives the run up.
+  feed, streaming = nil, nil
+  if evaluation then
+    current:deliver(name, fields)
+  else
+    session.metrics()
+    current:hold(name, fields)
+    if #current.events >= HELD_LIMIT and not session.settings.by.iteration then
+      evaluation = evaluate.start(current, session.settings, session.metrics())
+      current:read()
+      current.events = {}
+    end
+  end
+  feed, streaming = current, evaluation
+end
+
+---Ends the run, if there is one.
+function pushing.finish()
+  local current, evaluation <close> = feed, streaming
+  feed, streaming = nil, nil
+  if evaluation then
+    recording.drain()
+    evaluation:flush()
+    session.add(harvest.state(evaluation))
+  elseif current then
+    session.add(evaluate.whole(current, session.settings, session.metrics()))
+  end
+end
+
+return pushing

@@ -1,0 +1,39 @@
+-- What each named metric is for, and its parameters, instruments and events.
+local Evaluation = require "gcm.runtime.evaluation"
+local PushedFeed = require "gcm.runtime.pushed_feed"
+local library = require "gcm.runtime.library"
+local settings = require "gcm.runtime.settings"
+local text = require "gcm.text"
+
+---@param definition gcm.Defined
+---@return table
+local function describe(definition)
+  local evaluation <close> = Evaluation.open(PushedFeed.new(), settings.new())
+  evaluation:build({ definition })
+  local params, instruments, events = {}, {}, {}
+  for _, param in ipairs(evaluation.params) do
+    if param.owner == definition then
+      table.insert(params, { name = param.name, default = param.default, help = param.help })
+    end
+  end
+  for _, declaration in ipairs(evaluation.declarations) do
+    instruments[#instruments + 1] = not declaration.hidden and declaration or nil
+  end
+  for _, subscription in ipairs(evaluation.metrics[1].subscriptions) do
+    events[subscription.pattern] = true
+  end
+  return { name = definition.name, description = definition.description, shipped = definition.shipped or false,
+    params = params, instruments = instruments, events = text.sorted_keys(events) }
+end
+
+---@param names string[] none: all that can be loaded by name
+---@param answer fun(metrics: table[])
+return function(names, answer)
+  local metrics = {}
+  for _, name in ipairs(names[1] and names or library.metric_names()) do
+    for _, definition in ipairs(library.load(name)) do
+      table.insert(metrics, describe(definition))
+    end
+  end
+  answer(metrics)
+end

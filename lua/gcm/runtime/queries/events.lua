@@ -1,0 +1,47 @@
+-- The event types of a recording, with their counts and fields.
+local FileFeed = require "gcm.runtime.file_feed"
+local definitions = require "gcm.runtime.definitions"
+local evaluate = require "gcm.runtime.evaluate"
+local harvest = require "gcm.runtime.harvest"
+local recording = require "gcm.native.recording"
+local session = require "gcm.runtime.session"
+local text = require "gcm.text"
+local types = require "gcm.native.types"
+
+---Sources count raw events anyway; the others come only when something subscribes.
+---@param m gcm.Metric
+local function want_uniform_events(m)
+  local seen = m:sum("seen", "count")
+  for _, name in ipairs(text.sorted_keys(definitions.events)) do
+    seen:observe(name, 1)
+  end
+end
+
+---@return table[]
+local function list_types()
+  local list, names = {}, types.matching("*")
+  table.sort(names)
+  for _, name in ipairs(names) do
+    local supplied, _, count, origin = types.status(name)
+    local fields = {}
+    for _, field in ipairs(select(2, types.fields(name))) do
+      fields[#fields + 1] = not field.absent and field or nil
+    end
+    list[#list + 1] = supplied and { name = name, origin = origin, count = count, fields = fields } or nil
+  end
+  return list
+end
+
+---@param traces string[] one recording
+---@param answer fun(listing: table)
+return function(traces, answer)
+  local feed <close> = FileFeed.new(traces)
+  local metric = { kind = "metric", name = "events", build = want_uniform_events, shipped = true }
+  local evaluation <close> = evaluate.start(feed, session.settings, { metric })
+  evaluation:read()
+  local info = recording.describe()
+  local listing = { events = list_types(), start = info.start, partial = evaluation.partial }
+  listing.wall = info.start and info.stop and info.stop - info.start
+  listing.inputs, listing.warnings = harvest.inputs(feed)
+  answer(listing)
+end

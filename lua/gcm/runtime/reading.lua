@@ -1,0 +1,57 @@
+-- Reads traces as runs of the session.
+local FileFeed = require "gcm.runtime.file_feed"
+local evaluate = require "gcm.runtime.evaluate"
+local failure = require "gcm.runtime.failure"
+local files = require "gcm.native.files"
+local recording = require "gcm.native.recording"
+local session = require "gcm.runtime.session"
+local states = require "gcm.result.state"
+
+local reading = {}
+
+---@param traces string[] one recording
+---@param alone? boolean it is the only run, so say which metrics would fit if none is fed
+---@return gcm.State? state nil if an earlier run has read the file as a sibling
+function reading.state_of(traces, alone)
+  local _, identity = files.stat(traces[1] or "")
+  if #traces == 1 and session.claimed[identity] then
+    return nil
+  end
+  local feed <close> = FileFeed.new(traces)
+  local _ <close> = setmetatable({}, { __close = recording.close })
+  local state = evaluate.whole(feed, session.settings, session.metrics())
+  for _, sibling in ipairs(feed.siblings) do
+    session.claimed[sibling] = true
+  end
+  if alone and not session.settings.report then
+    require("gcm.runtime.diagnosis").name_fitting_metrics(state, feed)
+  end
+  return state
+end
+
+---The same for one of many: a bad file gives a state that says so.
+---@param trace string
+---@return gcm.State?
+function reading.state_or_complaint(trace)
+  local state, why = failure.unless_bad_input(function()
+    return reading.state_of({ trace })
+  end)
+  if why then
+    state = states.new()
+    state.inputs[1], state.warnings[1] = { path = trace, error = why }, why
+  end
+  return state
+end
+
+---@param traces string[] a run each
+function reading.each(traces)
+  for _, trace in ipairs(traces) do
+    if recording.interrupted() then
+      session.state.partial = true
+      return
+    end
+    session.add(reading.state_or_complaint(trace) or states.new())
+  end
+end
+
+return reading

@@ -1,0 +1,111 @@
+-- A script's table of rows. With `top`, it holds at most twice that many per scope.
+local failure = require "gcm.runtime.failure"
+local portable = require "gcm.runtime.portable"
+local ordering = require "gcm.result.rows"
+local scopes = require "gcm.native.scopes"
+local text = require "gcm.text"
+
+---@class gcm.RowTable
+---@field declaration gcm.Declaration
+---@field metric gcm.MetricEvaluator
+---@field by_scope table<integer, table[]>
+---@field thresholds table<integer, number> a row that sorts behind it cannot reach the top
+---@field column? string that it is sorted by
+---@field ascending boolean
+---@field fed boolean
+local Table = {}
+Table.__index = Table
+
+---@param declaration gcm.Declaration
+---@param metric gcm.MetricEvaluator
+---@return gcm.RowTable
+function Table.new(declaration, metric)
+  local column, ascending = ordering.sort_column(declaration)
+  local names, known = {}, not column or not declaration.columns
+  for i, declared in ipairs(declaration.columns or {}) do
+    names[i], known = declared.name, known or declared.name == column
+  end
+  failure.expect(known, "`sort` names no column of %s%s", declaration.name, failure.suggest(column or "", names))
+  local rows = { declaration = declaration, metric = metric, column = column, ascending = ascending }
+  rows.by_scope, rows.thresholds, rows.fed = {}, {}, false
+  return setmetatable(rows, Table)
+end
+
+---Without declared columns, the first row gives them.
+---@param row table
+---@return table
+function Table:copy_row(row)
+  local declaration, copy = self.declaration, {}
+  if not declaration.columns then
+    declaration.columns = {}
+    for i, name in ipairs(text.sorted_keys(row)) do
+      declaration.columns[i] = { name = tostring(name) }
+    end
+  end
+  for _, column in ipairs(declaration.columns) do
+    copy[column.name] = row[column.name]
+  end
+  return copy
+end
+
+---@param scope integer
+---@param row table
+function Table:add_to(scope, row)
+  local threshold, top = self.thresholds[scope], self.declaration.top
+  local rank = threshold and row[self.column]
+  if type(rank) == "number" and (self.ascending and rank > threshold or not self.ascending and rank < threshold) then
+    return
+  end
+  local rows = self.by_scope[scope] or {}
+  self.by_scope[scope] = rows
+  rows[#rows + 1] = self:copy_row(row)
+  if top and #rows >= 2 * top then
+    ordering.keep_top(rows, self.declaration)
+    rank = self.column and rows[top][self.column]
+    self.thresholds[scope] = type(rank) == "number" and rank or nil
+  end
+end
+
+---@param row table
+function Table:add(row)
+  if type(row) ~= "table" and type(row) ~= "userdata" then
+    failure.expect(false, "t:add takes a row, such as {name = value}")
+  end
+  self.fed = true
+  local first, second = scopes.current()
+  if first then
+    self:add_to(first, row)
+  end
+  if second then
+    self:add_to(second, row)
+  end
+end
+
+---@return boolean fed
+---@return boolean got_nil
+function Table:status()
+  return self.fed, false
+end
+
+---The rows of a scope, in the form that outlasts the recording.
+---@param scope integer
+---@param origin? integer the recording's start
+---@return table[]
+function Table:collect(scope, origin)
+  local rows = self.by_scope[scope] or {}
+  self.by_scope[scope] = nil
+  ordering.keep_top(rows, self.declaration)
+  for _, column in ipairs(self.declaration.columns or {}) do
+    local name, unit = column.name, column.unit
+    for _, row in ipairs(rows) do
+      row[name] = portable.value(row[name], unit, origin)
+    end
+  end
+  return rows
+end
+
+function Table:release()
+  self.by_scope = {}
+end
+
+return Table

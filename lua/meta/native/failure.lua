@@ -1,0 +1,9 @@
+---@meta gcm.native.failure
+-- engine/script/failure.c
+
+---@class gcm.NativeFailure
+---@field blame fun(message: string) raises it at the innermost line of a script
+---@field explain fun(problem: any): any a message handler
+---@field nearest fun(name: string, names: string[]): string?, integer and its edit distance
+local failure = {}
+return failure

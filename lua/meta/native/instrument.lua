@@ -1,0 +1,11 @@
+---@meta gcm.native.instrument
+-- engine/script/instrument.c
+
+---@class gcm.NativeInstrument
+---@field new fun(kind: string, keys: integer): userdata, function, function and its add and add_span
+---@field observe fun(held: userdata, pattern: string, field: string?, keys: string[], where: gcm.Where?)
+---@field cells fun(held: userdata, scope: integer): gcm.Cell[] with `keys` as lists
+---@field status fun(held: userdata): boolean, boolean whether it was given a number, and a nil
+---@field release fun(held: userdata)
+local instrument = {}
+return instrument

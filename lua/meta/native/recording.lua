@@ -1,0 +1,29 @@
+---@meta gcm.native.recording
+-- engine/script/recording.c. An engine has one recording open at a time.
+
+---@class gcm.RecordingInfo
+---@field start? integer
+---@field stop? integer
+---@field to_unix? integer
+---@field late integer
+---@field inputs gcm.Input[]
+---@field warnings string[]
+---@field files string[] the identities of all that were opened
+
+---@class gcm.NativeRecording
+---@field open fun(options: {symfs?: string, threads?: boolean, follow?: boolean, strict?: boolean})
+---@field close fun()
+---@field add_file fun(path: string, name: string): "opened"|"claimed"|"foreign", string and how it starts
+---@field add_pushed fun(name: string)
+---@field push fun(type: string, fields: table)
+---@field cover fun(from: integer, to: integer)
+---@field mute fun(input: integer, pid: integer?)
+---@field start fun()
+---@field run fun(): "ended"|"idle"|"stopped"
+---@field drain fun()
+---@field finish fun()
+---@field warn fun(text: string)
+---@field interrupted fun(forget?: boolean): boolean
+---@field describe fun(): gcm.RecordingInfo
+local recording = {}
+return recording

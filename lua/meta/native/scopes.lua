@@ -1,0 +1,15 @@
+---@meta gcm.native.scopes
+-- engine/script/scopes.c. Scope 0 is the total.
+
+---@alias gcm.ScopeKey {id: integer, window?: integer, iteration?: integer, pid?: integer, comm?: string}
+
+---@class gcm.NativeScopes
+---@field divide fun(how: {process?: boolean, iteration?: boolean, window?: integer, from?: integer, to?: integer, pids: integer[]})
+---@field add_iteration fun(iteration: table)
+---@field include fun(key: {window?: integer, iteration?: integer})
+---@field list fun(): gcm.ScopeKey[], boolean and whether an add had no place
+---@field at fun(self: any, place: table)
+---@field confine fun(id: integer?)
+---@field current fun(): integer?, integer?
+local scopes = {}
+return scopes

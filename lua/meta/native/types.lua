@@ -1,0 +1,13 @@
+---@meta gcm.native.types
+-- engine/script/types.c
+
+---@alias gcm.FieldInfo {name: string, unit: string, absent?: boolean}
+
+---@class gcm.NativeTypes
+---@field declare fun(name: string, declaration: {fields: string[], exclusive?: boolean, amount?: boolean, raw?: boolean})
+---@field fields fun(name: string): table<string, gcm.FieldInfo>, gcm.FieldInfo[]
+---@field status fun(name: string): boolean?, boolean, integer, "raw"|"uniform"|"auxiliary" supplied, wanted, count, origin
+---@field matching fun(glob: string): string[]
+---@field supply fun(name: string)
+local types = {}
+return types

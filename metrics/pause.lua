@@ -1,0 +1,34 @@
+local gcm = require "gcm"
+local union = require "gcm.union"
+
+return gcm.metric("pause", "How long the collector stopped the application", function(m)
+  m:histogram("pause", "ns"):observe("gc.pause", "duration")
+  local longest = m:table("pause.longest", {
+    columns = { "start:time", "duration:ns", "safepoint:ns", "name", "reason", "collection", "pid" },
+    sort = "duration",
+    top = m:param("top", 5, "how many of the longest pauses to list"),
+  })
+  m:histogram("pause.reasons", "ns", { by = "reason" }):observe("gc.pause", "duration")
+
+  -- Pauses can overlap, and each process or isolate is stopped by its own.
+  local stopped = m:sum("pause.stopped", "ns", { by = "domain", hidden = true })
+  local worst = m:sum("pause.worst_domain", "ns", { hidden = true })
+  m:ratio("pause.share", "ratio", "pause.worst_domain", "wall", { help = "of wall time" })
+  local cover = union.new(function(start, duration, domain)
+    stopped:add_span(start, duration, domain)
+  end)
+
+  m:on("gc.pause", function(e)
+    longest:add(e)
+    cover(e.start, e.duration, e.domain or e.pid)
+  end)
+  m:finish(function()
+    local most
+    for _, row in ipairs(stopped:rows()) do
+      most = math.max(most or 0, row.value)
+    end
+    if most then
+      worst:add(most)
+    end
+  end)
+end)

@@ -2,13 +2,12 @@ local gcm = require "gcm"
 local union = require "gcm.union"
 
 return gcm.metric("pause", "How long the collector stopped the application", function(m)
-  m:histogram("pause", "ns"):observe("gc.pause", "duration")
   local longest = m:table("pause.longest", {
     columns = { "start:time", "duration:ns", "safepoint:ns", "name", "reason", "collection", "pid" },
     sort = "duration",
     top = m:param("top", 5, "how many of the longest pauses to list"),
   })
-  m:histogram("pause.reasons", "ns", { by = "reason" }):observe("gc.pause", "duration")
+  m:histogram("pause", "ns", { by = "reason" }):observe("gc.pause", "duration")
 
   -- Pauses can overlap, and each process or isolate is stopped by its own.
   local stopped = m:sum("pause.stopped", "ns", { by = "domain", hidden = true })

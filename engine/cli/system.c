@@ -58,7 +58,9 @@ static int resolve(lua_State *lua) {
   struct stat status;
   if (stat(path, &status) != 0)
     return 0;
-  lua_pushstring(lua, S_ISREG(status.st_mode) ? "file" : S_ISDIR(status.st_mode) ? "directory" : "other");
+  lua_pushstring(lua, S_ISREG(status.st_mode)   ? "file"
+                      : S_ISDIR(status.st_mode) ? "directory"
+                                                : "other");
   lua_pushstring(lua, realpath(path, real));
   return 2;
 }

@@ -45,7 +45,8 @@ int host_sink_item(void *context, const gcm_item *item) {
 }
 
 int host_sink_text(void *sink, const char *text, size_t size) {
-  return size && host_sink_item(sink, &(gcm_item){.kind = GCM_KIND_TEXT, .text = text, .size = size});
+  return size &&
+         host_sink_item(sink, &(gcm_item){.kind = GCM_KIND_TEXT, .text = text, .size = size});
 }
 
 typedef struct Notice {

@@ -45,8 +45,8 @@ static int load(lua_State *lua) {
   HostEngine *host = host_engine(lua);
   const char *name = luaL_checkstring(lua, 2);
   const char *text = luaL_optstring(lua, 3, NULL);
-  return host_outcome(lua, host,
-                      text ? gcm_load_text(host->engine, name, text) : gcm_load(host->engine, name));
+  return host_outcome(
+      lua, host, text ? gcm_load_text(host->engine, name, text) : gcm_load(host->engine, name));
 }
 
 static int read_with(lua_State *lua, gcm_status (*read)(gcm *, const char *const *, size_t)) {
@@ -153,11 +153,19 @@ static int new_engine(lua_State *lua) {
 }
 
 int luaopen_gcm_core(lua_State *lua) {
-  static const luaL_Reg methods[] = {
-      {"configure", configure}, {"load", load},     {"read", read_joined}, {"read_each", read_each},
-      {"push", push},           {"finish", finish}, {"status", status},
-      {"walk", walk},           {"write", write_result}, {"query", query},
-      {"__close", close_engine}, {"__gc", close_engine}, {NULL, NULL}};
+  static const luaL_Reg methods[] = {{"configure", configure},
+                                     {"load", load},
+                                     {"read", read_joined},
+                                     {"read_each", read_each},
+                                     {"push", push},
+                                     {"finish", finish},
+                                     {"status", status},
+                                     {"walk", walk},
+                                     {"write", write_result},
+                                     {"query", query},
+                                     {"__close", close_engine},
+                                     {"__gc", close_engine},
+                                     {NULL, NULL}};
   luaL_newmetatable(lua, NAME);
   luaL_setfuncs(lua, methods, 0);
   lua_pushvalue(lua, -1);

@@ -76,6 +76,7 @@ bool instrument_observe(Recording *recording, Instrument *instrument, Observatio
   Observer *observer = arena_alloc(&recording->arena, 1, sizeof *observer);
   if (!observer)
     return error_no_memory(&recording->error);
-  *observer = (Observer){{observation.pattern, bind_feed, false}, recording, instrument, observation};
+  *observer =
+      (Observer){{observation.pattern, bind_feed, false}, recording, instrument, observation};
   return dispatch_subscribe(recording, &observer->subscriber);
 }

@@ -100,8 +100,10 @@ static int emit(lua_State *lua) {
   if (script->finishing)
     return script_error(lua, "it is too late to emit in m:finish; use m:flush");
   if (queue->events.count >= EMITTED_PER_EVENT_LIMIT)
-    return script_error(lua, "one event led to more than the limit of %d others; does a handler "
-                        "emit what it subscribes to?", (int)EMITTED_PER_EVENT_LIMIT);
+    return script_error(lua,
+                        "one event led to more than the limit of %d others; does a handler "
+                        "emit what it subscribes to?",
+                        (int)EMITTED_PER_EVENT_LIMIT);
   Event header = inherited_header(script, owner);
   size_t index = queue->events.count;
   script_queue_event(lua, recording, queue, &header, 2, 3);
@@ -114,7 +116,8 @@ static int emit(lua_State *lua) {
 static int new_owner(lua_State *lua) {
   script_recording(lua);
   Owner *owner = lua_newuserdatauv(lua, sizeof *owner, 0);
-  *owner = (Owner){script_of(lua)->generation, (gcm_status)lua_tointeger(lua, 1), event_blank(NULL)};
+  *owner =
+      (Owner){script_of(lua)->generation, (gcm_status)lua_tointeger(lua, 1), event_blank(NULL)};
   luaL_newmetatable(lua, OWNER);
   lua_setmetatable(lua, -2);
   lua_pushvalue(lua, -1);

@@ -86,7 +86,8 @@ Value script_to_scalar(lua_State *lua, int index) {
     return value_stack(script_to_stack(lua, index));
   default:
     if (!lua_isnoneornil(lua, index))
-      script_error(lua, "expected a number, a text or a boolean, not a %s", luaL_typename(lua, index));
+      script_error(lua, "expected a number, a text or a boolean, not a %s",
+                   luaL_typename(lua, index));
     return value_nil();
   }
 }

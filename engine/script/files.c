@@ -16,7 +16,9 @@ static int stat_path(lua_State *lua) {
   struct stat status;
   if (stat(luaL_checkstring(lua, 1), &status) != 0)
     return luaL_fileresult(lua, false, NULL);
-  lua_pushstring(lua, S_ISREG(status.st_mode) ? "file" : S_ISDIR(status.st_mode) ? "directory" : "other");
+  lua_pushstring(lua, S_ISREG(status.st_mode)   ? "file"
+                      : S_ISDIR(status.st_mode) ? "directory"
+                                                : "other");
   lua_pushfstring(lua, "%I:%I", (lua_Integer)status.st_dev, (lua_Integer)status.st_ino);
   lua_pushinteger(lua, status.st_size);
   return 3;
@@ -118,10 +120,14 @@ static int print_text(lua_State *lua) {
 }
 
 int luaopen_gcm_native_files(lua_State *lua) {
-  static const luaL_Reg functions[] = {
-      {"stat", stat_path}, {"list", list}, {"spool", spool}, {"close", close_descriptor},
-      {"embedded_names", embedded_names}, {"load_embedded", load_embedded},
-      {"print", print_text}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"stat", stat_path},
+                                       {"list", list},
+                                       {"spool", spool},
+                                       {"close", close_descriptor},
+                                       {"embedded_names", embedded_names},
+                                       {"load_embedded", load_embedded},
+                                       {"print", print_text},
+                                       {NULL, NULL}};
   luaL_newlib(lua, functions);
   lua_pushboolean(lua, script_of(lua)->options.unrestricted);
   lua_setfield(lua, -2, "unrestricted");

@@ -36,14 +36,16 @@ static Held *own_instrument(lua_State *lua) {
 static void read_keys(lua_State *lua, const Held *held, int first, Keys *keys) {
   int given = lua_gettop(lua) - first + 1;
   if (given > held->key_count)
-    script_error(lua, held->stacks ? "a stack takes at most %d tags"
-                                   : "this instrument takes %d keys; name each one in `by`",
+    script_error(lua,
+                 held->stacks ? "a stack takes at most %d tags"
+                              : "this instrument takes %d keys; name each one in `by`",
                  held->key_count - held->stacks);
   keys->count = (size_t)(held->stacks && given > 0 ? given : held->key_count);
   for (int i = 0; i < (int)keys->count; i++) {
     Value key = i < given ? script_to_scalar(lua, first + i) : value_nil();
     lua_Integer whole;
-    if (key.kind == VALUE_REAL && key.real == floor(key.real) && lua_numbertointeger(key.real, &whole))
+    if (key.kind == VALUE_REAL && key.real == floor(key.real) &&
+        lua_numbertointeger(key.real, &whole))
       key = value_integer(whole);
     keys->values[i] = key;
   }
@@ -55,7 +57,8 @@ static Value read_number(lua_State *lua, int index) {
   if (lua_isnoneornil(lua, index))
     return value_nil();
   if (lua_type(lua, index) != LUA_TNUMBER || !isfinite(lua_tonumber(lua, index)))
-    script_error(lua, "an instrument takes finite numbers, not %s", luaL_tolstring(lua, index, NULL));
+    script_error(lua, "an instrument takes finite numbers, not %s",
+                 luaL_tolstring(lua, index, NULL));
   return value_real(lua_tonumber(lua, index));
 }
 
@@ -135,7 +138,8 @@ static void push_cell(lua_State *lua, const Cell *cell) {
 
 /* (instrument, scope) -> {{keys =, count =, total =, min =, max =, buckets =}...} */
 static int cells(lua_State *lua) {
-  const Cell *cell = cells_newest(&held_at(lua, 1)->instrument.cells, (ScopeId)luaL_checkinteger(lua, 2));
+  const Cell *cell =
+      cells_newest(&held_at(lua, 1)->instrument.cells, (ScopeId)luaL_checkinteger(lua, 2));
   lua_newtable(lua);
   for (lua_Integer count = 1; cell; cell = cell->older) {
     push_cell(lua, cell);

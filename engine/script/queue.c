@@ -76,7 +76,9 @@ static void set_header(lua_State *lua, Draft *draft, const Field *field) {
     event->stack = lua_istable(lua, -1) ? stack_of_names(lua, draft) : script_to_stack(lua, -1);
   } else if (field->offset != HEADER_EVENT) {
     int32_t id = (int32_t)whole_number(lua, draft, field);
-    *(field->offset == HEADER_PID ? &event->pid : field->offset == HEADER_TID ? &event->tid : &event->cpu) = id;
+    *(field->offset == HEADER_PID   ? &event->pid
+      : field->offset == HEADER_TID ? &event->tid
+                                    : &event->cpu) = id;
   }
 }
 

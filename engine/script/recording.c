@@ -47,7 +47,9 @@ static int add_file(lua_State *lua) {
   OpenResult result =
       recording_open_file(recording, luaL_checkstring(lua, 1), luaL_checkstring(lua, 2));
   leave(lua, result != OPEN_FAILED);
-  lua_pushstring(lua, result == OPEN_DONE ? "opened" : result == OPEN_CLAIMED ? "claimed" : "foreign");
+  lua_pushstring(lua, result == OPEN_DONE      ? "opened"
+                      : result == OPEN_CLAIMED ? "claimed"
+                                               : "foreign");
   lua_pushlstring(lua, (const char *)recording->foreign_head, recording->foreign_size);
   return 2;
 }
@@ -66,7 +68,8 @@ static bool remember_thread(Recording *recording, const Event *event) {
   ThreadInfo *thread = threads_get(&recording->threads, event->tid);
   if (thread && event->pid != NO_ID)
     thread->pid = event->pid;
-  bool kept = thread && (!event->comm || (thread->comm = intern_string(&recording->strings, event->comm)));
+  bool kept =
+      thread && (!event->comm || (thread->comm = intern_string(&recording->strings, event->comm)));
   return kept || source_no_memory(event->source);
 }
 
@@ -188,11 +191,21 @@ static int describe(lua_State *lua) {
 }
 
 int luaopen_gcm_native_recording(lua_State *lua) {
-  static const luaL_Reg functions[] = {
-      {"open", open_recording}, {"close", close_recording}, {"add_file", add_file},
-      {"add_pushed", add_pushed}, {"push", push}, {"cover", cover}, {"mute", mute},
-      {"start", start}, {"run", run}, {"drain", drain}, {"finish", finish}, {"warn", warn},
-      {"interrupted", interrupted}, {"describe", describe}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"open", open_recording},
+                                       {"close", close_recording},
+                                       {"add_file", add_file},
+                                       {"add_pushed", add_pushed},
+                                       {"push", push},
+                                       {"cover", cover},
+                                       {"mute", mute},
+                                       {"start", start},
+                                       {"run", run},
+                                       {"drain", drain},
+                                       {"finish", finish},
+                                       {"warn", warn},
+                                       {"interrupted", interrupted},
+                                       {"describe", describe},
+                                       {NULL, NULL}};
   luaL_newlib(lua, functions);
   return 1;
 }

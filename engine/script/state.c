@@ -41,7 +41,8 @@ void script_close_recording(Script *script) {
   script->event = NULL;
   script->finishing = script->at_given = false;
   while (script->references.count)
-    luaL_unref(script->lua, LUA_REGISTRYINDEX, script->references.items[--script->references.count]);
+    luaL_unref(script->lua, LUA_REGISTRYINDEX,
+               script->references.items[--script->references.count]);
 }
 
 void script_close(Script *script) {

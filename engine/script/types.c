@@ -10,13 +10,13 @@ static const struct {
   Unit unit;
   ValueKind kind;
 } UNITS[] = {
-    {"ns", UNIT_NS, VALUE_INTEGER},        {"time", UNIT_TIME, VALUE_INTEGER},
-    {"bytes", UNIT_BYTES, VALUE_INTEGER},  {"count", UNIT_COUNT, VALUE_INTEGER},
-    {"ratio", UNIT_RATIO, VALUE_REAL},     {"address", UNIT_ADDRESS, VALUE_INTEGER},
-    {"id", UNIT_NONE, VALUE_INTEGER},      {"real", UNIT_NONE, VALUE_REAL},
-    {"text", UNIT_NONE, VALUE_TEXT},       {"boolean", UNIT_NONE, VALUE_BOOLEAN},
-    {"table", UNIT_NONE, VALUE_RECORD},    {"list", UNIT_NONE, VALUE_LIST},
-    {"stack", UNIT_NONE, VALUE_STACK},     {"any", UNIT_NONE, VALUE_NIL},
+    {"ns", UNIT_NS, VALUE_INTEGER},       {"time", UNIT_TIME, VALUE_INTEGER},
+    {"bytes", UNIT_BYTES, VALUE_INTEGER}, {"count", UNIT_COUNT, VALUE_INTEGER},
+    {"ratio", UNIT_RATIO, VALUE_REAL},    {"address", UNIT_ADDRESS, VALUE_INTEGER},
+    {"id", UNIT_NONE, VALUE_INTEGER},     {"real", UNIT_NONE, VALUE_REAL},
+    {"text", UNIT_NONE, VALUE_TEXT},      {"boolean", UNIT_NONE, VALUE_BOOLEAN},
+    {"table", UNIT_NONE, VALUE_RECORD},   {"list", UNIT_NONE, VALUE_LIST},
+    {"stack", UNIT_NONE, VALUE_STACK},    {"any", UNIT_NONE, VALUE_NIL},
 };
 
 static Field parse_field(lua_State *lua, Recording *recording, const char *text, size_t index) {
@@ -29,8 +29,10 @@ static Field parse_field(lua_State *lua, Recording *recording, const char *text,
       script_raise_no_memory(lua);
     return (Field){name, UNITS[i].kind, UNITS[i].unit, FIELD_VALUE, (uint32_t)index, 0, NULL};
   }
-  script_error(lua, "the field `%s` needs one of the units ns, time, bytes, count, ratio, address, "
-               "id, text, boolean, table or stack", text);
+  script_error(lua,
+               "the field `%s` needs one of the units ns, time, bytes, count, ratio, address, "
+               "id, text, boolean, table or stack",
+               text);
   __builtin_unreachable();
 }
 
@@ -154,8 +156,9 @@ static int supply(lua_State *lua) {
 }
 
 int luaopen_gcm_native_types(lua_State *lua) {
-  static const luaL_Reg functions[] = {{"declare", declare},   {"fields", fields}, {"status", status},
-                                       {"matching", matching}, {"supply", supply}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"declare", declare}, {"fields", fields},
+                                       {"status", status},   {"matching", matching},
+                                       {"supply", supply},   {NULL, NULL}};
   luaL_newlib(lua, functions);
   return 1;
 }

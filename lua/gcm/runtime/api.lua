@@ -27,6 +27,15 @@ function api.adapter(name, options, build)
 end
 
 ---@param name string
+---@param options table
+---@param build function
+---@return gcm.Defined
+function api.source(name, options, build)
+  failure.expect(type(options) == "table", "gcm.source takes a name, {detect =, lines =} and a function")
+  return definitions.add { kind = "source", name = name, options = options, build = build }
+end
+
+---@param name string
 ---@param fields table<string, string>
 function api.event(name, fields)
   local declaration = definitions.declare_event(name, fields)

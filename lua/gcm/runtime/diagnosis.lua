@@ -2,6 +2,7 @@
 local failure = require "gcm.runtime.failure"
 local fed = require "gcm.result.fed"
 local library = require "gcm.runtime.library"
+local text = require "gcm.text"
 local types = require "gcm.native.types"
 local units = require "gcm.units"
 
@@ -36,7 +37,7 @@ function diagnosis.list_contents(state)
   for i = 1, math.min(#held, SHOWN_TYPES) do
     words[i] = ("%s (%s)"):format(held[i].name, units.format(held[i].count, "count"))
   end
-  words[#words + 1] = held[SHOWN_TYPES + 1] and ("and %d more types"):format(#held - SHOWN_TYPES) or nil
+  words[#words + 1] = held[SHOWN_TYPES + 1] and "and " .. text.counted(#held - SHOWN_TYPES, "more type") or nil
   table.insert(total.notes, ("It holds %s."):format(words[1] and table.concat(words, ", ") or "no events"))
 end
 

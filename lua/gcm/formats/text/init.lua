@@ -119,6 +119,19 @@ local function write_missing(page, total, declarations, told)
   end
 end
 
+---A single row without keys only repeats the instrument's own values.
+---@param declaration gcm.Declaration
+---@param rows table[]
+---@return boolean
+local function tells_more(declaration, rows)
+  for _, key in ipairs(declaration.by or {}) do
+    if rows[1][key.name] ~= nil then
+      return true
+    end
+  end
+  return not declaration.by or rows[2] ~= nil
+end
+
 local VERDICT_STYLES = { pass = "good", fail = "bad", unknown = "warning" }
 
 ---@type gcm.Writer
@@ -140,7 +153,7 @@ return function(result, write, options)
     write_missing(page, total, declarations, told)
     for _, declaration in ipairs(declarations) do
       local rows = total.tables[declaration.name]
-      if rows and rows[1] then
+      if rows and rows[1] and tells_more(declaration, rows) then
         write_table(page, declaration, rows, options.rows)
       end
     end

@@ -64,8 +64,13 @@ return function(page, declaration, rows, limit)
     end
   end
   local help = declaration.kind == "table" and declaration.help or declaration.kind == "stacks" and declaration.help
+  local keys = {}
+  for i, key in ipairs(declaration.by or {}) do
+    keys[i] = key.name
+  end
+  local title = declaration.name .. (keys[1] and " by " .. table.concat(keys, ", ") or "")
   page:line()
-  page:line("  " .. text.printable(declaration.name) .. (help and page:styled("faint", ": " .. text.printable(help)) or ""))
+  page:line("  " .. text.printable(title) .. (help and page:styled("faint", ": " .. text.printable(help)) or ""))
   page:grid(layout, cells, "    ")
   if shown < #rows then
     page:line(page:styled("faint", ("    and %s (--rows shows more)"):format(text.counted(#rows - shown, "more row"))))

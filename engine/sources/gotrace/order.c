@@ -93,19 +93,6 @@ static SourceStep advance(GoOrder *order, GoGeneration *generation, GoStream *st
                        : advance_thread(order, generation, stream);
 }
 
-static void sift_down(GoOrder *order, size_t parent) {
-  GoStream **heap = order->heap.items;
-  for (size_t child; (child = 2 * parent + 1) < order->heap.count; parent = child) {
-    if (child + 1 < order->heap.count && heap[child + 1]->record.ticks < heap[child]->record.ticks)
-      child++;
-    if (heap[parent]->record.ticks <= heap[child]->record.ticks)
-      return;
-    GoStream *earlier = heap[child];
-    heap[child] = heap[parent];
-    heap[parent] = earlier;
-  }
-}
-
 static int compare(uint64_t left, uint64_t right) {
   return (left > right) - (left < right);
 }
@@ -157,34 +144,35 @@ static bool make_streams(GoOrder *order, GoGeneration *generation) {
 bool gotrace_order_start(GoOrder *order, GoGeneration *generation) {
   order->heap.count = 0;
   order->delivered = false;
-  if (!remember_goroutines(order) || !make_streams(order, generation) ||
-      !array_reserve(&order->heap, order->streams.count))
+  if (!remember_goroutines(order) || !make_streams(order, generation))
     return source_no_memory(generation->source);
   for (size_t i = 0; i < order->streams.count; i++) {
-    SourceStep step = advance(order, generation, &order->streams.items[i]);
+    GoStream *stream = &order->streams.items[i];
+    SourceStep step = advance(order, generation, stream);
     if (step == SOURCE_FAILED)
       return false;
-    if (step == SOURCE_EVENT)
-      order->heap.items[order->heap.count++] = &order->streams.items[i];
+    TimeHeapItem item = {(int64_t)stream->record.ticks, i, stream};
+    if (step == SOURCE_EVENT && !time_heap_push(&order->heap, item))
+      return source_no_memory(generation->source);
   }
-  for (size_t i = order->heap.count / 2; i-- > 0;)
-    sift_down(order, i);
   return true;
 }
 
 SourceStep gotrace_order_next(GoOrder *order, GoGeneration *generation, const GoRecord **record) {
   if (order->delivered) {
-    SourceStep step = advance(order, generation, order->heap.items[0]);
+    GoStream *stream = order->heap.items[0].run;
+    SourceStep step = advance(order, generation, stream);
     if (step == SOURCE_FAILED)
       return step;
     if (step == SOURCE_END)
-      order->heap.items[0] = order->heap.items[--order->heap.count];
-    sift_down(order, 0);
+      time_heap_pop(&order->heap);
+    else
+      time_heap_advance(&order->heap, (int64_t)stream->record.ticks);
   }
   order->delivered = order->heap.count > 0;
   if (!order->delivered)
     return SOURCE_END;
-  *record = &order->heap.items[0]->record;
+  *record = &((const GoStream *)order->heap.items[0].run)->record;
   return SOURCE_EVENT;
 }
 

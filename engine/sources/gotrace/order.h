@@ -2,6 +2,7 @@
  * are merged in place, and records that nobody wants are only counted. */
 #pragma once
 
+#include "base/heap.h"
 #include "sources/gotrace/generation.h"
 
 /* The records of one thread, or the generation's loose ones. */
@@ -16,10 +17,10 @@ typedef struct GoStream {
 
 typedef struct GoOrder {
   ARRAY(GoStream) streams;
-  ARRAY(GoStream *) heap; /* the earliest record first */
-  Map goroutines;         /* what each thread ran as the last generation ended */
-  uint64_t last_ticks;    /* of all records passed so far */
-  bool delivered;         /* the first stream's record has been handed out */
+  TimeHeap heap;       /* of streams, by ticks */
+  Map goroutines;      /* what each thread ran as the last generation ended */
+  uint64_t last_ticks; /* of all records passed so far */
+  bool delivered;      /* the first stream's record has been handed out */
 } GoOrder;
 
 bool gotrace_order_start(GoOrder *order, GoGeneration *generation);

@@ -2,13 +2,13 @@
  * each thread, and an event with a duration is written where it starts but known when it ends. */
 #pragma once
 
+#include "base/heap.h"
 #include "core/event.h"
 #include "sources/tracejson/stream.h"
 
 typedef struct HeldEvent {
   Schema *schema;
   int64_t time;
-  uint64_t sequence; /* its place in the file, which settles ties */
   struct {
     uint32_t offset;
     uint32_t size; /* 0: absent */
@@ -18,7 +18,7 @@ typedef struct HeldEvent {
 } HeldEvent;
 
 typedef struct TraceWindow {
-  ARRAY(HeldEvent *) heap; /* the earliest first */
+  TimeHeap heap; /* ties go by the order in the file */
   size_t bytes;
   uint64_t added;
 } TraceWindow;

@@ -56,7 +56,7 @@ end
 ---@param a gcm.Adapter
 ---@param chosen string
 local function follow_regions(a, chosen)
-  local trace, open = watch_for_cut(a), {}
+  local trace, open, counts = watch_for_cut(a), {}, {}
   local where = { name = chosen ~= "" and chosen or nil }
   a:on("UserRegionBegin", where, function(e)
     local goroutine = e.goroutine or 0
@@ -71,8 +71,9 @@ local function follow_regions(a, chosen)
     end
     region.depth = region.depth - 1
     if region.depth == 0 then
-      open[goroutine] = nil
-      a:emit("iteration", { name = region.name, start = region.start, duration = e.time - region.start })
+      local name, start, index = region.name, region.start, counts[region.name] or 0
+      open[goroutine], counts[name] = nil, index + 1
+      a:emit("iteration", { name = name, index = index, start = start, duration = e.time - start })
     end
   end)
 end

@@ -31,10 +31,12 @@ end
 ---@param value any
 ---@return any[]
 local function as_list(value)
-  return type(value) == "table" and getmetatable(value) ~= EventList and not value.source and value or { value }
+  return type(value) == "table" and getmetatable(value) ~= EventList and not value.source and value
+    or { value }
 end
 
-local ENGINE_OPTIONS = { memory_limit = true, time_limit = true, unrestricted = true, print = true, progress = true }
+local ENGINE_OPTIONS =
+  { memory_limit = true, time_limit = true, unrestricted = true, print = true, progress = true }
 
 ---@param engine gcm.Engine
 ---@param options table

@@ -138,6 +138,7 @@ local Evaluator = {}
 ---@param type string
 ---@param where gcm.Where
 ---@param handler fun(e: gcm.Event)
+---@overload fun(self, type: string, handler: fun(e: gcm.Event))
 ---@overload fun(self, type: "gc.pause", handler: fun(e: gcm.Pause))
 ---@overload fun(self, type: "gc.collection", handler: fun(e: gcm.Collection))
 ---@overload fun(self, type: "gc.phase", handler: fun(e: gcm.Phase))
@@ -148,7 +149,6 @@ local Evaluator = {}
 ---@overload fun(self, type: "thread.interval", handler: fun(e: gcm.Interval))
 ---@overload fun(self, type: "counter.sample", handler: fun(e: gcm.CounterSample))
 ---@overload fun(self, type: "iteration", handler: fun(e: gcm.Iteration))
----@overload fun(self, type: string, handler: fun(e: gcm.Event))
 function Evaluator:on(type, where, handler) end
 
 ---Pairs events by `key` (a field, several, or a function; "tid" by default). `b` is a copy.

@@ -21,16 +21,20 @@ end
 ---@return fun(done: integer, total: integer)?
 function console.progress()
   local started = system.seconds()
-  return system.terminal_width(2) and os.getenv("TERM") ~= "dumb" and function(done, total)
-    if system.seconds() - started < QUIET_SECONDS then
-      return
-    end
-    local share = total > 0 and math.min(done / total, 1)
-    local filled = share and math.floor(share * BAR_WIDTH)
-    local bar = filled and ("[%s%s] %3.0f %%  "):format(("#"):rep(filled), (" "):rep(BAR_WIDTH - filled), share * 100)
-    io.stderr:write("\r\27[Kreading ", bar or "", require("gcm.units").format(done, "bytes"))
-    bar_is_shown = true
-  end or nil
+  return system.terminal_width(2)
+      and os.getenv("TERM") ~= "dumb"
+      and function(done, total)
+        if system.seconds() - started < QUIET_SECONDS then
+          return
+        end
+        local share = total > 0 and math.min(done / total, 1)
+        local filled = share and math.floor(share * BAR_WIDTH)
+        local bar = filled
+          and ("[%s%s] %3.0f %%  "):format(("#"):rep(filled), (" "):rep(BAR_WIDTH - filled), share * 100)
+        io.stderr:write("\r\27[Kreading ", bar or "", require("gcm.units").format(done, "bytes"))
+        bar_is_shown = true
+      end
+    or nil
 end
 
 ---@param message string
@@ -48,7 +52,9 @@ function console.warn(warnings)
     console.complain("warning: " .. text.printable(warnings[i]))
   end
   if #warnings > SHOWN_WARNINGS then
-    console.complain(("and %s; --format json lists all"):format(text.counted(#warnings - SHOWN_WARNINGS, "more warning")))
+    console.complain(
+      ("and %s; --format json lists all"):format(text.counted(#warnings - SHOWN_WARNINGS, "more warning"))
+    )
   end
 end
 

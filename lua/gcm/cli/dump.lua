@@ -4,7 +4,10 @@ local engines = require "gcm.cli.engine"
 
 ---@type gcm.Command
 return {
-  examples = { "gcm dump --event gc.pause trace.data", "gcm dump --event 'sched:*' --from 1s --to 2s perf.data" },
+  examples = {
+    "gcm dump --event gc.pause trace.data",
+    "gcm dump --event 'sched:*' --from 1s --to 2s perf.data",
+  },
   define = function(parser)
     parser:usage("Usage: gcm dump [--event GLOB] TRACE... [FLAG]...")
     parser:argument("traces", "The files of one recording."):args("+"):argname("TRACE")

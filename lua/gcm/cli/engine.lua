@@ -7,8 +7,22 @@ local text = require "gcm.text"
 local engines = {}
 
 ---Flags that gcm_configure takes under the same name.
-local SETTINGS = { "by", "warmup", "iteration", "pid", "from", "to", "set", "budget", "jobs", "symfs", "table",
-  "rows", "strict", "allow-loss" }
+local SETTINGS = {
+  "by",
+  "warmup",
+  "iteration",
+  "pid",
+  "from",
+  "to",
+  "set",
+  "budget",
+  "jobs",
+  "symfs",
+  "table",
+  "rows",
+  "strict",
+  "allow-loss",
+}
 
 ---@param parser table
 function engines.define_filters(parser)
@@ -43,8 +57,14 @@ local function limit(flag, given, unit)
   end
   local value, given_unit = require("gcm.units").parse(given)
   if not value or value <= 0 or given_unit ~= unit then
-    console.stop(console.USAGE, ("%s takes %s, not `%s`"):format(flag,
-      unit == "ns" and "a time such as 30s" or "a size such as 256MiB", given))
+    console.stop(
+      console.USAGE,
+      ("%s takes %s, not `%s`"):format(
+        flag,
+        unit == "ns" and "a time such as 30s" or "a size such as 256MiB",
+        given
+      )
+    )
   end
   return value
 end
@@ -101,8 +121,12 @@ function engines.load_metrics(engine, words)
   while words[count + 1] and (known[words[count + 1]] or words[count + 1]:find("%.lua$") or count == 0) do
     count = count + 1
     if count == 1 and not known[words[1]] and not words[1]:find("%.lua$") and system.resolve(words[1]) then
-      console.stop(console.USAGE, ("name a metric before the trace, as in `gcm run pause %s`, or run them all "
-        .. "with `gcm report`"):format(words[1]))
+      console.stop(
+        console.USAGE,
+        ("name a metric before the trace, as in `gcm run pause %s`, or run them all " .. "with `gcm report`"):format(
+          words[1]
+        )
+      )
     end
     console.check(engine:load(words[count]))
   end

@@ -30,9 +30,13 @@ end
 ---@param all? boolean
 local function write_listing(page, listing, all)
   for _, input in ipairs(listing.inputs) do
-    page:line(text.printable(("%s: %s, %s"):format(input.path, input.kind, text.counted(input.events, "event"))))
+    page:line(
+      text.printable(("%s: %s, %s"):format(input.path, input.kind, text.counted(input.events, "event")))
+    )
   end
-  page:line(listing.wall and "It covers " .. units.format(listing.wall, "ns") .. "." or "It has no time stamps.")
+  page:line(
+    listing.wall and "It covers " .. units.format(listing.wall, "ns") .. "." or "It has no time stamps."
+  )
   local absent = 0
   for _, section in ipairs(SECTIONS) do
     local heading = "\n" .. page:styled("title", section[2]) .. "\n"

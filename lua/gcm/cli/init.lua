@@ -31,7 +31,8 @@ Exit status: 0 done; 1 a budget or comparison failed; 2 wrong usage or a script 
 
 ---@return string
 local function overview()
-  local lines = { "Usage: gcm COMMAND [ARGUMENT]...\n\nGC, scheduler and counter metrics from traces.\n\nCommands:" }
+  local lines =
+    { "Usage: gcm COMMAND [ARGUMENT]...\n\nGC, scheduler and counter metrics from traces.\n\nCommands:" }
   for _, command in ipairs(COMMANDS) do
     table.insert(lines, ("   %-11s %s"):format(command[1], command[2]))
   end
@@ -94,7 +95,8 @@ end
 ---@return integer status
 return function(arguments)
   local done, outcome = xpcall(dispatch, function(problem)
-    return type(problem) == "table" and problem or { status = console.USAGE, message = debug.traceback(problem) }
+    return type(problem) == "table" and problem
+      or { status = console.USAGE, message = debug.traceback(problem) }
   end, arguments)
   if done then
     return outcome or 0

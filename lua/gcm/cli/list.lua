@@ -22,7 +22,11 @@ local function describe(page, metric)
   page:line("  reads " .. text.printable(table.concat(metric.events, ", ")))
   local rows = {}
   for i, instrument in ipairs(metric.instruments) do
-    rows[i] = row(instrument.name, instrument.kind .. (instrument.unit and ", " .. instrument.unit or ""), instrument.help)
+    rows[i] = row(
+      instrument.name,
+      instrument.kind .. (instrument.unit and ", " .. instrument.unit or ""),
+      instrument.help
+    )
   end
   for _, param in ipairs(metric.params) do
     table.insert(rows, row("--set " .. param.name, ("default %s"):format(param.default), param.help))

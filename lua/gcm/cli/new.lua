@@ -45,7 +45,10 @@ return {
   run = function(args)
     local stem = args.name:gsub("%.lua$", "")
     local name = stem:match("[^/]*$")
-    console.check(name:find("^%a[%w_.-]*$") and true, "a metric's name has only letters, digits, `-`, `_` and `.`")
+    console.check(
+      name:find("^%a[%w_.-]*$") and true,
+      "a metric's name has only letters, digits, `-`, `_` and `.`"
+    )
     local files = { { stem .. ".lua", SCRIPT }, { stem .. "_spec.lua", SPEC } }
     for _, file in ipairs(files) do
       console.check(not system.resolve(file[1]) or nil, file[1] .. " exists already; choose another name")
@@ -55,7 +58,12 @@ return {
       output:writer()((file[2]:gsub("%$NAME", name)))
       output:commit()
     end
-    io.write(("Wrote %s.lua and its spec.\n  Run it:  gcm run %s.lua TRACE\n  Test it: busted --lua=lua5.4 %s_spec.lua\n")
-      :format(stem, stem, stem))
+    io.write(
+      ("Wrote %s.lua and its spec.\n  Run it:  gcm run %s.lua TRACE\n  Test it: busted --lua=lua5.4 %s_spec.lua\n"):format(
+        stem,
+        stem,
+        stem
+      )
+    )
   end,
 }

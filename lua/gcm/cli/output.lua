@@ -30,7 +30,10 @@ function Output.open(path)
     output.file, why = io.open(path, "wb")
   end
   if not output.file then
-    console.stop(console.USAGE, ("cannot write %s: %s"):format(path, tostring(why):match("[^:]*$"):gsub("^ ", "")))
+    console.stop(
+      console.USAGE,
+      ("cannot write %s: %s"):format(path, tostring(why):match("[^:]*$"):gsub("^ ", ""))
+    )
   end
   return output
 end
@@ -66,7 +69,10 @@ end
 
 ---@return gcm.Page
 function Output:page()
-  return require("gcm.formats.text.page").new(self:writer(), { color = self:has_color(), width = self:terminal_width() })
+  return require("gcm.formats.text.page").new(
+    self:writer(),
+    { color = self:has_color(), width = self:terminal_width() }
+  )
 end
 
 function Output:commit()

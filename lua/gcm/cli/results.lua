@@ -22,7 +22,8 @@ end
 ---@param path string
 local function read_budgets(engine, path)
   local file <close>, why = io.open(path, "rb")
-  local source = file and file:read("a") or console.stop(console.USAGE, why or path .. ": cannot read budgets from it")
+  local source = file and file:read("a")
+    or console.stop(console.USAGE, why or path .. ": cannot read budgets from it")
   local number, found = 0, false
   for line in (source:gsub("^\xef\xbb\xbf", ""):gsub("\r\n?", "\n") .. "\n"):gmatch("(.-)\n") do
     number, line = number + 1, line:gsub("#.*", "")
@@ -49,7 +50,10 @@ function results.prepare(engine, args)
   local output = Output.open(args.output)
   local width = output:terminal_width()
   if width then
-    console.check(not (format and format.binary) or nil, ("%s is binary; name a file with -o"):format(args.format))
+    console.check(
+      not (format and format.binary) or nil,
+      ("%s is binary; name a file with -o"):format(args.format)
+    )
     console.check(engine:configure("width", tostring(width)))
     console.check(engine:configure("color", tostring(output:has_color())))
   end

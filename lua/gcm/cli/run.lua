@@ -12,7 +12,9 @@ return {
   },
   define = function(parser)
     parser:usage("Usage: gcm run METRIC... TRACE... [FLAG]...")
-    parser:argument("words", "Metrics (names, or scripts that end in .lua), then traces."):args("+")
+    parser
+      :argument("words", "Metrics (names, or scripts that end in .lua), then traces.")
+      :args("+")
       :argname("METRIC... TRACE")
     traces.define(parser)
   end,

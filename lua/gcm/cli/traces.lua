@@ -30,7 +30,10 @@ function traces.read(engine, paths, args)
   end
   local output = args.output and select(2, system.resolve(args.output))
   for _, path in ipairs(output and paths or {}) do
-    console.check(select(2, system.resolve(path)) ~= output or nil, ("-o would overwrite the trace %s"):format(path))
+    console.check(
+      select(2, system.resolve(path)) ~= output or nil,
+      ("-o would overwrite the trace %s"):format(path)
+    )
   end
   if args.join or (#paths == 1 and not args.each[1]) then
     console.check(engine:read(paths))

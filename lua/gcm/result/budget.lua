@@ -29,11 +29,21 @@ local OFFENDERS = 3
 
 ---@type table<string, fun(value: number, limit: number): boolean>
 local HOLDS = {
-  ["<"] = function(value, limit) return value < limit end,
-  ["<="] = function(value, limit) return value <= limit end,
-  [">"] = function(value, limit) return value > limit end,
-  [">="] = function(value, limit) return value >= limit end,
-  ["=="] = function(value, limit) return value == limit end,
+  ["<"] = function(value, limit)
+    return value < limit
+  end,
+  ["<="] = function(value, limit)
+    return value <= limit
+  end,
+  [">"] = function(value, limit)
+    return value > limit
+  end,
+  [">="] = function(value, limit)
+    return value >= limit
+  end,
+  ["=="] = function(value, limit)
+    return value == limit
+  end,
 }
 
 ---@param source string
@@ -45,11 +55,20 @@ function budget.parse(source)
   local limit, unit = units.parse(amount or "")
   operator = operator == "=" and "==" or operator
   if not limit or not HOLDS[operator] or (over and over ~= "each" and over ~= "median") then
-    return nil, ("the budget `%s` is not of the form [each|median] NAME < LIMIT, such as `pause.p99 < 10ms`, "
-      .. "`pause.share <= 2%%` or `alloc.bytes < 4MiB`"):format(source)
+    return nil,
+      (
+        "the budget `%s` is not of the form [each|median] NAME < LIMIT, such as `pause.p99 < 10ms`, "
+        .. "`pause.share <= 2%%` or `alloc.bytes < 4MiB`"
+      ):format(source)
   end
-  return { text = source:match("^%s*(.-)%s*$"), over = over, name = name:gsub("/op$", ".per_op"),
-    operator = operator, limit = limit, unit = unit }
+  return {
+    text = source:match("^%s*(.-)%s*$"),
+    over = over,
+    name = name:gsub("/op$", ".per_op"),
+    operator = operator,
+    limit = limit,
+    unit = unit,
+  }
 end
 
 ---@param result gcm.Result
@@ -91,7 +110,12 @@ local function offenders(result, scope, owner)
   local chosen
   for _, declaration in ipairs(result.instruments) do
     local rows = declaration.metric == owner.metric and scope.tables[declaration.name]
-    if rows and rows[1] and (declaration.sort or (declaration.by and not chosen)) and not (chosen and chosen.sort) then
+    if
+      rows
+      and rows[1]
+      and (declaration.sort or (declaration.by and not chosen))
+      and not (chosen and chosen.sort)
+    then
       chosen = declaration
     end
   end
@@ -113,8 +137,12 @@ local function readings_of(result, parsed)
   if parsed.over == "median" or (not parsed.over and not total.values[name] and result.summary[name]) then
     for group, spreads in pairs(result.summaries or { [""] = result.summary }) do
       local place = group == "" and " (median)" or (" (median of %s)"):format(text.printable(group))
-      local why = not spreads[name] and (total.missing[name] or "a median needs several runs, or --by iteration")
-      table.insert(readings, { value = spreads[name] and spreads[name].median, why = why, place = place, scope = total })
+      local why = not spreads[name]
+        and (total.missing[name] or "a median needs several runs, or --by iteration")
+      table.insert(
+        readings,
+        { value = spreads[name] and spreads[name].median, why = why, place = place, scope = total }
+      )
     end
     return readings
   end
@@ -122,8 +150,12 @@ local function readings_of(result, parsed)
   for i = each and 2 or 1, each and #result.results or 1 do
     local scope = result.results[i]
     local entry = scope.values[name]
-    local why = not entry and (scope.missing[name] or scope.missing[names.per_op_of(name) or ""]
-      or "there is no operation count; iterations that carry one give it, with --by iteration")
+    local why = not entry
+      and (
+        scope.missing[name]
+        or scope.missing[names.per_op_of(name) or ""]
+        or "there is no operation count; iterations that carry one give it, with --by iteration"
+      )
     if not scope.scope.warmup then
       local place = each and " in " .. display.scope(scope.scope) or ""
       table.insert(readings, { value = entry and entry.value, why = why, place = place, scope = scope })
@@ -160,12 +192,16 @@ function budget.check(result, parsed, allow_loss)
   local owner, unit = owner_of(result, parsed.name)
   local missing = result.results[1].missing[parsed.name]
   if not owner and (not missing or result.results[1].missing[parsed.name .. ".count"]) then
-    return nil, ("the budget `%s` names no value; there are: %s"):format(parsed.text, display.value_names(result))
+    return nil,
+      ("the budget `%s` names no value; there are: %s"):format(parsed.text, display.value_names(result))
   end
   local limit = not unit and parsed.limit or limit_in(parsed, unit)
   if not limit then
-    return nil, ("the budget `%s` needs a limit in the unit of its value, such as %s"):format(parsed.text,
-      units.format(unit == "ratio" and 0.05 or 10000000, unit):gsub("[ ,]", ""))
+    return nil,
+      ("the budget `%s` needs a limit in the unit of its value, such as %s"):format(
+        parsed.text,
+        units.format(unit == "ratio" and 0.05 or 10000000, unit):gsub("[ ,]", "")
+      )
   end
   local worst, unknown = worst_of(readings_of(result, parsed), parsed.operator, limit)
   local verdict = { budget = parsed.text, name = parsed.name, limit = limit, unit = unit, outcome = "pass" }
@@ -174,16 +210,25 @@ function budget.check(result, parsed, allow_loss)
   local loss = fed.loss(result)
   if worst and owner and not HOLDS[parsed.operator](worst.value, limit) then
     verdict.outcome = "fail"
-    verdict.message = ("over budget: %s, but must be %s %s%s"):format(found, parsed.operator,
-      units.format(limit, unit), offenders(result, worst.scope, owner))
+    verdict.message = ("over budget: %s, but must be %s %s%s"):format(
+      found,
+      parsed.operator,
+      units.format(limit, unit),
+      offenders(result, worst.scope, owner)
+    )
   elseif unknown or (loss and not allow_loss) then
     verdict.outcome = "unknown"
-    verdict.message = ("cannot check `%s`: %s"):format(parsed.text, unknown and unknown.why .. unknown.place
-      or ("%s, but %s; --allow-loss accepts that"):format(found or "nothing came", loss))
+    verdict.message = ("cannot check `%s`: %s"):format(
+      parsed.text,
+      unknown and unknown.why .. unknown.place
+        or ("%s, but %s; --allow-loss accepts that"):format(found or "nothing came", loss)
+    )
   else
     verdict.note = loss or not worst and "there was nothing to measure" or nil
-    verdict.message = ("within budget `%s`: %s"):format(parsed.text, table.concat({ found or verdict.note,
-      found and loss }, ", but "))
+    verdict.message = ("within budget `%s`: %s"):format(
+      parsed.text,
+      table.concat({ found or verdict.note, found and loss }, ", but ")
+    )
   end
   return verdict
 end

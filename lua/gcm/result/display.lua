@@ -61,7 +61,8 @@ function display.scope(scope)
   parts[#parts + 1] = scope.input
   parts[#parts + 1] = scope.iteration and ("%s #%s"):format(scope.iteration, scope.index)
   parts[#parts + 1] = not scope.iteration and scope.start and units.format(scope.start, "time") or nil
-  parts[#parts + 1] = scope.pid and (scope.comm and ("%s (%d)"):format(scope.comm, scope.pid) or "pid " .. scope.pid)
+  parts[#parts + 1] = scope.pid
+    and (scope.comm and ("%s (%d)"):format(scope.comm, scope.pid) or "pid " .. scope.pid)
   parts[#parts + 1] = scope.warmup and "(warm-up)" or nil
   return parts[1] and text.printable(table.concat(parts, " ")) or "total"
 end

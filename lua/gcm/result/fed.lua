@@ -24,7 +24,8 @@ end
 ---@return boolean
 function fed.any(result)
   local total = result.results[1]
-  return next(fed.metrics(total, result.instruments)) ~= nil or (#result.metrics > 0 and not next(total.missing))
+  return next(fed.metrics(total, result.instruments)) ~= nil
+    or (#result.metrics > 0 and not next(total.missing))
 end
 
 ---@param result gcm.Result

@@ -59,7 +59,9 @@ function histogram.statistics(cell)
         place = place + 1
         below = below + cell.buckets[order[place]]
       end
-      statistics[name] = rank == cell.count and cell.max or rank == 1 and cell.min or middle(order[place], cell)
+      statistics[name] = rank == cell.count and cell.max
+        or rank == 1 and cell.min
+        or middle(order[place], cell)
     end
   end
   return statistics

@@ -56,7 +56,13 @@ local function render_instrument(scope, tally, declaration)
   if whole and kind == "histogram" then
     local statistics = histogram.statistics(whole)
     for _, statistic in ipairs(names.STATISTICS) do
-      set(scope, declaration, name .. "." .. statistic, statistics[statistic], statistic == "count" and "count" or nil)
+      set(
+        scope,
+        declaration,
+        name .. "." .. statistic,
+        statistics[statistic],
+        statistic == "count" and "count" or nil
+      )
     end
     scope.histograms[name] = not declaration.hidden and histogram.bars(whole, declaration.unit) or nil
   elseif whole then
@@ -117,8 +123,15 @@ end
 ---@return gcm.ScopeResult
 return function(tally, declarations, name, notes)
   ---@type gcm.ScopeResult
-  local scope = { scope = name, wall = tally.wall, values = {}, tables = {}, histograms = {}, missing = {},
-    notes = notes or {} }
+  local scope = {
+    scope = name,
+    wall = tally.wall,
+    values = {},
+    tables = {},
+    histograms = {},
+    missing = {},
+    notes = notes or {},
+  }
   local owners = {}
   for value, gap in pairs(tally.missing) do
     scope.missing[value] = gap.runs >= tally.runs and gap.why or nil

@@ -37,7 +37,8 @@ function diagnosis.list_contents(state)
   for i = 1, math.min(#held, SHOWN_TYPES) do
     words[i] = ("%s (%s)"):format(held[i].name, units.format(held[i].count, "count"))
   end
-  words[#words + 1] = held[SHOWN_TYPES + 1] and "and " .. text.counted(#held - SHOWN_TYPES, "more type") or nil
+  words[#words + 1] = held[SHOWN_TYPES + 1] and "and " .. text.counted(#held - SHOWN_TYPES, "more type")
+    or nil
   table.insert(total.notes, ("It holds %s."):format(words[1] and table.concat(words, ", ") or "no events"))
 end
 
@@ -49,10 +50,12 @@ function diagnosis.name_fitting_metrics(state, feed)
   if not is_starved(state) or state.partial then
     return
   end
-  local all = not feed.has_pipe and feed.size <= SECOND_READING_LIMIT and failure.unless_bad_input(function()
-    local settings = require("gcm.runtime.settings").new()
-    return require("gcm.runtime.evaluate").whole(feed, settings, library.shipped_metrics())
-  end)
+  local all = not feed.has_pipe
+    and feed.size <= SECOND_READING_LIMIT
+    and failure.unless_bad_input(function()
+      local settings = require("gcm.runtime.settings").new()
+      return require("gcm.runtime.evaluate").whole(feed, settings, library.shipped_metrics())
+    end)
   if not all then
     table.insert(total.notes, "`gcm report` runs the shipped metrics that fit it.")
     return
@@ -61,8 +64,11 @@ function diagnosis.name_fitting_metrics(state, feed)
   for _, metric in ipairs(all.metrics) do
     names[#names + 1] = fitting[metric.name] and metric.name or nil
   end
-  table.insert(total.notes, names[1] and ("These shipped metrics fit it: %s."):format(table.concat(names, ", "))
-    or "No shipped metric fits it; `gcm events` shows what a script of your own could read.")
+  table.insert(
+    total.notes,
+    names[1] and ("These shipped metrics fit it: %s."):format(table.concat(names, ", "))
+      or "No shipped metric fits it; `gcm events` shows what a script of your own could read."
+  )
 end
 
 return diagnosis

@@ -25,8 +25,12 @@ local function on_clock(instant, info)
     failure.input("%s: has no time stamps, so --from and --to cannot apply", info.inputs[1].path)
   elseif instant.unix and not info.to_unix then
     local advice = "give the time from its start, such as 12.5s"
-    failure.input("%s: does not know the time of day, so `%s` has no place in it; %s", info.inputs[1].path,
-      instant.text, advice)
+    failure.input(
+      "%s: does not know the time of day, so `%s` has no place in it; %s",
+      info.inputs[1].path,
+      instant.text,
+      advice
+    )
   end
   return instant.unix and instant.unix - info.to_unix or info.start + instant.elapsed
 end
@@ -41,8 +45,14 @@ function Division.apply(settings, iterations)
   if from and to and from >= to then
     failure.usage("--from must come before --to")
   end
-  scopes.divide { process = by.process, iteration = by.iteration, window = by.window, pids = settings.pids,
-    from = from, to = to }
+  scopes.divide {
+    process = by.process,
+    iteration = by.iteration,
+    window = by.window,
+    pids = settings.pids,
+    from = from,
+    to = to,
+  }
   for _, iteration in ipairs(iterations) do
     scopes.add_iteration(iteration)
   end
@@ -73,7 +83,8 @@ end
 ---@param origin? integer the recording's start
 ---@return gcm.Part
 function Division:describe(key, total, origin)
-  local part = { id = key.id, total = false, pid = key.pid, comm = key.comm, start = total.start, wall = total.wall }
+  local part =
+    { id = key.id, total = false, pid = key.pid, comm = key.comm, start = total.start, wall = total.wall }
   local name = { pid = key.pid, comm = key.comm }
   local iteration = self.iterations[key.iteration]
   local start, stop = self.from or math.mininteger, self.to or math.maxinteger
@@ -104,7 +115,8 @@ function Division:parts(info)
   ---@type gcm.Part
   local total = { id = 0, total = true, name = {} }
   if info.start and info.stop then
-    local start, stop = math.max(info.start, self.from or info.start), math.min(info.stop, self.to or info.stop)
+    local start, stop =
+      math.max(info.start, self.from or info.start), math.min(info.stop, self.to or info.stop)
     if start > stop and (self.from or self.to) then
       local length = require("gcm.units").format(info.stop - info.start, "ns")
       failure.input("%s: lasts %s, and --from and --to leave none of it", info.inputs[1].path, length)
@@ -114,8 +126,10 @@ function Division:parts(info)
   end
   local keys, unplaced = scopes.list()
   if unplaced then
-    recording.warn("some events lack the time or pid that --by, --pid, --from or --to needs: "
-      .. "they are in no scope, and a filter leaves them out")
+    recording.warn(
+      "some events lack the time or pid that --by, --pid, --from or --to needs: "
+        .. "they are in no scope, and a filter leaves them out"
+    )
   end
   table.sort(keys, function(a, b)
     if a.iteration ~= b.iteration then

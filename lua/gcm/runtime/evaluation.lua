@@ -51,13 +51,20 @@ Evaluation.__index = Evaluation
 ---@return gcm.Evaluation
 function Evaluation.open(feed, settings)
   library.definitions("adapter")
-  recording.open { symfs = settings.symfs, threads = settings.jobs ~= 1, follow = feed.follow, strict = feed.strict }
+  recording.open {
+    symfs = settings.symfs,
+    threads = settings.jobs ~= 1,
+    follow = feed.follow,
+    strict = feed.strict,
+  }
   for _, name in ipairs(text.sorted_keys(definitions.events)) do
     types.declare(name, definitions.events[name])
   end
   feed:open(settings)
   local evaluation = { feed = feed, settings = settings }
-  for part in ("metrics adapters adapted declarations instruments names params lacks missing notes"):gmatch("%a+") do
+  for part in
+    ("metrics adapters adapted declarations instruments names params lacks missing notes"):gmatch("%a+")
+  do
     evaluation[part] = {}
   end
   return setmetatable(evaluation, Evaluation)
@@ -92,7 +99,11 @@ function Evaluation:check_params()
   end
   for _, name in ipairs(text.sorted_keys(self.settings.set)) do
     if not known[name] then
-      failure.usage("--set %s: no metric has this parameter%s", name, failure.suggest(name, text.sorted_keys(known)))
+      failure.usage(
+        "--set %s: no metric has this parameter%s",
+        name,
+        failure.suggest(name, text.sorted_keys(known))
+      )
     end
   end
 end

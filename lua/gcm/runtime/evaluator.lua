@@ -115,7 +115,8 @@ function Evaluator:has(pattern, field)
     if types.status(name) then
       local own = field and types.fields(name)[field]
       local lacks = self.evaluation.lacks[name]
-      local ruled_out = own and (own.absent or (lacks and lacks[field] and select(3, types.status(name)) == 0))
+      local ruled_out = own
+        and (own.absent or (lacks and lacks[field] and select(3, types.status(name)) == 0))
       if not field or copies.HEADER[field] or (own and not ruled_out) then
         return true
       end
@@ -145,7 +146,10 @@ end
 function Evaluator:param(name, default, help)
   local settings = self.evaluation.settings
   local qualified = self.definition.name .. "." .. name
-  table.insert(self.evaluation.params, { owner = self.definition, name = name, default = default, help = help })
+  table.insert(
+    self.evaluation.params,
+    { owner = self.definition, name = name, default = default, help = help }
+  )
   local given = settings.set[qualified] or settings.set[name]
   if not given and name == "iteration" and self.definition.kind == "adapter" then
     given = settings.iteration

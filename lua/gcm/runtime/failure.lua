@@ -8,20 +8,23 @@ local failure = { OVER_BUDGET = 1, USAGE = 2, BAD_INPUT = 3, COMMAND_FAILED = 4,
 ---@param status integer
 ---@param format string
 ---@param ... any
+---@return any never, but `value or failure.raise(...)` reads well
 function failure.raise(status, format, ...)
   error({ status = status, message = format:format(...) })
 end
 
 ---@param format string
 ---@param ... any
+---@return any never
 function failure.usage(format, ...)
-  failure.raise(failure.USAGE, format, ...)
+  return failure.raise(failure.USAGE, format, ...)
 end
 
 ---@param format string
 ---@param ... any
+---@return any never
 function failure.input(format, ...)
-  failure.raise(failure.BAD_INPUT, format, ...)
+  return failure.raise(failure.BAD_INPUT, format, ...)
 end
 
 ---Unless the condition holds, raises an error at the line of the script that is at fault.
@@ -45,7 +48,7 @@ end
 
 ---Calls a function; if the input is at fault, returns nil and why. Other errors pass.
 ---@generic T
----@param action fun(): T
+---@param action fun(): T?
 ---@return T?
 ---@return string?
 function failure.unless_bad_input(action)

@@ -49,7 +49,7 @@ local function refusal(name, head)
       .. "dotnet-trace collect --profile gc-collect -- COMMAND"
   elseif head:find("^PK\3\4") or head:find("^BZh") or head:find("^\xfd7zXZ") then
     return "this is a zip, bzip2 or xz archive; unpack it first (gzip and zstd are read as they are)"
-  elseif head:find("^%s*{%s*\"format\"") then
+  elseif head:find('^%s*{%s*"format"') then
     return "this is a saved result or state, not a trace; `gcm compare` and `gcm merge` take those"
   end
   return "this is no trace or GC log that gcm knows (perf.data, trace.dat, their text forms, "
@@ -62,8 +62,11 @@ function FileFeed:open_directory(directory)
   if not names then
     return failure.input("%s: cannot open it: %s", directory, why)
   elseif #names > FILE_LIMIT then
-    failure.input("%s: has more than the limit of %d files for one recording; --each reads them as "
-      .. "separate runs", directory, FILE_LIMIT)
+    failure.input(
+      "%s: has more than the limit of %d files for one recording; --each reads them as " .. "separate runs",
+      directory,
+      FILE_LIMIT
+    )
   end
   table.sort(names)
   local opened, skipped = 0, {}
@@ -76,10 +79,16 @@ function FileFeed:open_directory(directory)
     skipped[#skipped + 1] = (not outcome or outcome == "foreign") and name or nil
   end
   if opened == 0 then
-    failure.input("%s: the directory holds no trace or GC log that gcm knows; for a directory of "
-      .. "recordings, use --each", directory)
+    failure.input(
+      "%s: the directory holds no trace or GC log that gcm knows; for a directory of "
+        .. "recordings, use --each",
+      directory
+    )
   elseif skipped[1] then
-    table.insert(self.warnings, ("%s: skipped what is no trace: %s"):format(directory, table.concat(skipped, ", ")))
+    table.insert(
+      self.warnings,
+      ("%s: skipped what is no trace: %s"):format(directory, table.concat(skipped, ", "))
+    )
   end
 end
 
@@ -111,8 +120,8 @@ function FileFeed:open(settings)
       self:open_directory(trace)
     else
       self.size = self.size + (kind == "file" and size or 0)
-      local outcome, head = recording.add_file(kind == "other" and self:rereadable(trace, settings) or trace,
-        name_of(trace))
+      local outcome, head =
+        recording.add_file(kind == "other" and self:rereadable(trace, settings) or trace, name_of(trace))
       if outcome == "foreign" then
         failure.input("%s: at offset 0: %s", name_of(trace), refusal(trace, head))
       end

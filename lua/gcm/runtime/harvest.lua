@@ -75,12 +75,16 @@ end
 ---@return string[]
 function harvest.inputs(feed)
   local info = recording.describe()
-  local warnings = table.move(feed.warnings or {}, 1, #(feed.warnings or {}), #info.warnings + 1, info.warnings)
+  local warnings =
+    table.move(feed.warnings or {}, 1, #(feed.warnings or {}), #info.warnings + 1, info.warnings)
   for _, input in ipairs(info.inputs) do
     input.rank = nil
     if input.lost > 0 then
       local lost = text.counted(input.lost, "event")
-      table.insert(warnings, ("%s: lost %s while it was recorded, so figures may be too low"):format(input.path, lost))
+      table.insert(
+        warnings,
+        ("%s: lost %s while it was recorded, so figures may be too low"):format(input.path, lost)
+      )
     end
   end
   if info.late > 0 then

@@ -62,7 +62,10 @@ function runtime.finish()
   session.state, session.claimed = states.new(), {}
   recording.interrupted(true)
   if not state.runs[1] and state.warnings[1] then
-    failure.input("no trace could be read:\n  %s", table.concat(state.warnings, "\n  ", 1, math.min(#state.warnings, 10)))
+    failure.input(
+      "no trace could be read:\n  %s",
+      table.concat(state.warnings, "\n  ", 1, math.min(#state.warnings, 10))
+    )
   elseif not state.runs[1] then
     failure.input("there is nothing to total: no trace was read and no event pushed")
   end

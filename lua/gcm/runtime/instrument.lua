@@ -18,7 +18,8 @@ Instrument.__index = Instrument
 ---@return gcm.CellInstrument
 function Instrument.new(declaration, metric)
   local held, add, add_span = native.new(declaration.kind, declaration.by and #declaration.by or 0)
-  local instrument = { declaration = declaration, metric = metric, held = held, add = add, add_span = add_span }
+  local instrument =
+    { declaration = declaration, metric = metric, held = held, add = add, add_span = add_span }
   return setmetatable(instrument, Instrument)
 end
 
@@ -34,7 +35,14 @@ function Instrument:observe(pattern, field, where)
   end
   local name = field ~= 1 and field --[[@as string]] or nil
   local read = name and { [name] = true } or {}
-  self.metric:register { pattern = pattern, where = where, instrument = self, field = name, keys = keys, read = read }
+  self.metric:register {
+    pattern = pattern,
+    where = where,
+    instrument = self,
+    field = name,
+    keys = keys,
+    read = read,
+  }
   native.observe(self.held, pattern, name, keys, where)
   return self
 end

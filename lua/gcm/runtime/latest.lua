@@ -79,8 +79,12 @@ local function check_fed(result)
   end
   table.move(total.notes, 1, #total.notes, #lines + 1, lines)
   local subject = #session.finished.runs == 1 and session.finished.runs[1].name .. " cannot" or "no trace can"
-  failure.input("%s feed %s.\n  %s", subject, asked[1] and table.concat(asked, " or ") or "any shipped metric",
-    table.concat(lines, "\n  "))
+  failure.input(
+    "%s feed %s.\n  %s",
+    subject,
+    asked[1] and table.concat(asked, " or ") or "any shipped metric",
+    table.concat(lines, "\n  ")
+  )
 end
 
 ---Raises what `gcm run` would exit with.

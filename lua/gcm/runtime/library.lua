@@ -80,7 +80,8 @@ function library.definitions(kind)
 end
 
 -- Findings first, then their details; metrics that are not listed follow by name.
-local READING_ORDER = "pause why gc gc-cpu phases mmu alloc heap memory duration threads sched-latency blocked"
+local READING_ORDER =
+  "pause why gc gc-cpu phases mmu alloc heap memory duration threads sched-latency blocked"
 
 ---@return string[]
 local function shipped_metric_names()

@@ -54,7 +54,7 @@ end
 ---@param options table
 ---@param allowed table<string, true>
 local function check_options(options, allowed)
-  failure.expect(type(options) == "table", "options are a table, such as {help = \"...\"}")
+  failure.expect(type(options) == "table", 'options are a table, such as {help = "..."}')
   for option in pairs(options) do
     if not allowed[option] then
       local hint = failure.suggest(tostring(option), text.sorted_keys(allowed))

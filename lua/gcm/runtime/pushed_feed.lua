@@ -42,7 +42,8 @@ function PushedFeed:learn(name, fields)
   self.fields[name] = known
   for _, own in ipairs({ fields, type(fields.args) == "table" and fields.args or nil }) do
     for field, value in pairs(own) do
-      local is_header = own == fields and (copies.HEADER[field] or (field == "args" and type(value) == "table"))
+      local is_header = own == fields
+        and (copies.HEADER[field] or (field == "args" and type(value) == "table"))
       if not known[field] and not is_header and type(field) == "string" then
         known[field], grown = math.type(value) and SPAN_UNITS[field] or "any", true
       end
@@ -58,7 +59,8 @@ function PushedFeed:prepare(name, fields)
   if type(name) ~= "string" or name == "" then
     failure.usage("a pushed event needs the name of its type")
   end
-  local start, duration = math.type(fields.start) and fields.start, math.type(fields.duration) and fields.duration
+  local start, duration =
+    math.type(fields.start) and fields.start, math.type(fields.duration) and fields.duration
   fields.time = fields.time or start and start + (duration or 0) or nil
   if name == "iteration" and math.type(fields.ops) then
     self.ops = (self.ops or 0) + fields.ops

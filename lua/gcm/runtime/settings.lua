@@ -63,7 +63,11 @@ local function iso_8601(value)
   local sign, zone_hours, zone_minutes = zone:match("^([+-])(%d%d):?(%d?%d?)$")
   local date = { year = year, month = month, day = day, hour = hour, min = min, sec = tonumber(sec) or 0 }
   local seconds = os.time(date)
-  if (zone ~= "" and zone ~= "Z" and not sign) or date.day ~= tonumber(day) or date.month ~= tonumber(month) then
+  if
+    (zone ~= "" and zone ~= "Z" and not sign)
+    or date.day ~= tonumber(day)
+    or date.month ~= tonumber(month)
+  then
     return nil
   elseif zone ~= "" then
     local march_year, march_month = tonumber(year) - (date.month < 3 and 1 or 0), (date.month + 9) % 12

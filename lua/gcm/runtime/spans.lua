@@ -79,7 +79,9 @@ return function(evaluator, begin_type, end_type, options, handler)
     for _, side in ipairs({ { unended, begin_type, end_type }, { unbegun, end_type, begin_type } }) do
       if side[1] > 0 then
         local unmatched = text.counted(side[1], "unmatched " .. side[2] .. " event")
-        evaluator:warn(("%s: %s left out, for want of %s"):format(evaluator.definition.name, unmatched, side[3]))
+        evaluator:warn(
+          ("%s: %s left out, for want of %s"):format(evaluator.definition.name, unmatched, side[3])
+        )
       end
     end
   end)

@@ -73,8 +73,14 @@ local function settle_claims(plan, claims, inputs)
     if best ~= claim then
       local pid = claim.pid or best.pid
       table.insert(plan.muted, claim)
-      table.insert(plan.notes, ("The pauses of %s are taken from %s; %s reports them too."):format(
-        pid and "process " .. pid or "the process", inputs[best.input].path, inputs[claim.input].path))
+      table.insert(
+        plan.notes,
+        ("The pauses of %s are taken from %s; %s reports them too."):format(
+          pid and "process " .. pid or "the process",
+          inputs[best.input].path,
+          inputs[claim.input].path
+        )
+      )
     end
   end
 end
@@ -110,7 +116,8 @@ end
 ---@param evaluation gcm.Evaluation
 ---@return boolean
 function survey.is_needed(evaluation)
-  return not evaluation.feed.follow and (evaluation.settings.by.iteration or has_rivals(recording.describe().inputs))
+  return not evaluation.feed.follow
+    and (evaluation.settings.by.iteration or has_rivals(recording.describe().inputs))
 end
 
 ---@param feed gcm.Feed

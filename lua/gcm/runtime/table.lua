@@ -25,7 +25,12 @@ function Table.new(declaration, metric)
   for i, declared in ipairs(declaration.columns or {}) do
     names[i], known = declared.name, known or declared.name == column
   end
-  failure.expect(known, "`sort` names no column of %s%s", declaration.name, failure.suggest(column or "", names))
+  failure.expect(
+    known,
+    "`sort` names no column of %s%s",
+    declaration.name,
+    failure.suggest(column or "", names)
+  )
   local rows = { declaration = declaration, metric = metric, column = column, ascending = ascending }
   rows.by_scope, rows.thresholds, rows.fed = {}, {}, false
   return setmetatable(rows, Table)
@@ -53,7 +58,10 @@ end
 function Table:add_to(scope, row)
   local threshold, top = self.thresholds[scope], self.declaration.top
   local rank = threshold and row[self.column]
-  if type(rank) == "number" and (self.ascending and rank > threshold or not self.ascending and rank < threshold) then
+  if
+    type(rank) == "number"
+    and (self.ascending and rank > threshold or not self.ascending and rank < threshold)
+  then
     return
   end
   local rows = self.by_scope[scope] or {}

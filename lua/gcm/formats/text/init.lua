@@ -24,13 +24,18 @@ local function write_inputs(page, result)
     events, flawed = events + (input.events or 0), flawed + (flaws[1] and 1 or 0)
     if not many then
       local facts = input.kind and (" %s, %s"):format(input.kind, text.counted(input.events, "event")) or ""
-      local warning = flaws[1] and " " .. page:styled("warning", "(" .. table.concat(flaws, ", ") .. ")") or ""
+      local warning = flaws[1] and " " .. page:styled("warning", "(" .. table.concat(flaws, ", ") .. ")")
+        or ""
       page:line(page:styled("faint", text.printable(input.path .. ":" .. facts)) .. warning)
     end
   end
   if many then
-    local warning = flawed > 0 and page:styled("warning", (" (%d cut, lossy or unreadable)"):format(flawed)) or ""
-    page:line(page:styled("faint", text.counted(#result.inputs, "file") .. ", " .. text.counted(events, "event")) .. warning)
+    local warning = flawed > 0 and page:styled("warning", (" (%d cut, lossy or unreadable)"):format(flawed))
+      or ""
+    page:line(
+      page:styled("faint", text.counted(#result.inputs, "file") .. ", " .. text.counted(events, "event"))
+        .. warning
+    )
   end
   if result.partial then
     page:line(page:styled("warning", "partial: the reading was interrupted"))
@@ -47,8 +52,15 @@ local function write_bars(page, bars, unit)
   end
   for i, bar in ipairs(bars) do
     local eighths = math.ceil(bar.count / most * BAR_WIDTH * 8)
-    local from, to = units.format(bar.from, unit):gsub("%.0+ ", " "), units.format(bar.to, unit):gsub("%.0+ ", " ")
-    rows[i] = { from, "–", to, units.format(bar.count, "count"), ("█"):rep(eighths // 8) .. (EIGHTHS[eighths % 8] or "") }
+    local from, to =
+      units.format(bar.from, unit):gsub("%.0+ ", " "), units.format(bar.to, unit):gsub("%.0+ ", " ")
+    rows[i] = {
+      from,
+      "–",
+      to,
+      units.format(bar.count, "count"),
+      ("█"):rep(eighths // 8) .. (EIGHTHS[eighths % 8] or ""),
+    }
   end
   page:line()
   page:grid({ {}, {}, {}, {}, { left = true, style = "accent" } }, rows, "    ")
@@ -86,7 +98,8 @@ local function write_values(page, total, declarations)
     histograms[#histograms + 1] = is_histogram and not total.missing[declaration.name] and declaration or nil
     for i, name in ipairs(is_histogram and {} or names.values(declaration)) do
       local entry, help = total.values[name], i == 1 and declaration.help or ""
-      rows[#rows + 1] = entry and { display.name(name), display.cell(entry.value, entry.unit), text.printable(help) }
+      rows[#rows + 1] = entry
+        and { display.name(name), display.cell(entry.value, entry.unit), text.printable(help) }
     end
   end
   if histograms[1] then

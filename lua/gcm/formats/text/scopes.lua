@@ -70,7 +70,9 @@ local function write_grid(page, shown, values)
     rows[i] = { display.scope(scope.scope) }
     for j, name in ipairs(values) do
       local entry = scope.values[name]
-      rows[i][j + 1] = entry and display.cell(entry.value, entry.unit) or scope.missing[name] and "missing" or "-"
+      rows[i][j + 1] = entry and display.cell(entry.value, entry.unit)
+        or scope.missing[name] and "missing"
+        or "-"
     end
   end
   page:line()
@@ -86,13 +88,28 @@ local function write_summary(page, title, spreads, values, units)
   local rows = {}
   for _, name in ipairs(values) do
     local spread, unit = spreads[name], units[name]
-    rows[#rows + 1] = spread and { display.name(name), display.cell(spread.median, unit),
-      display.cell(spread.low, unit), display.cell(spread.high, unit), tostring(spread.n) }
+    rows[#rows + 1] = spread
+      and {
+        display.name(name),
+        display.cell(spread.median, unit),
+        display.cell(spread.low, unit),
+        display.cell(spread.high, unit),
+        tostring(spread.n),
+      }
   end
   if rows[1] then
     page:line()
-    page:grid({ { heading = title, left = true }, { heading = "median" }, { heading = "low" },
-      { heading = "high" }, { heading = "n" } }, rows, "  ")
+    page:grid(
+      {
+        { heading = title, left = true },
+        { heading = "median" },
+        { heading = "low" },
+        { heading = "high" },
+        { heading = "n" },
+      },
+      rows,
+      "  "
+    )
   end
 end
 

@@ -8,8 +8,10 @@ local SHOWN_FRAMES = 4
 ---@param cell string
 ---@return string
 local function shortened(cell)
-  return text.width(cell) > CELL_WIDTH and cell:sub(1, utf8.offset(cell, CELL_WIDTH // 2) - 1) .. "…"
-      .. cell:sub(utf8.offset(cell, -CELL_WIDTH // 2 + 1) or 1)
+  return text.width(cell) > CELL_WIDTH
+      and cell:sub(1, utf8.offset(cell, CELL_WIDTH // 2) - 1) .. "…" .. cell:sub(
+        utf8.offset(cell, -CELL_WIDTH // 2 + 1) or 1
+      )
     or cell
 end
 
@@ -63,16 +65,21 @@ return function(page, declaration, rows, limit)
         or shortened(display.cell(rows[i][column.name], column.unit))
     end
   end
-  local help = declaration.kind == "table" and declaration.help or declaration.kind == "stacks" and declaration.help
+  local help = declaration.kind == "table" and declaration.help
+    or declaration.kind == "stacks" and declaration.help
   local keys = {}
   for i, key in ipairs(declaration.by or {}) do
     keys[i] = key.name
   end
   local title = declaration.name .. (keys[1] and " by " .. table.concat(keys, ", ") or "")
   page:line()
-  page:line("  " .. text.printable(title) .. (help and page:styled("faint", ": " .. text.printable(help)) or ""))
+  page:line(
+    "  " .. text.printable(title) .. (help and page:styled("faint", ": " .. text.printable(help)) or "")
+  )
   page:grid(layout, cells, "    ")
   if shown < #rows then
-    page:line(page:styled("faint", ("    and %s (--rows shows more)"):format(text.counted(#rows - shown, "more row"))))
+    page:line(
+      page:styled("faint", ("    and %s (--rows shows more)"):format(text.counted(#rows - shown, "more row")))
+    )
   end
 end

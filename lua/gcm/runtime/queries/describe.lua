@@ -22,8 +22,14 @@ local function describe(definition)
   for _, subscription in ipairs(evaluation.metrics[1].subscriptions) do
     events[subscription.pattern] = true
   end
-  return { name = definition.name, description = definition.description, shipped = definition.shipped or false,
-    params = params, instruments = instruments, events = text.sorted_keys(events) }
+  return {
+    name = definition.name,
+    description = definition.description,
+    shipped = definition.shipped or false,
+    params = params,
+    instruments = instruments,
+    events = text.sorted_keys(events),
+  }
 end
 
 ---@param names string[] none: all that can be loaded by name

@@ -60,7 +60,8 @@ return function(arguments, answer)
     end
   end
   local feed <close> = FileFeed.new(table.move(arguments, 2, #arguments, 1, {}))
-  local evaluation <close> = evaluate.start(feed, session.settings, { { kind = "metric", name = "dump", build = build } })
+  local evaluation <close> =
+    evaluate.start(feed, session.settings, { { kind = "metric", name = "dump", build = build } })
   local _, why = failure.unless_bad_input(function()
     evaluation:read()
   end)

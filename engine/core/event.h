@@ -105,9 +105,9 @@ struct Event {
   const Event *cause; /* the event that was being handled when this one was emitted */
 };
 
-static inline Event event_blank(Schema *schema) {
-  return (Event){.schema = schema, .time = NO_TIME, .pid = NO_ID, .tid = NO_ID, .cpu = NO_ID};
-}
+/* A macro, so that it is built in place: gcc copies a returned struct, which stalls the CPU. */
+#define event_blank(of)                                                                            \
+  ((Event){.schema = (of), .time = NO_TIME, .pid = NO_ID, .tid = NO_ID, .cpu = NO_ID})
 
 typedef enum HeaderField {
   HEADER_EVENT,

@@ -2,9 +2,10 @@
 
 #include <pthread.h>
 #include <signal.h>
+#include <time.h>
 
 /* Tiny rounds are gathered, so that the threads seldom wake each other. */
-enum { QUEUE_SIZE = 8, LEAST_BATCH = 1 << 20 };
+enum { QUEUE_SIZE = 8, LEAST_BATCH = 1 << 20, NAP_NS = 500000 };
 
 struct PerfAhead {
   PerfScanner *scanner;
@@ -14,7 +15,16 @@ struct PerfAhead {
   PerfBatch queue[QUEUE_SIZE];
   size_t made;
   size_t taken;
+  atomic_bool starved; /* the taker waits for a batch */
 };
+
+/* While the taker has work it frees memory, and waiting for that is cheaper than reading twice. */
+static void await_room(void *context) {
+  PerfAhead *ahead = context;
+  const PerfScanner *scanner = ahead->scanner;
+  while (!perfdata_store_has_room(scanner->sifter.store) && !ahead->starved && !scanner->stop)
+    nanosleep(&(struct timespec){.tv_nsec = NAP_NS}, NULL);
+}
 
 static void *scan_all(void *argument) {
   PerfAhead *ahead = argument;
@@ -22,6 +32,7 @@ static void *scan_all(void *argument) {
     PerfBatch batch = perfdata_scan(ahead->scanner);
     pthread_mutex_lock(&ahead->lock);
     ahead->queue[ahead->made++ % QUEUE_SIZE] = batch;
+    ahead->starved = false;
     pthread_cond_signal(&ahead->changed);
     while (ahead->made - ahead->taken == QUEUE_SIZE && !ahead->scanner->stop)
       pthread_cond_wait(&ahead->changed, &ahead->lock);
@@ -38,19 +49,24 @@ PerfAhead *perfdata_ahead_start(PerfScanner *scanner) {
   *ahead = (PerfAhead){
       .scanner = scanner, .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
   scanner->least_batch = LEAST_BATCH;
+  scanner->await_room = await_room;
+  scanner->context = ahead;
   /* The host's signals stay with the host's threads. */
   sigset_t all, before;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &before);
   int failure = pthread_create(&ahead->thread, NULL, scan_all, ahead);
   pthread_sigmask(SIG_SETMASK, &before, NULL);
-  if (failure)
-    free(ahead);
-  return failure ? NULL : ahead;
+  if (!failure)
+    return ahead;
+  scanner->await_room = NULL;
+  free(ahead);
+  return NULL;
 }
 
 PerfBatch perfdata_ahead_take(PerfAhead *ahead) {
   pthread_mutex_lock(&ahead->lock);
+  ahead->starved = ahead->taken == ahead->made;
   while (ahead->taken == ahead->made)
     pthread_cond_wait(&ahead->changed, &ahead->lock);
   PerfBatch batch = ahead->queue[ahead->taken++ % QUEUE_SIZE];

@@ -83,9 +83,13 @@ bool perfdata_add_attr(PerfAttrs *attrs, Source *source, uint64_t offset, Cursor
   if (attrs->by_ids && (!attr->sample.id || attr->sample.id != attrs->first->sample.id))
     return source_fail(source, offset,
                        "the samples of its events cannot be told apart; the file is damaged");
-  while (cursor_left(&ids) >= 8)
-    if (!map_put_pointer(&attrs->by_id, cursor_u64(&ids), attr))
+  while (cursor_left(&ids) >= 8) {
+    uint64_t id = cursor_u64(&ids);
+    if (!map_put_pointer(&attrs->by_id, id, attr))
       return source_no_memory(source);
+    attrs->quick[id % PERFDATA_QUICK_IDS].id = id;
+    attrs->quick[id % PERFDATA_QUICK_IDS].attr = attr;
+  }
   return true;
 }
 

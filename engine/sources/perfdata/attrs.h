@@ -5,7 +5,7 @@
 #include "core/source.h"
 #include "sources/perfdata/record.h"
 
-enum { PERFDATA_ATTR_LIMIT = 1 << 14, PERFDATA_ID_LIMIT = 1 << 22 };
+enum { PERFDATA_ATTR_LIMIT = 1 << 14, PERFDATA_ID_LIMIT = 1 << 22, PERFDATA_QUICK_IDS = 1024 };
 
 /* Where a record has each value, or 0. A sample counts from its start; every other record ends in
  * such values, and counts back from its end. */
@@ -51,6 +51,11 @@ typedef struct PerfAttrs {
   bool big_endian;
   bool by_ids;         /* there are several, so a record's id tells whose it is */
   uint64_t kept_types; /* a bit for each type of kernel record, samples aside, that is kept */
+  /* The kernel numbers ids in sequence, so their low bits mostly tell them apart. */
+  struct {
+    uint64_t id;
+    const PerfAttr *attr;
+  } quick[PERFDATA_QUICK_IDS];
 } PerfAttrs;
 
 /* Adds a perf_event_attr with its 64-bit ids. `offset` is for messages. */
@@ -63,6 +68,12 @@ static inline bool perfdata_has_flag(const PerfAttr *attr, PerfFlag flag) {
   return attr->flags >> flag & 1;
 }
 
+PER_RECORD const PerfAttr *perfdata_attr_of(const PerfAttrs *attrs, uint64_t id) {
+  size_t slot = id % PERFDATA_QUICK_IDS;
+  return __builtin_expect(attrs->quick[slot].id == id, 1) ? attrs->quick[slot].attr
+                                                          : map_get_pointer(&attrs->by_id, id);
+}
+
 /* A kernel record with what ordering needs to know of it. */
 typedef struct PerfItem {
   PerfRecord record;
@@ -72,13 +83,13 @@ typedef struct PerfItem {
 } PerfItem;
 
 /* Fills in all but `record`. False if that is too short. */
-static inline bool perfdata_classify(const PerfAttrs *attrs, PerfItem *item) {
+PER_RECORD bool perfdata_classify(const PerfAttrs *attrs, PerfItem *item) {
   const PerfRecord *record = &item->record;
   const PerfAttr *attr = attrs->first;
   size_t least = RECORD_HEADER_SIZE, time_at = 0;
-  if (record->type == PERF_RECORD_SAMPLE) {
+  if (__builtin_expect(record->type == PERF_RECORD_SAMPLE, 1)) {
     if (attrs->by_ids)
-      attr = map_get_pointer(&attrs->by_id, perfdata_record_u64(record, attr->sample.id));
+      attr = perfdata_attr_of(attrs, perfdata_record_u64(record, attr->sample.id));
     item->kept = attr && attr->kept;
     if (attr) {
       least = attr->sample.size;
@@ -88,7 +99,7 @@ static inline bool perfdata_classify(const PerfAttrs *attrs, PerfItem *item) {
     size_t size = record->size;
     const PerfAttr *own =
         attrs->by_ids && attr->trailer.id
-            ? map_get_pointer(&attrs->by_id, perfdata_record_u64(record, size - attr->trailer.id))
+            ? perfdata_attr_of(attrs, perfdata_record_u64(record, size - attr->trailer.id))
             : NULL;
     attr = own ? own : attr;
     item->kept = attrs->kept_types >> record->type & 1;
@@ -104,7 +115,7 @@ static inline bool perfdata_classify(const PerfAttrs *attrs, PerfItem *item) {
 }
 
 /* Sets the event's time, pid, tid and cpu, as far as the record has them. */
-static inline void perfdata_place_event(const PerfItem *item, Event *event) {
+PER_RECORD void perfdata_place_event(const PerfItem *item, Event *event) {
   const PerfRecord *record = &item->record;
   bool sample = record->type == PERF_RECORD_SAMPLE;
   const PerfPlaces *places = sample ? &item->attr->sample : &item->attr->trailer;

@@ -14,19 +14,23 @@ bool perfdata_order_add(PerfOrder *order, PerfSegment *segments) {
 }
 
 /* A segment that was read again also holds the records that are not kept. */
-static inline bool take_item(const PerfOrder *order, PerfSegment *segment) {
-  Cursor rest = {segment->bytes + segment->taken, segment->bytes + segment->size,
-                 order->attrs->big_endian, false};
-  PerfItem item;
-  while (perfdata_peek_record(rest, &item.record) == RECORD_WHOLE) {
-    cursor_skip(&rest, item.record.size);
-    if (perfdata_classify(order->attrs, &item) && item.kept) {
-      segment->item = item;
+PER_RECORD bool find_kept(const PerfOrder *order, PerfSegment *segment, bool big_endian) {
+  Cursor rest = {segment->bytes + segment->taken, segment->bytes + segment->size, big_endian,
+                 false};
+  PerfItem *item = &segment->item;
+  while (perfdata_peek_record(rest, &item->record) == RECORD_WHOLE) {
+    cursor_skip(&rest, item->record.size);
+    if (perfdata_classify(order->attrs, item) && item->kept) {
       segment->taken = (uint32_t)(rest.at - segment->bytes);
       return true;
     }
   }
   return false;
+}
+
+PER_RECORD bool take_item(const PerfOrder *order, PerfSegment *segment) {
+  return order->attrs->big_endian ? find_kept(order, segment, true)
+                                  : find_kept(order, segment, false);
 }
 
 static bool begin_segment(PerfOrder *order, PerfSegment *segment) {

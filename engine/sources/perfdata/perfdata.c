@@ -150,7 +150,7 @@ static bool take_batch(Source *source, PerfData *perf) {
     source->end = batch->last;
   /* The reader is bypassed, but progress is measured by it. */
   const PerfInput *input = &perf->scanner.inputs.items[batch->input];
-  if (input->descriptor != PERFDATA_NO_DESCRIPTOR && reader_make_seekable(input->reader))
+  if (input->descriptor != PERFDATA_NO_DESCRIPTOR)
     reader_seek(input->reader, batch->offset);
   if (batch->state == SCAN_END)
     report_flaws(source, perf);
@@ -163,7 +163,7 @@ static SourceStep read_on(Source *source, PerfData *perf) {
     pass_on(source, perf, &perf->order.error);
     return SOURCE_FAILED;
   }
-  if (perf->batch.state == SCAN_END)
+  if (perf->batch.state == SCAN_END || !recording_goes_on(source->recording))
     return SOURCE_END;
   if (perf->batch.state == SCAN_IDLE) {
     perf->batch.state = SCAN_MORE;

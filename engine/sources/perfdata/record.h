@@ -22,6 +22,9 @@ enum {
   RECORD_TYPE_LIMIT = 1 << 16, /* simpleperf's own begin at 32768; anything past this is damage */
 };
 
+/* What runs for every record is inlined whole, so that its structs live in registers. */
+#define PER_RECORD static inline __attribute__((always_inline))
+
 typedef struct PerfRecord {
   const uint8_t *bytes;
   uint32_t type;
@@ -33,7 +36,7 @@ typedef struct PerfRecord {
 typedef enum RecordState { RECORD_WHOLE, RECORD_PARTIAL, RECORD_DAMAGED } RecordState;
 
 /* Looks at the next record. Of a partial one, `size` says how many bytes to come back with. */
-static inline RecordState perfdata_peek_record(Cursor at, PerfRecord *record) {
+PER_RECORD RecordState perfdata_peek_record(Cursor at, PerfRecord *record) {
   size_t left = cursor_left(&at);
   *record = (PerfRecord){.bytes = at.at, .size = RECORD_HEADER_SIZE, .big_endian = at.big_endian};
   if (left < RECORD_HEADER_SIZE)
@@ -46,7 +49,7 @@ static inline RecordState perfdata_peek_record(Cursor at, PerfRecord *record) {
   return record->size <= left ? RECORD_WHOLE : RECORD_PARTIAL;
 }
 
-static inline Cursor perfdata_record_from(const PerfRecord *record, size_t offset) {
+PER_RECORD Cursor perfdata_record_from(const PerfRecord *record, size_t offset) {
   Cursor cursor = {record->bytes, record->bytes + record->size, record->big_endian, false};
   cursor_skip(&cursor, offset);
   return cursor;
@@ -57,7 +60,7 @@ static inline Cursor perfdata_record_body(const PerfRecord *record) {
 }
 
 /* 0 past the record's end. */
-static inline uint64_t perfdata_record_u64(const PerfRecord *record, size_t offset) {
+PER_RECORD uint64_t perfdata_record_u64(const PerfRecord *record, size_t offset) {
   Cursor cursor = perfdata_record_from(record, offset);
   return cursor_u64(&cursor);
 }

@@ -74,11 +74,11 @@ static size_t labels_size(uint64_t format) {
   return (format & PERF_FORMAT_ID ? 8 : 0) + (format & FORMAT_LOST ? 8 : 0);
 }
 
-static Cursor take_array(Cursor *cursor, uint64_t count, size_t item_size) {
+PER_RECORD Cursor take_array(Cursor *cursor, uint64_t count, size_t item_size) {
   return cursor_slice(cursor, count <= UINT16_MAX ? count * item_size : UINT64_MAX);
 }
 
-static Cursor take_totals(Cursor *cursor, uint64_t format) {
+PER_RECORD Cursor take_totals(Cursor *cursor, uint64_t format) {
   if (!(format & PERF_FORMAT_GROUP))
     return cursor_slice(cursor, 8 + times_size(format) + labels_size(format));
   uint64_t count = cursor_u64(cursor);
@@ -90,7 +90,7 @@ static Value sampled(const PerfItem *item, size_t place) {
   return place ? value_integer((int64_t)perfdata_record_u64(&item->record, place)) : value_nil();
 }
 
-static inline void fill_event(PerfSamples *samples, Schema *schema, Event *event) {
+PER_RECORD void fill_event(PerfSamples *samples, Schema *schema, Event *event) {
   const PerfItem *item = samples->item;
   const PerfAttr *attr = item->attr;
   *event = event_blank(schema);

@@ -2,6 +2,9 @@
 
 #include <errno.h>
 
+/* In bytes of input: progress is shown, and Ctrl-C heard, between batches. */
+enum { LARGEST_BATCH = 32 << 20 };
+
 static bool damaged(PerfScanner *scanner, const PerfRecord *record) {
   return error_set(&scanner->error, GCM_BAD_INPUT,
                    "a record has type %u and size %u; the file is damaged", record->type,
@@ -111,7 +114,8 @@ static PerfScanState scan_window(PerfScanner *scanner, PerfInput *input) {
 
 /* A recorder with nothing to write ends no further round, which would hold back the last one. */
 static PerfScanState wait_for_more(PerfScanner *scanner, const PerfInput *input) {
-  if (input->offset == scanner->idle_offset && input->offset == scanner->round_offset)
+  if (!input->cut && input->offset == scanner->idle_offset &&
+      input->offset == scanner->round_offset)
     scanner->settled = scanner->round_last;
   scanner->idle_offset = input->offset;
   return SCAN_IDLE;
@@ -130,12 +134,20 @@ static PerfScanState finish_input(PerfScanner *scanner, PerfInput *input) {
   return SCAN_MORE;
 }
 
+static bool batch_is_full(const PerfScanner *scanner, size_t input, uint64_t start) {
+  return scanner->stop || scanner->current != input ||
+         scanner->round_offset > start + scanner->least_batch ||
+         scanner->inputs.items[input].offset - start > LARGEST_BATCH;
+}
+
 PerfBatch perfdata_scan(PerfScanner *scanner) {
-  uint64_t start = scanner->inputs.items[scanner->current].offset;
+  size_t first_input = scanner->current;
+  uint64_t start = scanner->inputs.items[first_input].offset;
   PerfScanState state = SCAN_MORE;
-  while (state == SCAN_MORE && scanner->round_offset <= start + scanner->least_batch &&
-         !scanner->stop) {
+  while (state == SCAN_MORE && !batch_is_full(scanner, first_input, start)) {
     PerfInput *input = &scanner->inputs.items[scanner->current];
+    if (scanner->await_room && !perfdata_store_has_room(scanner->sifter.store))
+      scanner->await_room(scanner->context);
     state = scan_window(scanner, input);
     if (state == SCAN_IDLE)
       state = scanner->follow && input->end == PERFDATA_OPEN_END && scanner->inputs.count == 1

@@ -1,4 +1,4 @@
-/* Walks the files of a recording in batches, each of which ends with one of perf's rounds. It
+/* Walks the files of a recording in batches, which mostly end with one of perf's rounds. It
  * touches nothing of the engine, so it can run on a second thread if all its inputs are plain.
  *
  * In a round perf empties each CPU's buffer once. So when a round ends, nothing can still come that
@@ -31,6 +31,9 @@ typedef struct PerfScanner {
   uint64_t described_until; /* the offset up to which the headers were read */
   uint64_t least_batch;     /* in bytes of input */
   atomic_bool stop;
+  /* If set, is called when memory is full, and may wait for segments to be freed. */
+  void (*await_room)(void *context);
+  void *context;
 
   PerfSifter sifter;
   size_t current;

@@ -2,10 +2,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
-#include <stdio.h>
 #include <unistd.h>
 
+#include "io/temporary.h"
 #include "sources/perfdata/input.h"
 
 PerfSegment *perfdata_segment_in_file(PerfStore *store, int descriptor, uint64_t offset,
@@ -45,30 +44,17 @@ PerfSegment *perfdata_segment_copy(PerfStore *store, const uint8_t *bytes, size_
   return segment;
 }
 
-static bool open_spill(PerfStore *store) {
-  const char *directory = getenv("TMPDIR");
-  char path[PATH_MAX];
-  snprintf(path, sizeof path, "%s/gcm-XXXXXX", directory && *directory ? directory : "/tmp");
-  store->spill = mkostemp(path, O_CLOEXEC);
-  store->spills = store->spill >= 0;
-  return store->spills && unlink(path) == 0;
-}
-
 static bool write_spill(PerfStore *store, const uint8_t *bytes, size_t size) {
-  for (size_t done = 0; done < size;) {
-    ssize_t put = write(store->spill, bytes + done, size - done);
-    if (put < 0 && errno != EINTR)
-      return false;
-    done += put < 0 ? 0 : (size_t)put;
-  }
+  if (!store->spills)
+    store->spills = (store->spill = temporary_open()) >= 0;
   store->spill_size += size;
-  return true;
+  return store->spills && temporary_append(store->spill, bytes, size);
 }
 
 PerfSegment *perfdata_segment_spill(PerfStore *store, const uint8_t *bytes, size_t size,
                                     Error *error) {
   uint64_t offset = store->spill_size;
-  if ((!store->spills && !open_spill(store)) || !write_spill(store, bytes, size)) {
+  if (!write_spill(store, bytes, size)) {
     error_set(error, GCM_BAD_INPUT,
               "cannot write the temporary file that puts its records in order: %s; point TMPDIR "
               "at a directory with room",

@@ -53,7 +53,7 @@ static int64_t time_of_loss(const PerfAttrs *attrs, Cursor after, int64_t stamp)
   return known && next.time && next.time < stamp ? next.time : stamp;
 }
 
-static inline void count(PerfSifter *sifter, const PerfItem *item) {
+PER_RECORD void count(PerfSifter *sifter, const PerfItem *item) {
   uint32_t type = item->record.type;
   if (type >= RECORD_KERNEL_TYPES)
     return;
@@ -68,17 +68,18 @@ static inline void count(PerfSifter *sifter, const PerfItem *item) {
     sifter->last = item->time;
 }
 
-bool perfdata_sift(PerfSifter *sifter, Cursor *records, const PerfInput *origin) {
+PER_RECORD bool sift(PerfSifter *sifter, Cursor *records, const PerfInput *origin,
+                     bool big_endian) {
   Window window = {records->at, origin ? origin->descriptor : PERFDATA_NO_DESCRIPTOR,
                    origin ? origin->offset : 0};
-  const PerfAttrs attrs = *sifter->attrs;
-  Cursor at = *records;
+  const PerfAttrs *attrs = sifter->attrs;
+  Cursor at = {records->at, records->end, big_endian, false};
   Run run = {0};
   PerfItem item;
   while (perfdata_peek_record(at, &item.record) == RECORD_WHOLE &&
          (item.record.type < RECORD_KERNEL_TYPES || item.record.type == RECORD_BUILD_ID)) {
-    if (!perfdata_classify(&attrs, &item)) {
-      *records = at;
+    if (!perfdata_classify(attrs, &item)) {
+      records->at = at.at;
       return error_set(sifter->error, GCM_BAD_INPUT,
                        "a record of type %u is too short at %u bytes; the file is damaged",
                        item.record.type, item.record.size);
@@ -92,7 +93,7 @@ bool perfdata_sift(PerfSifter *sifter, Cursor *records, const PerfInput *origin)
     if (!run.start || item.time < run.last || loss) {
       if (!finish_run(sifter, run, &window))
         return false;
-      item.time = loss ? time_of_loss(sifter->attrs, at, item.time) : item.time;
+      item.time = loss ? time_of_loss(attrs, at, item.time) : item.time;
       run = (Run){.start = item.record.bytes,
                   .first = item.time,
                   .in_file = window.descriptor != PERFDATA_NO_DESCRIPTOR &&
@@ -105,8 +106,13 @@ bool perfdata_sift(PerfSifter *sifter, Cursor *records, const PerfInput *origin)
       run.staged += item.record.size;
     }
   }
-  *records = at;
+  records->at = at.at;
   return finish_run(sifter, run, &window);
+}
+
+bool perfdata_sift(PerfSifter *sifter, Cursor *records, const PerfInput *origin) {
+  return records->big_endian ? sift(sifter, records, origin, true)
+                             : sift(sifter, records, origin, false);
 }
 
 void perfdata_sifter_free(PerfSifter *sifter) {

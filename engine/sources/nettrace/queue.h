@@ -2,6 +2,7 @@
  * until the file promises that nothing older follows. */
 #pragma once
 
+#include "base/heap.h"
 #include "core/event.h"
 
 typedef struct NetRecord {
@@ -14,14 +15,9 @@ typedef struct NetRecord {
   const char *comm;
 } NetRecord;
 
-typedef struct NetWaiting {
-  int64_t ticks;
-  size_t offset; /* of its record; grows in file order, which settles ties */
-} NetWaiting;
-
 /* A zeroed NetQueue is empty. */
 typedef struct NetQueue {
-  ARRAY(NetWaiting) heap;
+  TimeHeap heap; /* ranked by the offset of the record, which grows in file order */
   Bytes records;
   size_t waiting_bytes;
 } NetQueue;

@@ -60,7 +60,7 @@ static bool start(Recording *recording, void **state) {
   SampleStage *stage = *state = malloc(sizeof *stage);
   if (!stage)
     return error_no_memory(&recording->error);
-  *stage = (SampleStage){{.pattern = "*", .bind = bind, .first = true}, recording, samples};
+  *stage = (SampleStage){{.pattern = "*", .bind = bind}, recording, samples};
   return dispatch_subscribe(recording, &stage->subscriber);
 }
 

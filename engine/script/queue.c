@@ -9,7 +9,7 @@
 typedef struct Draft {
   Recording *recording;
   Arena *arena;
-  Event event;
+  Event *event;
   Value *values;
   bool comm_given;
 } Draft;
@@ -42,7 +42,7 @@ static int64_t whole_number(lua_State *lua, const Draft *draft, const Field *fie
     return lua_tointeger(lua, -1);
   double real = lua_type(lua, -1) == LUA_TNUMBER ? lua_tonumber(lua, -1) : NAN;
   if (!(fabs(real) < 0x1p63))
-    script_error(lua, "`%s` of %s must be a number, not %s", field->name, draft->event.schema->name,
+    script_error(lua, "`%s` of %s must be a number, not %s", field->name, draft->event->schema->name,
                  luaL_tolstring(lua, -1, NULL));
   return llround(real);
 }
@@ -65,7 +65,7 @@ static const Stack *stack_of_names(lua_State *lua, Draft *draft) {
 }
 
 static void set_header(lua_State *lua, Draft *draft, const Field *field) {
-  Event *event = &draft->event;
+  Event *event = draft->event;
   if (field->offset == HEADER_TIME) {
     event->time = whole_number(lua, draft, field);
   } else if (field->offset == HEADER_COMM) {
@@ -83,7 +83,7 @@ static void set_header(lua_State *lua, Draft *draft, const Field *field) {
 }
 
 static void set_own(lua_State *lua, Draft *draft, const char *name) {
-  Schema *schema = draft->event.schema;
+  Schema *schema = draft->event->schema;
   const Field *field = schema_field(schema, name);
   if (!field) {
     script_no_such_field(lua, schema->type, name);
@@ -98,13 +98,13 @@ static void set_own(lua_State *lua, Draft *draft, const char *name) {
 static void set_fields(lua_State *lua, Draft *draft, int index, bool own_only) {
   for (lua_pushnil(lua); lua_next(lua, index); lua_pop(lua, 1)) {
     if (lua_type(lua, -2) != LUA_TSTRING)
-      script_error(lua, "the fields of %s must have names", draft->event.schema->name);
+      script_error(lua, "the fields of %s must have names", draft->event->schema->name);
     const char *name = lua_tostring(lua, -2);
     const Field *header = own_only ? NULL : header_field(name);
     if (header)
       set_header(lua, draft, header);
     else if (!own_only && name[0] == 'a' && strcmp(name, "args") == 0 && lua_istable(lua, -1) &&
-             !schema_field(draft->event.schema, name))
+             !schema_field(draft->event->schema, name))
       set_fields(lua, draft, lua_gettop(lua), true);
     else
       set_own(lua, draft, name);
@@ -116,35 +116,44 @@ static bool is_muted(const Recording *recording, const Event *event) {
          map_get(&event->source->muted_pids, (uint32_t)event_pid(recording, event));
 }
 
-void script_queue_event(lua_State *lua, Recording *recording, EventQueue *queue,
-                        const Event *header, int type_index, int fields_index) {
-  fields_index = lua_absindex(lua, fields_index);
-  Schema *schema = find_schema(lua, recording, header->source, luaL_checkstring(lua, type_index));
+void script_fill_event(lua_State *lua, Arena *arena, Event *event, int fields_index,
+                       int own_index) {
   luaL_checktype(lua, fields_index, LUA_TTABLE);
   luaL_checkstack(lua, 8, NULL);
-  if (!queue->events.count)
-    arena_reset(&queue->payloads);
-  Draft draft = {.recording = recording, .arena = &queue->payloads, .event = *header};
-  draft.values = arena_alloc(draft.arena, schema->field_count, sizeof *draft.values);
-  if (!draft.values || !array_reserve(&queue->events, 1)) {
+  size_t count = event->schema->field_count;
+  Draft draft = {.recording = script_recording(lua), .arena = arena, .event = event};
+  event->payload = draft.values = arena_alloc(arena, count, sizeof *draft.values);
+  if (!draft.values) {
     script_raise_no_memory(lua);
     return;
   }
-  Event *event = &draft.event;
-  event->schema = schema;
-  event->payload = draft.values;
-  event->size = (uint32_t)(schema->field_count * sizeof *draft.values);
+  event->size = (uint32_t)(count * sizeof *draft.values);
   event->record = NULL;
+  int32_t pid = event->pid, tid = event->tid;
   set_fields(lua, &draft, fields_index, false);
-  if (!draft.comm_given && (event->tid != header->tid || event->pid != header->pid))
+  if (own_index) {
+    luaL_checktype(lua, own_index, LUA_TTABLE);
+    set_fields(lua, &draft, own_index, true);
+  }
+  if (!draft.comm_given && (event->tid != tid || event->pid != pid))
     event->comm = NULL;
   if (!draft.comm_given && event->comm &&
-      !(event->comm = arena_copy(draft.arena, event->comm, strlen(event->comm))))
+      !(event->comm = arena_copy(arena, event->comm, strlen(event->comm))))
     script_raise_no_memory(lua);
-  if (is_muted(recording, event))
+}
+
+void script_queue_event(lua_State *lua, Recording *recording, EventQueue *queue,
+                        const Event *header, int type_index, int fields_index) {
+  Schema *schema = find_schema(lua, recording, header->source, luaL_checkstring(lua, type_index));
+  if (!queue->events.count)
+    arena_reset(&queue->payloads);
+  Event event = *header;
+  event.schema = schema;
+  script_fill_event(lua, &queue->payloads, &event, lua_absindex(lua, fields_index), 0);
+  if (is_muted(recording, &event))
     return;
   schema->count++;
   schema->type->supplied = true;
-  if (schema->wanted)
-    queue->events.items[queue->events.count++] = *event;
+  if (schema->wanted && !array_push(&queue->events, event))
+    script_raise_no_memory(lua);
 }

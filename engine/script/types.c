@@ -36,11 +36,10 @@ static Field parse_field(lua_State *lua, Recording *recording, const char *text,
   __builtin_unreachable();
 }
 
-Schema *script_declare(lua_State *lua, Source *source, int name_index, int fields_index) {
+Schema *script_declare(lua_State *lua, Source *source, Schema description, int fields_index) {
   Recording *recording = script_recording(lua);
   fields_index = lua_absindex(lua, fields_index);
-  Schema description = {.name = luaL_checkstring(lua, name_index),
-                        .field_count = lua_rawlen(lua, fields_index)};
+  description.field_count = lua_rawlen(lua, fields_index);
   Field *fields = lua_newuserdatauv(lua, description.field_count * sizeof *fields, 0);
   for (size_t i = 0; i < description.field_count; i++, lua_pop(lua, 1)) {
     lua_rawgeti(lua, fields_index, (lua_Integer)i + 1);
@@ -66,7 +65,7 @@ static int declare(lua_State *lua) {
   const Recording *recording = script_recording(lua);
   Source *source = flag(lua, 2, "raw") ? recording->sources.items[0] : NULL;
   lua_getfield(lua, 2, "fields");
-  EventType *type = script_declare(lua, source, 1, -1)->type;
+  EventType *type = script_declare(lua, source, (Schema){.name = luaL_checkstring(lua, 1)}, -1)->type;
   type->exclusive |= flag(lua, 2, "exclusive");
   type->amount |= flag(lua, 2, "amount");
   return 0;

@@ -3,6 +3,7 @@
 #include "sources/gotrace/gotrace.h"
 #include "sources/nettrace/nettrace.h"
 #include "sources/perfdata/perfdata.h"
+#include "sources/text/text.h"
 #include "sources/tracedat/tracedat.h"
 #include "sources/tracejson/tracejson.h"
 
@@ -13,5 +14,6 @@ const SourceFormat *const source_formats[] = {
     &nettrace_format,
     &gotrace_format,
     &tracejson_format,
+    &text_format, /* last: it reads on in search of a line that it knows */
     NULL,
 };

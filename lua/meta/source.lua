@@ -69,6 +69,10 @@ function Source:more() end
 ---@param callback fun()
 function Source:finish(callback) end
 
+---Runs when a followed file has gone quiet: the moment to emit what was held back for more lines.
+---@param callback fun()
+function Source:idle(callback) end
+
 ---In `build`: iterates over the file's first 64 KiB of lines, or over those from the detected line
 ---if that comes later. The handlers still get them.
 ---@return fun(): string?

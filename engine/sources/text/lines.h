@@ -11,6 +11,7 @@ enum { LINE_LIMIT = 1 << 20 };
 typedef struct Line {
   const char *text; /* without its ending or a NUL; valid until the next call */
   size_t size;
+  size_t prefix;   /* how many bytes before `text` were taken for a collector's prefix */
   uint64_t number; /* in the file, from 1 */
   uint64_t sender; /* a hash of the container or process that a prefix names, or 0 */
   bool unfinished; /* the file ends before the line does */

@@ -6,6 +6,7 @@ local types = require "gcm.native.types"
 local units = require "gcm.units"
 
 local api = { copy = copies.copy, field = copies.field, symbol = copies.symbol, format = units.format }
+api.source = require("gcm.runtime.text_source").define
 
 ---@param name string
 ---@param description string
@@ -24,15 +25,6 @@ function api.adapter(name, options, build)
   local has_emits = type(options) == "table" and type(options.emits) == "table"
   failure.expect(has_emits, "gcm.adapter takes a name, {emits = {...}} and a function")
   return definitions.add { kind = "adapter", name = name, options = options, build = build }
-end
-
----@param name string
----@param options table
----@param build function
----@return gcm.Defined
-function api.source(name, options, build)
-  failure.expect(type(options) == "table", "gcm.source takes a name, {detect =, lines =} and a function")
-  return definitions.add { kind = "source", name = name, options = options, build = build }
 end
 
 ---@param name string

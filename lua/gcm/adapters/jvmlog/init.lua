@@ -1,0 +1,112 @@
+-- JVM logs, unified or older: pauses and stalls here, collections and phases in the files beside.
+local gcm = require "gcm"
+local names = require "gcm.adapters.jvmlog.names"
+local new_collections = require "gcm.adapters.jvmlog.collections"
+local new_numbers = require "gcm.adapters.jvmlog.numbers"
+local new_phases = require "gcm.adapters.jvmlog.phases"
+
+local ZGC = "The Z Garbage Collector"
+local ZGC_IS_SILENT = "ZGC prints its pauses only with -Xlog:gc* (or -Xlog:gc,gc+phases); add that flag"
+local NO_GC_LINES = "the log has no lines of the collector; run the JVM with -Xlog:gc*, or up to JDK 8 with "
+  .. "-XX:+PrintGCDetails"
+
+---What the parts of the adapter know about the JVM.
+---@class gcm.jvmlog.Jvm
+---@field collector? string
+---@field domain? integer the first pid, since later runs in the log follow it on one timeline
+---@field reasons table<integer, string> of ZGC's unfinished collections, by id
+---@field numbers gcm.jvmlog.Numbers
+
+---@alias gcm.jvmlog.OnPause fun(e: gcm.Event, meaning: gcm.jvmlog.Meaning, number: integer)
+
+---@param a gcm.Adapter
+---@param jvm gcm.jvmlog.Jvm
+---@return gcm.jvmlog.OnPause
+local function new_pauses(a, jvm)
+  local pause = { runtime = "jvm" }
+  return function(e, meaning, number)
+    if not e.nested then
+      pause.start, pause.duration, pause.safepoint = e.start, e.duration, e.safepoint
+      pause.name, pause.reason = meaning.name, meaning.reason or jvm.reasons[number]
+      pause.collection, pause.domain = number, jvm.domain
+      pause.user_time, pause.system_time = e.user, e.system
+      a:emit("gc.pause", pause)
+    end
+  end
+end
+
+---Follows which collector runs, and so whether a log without pauses means none or unknown.
+---@param a gcm.Adapter
+---@param jvm gcm.jvmlog.Jvm
+local function watch_collector(a, jvm)
+  local function explain_absence()
+    for _, type in ipairs { "gc.pause", "gc.phase", "gc.collection" } do
+      if not a:has(type) then
+        a:lacks(type, jvm.collector == ZGC and ZGC_IS_SILENT or NO_GC_LINES)
+      end
+    end
+  end
+  local function is_logged()
+    a:supplies("gc.collection")
+    if jvm.collector == ZGC then
+      a:supplies("gc.stall")
+      explain_absence()
+    else
+      a:supplies("gc.pause")
+      a:supplies("gc.phase")
+    end
+  end
+  a:on("jvmlog.header", is_logged)
+  a:on("jvmlog.start", function(e)
+    jvm.collector, jvm.domain = e.name or jvm.collector, jvm.domain or e.pid
+    jvm.reasons, jvm.numbers = {}, new_numbers()
+    if e.name then
+      is_logged()
+    end
+  end)
+  a:on("jvmlog.trigger", function(e)
+    jvm.collector, jvm.reasons[e.id or 0] = ZGC, select(2, names.split(e.name))
+    is_logged()
+  end)
+  a:on("jvmlog.cycle", function(e)
+    jvm.collector, jvm.reasons[e.id or 0] = ZGC, nil
+  end)
+  a:flush(explain_absence)
+end
+
+local OPTIONS = {
+  emits = { "gc.pause", "gc.collection", "gc.phase", "gc.stall" },
+  kinds = { "jvm-log", "jvm8-log" },
+}
+
+return gcm.adapter("jvmlog", OPTIONS, function(a)
+  ---@type gcm.jvmlog.Jvm
+  local jvm = { reasons = {}, numbers = new_numbers() }
+  local to_pause = a:wants("gc.pause") and new_pauses(a, jvm)
+  local to_phases = a:wants("gc.phase") and new_phases(a, jvm)
+  local to_collection = a:wants("gc.collection") and new_collections(a, jvm)
+  watch_collector(a, jvm)
+
+  local meanings = names.pauses
+  a:on("jvmlog.pause", function(e)
+    local meaning = meanings[e.name]
+    local number = e.id or jvm.numbers.of_pause(meaning, e.before)
+    jvm.domain = jvm.domain or e.pid
+    if to_pause then
+      to_pause(e, meaning, number)
+    end
+    if to_phases then
+      to_phases(e, meaning, number)
+    end
+    if to_collection then
+      to_collection(e, meaning, number)
+    end
+  end)
+
+  if a:wants("gc.stall") then
+    a:on("jvmlog.stall", function(e)
+      local domain = jvm.domain or e.pid
+      a:emit("gc.stall", { start = e.start, duration = e.duration, name = e.name, runtime = "jvm", domain = domain })
+    end)
+  end
+end)

@@ -1,4 +1,3 @@
-#include "base/cursor.h"
 #include "core/recording.h"
 
 const Field header_fields[HEADER_FIELD_COUNT] = {
@@ -79,19 +78,17 @@ static Value read_header(const Recording *recording, const Event *event, HeaderF
 }
 
 static Value read_in_place(const Event *event, const Field *field) {
+  if (field->layout != FIELD_CHARS) {
+    Value value = event_read_integer(event, field);
+    bool boolean = field->kind == VALUE_BOOLEAN && value.kind != VALUE_NIL;
+    return boolean ? value_boolean(value.integer != 0) : value;
+  }
   Cursor cursor = cursor_over(event->payload, event->size, event->schema->big_endian);
   if (!cursor_skip(&cursor, field->offset))
     return value_nil();
-  if (field->layout == FIELD_CHARS) {
-    size_t left = cursor_left(&cursor);
-    const char *text = (const char *)cursor.at;
-    return value_text(text, strnlen(text, field->size < left ? field->size : left));
-  }
-  int64_t integer = field->layout == FIELD_SIGNED ? cursor_signed(&cursor, field->size)
-                                                  : (int64_t)cursor_unsigned(&cursor, field->size);
-  if (cursor.failed)
-    return value_nil();
-  return field->kind == VALUE_BOOLEAN ? value_boolean(integer != 0) : value_integer(integer);
+  size_t left = cursor_left(&cursor);
+  const char *text = (const char *)cursor.at;
+  return value_text(text, strnlen(text, field->size < left ? field->size : left));
 }
 
 Value event_decode(Recording *recording, const Event *event, const Field *field) {
@@ -108,12 +105,4 @@ Value event_decode(Recording *recording, const Event *event, const Field *field)
   if (field->unit == UNIT_TIME && value.kind == VALUE_INTEGER && schema->source)
     value.integer = time_add(value.integer, schema->source->shift);
   return value;
-}
-
-int64_t event_integer(Recording *recording, const Event *event, const Field *field,
-                      int64_t otherwise) {
-  if (!field)
-    return otherwise;
-  Value value = event_read(recording, event, field);
-  return value.kind == VALUE_INTEGER || value.kind == VALUE_BOOLEAN ? value.integer : otherwise;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/array.h"
+#include "base/cursor.h"
 #include "base/time.h"
 #include "core/value.h"
 
@@ -132,15 +133,32 @@ const Field *schema_visible_field(const Schema *schema, const char *name);
 /* Reads any field; event_read is the same with the most common cases inline. */
 Value event_decode(Recording *recording, const Event *event, const Field *field);
 
+/* Of a FIELD_SIGNED or FIELD_UNSIGNED. */
+static inline Value event_read_integer(const Event *event, const Field *field) {
+  Cursor cursor = cursor_over(event->payload, event->size, event->schema->big_endian);
+  cursor_skip(&cursor, field->offset);
+  int64_t integer = field->layout == FIELD_SIGNED ? cursor_signed(&cursor, field->size)
+                                                  : (int64_t)cursor_unsigned(&cursor, field->size);
+  return cursor.failed ? value_nil() : value_integer(integer);
+}
+
 static inline Value event_read(Recording *recording, const Event *event, const Field *field) {
   if (field->layout == FIELD_VALUE && (field->unit != UNIT_TIME || !event->schema->source))
     return ((const Value *)event->payload)[field->offset];
-  return event_decode(recording, event, field);
+  bool in_place = field->layout == FIELD_SIGNED || field->layout == FIELD_UNSIGNED;
+  if (!in_place || field->kind != VALUE_INTEGER || field->unit == UNIT_TIME)
+    return event_decode(recording, event, field);
+  return event_read_integer(event, field);
 }
 
 /* The event's process, from recording->threads if its header has only the thread. */
 int32_t event_pid(const Recording *recording, const Event *event);
 const Stack *event_stack(const Event *event);
 /* The field as an integer; `otherwise` if the field is NULL or holds none. */
-int64_t event_integer(Recording *recording, const Event *event, const Field *field,
-                      int64_t otherwise);
+static inline int64_t event_integer(Recording *recording, const Event *event, const Field *field,
+                                    int64_t otherwise) {
+  if (!field)
+    return otherwise;
+  Value value = event_read(recording, event, field);
+  return value.kind == VALUE_INTEGER || value.kind == VALUE_BOOLEAN ? value.integer : otherwise;
+}

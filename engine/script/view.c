@@ -54,8 +54,8 @@ static Slot *add_slot(lua_State *lua, Script *script, View *view, const Field *f
   lua_pushboolean(lua, true);
   lua_rawset(lua, -3);
   lua_pushvalue(lua, 2);
-  script_keep(lua);
-  view->slots[view->count] = (Slot){lua_tostring(lua, 2), field, 0};
+  int key = script_keep(lua);
+  view->slots[view->count] = (Slot){lua_tostring(lua, 2), field, 0, key};
   return &view->slots[view->count++];
 }
 
@@ -157,8 +157,13 @@ static void push_view(lua_State *lua, Script *script, View *view) {
   lua_rawgeti(lua, LUA_REGISTRYINDEX, view->table);
   for (size_t i = 0; i < view->filled; i++) {
     const Slot *slot = &view->slots[i];
-    script_push_value(lua, event_read(script->recording, script->event, slot->field));
-    lua_setfield(lua, -2, slot->name);
+    lua_rawgeti(lua, LUA_REGISTRYINDEX, slot->key);
+    Value value = event_read(script->recording, script->event, slot->field);
+    if (value.kind == VALUE_INTEGER)
+      lua_pushinteger(lua, value.integer);
+    else
+      script_push_value(lua, value);
+    lua_settable(lua, -3);
   }
 }
 

@@ -126,13 +126,13 @@ PER_RECORD void perfdata_place_event(const PerfItem *item, Event *event) {
   }
   if (places->tid) {
     Cursor ids =
-        perfdata_record_from(record, sample ? places->tid : (size_t)record->size - places->tid);
+        perfdata_record_word(record, sample ? places->tid : (size_t)record->size - places->tid);
     event->pid = (int32_t)cursor_u32(&ids);
     event->tid = (int32_t)cursor_u32(&ids);
   }
   if (places->cpu) {
     Cursor cpu =
-        perfdata_record_from(record, sample ? places->cpu : (size_t)record->size - places->cpu);
+        perfdata_record_word(record, sample ? places->cpu : (size_t)record->size - places->cpu);
     event->cpu = (int32_t)cursor_u32(&cpu);
   }
 }

@@ -19,7 +19,7 @@ PER_RECORD bool find_kept(const PerfOrder *order, PerfSegment *segment, bool big
                  false};
   PerfItem *item = &segment->item;
   while (perfdata_peek_record(rest, &item->record) == RECORD_WHOLE) {
-    cursor_skip(&rest, item->record.size);
+    rest.at += item->record.size;
     if (perfdata_classify(order->attrs, item) && item->kept) {
       segment->taken = (uint32_t)(rest.at - segment->bytes);
       return true;

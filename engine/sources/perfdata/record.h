@@ -41,6 +41,7 @@ PER_RECORD RecordState perfdata_peek_record(Cursor at, PerfRecord *record) {
   *record = (PerfRecord){.bytes = at.at, .size = RECORD_HEADER_SIZE, .big_endian = at.big_endian};
   if (left < RECORD_HEADER_SIZE)
     return RECORD_PARTIAL;
+  at.end = at.at + RECORD_HEADER_SIZE;
   record->type = cursor_u32(&at);
   record->misc = cursor_u16(&at);
   record->size = cursor_u16(&at);
@@ -59,10 +60,18 @@ static inline Cursor perfdata_record_body(const PerfRecord *record) {
   return perfdata_record_from(record, RECORD_HEADER_SIZE);
 }
 
-/* 0 past the record's end. */
+/* The 8 bytes at `offset`, or zeros past the record's end. The cursor's size is a constant, so
+ * reading from it costs no further check. */
+PER_RECORD Cursor perfdata_record_word(const PerfRecord *record, size_t offset) {
+  static const uint8_t zeros[8];
+  bool inside = offset <= (size_t)record->size - sizeof zeros;
+  const uint8_t *word = __builtin_expect(inside, 1) ? record->bytes + offset : zeros;
+  return (Cursor){word, word + sizeof zeros, record->big_endian, false};
+}
+
 PER_RECORD uint64_t perfdata_record_u64(const PerfRecord *record, size_t offset) {
-  Cursor cursor = perfdata_record_from(record, offset);
-  return cursor_u64(&cursor);
+  Cursor word = perfdata_record_word(record, offset);
+  return cursor_u64(&word);
 }
 
 /* Two records are followed by bytes that their own size leaves out. */

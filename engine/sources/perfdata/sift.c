@@ -14,6 +14,7 @@ typedef struct Window {
   const uint8_t *start;
   int descriptor;
   uint64_t offset;
+  Run run;
 } Window;
 
 bool perfdata_sifter_start(PerfSifter *sifter, const PerfAttrs *attrs, PerfStore *store,
@@ -24,7 +25,8 @@ bool perfdata_sifter_start(PerfSifter *sifter, const PerfAttrs *attrs, PerfStore
   return sifter->counts && sifter->staging;
 }
 
-static bool finish_run(PerfSifter *sifter, Run run, const Window *window) {
+static bool finish_run(PerfSifter *sifter, const Window *window) {
+  Run run = window->run;
   PerfStore *store = sifter->store;
   PerfSegment *segment;
   if (!run.start)
@@ -45,6 +47,16 @@ static bool finish_run(PerfSifter *sifter, Run run, const Window *window) {
   return true;
 }
 
+static bool begin_run(PerfSifter *sifter, Window *window, const uint8_t *start, int64_t time) {
+  if (!finish_run(sifter, window))
+    return false;
+  bool rereadable = window->descriptor != PERFDATA_NO_DESCRIPTOR;
+  window->run = (Run){.start = start,
+                      .first = time,
+                      .in_file = rereadable && !perfdata_store_has_room(sifter->store)};
+  return true;
+}
+
 /* The kernel stamps a LOST record later than the first record after the gap, which it precedes. */
 static int64_t time_of_loss(const PerfAttrs *attrs, Cursor after, int64_t stamp) {
   PerfItem next;
@@ -53,66 +65,65 @@ static int64_t time_of_loss(const PerfAttrs *attrs, Cursor after, int64_t stamp)
   return known && next.time && next.time < stamp ? next.time : stamp;
 }
 
-PER_RECORD void count(PerfSifter *sifter, const PerfItem *item) {
-  uint32_t type = item->record.type;
-  if (type >= RECORD_KERNEL_TYPES)
-    return;
-  _Atomic uint64_t *counter =
-      &sifter->counts[type == PERF_RECORD_SAMPLE ? perfdata_count_index(sifter->attrs, item->attr)
-                                                 : type];
-  atomic_store_explicit(counter, atomic_load_explicit(counter, memory_order_relaxed) + 1,
-                        memory_order_relaxed);
-  if (item->time && item->time < sifter->first)
-    sifter->first = item->time;
-  if (item->time > sifter->last)
-    sifter->last = item->time;
+static inline void count(_Atomic uint64_t *counter) {
+  uint64_t so_far = atomic_load_explicit(counter, memory_order_relaxed);
+  atomic_store_explicit(counter, so_far + 1, memory_order_relaxed);
 }
 
-PER_RECORD bool sift(PerfSifter *sifter, Cursor *records, const PerfInput *origin,
-                     bool big_endian) {
-  Window window = {records->at, origin ? origin->descriptor : PERFDATA_NO_DESCRIPTOR,
-                   origin ? origin->offset : 0};
+/* A LOST record begins a segment, as only the first record of one can be given a time. */
+PER_RECORD bool keep(PerfSifter *sifter, Window *window, const PerfItem *item, Cursor after) {
+  Run *run = &window->run;
+  int64_t time = item->time;
+  bool loss = item->record.type == PERF_RECORD_LOST;
+  if (__builtin_expect(!run->start || time < run->last || loss, 0)) {
+    time = loss ? time_of_loss(sifter->attrs, after, time) : time;
+    if (!begin_run(sifter, window, item->record.bytes, time))
+      return false;
+  }
+  run->end = after.at;
+  run->last = time;
+  if (!run->in_file) {
+    memcpy(sifter->staging + run->staged, item->record.bytes, item->record.size);
+    run->staged += item->record.size;
+  }
+  return true;
+}
+
+PER_RECORD bool sift(PerfSifter *sifter, Cursor *records, Window *window, bool big_endian) {
   const PerfAttrs *attrs = sifter->attrs;
   Cursor at = {records->at, records->end, big_endian, false};
-  Run run = {0};
   PerfItem item;
-  while (perfdata_peek_record(at, &item.record) == RECORD_WHOLE &&
-         (item.record.type < RECORD_KERNEL_TYPES || item.record.type == RECORD_BUILD_ID)) {
+  while (perfdata_peek_record(at, &item.record) == RECORD_WHOLE) {
+    uint32_t type = item.record.type;
+    if (type >= RECORD_KERNEL_TYPES && type != RECORD_BUILD_ID)
+      break;
     if (!perfdata_classify(attrs, &item)) {
       records->at = at.at;
       return error_set(sifter->error, GCM_BAD_INPUT,
-                       "a record of type %u is too short at %u bytes; the file is damaged",
-                       item.record.type, item.record.size);
+                       "a record of type %u is too short at %u bytes; the file is damaged", type,
+                       item.record.size);
     }
-    cursor_skip(&at, item.record.size);
-    count(sifter, &item);
-    if (!item.kept)
-      continue;
-    /* A LOST record begins a segment, as only the first record of one can be given a time. */
-    bool loss = item.record.type == PERF_RECORD_LOST;
-    if (!run.start || item.time < run.last || loss) {
-      if (!finish_run(sifter, run, &window))
-        return false;
-      item.time = loss ? time_of_loss(attrs, at, item.time) : item.time;
-      run = (Run){.start = item.record.bytes,
-                  .first = item.time,
-                  .in_file = window.descriptor != PERFDATA_NO_DESCRIPTOR &&
-                             !perfdata_store_has_room(sifter->store)};
-    }
-    run.end = at.at;
-    run.last = item.time;
-    if (!run.in_file) {
-      memcpy(sifter->staging + run.staged, item.record.bytes, item.record.size);
-      run.staged += item.record.size;
-    }
+    at.at += item.record.size;
+    if (type < RECORD_KERNEL_TYPES)
+      count(&sifter->counts[type == PERF_RECORD_SAMPLE ? perfdata_count_index(attrs, item.attr)
+                                                       : type]);
+    if (item.time < sifter->first && item.time)
+      sifter->first = item.time;
+    if (item.time > sifter->last)
+      sifter->last = item.time;
+    if (item.kept && !keep(sifter, window, &item, at))
+      return false;
   }
   records->at = at.at;
-  return finish_run(sifter, run, &window);
+  return finish_run(sifter, window);
 }
 
 bool perfdata_sift(PerfSifter *sifter, Cursor *records, const PerfInput *origin) {
-  return records->big_endian ? sift(sifter, records, origin, true)
-                             : sift(sifter, records, origin, false);
+  Window window = {.start = records->at,
+                   .descriptor = origin ? origin->descriptor : PERFDATA_NO_DESCRIPTOR,
+                   .offset = origin ? origin->offset : 0};
+  return records->big_endian ? sift(sifter, records, &window, true)
+                             : sift(sifter, records, &window, false);
 }
 
 void perfdata_sifter_free(PerfSifter *sifter) {

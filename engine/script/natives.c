@@ -10,6 +10,7 @@ const luaL_Reg native_modules[] = {
     {"gcm.native.instrument", luaopen_gcm_native_instrument},
     {"gcm.native.recording", luaopen_gcm_native_recording},
     {"gcm.native.scopes", luaopen_gcm_native_scopes},
+    {"gcm.native.states", luaopen_gcm_native_states},
     {"gcm.native.types", luaopen_gcm_native_types},
     {NULL, NULL},
 };

@@ -12,4 +12,5 @@ int luaopen_gcm_native_files(lua_State *lua);
 int luaopen_gcm_native_instrument(lua_State *lua);
 int luaopen_gcm_native_recording(lua_State *lua);
 int luaopen_gcm_native_scopes(lua_State *lua);
+int luaopen_gcm_native_states(lua_State *lua);
 int luaopen_gcm_native_types(lua_State *lua);

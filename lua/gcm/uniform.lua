@@ -8,6 +8,8 @@
 ---@field amount? boolean its duration is an amount of time, which scopes cut
 
 local RECORD_GC = "record with `gcm record -- COMMAND`, or turn on the runtime's own GC trace or log"
+local RECORD_SCHEDULER =
+  "record with `gcm record -- COMMAND`, `perf sched record` or `perf record --switch-events`"
 
 ---@param fields string
 ---@param declaration table
@@ -51,10 +53,11 @@ return {
   ["memory.usage"] = event("working_set:bytes virtual:bytes heap:bytes", {
     advice = "record with `gcm record -- COMMAND`, which samples the process's memory",
   }),
-  ["thread.interval"] = event(SPAN .. "state:text preempted_by:id waker:id", {
-    amount = true,
-    advice = "record with `gcm record -- COMMAND`, `perf sched record` or `perf record --switch-events`",
-  }),
+  ["thread.interval"] = event(
+    SPAN .. "state:text preempted_by:id waker:id switch:text open:boolean estimated:boolean thread:id",
+    { amount = true, advice = RECORD_SCHEDULER }
+  ),
+  ["thread.name"] = event("thread:id local_pid:id local_tid:id", { advice = RECORD_SCHEDULER }),
   ["counter.sample"] = event("counter:text period:count ip:address", {
     advice = "record with `gcm record -e COUNTER -- COMMAND` or `perf record -e COUNTER`",
   }),

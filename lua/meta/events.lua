@@ -76,8 +76,34 @@
 
 ---@class gcm.Interval: gcm.Span
 ---@field state "running"|"runnable"|"sleeping"|"io"|"stopped"|"unknown"
+---@field preempted_by? integer a tid; 0 is the idle task
+---@field waker? integer a tid; 0 is an interrupt
+---@field switch? "preempted"|"voluntary" the switch-out that ended this turn or began this wait
+---@field open boolean the start or the end of this turn or wait is not in the trace
+---@field estimated boolean an edge rests on a CPU sample
+---@field thread integer a number for the thread, which unlike its tid is never used again
+
+---Comes before a thread's first interval, and when its name or ids change.
+---@class gcm.ThreadName: gcm.Header
+---@field tid integer
+---@field thread integer
+---@field local_pid? integer in a pid namespace: the id that event headers and runtimes use
+---@field local_tid? integer
+
+---A row of `m:states`: an interval, cut to the range that was asked for.
+---@class gcm.State
+---@field start integer
+---@field duration integer
+---@field state "running"|"runnable"|"sleeping"|"io"|"stopped"|"unknown"|"idle"
+---@field tid integer nil where it is not known who had a CPU
+---@field pid? integer
+---@field local_tid? integer
+---@field comm? string
+---@field cpu? integer that the thread ran on or waited for
+---@field switch? "preempted"|"voluntary"
 ---@field preempted_by? integer
 ---@field waker? integer
+---@field estimated? true
 
 ---@class gcm.CounterSample: gcm.Header
 ---@field counter string

@@ -147,6 +147,7 @@ local Evaluator = {}
 ---@overload fun(self, type: "gc.thread", handler: fun(e: gcm.CollectorThread))
 ---@overload fun(self, type: "memory.usage", handler: fun(e: gcm.MemoryUsage))
 ---@overload fun(self, type: "thread.interval", handler: fun(e: gcm.Interval))
+---@overload fun(self, type: "thread.name", handler: fun(e: gcm.ThreadName))
 ---@overload fun(self, type: "counter.sample", handler: fun(e: gcm.CounterSample))
 ---@overload fun(self, type: "iteration", handler: fun(e: gcm.Iteration))
 function Evaluator:on(type, where, handler) end
@@ -195,6 +196,15 @@ local Metric = {}
 ---Books this handler's further adds to another thread or time.
 ---@param place {pid?: integer, tid?: integer, time?: integer}
 function Metric:at(place) end
+
+---What threads or a CPU did between two times, up to the present. Each thread's rows cover the range
+---in order; what the trace or the bounded history cannot tell is `unknown`.
+---@param which integer[]|{pid: integer}|{cpu: integer}
+---@param from integer
+---@param to integer
+---@return gcm.State[]
+---@overload fun(self) keeps the history for a library's sake; call it where the metric is built
+function Metric:states(which, from, to) end
 
 ---Runs once for the total and once per scope. Adds and notes go to that scope alone.
 ---@param callback fun(scope: gcm.Scope)

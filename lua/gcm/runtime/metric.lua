@@ -5,6 +5,7 @@ local Table = require "gcm.runtime.table"
 local failure = require "gcm.runtime.failure"
 local names = require "gcm.result.names"
 local scopes = require "gcm.native.scopes"
+local states = require "gcm.runtime.states"
 local text = require "gcm.text"
 local units = require "gcm.units"
 
@@ -13,6 +14,7 @@ local units = require "gcm.units"
 local Metric = Evaluator.extend()
 
 Metric.at = scopes.at
+Metric.states = states.list
 
 local UNITS = { ns = true, time = true, bytes = true, count = true, ratio = true }
 local COLUMN_UNITS = { address = true, id = true, text = true, boolean = true, table = true, stack = true }
@@ -27,6 +29,7 @@ local OPTIONS = {
 function Metric.build(definition, evaluation)
   local metric = Evaluator.new(Metric, definition, evaluation)
   metric.finishes = {}
+  states.prepare(definition.build)
   definition.build(metric)
   return metric
 end

@@ -1,0 +1,138 @@
+/* The state of every thread and CPU, moved on by what the scheduler is seen to do.
+ *
+ * A thread alternates between turns on a CPU and waits. A wait is a sleep and then, from its
+ * wakeup, a runnable part. Both become intervals only when the wait ends, since only then is it
+ * known whether the trace saw all of it. A thread's intervals tile its life, and the turns on one
+ * CPU never overlap: where the events contradict that, the time is unknown. */
+#pragma once
+
+#include "core/recording.h"
+#include "sched/history.h"
+
+typedef struct Cpu Cpu;
+
+/* One life of a tid. */
+typedef struct Thread {
+  uint32_t number; /* its index in Machine.threads */
+  int32_t tid;
+  int32_t pid;
+  int32_t local_tid; /* as event headers have them, which differs in a pid namespace */
+  int32_t local_pid;
+  const char *comm; /* from recording->strings, or NULL */
+
+  ThreadState state;
+  int64_t since;
+  Cpu *cpu; /* that it runs on, or waits for; may be NULL */
+
+  /* Of a turn. */
+  int64_t seen; /* the last proof that it was running */
+  bool start_unseen;
+  bool estimated;
+
+  /* Of a wait. */
+  int64_t woken; /* or NO_TIME */
+  uint32_t waker;
+  uint32_t preempted_by;
+  SwitchKind switch_kind;
+  const Stack *stack;
+
+  bool followed; /* the trace has events of its own, and does not merely name it */
+  bool exiting;
+  int64_t sample_weight; /* the time that its last sample stands for; 0: unknown */
+  Track track;
+} Thread;
+
+struct Cpu {
+  int16_t id;
+  bool used; /* some thread has been seen on it */
+  Thread *current;
+  int64_t idle_since; /* or NO_TIME */
+  int64_t lost_at;
+  Track track;
+};
+
+/* What is to be delivered once the machine is consistent again. */
+typedef struct Finished {
+  Interval interval;
+  const Stack *stack;
+} Finished;
+
+typedef struct Machine {
+  Recording *recording;
+  ARRAY(Thread *) threads;
+  Map by_tid;
+  Map by_local_tid; /* used only in a namespace */
+  ARRAY(Cpu *) cpus;
+
+  bool namespaced;
+  bool sampled;       /* there are CPU samples, so a thread cannot run unseen for long */
+  bool shows_entries; /* there are switch records, so no switch-in is missed */
+  uint64_t switches;
+  uint64_t broken_chains; /* switches that do not follow from the one before on their CPU */
+  int64_t lost_at;        /* the end of the last gap on any CPU */
+  int64_t all_lost_at;    /* the same for gaps whose CPU is not known */
+  Source *source;         /* of the scheduler's events */
+
+  bool keeps_history;
+  History history;
+  ARRAY(Finished) finished;
+  ARRAY(Thread *) renamed;
+} Machine;
+
+/* How a thread leaves its CPU. */
+typedef struct Departure {
+  ThreadState state;
+  uint32_t successor;
+  const Stack *stack;
+} Departure;
+
+enum { CPU_LIMIT = INT16_MAX };
+
+/* On a failure these set the recording's error and leave the machine usable; those that return a
+ * pointer return NULL. All take NULL for a CPU that is not known. */
+
+/* The living thread with this tid; a new one starts in the unknown state at `time`. */
+Thread *machine_thread(Machine *machine, int32_t tid, int64_t time);
+/* The latest thread, living or not, that event headers call `local_tid`; or NULL. */
+Thread *machine_find_local(const Machine *machine, int32_t local_tid);
+/* NULL too for an id that is unknown or out of range. */
+Cpu *machine_cpu(Machine *machine, int32_t id);
+void machine_name(Machine *machine, Thread *thread, Value comm);
+/* Takes the ids from the header of an event that the thread caused. */
+void machine_identify(Machine *machine, Thread *thread, int32_t local_pid, int32_t local_tid);
+
+/* A NULL thread is the idle task. */
+void machine_switch_in(Machine *machine, Thread *thread, Cpu *cpu, int64_t time);
+void machine_switch_out(Machine *machine, Thread *thread, Cpu *cpu, int64_t time,
+                        Departure departure);
+void machine_wake(Machine *machine, Thread *thread, Cpu *target, int64_t time, uint32_t waker);
+/* Something other than a switch shows that the thread is running. */
+void machine_sight(Machine *machine, Thread *thread, Cpu *cpu, int64_t time);
+/* A CPU sample in a trace without switches. `weight` is the time that it stands for, or 0. */
+void machine_sample(Machine *machine, Thread *thread, Cpu *cpu, int64_t time, int64_t weight);
+/* The thread exits, and no last switch-out will follow. */
+void machine_exit(Machine *machine, Thread *thread, int64_t time);
+/* Closes what the thread has open, as the trace ends or its tid is used again. */
+void machine_retire(Machine *machine, Thread *thread, int64_t time);
+void machine_lose(Machine *machine, Cpu *cpu, int64_t time);
+
+/* Whether the trace follows some threads only, and so misses their switch-ins. */
+static inline bool machine_is_partial(const Machine *machine) {
+  return machine->broken_chains * 10 > machine->switches;
+}
+
+/* What is known of the thread from its last finished interval up to `time`. Returns the count. */
+size_t machine_open_intervals(const Machine *machine, const Thread *thread, int64_t time,
+                              Interval intervals[2]);
+/* The same for a CPU: false if nothing is known. */
+bool machine_open_turn(const Machine *machine, const Cpu *cpu, int64_t time, Interval *turn);
+/* The time up to which the scheduler's events have been read. */
+int64_t machine_horizon(const Machine *machine);
+void machine_free(Machine *machine);
+
+/* What scripts see. The id is nil for THREAD_NONE and 0 for THREAD_KERNEL. */
+Value machine_tid_value(const Machine *machine, uint32_t number);
+/* Nil outside a namespace. */
+Value machine_local_id(const Machine *machine, int32_t id);
+extern const Value state_names[];
+extern const Value switch_names[];

@@ -1,0 +1,16 @@
+/* What threads and CPUs did between two times. */
+#pragma once
+
+#include "sched/machine.h"
+
+typedef struct StateQuery {
+  int64_t from;
+  int64_t to;
+  /* Gets intervals that tile [from, to) in order; what is not known is STATE_UNKNOWN. */
+  void (*visit)(struct StateQuery *query, const Interval *interval);
+} StateQuery;
+
+/* `thread` is NULL for one that the trace has not shown, and `machine` may be NULL then. */
+void states_of_thread(const Machine *machine, const Thread *thread, StateQuery *query);
+/* `machine` may be NULL. */
+void states_of_cpu(const Machine *machine, int64_t cpu, StateQuery *query);

@@ -1,0 +1,8 @@
+---@meta gcm.native.states
+-- engine/script/states.c
+
+---@class gcm.NativeStates
+---@field list fun(self: any, which: table, from: integer, to: integer): gcm.State[]
+---@field keep_history fun() has no effect once the recording has started
+local states = {}
+return states

@@ -1,0 +1,66 @@
+local gcm = require "gcm"
+local scheduler = require "gcm.scheduler"
+
+-- Who held a CPU for the longest between two times, and for how long.
+local function holder_of(m, cpu, from, to)
+  local held, best = {}, nil
+  for _, turn in ipairs(cpu and m:states({ cpu = cpu }, from, to) or {}) do
+    if turn.tid then
+      held[turn.tid] = (held[turn.tid] or 0) + turn.duration
+      best = (not best or held[turn.tid] > held[best.tid]) and turn or best
+    end
+  end
+  return best, best and held[best.tid]
+end
+
+return gcm.metric("sched-latency", "How long runnable threads waited for a CPU, and behind whom", function(m)
+  local WAITS = { state = "runnable", open = false }
+  m:histogram("sched.latency", "ns", { help = "from runnable until running" })
+    :observe("thread.interval", "duration", WAITS)
+
+  local long = m:param("long", 1000000, "waits this long (ns) are always looked into, as are the longest yet")
+  local worst = m:table("sched.worst", {
+    columns = {
+      "start:time",
+      "duration:ns",
+      "tid",
+      "comm",
+      "cpu",
+      "after",
+      "holder",
+      "holder_tid",
+      "held:ns",
+    },
+    sort = "duration",
+    top = 10,
+  })
+  local longest = 0
+  m:on("thread.interval", WAITS, function(e)
+    local duration = e.duration
+    if duration < long and duration * 4 < longest then
+      return
+    end
+    longest = math.max(longest, duration)
+    local holder, held = holder_of(m, e.cpu, e.start, e.start + duration)
+    worst:add {
+      start = e.start,
+      duration = duration,
+      tid = e.tid,
+      comm = e.comm,
+      cpu = e.cpu,
+      after = e.switch == "preempted" and "preemption" or "wakeup",
+      holder = holder and (holder.state == "idle" and "(idle)" or holder.comm),
+      holder_tid = holder and holder.tid,
+      held = held,
+    }
+  end)
+
+  m:finish(function(scope)
+    local basis = scheduler.basis(m)
+    if not basis.switches then
+      m:missing("sched.latency", "the trace has no switches; " .. scheduler.RECORD_ALL)
+    elseif scope.total and not basis.wakeups then
+      m:note("sched.latency has only the waits after preemptions; for wakeups, " .. scheduler.RECORD_ALL)
+    end
+  end)
+end)

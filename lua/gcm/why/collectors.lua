@@ -1,0 +1,59 @@
+-- Which threads work for the collector during a pause. Ids are those that the runtime knows.
+
+---@class gcm.why.Collectors
+---@field private m gcm.Metric
+---@field private process_of table<integer, integer>
+---@field private workers table<integer|false, table<integer, true>> by pid, false where that is unknown
+local Collectors = {}
+Collectors.__index = Collectors
+
+---@param m gcm.Metric
+---@return gcm.why.Collectors
+function Collectors.follow(m)
+  local self = setmetatable({ m = m, process_of = {}, workers = {} }, Collectors)
+  m:on("thread.name", function(e)
+    self.process_of[e.local_tid or e.tid] = e.local_pid or e.pid
+  end)
+  m:on("gc.thread", function(e)
+    if e.tid then
+      local pid = e.pid or self.process_of[e.tid] or false
+      self.workers[pid] = self.workers[pid] or {}
+      self.workers[pid][e.tid] = e.role ~= "concurrent" or nil
+    end
+  end)
+  return self
+end
+
+---A log may name neither process nor thread: it is then of the only process that has a collector.
+---@param pause gcm.Pause
+---@return integer?
+function Collectors:process(pause)
+  if pause.pid or pause.tid then
+    return pause.pid or self.process_of[pause.tid]
+  end
+  local only = next(self.workers)
+  return only and next(self.workers, only) == nil and only or nil
+end
+
+---What the collector's threads did during a pause. If the runtime names none of them, they are all
+---of the process's threads that are awake, since the application's are halted.
+---@param pause gcm.Pause
+---@return gcm.State[]
+function Collectors:states(pause)
+  local pid, tids = self:process(pause), { pause.tid }
+  for _, owner in ipairs(pid and { pid, false } or { false }) do
+    for tid in pairs(self.workers[owner] or {}) do
+      if tid ~= pause.tid and (owner or not (self.workers[pid] or {})[tid]) then
+        tids[#tids + 1] = tid
+      end
+    end
+  end
+  table.sort(tids)
+  return self.m:states(
+    pid and #tids == 0 and { pid = pid } or tids,
+    pause.start,
+    pause.start + pause.duration
+  )
+end
+
+return Collectors

@@ -1,0 +1,88 @@
+-- Totals the evidence about pauses in hidden instruments, so that every scope has its own.
+
+---@class gcm.why.Tally
+---@field private instruments table<string, gcm.Instrument>
+local Tally = {}
+Tally.__index = Tally
+
+---@param m gcm.Metric
+---@return gcm.why.Tally
+function Tally.new(m)
+  local instruments = {}
+  local function hidden(kind, name, unit, by)
+    instruments[name] = m[kind](m, "why.evidence." .. name, unit, { hidden = true, by = by })
+  end
+  hidden("sum", "pauses", "ns", { "cause", "runtime", "traced" })
+  hidden("sum", "rival", "ns", { "kind", "comm", "pid" })
+  hidden("sum", "straggler", "ns", { "tid", "comm", "state" })
+  hidden("sum", "phase", "ns", "name")
+  hidden("max", "threads", "count")
+  hidden("max", "cpus", "count")
+  hidden("sum", "major_faults", "count")
+  hidden("sum", "user_time", "ns")
+  hidden("sum", "system_time", "ns")
+  hidden("sum", "thread_time", "ns")
+  return setmetatable({ instruments = instruments }, Tally)
+end
+
+---@param explained gcm.why.Explained
+---@param cause string
+function Tally:add(explained, cause)
+  local sums, pause, last = self.instruments, explained.pause, explained.straggler
+  sums.pauses:add(pause.duration, cause, pause.runtime, explained.traced)
+  for _, rival in ipairs(explained.rivals) do
+    sums.rival:add(math.floor(rival.time), rival.kind, rival.comm, rival.pid)
+  end
+  if last then
+    sums.straggler:add((pause.safepoint or 0) + (pause.suspension or 0), last.tid, last.comm, last.state)
+  end
+  if explained.phase then
+    sums.phase:add(explained.phase.duration, explained.phase.name)
+  end
+  sums.threads:add(explained.threads)
+  sums.cpus:add(explained.cpus)
+  sums.major_faults:add(explained.counters["major-faults"])
+  sums.user_time:add(pause.user_time)
+  sums.system_time:add(pause.system_time)
+  sums.thread_time:add(pause.thread_time)
+end
+
+---@param rows table[]
+---@param by string
+---@return table?
+local function greatest(rows, by)
+  local best
+  for _, row in ipairs(rows) do
+    best = (not best or row[by] > best[by]) and row or best
+  end
+  return best
+end
+
+---In `finish`: the scope's evidence, and its longest pause. Nil if it has no pauses.
+---@param parts table<string, integer>
+---@param basis gcm.SchedulerBasis
+---@return gcm.why.Findings?
+---@return {max: integer, cause: string}? longest
+function Tally:findings(parts, basis)
+  local sums = self.instruments
+  local pauses = sums.pauses:rows()
+  local usual = greatest(pauses, "total")
+  if not usual then
+    return nil
+  end
+  local found = { parts = parts, basis = basis, runtime = usual.runtime, total = 0, traced = false }
+  for _, row in ipairs(pauses) do
+    found.total, found.traced = found.total + row.total, found.traced or row.traced
+  end
+  local rival = greatest(sums.rival:rows(), "total")
+  found.rival = rival and { kind = rival.kind, comm = rival.comm, pid = rival.pid, time = rival.total }
+  found.straggler = greatest(sums.straggler:rows(), "total")
+  local phase = greatest(sums.phase:rows(), "total")
+  found.phase = phase and phase.total * 4 >= found.total and phase.name or nil
+  for _, name in ipairs { "threads", "cpus", "major_faults", "user_time", "system_time", "thread_time" } do
+    found[name] = sums[name]:value()
+  end
+  return found, greatest(pauses, "max")
+end
+
+return Tally

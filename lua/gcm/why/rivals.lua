@@ -1,0 +1,109 @@
+-- Who had the CPU while the collector waited for it.
+
+---@alias gcm.why.RivalKind "collector"|"sibling"|"neighbour"|"idle"|"unknown"
+
+---@class gcm.why.Rival
+---@field kind gcm.why.RivalKind a sibling is another thread of the collector's process
+---@field comm? string
+---@field pid? integer of a neighbour; its tid where the trace has no pids
+---@field time number
+
+---@class gcm.why.ContestedWait: gcm.why.Wait
+---@field rivals gcm.why.Rival[] their times add up to the wait
+
+local rivals = {}
+
+---@param turn gcm.State
+---@param collectors table<integer, true>
+---@param pid integer?
+---@return gcm.why.Rival
+local function rival_of(turn, collectors, pid)
+  if turn.state ~= "running" then
+    return { kind = turn.state == "idle" and "idle" or "unknown", time = turn.duration }
+  elseif collectors[turn.tid] then
+    return { kind = "collector", time = turn.duration }
+  elseif pid and turn.pid == pid then
+    return { kind = "sibling", comm = turn.comm, time = turn.duration }
+  end
+  return { kind = "neighbour", comm = turn.comm, pid = turn.pid or turn.tid, time = turn.duration }
+end
+
+---Gives each wait its rivals, which must be done while the history still holds them.
+---@param m gcm.Metric
+---@param waits gcm.why.Wait[]
+---@param states gcm.State[] of the collector's threads
+---@return gcm.why.ContestedWait[]
+function rivals.find(m, waits, states)
+  ---@cast waits gcm.why.ContestedWait[]
+  local collectors, pid = {}, nil
+  for _, state in ipairs(states) do
+    collectors[state.tid], pid = true, state.pid or pid
+  end
+  for _, wait in ipairs(waits) do
+    wait.rivals = { not wait.cpu and { kind = "unknown", time = wait.duration } or nil }
+    local by_tid = {}
+    for _, turn in
+      ipairs(wait.cpu and m:states({ cpu = wait.cpu }, wait.start, wait.start + wait.duration) or {})
+    do
+      local known = by_tid[turn.tid or false]
+      if known then
+        known.time = known.time + turn.duration
+      else
+        by_tid[turn.tid or false] = rival_of(turn, collectors, pid)
+        table.insert(wait.rivals, by_tid[turn.tid or false])
+      end
+    end
+  end
+  return waits
+end
+
+---While a cgroup is throttled on a CPU, none of its threads runs there.
+---@param rival gcm.why.Rival
+local function is_outside(rival)
+  return rival.kind ~= "collector" and rival.kind ~= "sibling"
+end
+
+---Divides the pause's time in these waits between the quota and the rivals.
+---@param waits gcm.why.ContestedWait[]
+---@param quota gcm.why.Quota
+---@param pid integer?
+---@return number throttled
+---@return gcm.why.Rival[] rivals the greatest first
+function rivals.blame(waits, quota, pid)
+  local throttled, list, by_key = 0, {}, {}
+  for _, wait in ipairs(waits) do
+    local outside, scale = 0, wait.weight / wait.duration
+    for _, rival in ipairs(wait.rivals) do
+      outside = outside + (is_outside(rival) and rival.time or 0)
+    end
+    local held_back = math.min(outside, quota:throttled(pid, wait.start, wait.start + wait.duration))
+    throttled = throttled + held_back * scale
+    for _, rival in ipairs(wait.rivals) do
+      local time = rival.time * scale * (is_outside(rival) and 1 - held_back / outside or 1)
+      local key = ("%s %s %s"):format(rival.kind, rival.pid, rival.comm)
+      if not by_key[key] and time > 0 then
+        by_key[key] = { kind = rival.kind, comm = rival.comm, pid = rival.pid, time = time }
+        table.insert(list, by_key[key])
+      elseif time > 0 then
+        by_key[key].time = by_key[key].time + time
+      end
+    end
+  end
+  table.sort(list, function(a, b)
+    return a.time > b.time
+  end)
+  return throttled, list
+end
+
+---@param rival gcm.why.Rival
+---@return string? name nil if the trace cannot tell
+function rivals.name(rival)
+  if rival.kind == "neighbour" then
+    return ("`%s` (pid %d)"):format(rival.comm or "?", rival.pid)
+  elseif rival.kind == "sibling" then
+    return ("`%s` of the same process"):format(rival.comm or "?")
+  end
+  return ({ collector = "the collector's other threads", idle = "an idle CPU" })[rival.kind]
+end
+
+return rivals

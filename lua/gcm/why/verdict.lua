@@ -1,0 +1,218 @@
+-- Puts the split of some pauses into words: the cause, the evidence for it, and what to try.
+local gcm = require "gcm"
+local rivals = require "gcm.why.rivals"
+local scheduler = require "gcm.scheduler"
+
+---What is known about some pauses together. A figure that the trace lacks is nil.
+---@class gcm.why.Findings
+---@field parts table<string, integer> with `safepoint`, which is outside the total
+---@field total integer
+---@field basis gcm.SchedulerBasis
+---@field traced boolean
+---@field runtime? string
+---@field rival? gcm.why.Rival the greatest
+---@field straggler? gcm.why.Straggler the most costly
+---@field phase? string one that took a good part of the time
+---@field threads? integer the most that were awake in one pause
+---@field cpus? integer the most that one pause used
+---@field major_faults? integer
+---@field user_time? integer
+---@field system_time? integer
+---@field thread_time? integer
+
+local verdict = {}
+
+-- The share of pause time from which something outside the collector is named.
+local BLAME = 0.3
+local OUTSIDE = { "cpu_wait", "throttled", "io", "stopped", "suspending", "safepoint" }
+
+local FEWER_THREADS = {
+  jvm = "-XX:ParallelGCThreads",
+  dotnet = "DOTNET_GCHeapCount",
+  go = "GOMAXPROCS",
+  v8 = "--v8-pool-size",
+}
+
+---@param parts table<string, integer>
+---@param total integer
+---@param name string
+local function share(parts, total, name)
+  local whole = total + (name == "safepoint" and parts.safepoint or 0)
+  return whole > 0 and (parts[name] or 0) / whole or 0
+end
+
+---@param fraction number
+local function percent(fraction)
+  return ("%.0f %%"):format(100 * fraction)
+end
+
+---The part to blame: the greatest outside the collector if it is great enough, else `running` or
+---`unknown`.
+---@param parts table<string, integer>
+---@param total integer
+---@return string
+function verdict.cause(parts, total)
+  local cause
+  for _, name in ipairs(OUTSIDE) do
+    if share(parts, total, name) >= BLAME and (not cause or parts[name] > parts[cause]) then
+      cause = name
+    end
+  end
+  return cause or (parts.running or 0) >= (parts.unknown or 0) and "running" or "unknown"
+end
+
+verdict.PHRASES = {
+  running = "in the collector's own work",
+  cpu_wait = "waiting for a CPU",
+  throttled = "throttled by the cgroup's CPU quota",
+  io = "waiting for a disk or swap",
+  stopped = "stopped",
+  suspending = "waiting for the application's threads to halt",
+  safepoint = "waiting for the application's threads to reach the safepoint",
+  unknown = "in a way that the trace cannot tell",
+}
+
+---@param found gcm.why.Findings
+local function fewer_threads(found)
+  local setting = FEWER_THREADS[found.runtime]
+  return "fewer collector threads" .. (setting and (" (%s)"):format(setting) or "")
+end
+
+-- For each cause: the evidence, which ends the sentence, and the advice.
+---@type table<string, fun(found: gcm.why.Findings): string, string>
+local EXPLAIN = {}
+
+function EXPLAIN.running(found)
+  return found.phase and (", most of all in `%s`"):format(found.phase) or "",
+    "Look at the live heap, the allocation rate and the collector's settings: `gcm run gc phases alloc`."
+end
+
+function EXPLAIN.cpu_wait(found)
+  local rival = found.rival or { kind = "unknown", time = 0 }
+  local most = rival.time * 2 > found.parts.cpu_wait and "mostly" or "most of all"
+  if rival.kind == "unknown" then
+    return "",
+      "Another process or a CPU quota held it back; to name which, record all CPUs: `gcm record` as root."
+  elseif rival.kind == "idle" then
+    return ", " .. most .. " while that CPU was idle",
+      "Look for a CPU quota (`gcm record` reads cpu.stat), deep idle states or a hypervisor's steal time."
+  end
+  local evidence = (", %s behind %s"):format(most, rivals.name(rival))
+  if rival.kind == "collector" then
+    local crowd = found.cpus
+      and (": %d threads on %d CPU%s"):format(found.threads, found.cpus, found.cpus == 1 and "" or "s")
+    return evidence .. (crowd or ""), ("Try %s or more CPUs."):format(fewer_threads(found))
+  elseif rival.kind == "sibling" then
+    return evidence, "Give the process more CPUs, or that thread less to do."
+  end
+  return evidence, "Move that work to other CPUs or lower its priority (cpuset, cpu.weight, nice)."
+end
+
+function EXPLAIN.throttled(found)
+  return ", as estimated from cpu.stat",
+    ("Raise or remove the CPU limit (cpu.max), or try %s."):format(fewer_threads(found))
+end
+
+function EXPLAIN.io(found)
+  if (found.major_faults or 0) > 0 then
+    return (", with %s major page faults"):format(gcm.format(found.major_faults, "count")),
+      "The heap is being paged in: add memory, shrink the heap or turn swap off for this process."
+  end
+  return "", "Look for a swapped-out heap, or a GC log or mapped file on a slow disk: `gcm run blocked`."
+end
+
+function EXPLAIN.stopped()
+  return " by a signal or a debugger", "Find what sends SIGSTOP or attaches to the process."
+end
+
+local STRAGGLER_ADVICE = {
+  running = "That thread ran on without a safepoint poll: look for a long loop or a bulk copy in it.",
+  runnable = "That thread was waiting for a CPU: give the process more CPUs or fewer busy threads.",
+  io = "That thread was waiting for a disk: look for swap or a mapped file.",
+  stopped = "That thread was stopped by a signal or a debugger.",
+}
+
+function EXPLAIN.suspending(found)
+  local last = found.straggler
+  if last then
+    return ("; `%s` (tid %d) was last"):format(last.comm or "?", last.tid), STRAGGLER_ADVICE[last.state]
+  end
+  return "",
+    found.traced and "No one thread held it up: look at `gcm run sched-latency`."
+      or "To see which thread was last, record with `gcm record -- COMMAND`."
+end
+
+EXPLAIN.safepoint = EXPLAIN.suspending
+
+function EXPLAIN.unknown(found)
+  if not found.basis.switches then
+    return ": it has only CPU samples", "Record with `gcm record -- COMMAND`."
+  elseif not found.basis.wakeups then
+    return ": the collector's threads were off the CPU, and the trace lacks wakeups",
+      ("To tell a wait for a CPU from a disk or a stop, %s."):format(scheduler.RECORD_ALL)
+  end
+  return ": the collector's threads were asleep or frozen, or events were lost",
+    "To see what they waited for, record with `gcm record -g` and run `gcm run blocked`."
+end
+
+local RECORD = "To see where the time went, record with `gcm record -- COMMAND`."
+
+---What the runtime's own file tells.
+---@param found gcm.why.Findings
+local function without_kernel(found)
+  local function time(amount)
+    return gcm.format(amount, "ns")
+  end
+  local lack = found.basis.switches and "The scheduler's events show none of the collector's threads"
+    or "The trace has no scheduler events"
+  local cpu_time = found.thread_time or found.user_time and found.user_time + (found.system_time or 0)
+  if not cpu_time or found.total == 0 then
+    return ("%s, so it cannot tell why the pauses took this long. %s"):format(lack, RECORD)
+  end
+  local evidence = found.thread_time
+      and ("the pausing thread had %s of CPU time in %s of pauses"):format(time(cpu_time), time(found.total))
+    or ("user %s and sys %s in %s of pauses"):format(
+      time(found.user_time),
+      time(found.system_time or 0),
+      time(found.total)
+    )
+  local off = 1 - cpu_time / found.total
+  if off >= BLAME then
+    local who = found.thread_time and "that thread" or "the collector"
+    return ("For at least %s of pause time %s was not on a CPU: %s. %s"):format(
+      percent(off),
+      who,
+      evidence,
+      RECORD
+    )
+  elseif not found.thread_time and (found.system_time or 0) >= BLAME * cpu_time then
+    return ("%s of the CPU time in pauses went to the kernel, as page faults do: %s. %s"):format(
+      percent(found.system_time / cpu_time),
+      evidence,
+      RECORD
+    )
+  elseif found.thread_time then
+    return ("The pauses were the collector's own work: %s."):format(evidence)
+  end
+  return ("The collector kept %.1f CPUs busy: %s. With more threads than that, they were waiting. %s"):format(
+    cpu_time / found.total,
+    evidence,
+    RECORD
+  )
+end
+
+---@param found gcm.why.Findings
+---@return string sentence
+---@return string cause
+function verdict.sentence(found)
+  local cause = verdict.cause(found.parts, found.total)
+  if not found.traced and (cause == "running" or cause == "unknown") then
+    return without_kernel(found), cause
+  end
+  local evidence, advice = EXPLAIN[cause](found)
+  local of = cause == "safepoint" and "the time from asking for a pause to its end" or "pause time"
+  local amount = percent(share(found.parts, found.total, cause))
+  return ("%s of %s was spent %s%s. %s"):format(amount, of, verdict.PHRASES[cause], evidence, advice), cause
+end
+
+return verdict

@@ -95,6 +95,9 @@ GCM_API gcm_status gcm_read_joined(gcm *engine, const char *const *traces, size_
 /* The same for many recordings, as many at a time as the setting `jobs` says. One that cannot be
  * read does not fail the call: the result lists it, and gcm_result_status tells. */
 GCM_API gcm_status gcm_read_each(gcm *engine, const char *const *traces, size_t count);
+/* Adds the runs of a state that gcm_result_write wrote in the format "state". It needs no metrics.
+ * `name` is what errors call it. */
+GCM_API gcm_status gcm_merge(gcm *engine, const char *name, const char *state);
 
 /* Hands the metrics one event. The fields named time, pid, tid, cpu and comm are its header.
  * Pushed events form one run, which ends at the next call that reads or at gcm_finish. They may be

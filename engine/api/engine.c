@@ -61,6 +61,10 @@ gcm_status gcm_load_text(gcm *engine, const char *name, const char *script) {
   return call_with_two(engine, "load", name, script ? script : "");
 }
 
+gcm_status gcm_merge(gcm *engine, const char *name, const char *state) {
+  return call_with_two(engine, "merge", name, state ? state : "");
+}
+
 gcm_status gcm_read(gcm *engine, const char *trace) {
   return gcm_read_joined(engine, &trace, 1);
 }

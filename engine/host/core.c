@@ -49,6 +49,17 @@ static int load(lua_State *lua) {
       lua, host, text ? gcm_load_text(host->engine, name, text) : gcm_load(host->engine, name));
 }
 
+static int merge(lua_State *lua) {
+  HostEngine *host = host_engine(lua);
+  const char *name = luaL_checkstring(lua, 2);
+  return host_outcome(lua, host, gcm_merge(host->engine, name, luaL_checkstring(lua, 3)));
+}
+
+static int check(lua_State *lua) {
+  HostEngine *host = host_engine(lua);
+  return host_outcome(lua, host, gcm_check(host->result, luaL_checkstring(lua, 2)));
+}
+
 static int read_with(lua_State *lua, gcm_status (*read)(gcm *, const char *const *, size_t)) {
   HostEngine *host = host_engine(lua);
   size_t count;
@@ -157,6 +168,8 @@ int luaopen_gcm_core(lua_State *lua) {
                                      {"load", load},
                                      {"read", read_joined},
                                      {"read_each", read_each},
+                                     {"merge", merge},
+                                     {"check", check},
                                      {"push", push},
                                      {"finish", finish},
                                      {"status", status},

@@ -3,11 +3,8 @@ C_FILES = $(sort $(shell find engine spec examples -name '*.[ch]' -o -name '*.cp
 TIDY_FILES ?= $(filter %.c,$(C_FILES))
 LUA_LANGUAGE_SERVER ?= lua-language-server
 
-.PHONY: lint format check-format tidy luacheck typecheck install-lint-packages
+.PHONY: lint format check-format tidy luacheck typecheck
 lint: check-format luacheck typecheck tidy
-
-install-lint-packages:
-	@$(PACKAGES) install $(LINT_NEEDS)
 
 format:
 	clang-format -i $(C_FILES)

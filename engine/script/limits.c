@@ -60,7 +60,7 @@ void script_start_clock(Script *script) {
   double limit = script->options.time_limit;
   script->deadline = limit > 0 && limit < 1e9 ? now() + (int64_t)(limit * 1e9) : 0;
   script->interrupted_since = 0;
-  lua_sethook(script->lua, check, script->deadline ? LUA_MASKCOUNT : 0,
+  lua_sethook(script->lua, check, script->deadline || script->interrupted ? LUA_MASKCOUNT : 0,
               INSTRUCTIONS_BETWEEN_CHECKS);
 }
 
@@ -69,10 +69,21 @@ void script_interrupt(Script *script) {
   lua_sethook(script->lua, check, LUA_MASKCOUNT, INSTRUCTIONS_BETWEEN_CHECKS);
 }
 
-static void report_progress(Script *script, const Recording *recording) {
+void script_report_progress(Script *script, uint64_t done, uint64_t total) {
+  if (!script->options.progress || now() < script->next_progress)
+    return;
+  script->next_progress = now() + PROGRESS_INTERVAL;
+  if (script->options.progress(script->options.context, done, total))
+    script->interrupted = true;
+}
+
+bool script_reads_on(Recording *recording) {
+  Script *script = script_of(recording->lua);
+  if (script->deadline && now() > script->deadline)
+    return error_set(&recording->error, GCM_USAGE, "%s", TOO_SLOW);
   uint64_t done = 0;
   uint64_t total = 0;
-  for (size_t i = 0; i < recording->sources.count; i++) {
+  for (size_t i = 0; script->options.progress && i < recording->sources.count; i++) {
     uint64_t file_done = 0;
     uint64_t file_total = 0;
     if (recording->sources.items[i]->reader)
@@ -80,18 +91,6 @@ static void report_progress(Script *script, const Recording *recording) {
     done += file_done;
     total += file_total;
   }
-  if (script->options.progress(script->options.context, done, total))
-    script->interrupted = true;
-}
-
-bool script_reads_on(Recording *recording) {
-  Script *script = script_of(recording->lua);
-  int64_t time = now();
-  if (script->deadline && time > script->deadline)
-    return error_set(&recording->error, GCM_USAGE, "%s", TOO_SLOW);
-  if (script->options.progress && time >= script->next_progress) {
-    script->next_progress = time + PROGRESS_INTERVAL;
-    report_progress(script, recording);
-  }
+  script_report_progress(script, done, total);
   return !script->interrupted;
 }

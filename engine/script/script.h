@@ -52,6 +52,8 @@ void *script_allocate(void *script, void *memory, size_t old_size, size_t size);
 void script_start_clock(Script *script);
 /* Safe in a signal handler. */
 void script_interrupt(Script *script);
+/* Tells the host, now and then. */
+void script_report_progress(Script *script, uint64_t done, uint64_t total);
 bool script_reads_on(Recording *recording);
 
 /* failure.c. A failure is raised as {status =, message =}. */

@@ -123,9 +123,7 @@ function engines.load_metrics(engine, words)
     if count == 1 and not known[words[1]] and not words[1]:find("%.lua$") and system.resolve(words[1]) then
       console.stop(
         console.USAGE,
-        ("name a metric before the trace, as in `gcm run pause %s`, or run them all " .. "with `gcm report`"):format(
-          words[1]
-        )
+        ("name a metric before the trace, as in `gcm run pause %s`, or use `gcm report`"):format(words[1])
       )
     end
     console.check(engine:load(words[count]))

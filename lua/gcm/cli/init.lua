@@ -11,6 +11,7 @@ local console = require "gcm.cli.console"
 local COMMANDS = {
   { "run", "evaluate metrics on traces" },
   { "report", "run every shipped metric that a trace can feed" },
+  { "merge", "total results that were saved with --format state" },
   { "events", "list a trace's event types, counts and fields" },
   { "dump", "print a trace's events as JSON lines" },
   { "list", "list the metrics, or describe some" },
@@ -56,8 +57,10 @@ local function parser_of(name)
       return parser, command
     end
   end
-  console.stop(console.USAGE, ("there is no command `%s`; `gcm --help` lists them"):format(name))
-  return {}, {} --[[@as gcm.Command]]
+  error({
+    status = console.USAGE,
+    message = ("there is no command `%s`; `gcm --help` lists them"):format(name),
+  })
 end
 
 ---@param arguments string[]

@@ -35,6 +35,12 @@ describe("$NAME", function()
 end)
 ]]
 
+local NEXT_STEPS = [[
+Wrote $STEM.lua and its spec.
+  Run it:  gcm run $STEM.lua TRACE
+  Test it: busted --lua=lua5.4 $STEM_spec.lua
+]]
+
 ---@type gcm.Command
 return {
   examples = { "gcm new long-pauses" },
@@ -58,12 +64,6 @@ return {
       output:writer()((file[2]:gsub("%$NAME", name)))
       output:commit()
     end
-    io.write(
-      ("Wrote %s.lua and its spec.\n  Run it:  gcm run %s.lua TRACE\n  Test it: busted --lua=lua5.4 %s_spec.lua\n"):format(
-        stem,
-        stem,
-        stem
-      )
-    )
+    io.write((NEXT_STEPS:gsub("%$STEM", { ["$STEM"] = stem })))
   end,
 }

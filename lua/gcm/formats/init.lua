@@ -12,6 +12,7 @@ formats.ALL = {
   { name = "text", ending = ".txt" },
   { name = "json", ending = ".json" },
   { name = "csv", ending = ".csv" },
+  { name = "state", ending = ".state" },
 }
 
 ---@return string

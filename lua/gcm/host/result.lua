@@ -6,6 +6,8 @@ local display = require "gcm.result.display"
 local Result = {}
 Result.__index = Result
 
+local USAGE = 2
+
 ---@type table<gcm.HostResult, gcm.Engine>
 local engines = setmetatable({}, { __mode = "k" })
 
@@ -51,6 +53,19 @@ function Result:value(name, scope)
     return entry.value
   end
   return nil, why or "nothing was added to it"
+end
+
+---Whether a budget such as "pause.p99 < 10ms" holds; if not, the value, the limit and the worst
+---offenders, or why the trace cannot tell.
+---@param budget string
+---@return boolean
+---@return string? why not
+function Result:check(budget)
+  local held, message, status = engines[self]:check(budget)
+  if status == USAGE then
+    error(message, 2)
+  end
+  return held or false, message
 end
 
 ---The result in one of the command's formats.

@@ -195,7 +195,7 @@ function budget.check(result, parsed, allow_loss)
     return nil,
       ("the budget `%s` names no value; there are: %s"):format(parsed.text, display.value_names(result))
   end
-  local limit = not unit and parsed.limit or limit_in(parsed, unit)
+  local limit = unit and limit_in(parsed, unit) or not unit and parsed.limit
   if not limit then
     return nil,
       ("the budget `%s` needs a limit in the unit of its value, such as %s"):format(

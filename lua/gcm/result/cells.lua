@@ -5,8 +5,8 @@ local json = require "gcm.json"
 ---@field keys table
 ---@field count integer
 ---@field total number
----@field min? number
----@field max? number
+---@field min number nil while the count is 0, like max
+---@field max number
 ---@field buckets? table<integer, integer>
 
 local cells = {}

@@ -29,7 +29,8 @@ end
 ---@param value? number
 ---@param unit? string
 local function set(scope, declaration, name, value, unit)
-  scope.values[name] = { value = value, unit = unit or declaration.unit, better = declaration.better }
+  scope.values[name] =
+    { value = value, unit = unit or declaration.unit or "count", better = declaration.better }
 end
 
 ---What the runs that could feed an instrument add up to.
@@ -90,7 +91,7 @@ local function render_ratio(scope, tally, declaration, owners)
     local why = scope.missing[operand] or scope.missing[names.per_op_of(operand) or ""]
     if NO_MEASURE[operand] then
       values[i] = covered(tally, operand, owners[operands[3 - i]])
-      why = not values[i] and NO_MEASURE[operand]
+      why = not values[i] and NO_MEASURE[operand] or nil
     elseif scope.values[operand] then
       values[i] = scope.values[operand].value
     else

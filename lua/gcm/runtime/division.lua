@@ -114,11 +114,11 @@ end
 function Division:parts(info)
   ---@type gcm.Part
   local total = { id = 0, total = true, name = {} }
-  if info.start and info.stop then
-    local start, stop =
-      math.max(info.start, self.from or info.start), math.min(info.stop, self.to or info.stop)
+  local first, last = info.start, info.stop
+  if first and last then
+    local start, stop = math.max(first, self.from or first), math.min(last, self.to or last)
     if start > stop and (self.from or self.to) then
-      local length = require("gcm.units").format(info.stop - info.start, "ns")
+      local length = require("gcm.units").format(last - first, "ns")
       failure.input("%s: lasts %s, and --from and --to leave none of it", info.inputs[1].path, length)
     end
     total.start, total.wall = start, math.max(stop - start, 0)

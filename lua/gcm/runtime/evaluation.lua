@@ -61,13 +61,23 @@ function Evaluation.open(feed, settings)
     types.declare(name, definitions.events[name])
   end
   feed:open(settings)
-  local evaluation = { feed = feed, settings = settings }
-  for part in
-    ("metrics adapters adapted declarations instruments names params lacks missing notes"):gmatch("%a+")
-  do
-    evaluation[part] = {}
-  end
-  return setmetatable(evaluation, Evaluation)
+  return setmetatable(
+    {
+      feed = feed,
+      settings = settings,
+      metrics = {},
+      adapters = {},
+      adapted = {},
+      declarations = {},
+      instruments = {},
+      names = {},
+      params = {},
+      lacks = {},
+      missing = {},
+      notes = {},
+    },
+    Evaluation
+  )
 end
 
 function Evaluation:__close()

@@ -8,7 +8,7 @@ local failure = { OVER_BUDGET = 1, USAGE = 2, BAD_INPUT = 3, COMMAND_FAILED = 4,
 ---@param status integer
 ---@param format string
 ---@param ... any
----@return any never, but `value or failure.raise(...)` reads well
+---@return any never # so that `value or failure.raise(...)` has a type
 function failure.raise(status, format, ...)
   error({ status = status, message = format:format(...) })
 end

@@ -50,6 +50,14 @@ function runtime.read_each(traces)
 end
 
 ---@param name string
+---@param saved string
+function runtime.merge(name, saved)
+  end_pushed_run()
+  local state, why = require("gcm.result.stored").read(saved)
+  session.add(state or failure.input("%s: %s", name, why))
+end
+
+---@param name string
 ---@param fields table
 function runtime.push(name, fields)
   require("gcm.runtime.pushing").push(name, fields)

@@ -126,7 +126,7 @@ function latest.write(format, write)
     write(table.concat(parts))
     parts, size = {}, 0
   end
-  local context = setmetatable({ state = session.finished }, { __index = session.settings })
+  local context = setmetatable({ state = session.finished }, { __index = session.settings }) --[[@as gcm.WriterOptions]]
   local problem = (writer or failure.usage("%s", why))(current(), function(part)
     parts[#parts + 1], size = part, size + #part
     if size >= BLOCK_SIZE then

@@ -47,7 +47,7 @@ local function parse_columns(given)
   local columns = {}
   for i, column in ipairs(type(given) == "table" and given or { given }) do
     failure.expect(type(column) == "string", 'a column or a key is "name" or "name:unit"')
-    local name, unit = column:match("^(.*):(.*)$")
+    local name, unit = tostring(column):match("^(.*):(.*)$")
     failure.expect(not unit or is_unit(unit) or COLUMN_UNITS[unit], "`%s` has no known unit", column)
     columns[i] = { name = name or column, unit = unit }
   end

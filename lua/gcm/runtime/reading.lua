@@ -45,6 +45,10 @@ end
 
 ---@param traces string[] a run each
 function reading.each(traces)
+  local workers = math.min(session.settings.jobs or require("gcm.native.jobs").cpus(), #traces)
+  if workers > 1 then
+    return require("gcm.runtime.parallel").read(traces, workers)
+  end
   for _, trace in ipairs(traces) do
     if recording.interrupted() then
       session.state.partial = true

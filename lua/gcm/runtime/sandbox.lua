@@ -40,6 +40,7 @@ end
 
 ---@return table
 local function restricted_globals()
+  ---@type table<string, any>
   local globals = { setmetatable = set_plain_metatable }
   for name in SAFE:gmatch("%S+") do
     globals[name] = _G[name]

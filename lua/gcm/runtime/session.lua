@@ -7,7 +7,7 @@ local states = require "gcm.result.state"
 ---@class gcm.Session
 ---@field settings gcm.Settings
 ---@field loaded gcm.Defined[]
----@field loads {[1]: string, [2]: string?}[] every gcm_load so far, to set up further engines alike
+---@field loads string[][] every gcm_load so far, to set up further engines alike
 ---@field state gcm.State the runs since the last gcm_finish
 ---@field claimed table<string, true> files that one of those runs has read as siblings
 ---@field finished? gcm.State what `result` was made from

@@ -17,6 +17,7 @@
 ---@field push fun(self, type: string, fields: table): true?, string, integer
 ---@field finish fun(self): true?, string, integer
 ---@field status fun(self): true?, string, integer
+---@field check fun(self, budget: string): true?, string, integer
 ---@field walk fun(self, take: fun(result: gcm.Result)): true?, string, integer
 ---@field write fun(self, format: string, write: fun(text: string)): true?, string, integer
 ---@field query fun(self, question: string, arguments: string[], take: fun(answer: any)): true?, string, integer

@@ -99,17 +99,13 @@ local function write_summary(page, title, spreads, values, units)
   end
   if rows[1] then
     page:line()
-    page:grid(
-      {
-        { heading = title, left = true },
-        { heading = "median" },
-        { heading = "low" },
-        { heading = "high" },
-        { heading = "n" },
-      },
-      rows,
-      "  "
-    )
+    page:grid({
+      { heading = title, left = true },
+      { heading = "median" },
+      { heading = "low" },
+      { heading = "high" },
+      { heading = "n" },
+    }, rows, "  ")
   end
 end
 

@@ -104,6 +104,14 @@ GCM_API gcm_status gcm_merge(gcm *engine, const char *name, const char *state);
  * held until then, so a script's error can show later than the event that caused it. */
 GCM_API gcm_status gcm_push(gcm *engine, const char *type, const gcm_item *fields, size_t count);
 
+/* Measure a region of the calling thread, and of threads and processes that it starts after its
+ * first region. Each region joins the pushed events as an `iteration` of `ops` operations (0: not
+ * known) with a `counter.sample` per counter. The setting `counters` chooses them. */
+GCM_API gcm_status gcm_begin(gcm *engine);
+GCM_API gcm_status gcm_end(gcm *engine, int64_t ops);
+/* The same for one run of a command, whose words end in NULL. It counts even if it fails. */
+GCM_API gcm_status gcm_count(gcm *engine, const char *const *command, int64_t ops);
+
 /* Totals the runs so far. The result belongs to the engine and lasts until the next gcm_finish;
  * runs after this call start a new total. */
 GCM_API gcm_status gcm_finish(gcm *engine, gcm_result **result);

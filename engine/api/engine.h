@@ -1,6 +1,7 @@
 /* The public functions are thin: each calls a function of the engine's own Lua, protected. */
 #pragma once
 
+#include "counters/meter.h"
 #include "script/script.h"
 
 struct gcm_result {
@@ -11,7 +12,8 @@ struct gcm {
   Script script;
   Error error;
   gcm_result result;
-  bool busy; /* a callback may not call back in */
+  Meter *meter; /* of the regions, once there has been one; the Lua state owns it */
+  bool busy;    /* a callback may not call back in */
 };
 
 typedef struct Call {

@@ -30,6 +30,9 @@ EventList *events_open(const struct perf_event_attr *attrs, size_t count, bool g
                        EventTarget target, EventRefusal *refusal);
 void events_close(EventList *list);
 
+/* For a list that stays open while others may fork. Its read_format must have PERF_FORMAT_ID. */
+void events_close_on_exec(EventList *list);
+
 void events_enable(EventList *list);
 void events_disable(EventList *list);
 
@@ -39,5 +42,6 @@ typedef struct EventReading {
   uint64_t running;
 } EventReading;
 
-/* Fills one reading per attribute, from the target's first thread and CPU. Returns 0 or an errno. */
+/* Fills one reading per attribute, from the target's first thread and CPU. Returns 0 or an errno.
+ */
 int events_read(EventList *list, EventReading *readings);

@@ -176,6 +176,8 @@ int luaopen_gcm_core(lua_State *lua) {
                                      {"walk", walk},
                                      {"write", write_result},
                                      {"query", query},
+                                     {"measure", host_measure},
+                                     {"count", host_count},
                                      {"__close", close_engine},
                                      {"__gc", close_engine},
                                      {NULL, NULL}};

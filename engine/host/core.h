@@ -21,6 +21,10 @@ int host_outcome(lua_State *lua, const HostEngine *host, gcm_status status);
 /* The texts of the list at `index`, in memory that stays on the Lua stack. */
 const char **host_texts(lua_State *lua, int index, size_t *count);
 
+/* measure.c */
+int host_measure(lua_State *lua);
+int host_count(lua_State *lua);
+
 /* callbacks.c. No Lua error may cross the engine, so one that a callback raises stops the call and
  * waits on the stack. */
 typedef struct HostSink {

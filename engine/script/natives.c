@@ -4,6 +4,7 @@
 
 const luaL_Reg native_modules[] = {
     {"gcm.json", luaopen_gcm_json},
+    {"gcm.native.counters", luaopen_gcm_native_counters},
     {"gcm.native.events", luaopen_gcm_native_events},
     {"gcm.native.failure", luaopen_gcm_native_failure},
     {"gcm.native.files", luaopen_gcm_native_files},

@@ -6,6 +6,7 @@
 /* Ends in a NULL name. */
 extern const luaL_Reg native_modules[];
 
+int luaopen_gcm_native_counters(lua_State *lua);
 int luaopen_gcm_native_events(lua_State *lua);
 int luaopen_gcm_native_failure(lua_State *lua);
 int luaopen_gcm_native_files(lua_State *lua);

@@ -111,4 +111,19 @@ function gcm.run(metrics, traces, options)
   return nil, tostring(outcome)
 end
 
+---Runs a function, or a command given as its words, `warmup` times unmeasured and then
+---`iterations` times, each of `ops` operations. `counters` and `metrics` are lists; the other
+---options are those of gcm.run.
+---@param subject function|string[]
+---@param options? table
+---@return gcm.HostResult?
+---@return string? why not
+function gcm.measure(subject, options)
+  local done, outcome = pcall(require "gcm.host.measure", gcm.engine, subject, options or {})
+  if done then
+    return outcome
+  end
+  return nil, tostring(outcome)
+end
+
 return gcm

@@ -61,6 +61,9 @@ return {
   ["counter.sample"] = event("counter:text period:count ip:address", {
     advice = "record with `gcm record -e COUNTER -- COMMAND` or `perf record -e COUNTER`",
   }),
+  ["counter.caveat"] = event("counter:text missing:text share:ratio note:text", {
+    advice = "`gcm stat` and measured regions give these about the counters that they open",
+  }),
   ["iteration"] = event(SPAN .. "name:text index:id ops:count allocated:bytes warmup:boolean", {
     advice = "mark iterations in the program, or name their events with --iteration",
   }),

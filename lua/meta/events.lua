@@ -110,6 +110,13 @@
 ---@field period integer
 ---@field ip? integer
 
+---What limits a count.
+---@class gcm.CounterCaveat: gcm.Header
+---@field counter? string
+---@field missing? string why it could not be counted
+---@field share? number of the iteration that it was counted for, if it was scaled up
+---@field note? string
+
 ---@class gcm.Iteration: gcm.Span
 ---@field name? string
 ---@field index? integer

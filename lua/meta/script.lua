@@ -53,6 +53,20 @@ function gcm.symbol(e, name) end
 ---@return string
 function gcm.format(value, unit) end
 
+---@class gcm.CounterDescription
+---@field name string without PMU, terms and precision: "cycles:u" for "cpu_core/cycles/upp"
+---@field generic? string perf's name for it, if every machine knows it: "cache-misses" for "miss"
+---@field modes string "" if it counts everywhere, else such as ":u"
+---@field unit "count"|"ns"
+---@field better "lower"|"higher"
+---@field period integer the default sampling interval
+---@field minimum_period integer
+
+---What the catalogue knows about a counter, by any spelling.
+---@param name string
+---@return gcm.CounterDescription
+function gcm.counter(name) end
+
 ---@class gcm.Definition
 ---@field name string
 
@@ -149,6 +163,7 @@ local Evaluator = {}
 ---@overload fun(self, type: "thread.interval", handler: fun(e: gcm.Interval))
 ---@overload fun(self, type: "thread.name", handler: fun(e: gcm.ThreadName))
 ---@overload fun(self, type: "counter.sample", handler: fun(e: gcm.CounterSample))
+---@overload fun(self, type: "counter.caveat", handler: fun(e: gcm.CounterCaveat))
 ---@overload fun(self, type: "iteration", handler: fun(e: gcm.Iteration))
 function Evaluator:on(type, where, handler) end
 
@@ -205,6 +220,12 @@ function Metric:at(place) end
 ---@return gcm.State[]
 ---@overload fun(self) keeps the history for a library's sake; call it where the metric is built
 function Metric:states(which, from, to) end
+
+---Asks for a counter when gcm records or counts. It arrives as `counter.sample` under this name.
+---@param name string
+---@param options? {period?: integer}
+---@return gcm.CounterDescription
+function Metric:counter(name, options) end
 
 ---Runs once for the total and once per scope. Adds and notes go to that scope alone.
 ---@param callback fun(scope: gcm.Scope)

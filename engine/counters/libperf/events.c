@@ -1,12 +1,18 @@
 #include "counters/events.h"
 
+#include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <perf/core.h>
 #include <perf/cpumap.h>
 #include <perf/evlist.h>
 #include <perf/evsel.h>
 #include <perf/threadmap.h>
 #include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
 
 static void start_libperf(void) {
   libperf_init(NULL);
@@ -67,6 +73,34 @@ EventList *events_open(const struct perf_event_attr *attrs, size_t count, bool g
 
 void events_close(EventList *list) {
   perf_evlist__delete(list);
+}
+
+static bool holds(EventList *list, uint64_t id) {
+  struct perf_evsel *event;
+  perf_evlist__for_each_evsel(list, event) {
+    struct perf_counts_values counts;
+    if (perf_evsel__read(event, 0, 0, &counts) == 0 && counts.id == id)
+      return true;
+  }
+  return false;
+}
+
+/* libperf hides its descriptors, so they are recognised among the process's by their event ids. */
+void events_close_on_exec(EventList *list) {
+  DIR *descriptors = opendir("/proc/self/fd");
+  if (!descriptors)
+    return;
+  for (struct dirent *entry; (entry = readdir(descriptors));) {
+    char target[32] = "";
+    if (readlinkat(dirfd(descriptors), entry->d_name, target, sizeof target - 1) < 0 ||
+        strcmp(target, "anon_inode:[perf_event]") != 0)
+      continue;
+    int descriptor = (int)strtol(entry->d_name, NULL, 10);
+    uint64_t id = 0;
+    if (ioctl(descriptor, PERF_EVENT_IOC_ID, &id) == 0 && holds(list, id))
+      fcntl(descriptor, F_SETFD, FD_CLOEXEC);
+  }
+  closedir(descriptors);
 }
 
 void events_enable(EventList *list) {

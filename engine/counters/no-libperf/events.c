@@ -14,6 +14,10 @@ void events_close(EventList *list) {
   (void)list;
 }
 
+void events_close_on_exec(EventList *list) {
+  (void)list;
+}
+
 void events_enable(EventList *list) {
   (void)list;
 }

@@ -14,6 +14,7 @@ local COMMANDS = {
   { "merge", "total results that were saved with --format state" },
   { "events", "list a trace's event types, counts and fields" },
   { "dump", "print a trace's events as JSON lines" },
+  { "stat", "count what a command does: counters, time and memory" },
   { "list", "list the metrics, or describe some" },
   { "new", "start a metric script and its spec" },
 }

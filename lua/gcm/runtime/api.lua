@@ -9,6 +9,13 @@ local api = { copy = copies.copy, field = copies.field, symbol = copies.symbol, 
 api.source = require("gcm.runtime.text_source").define
 
 ---@param name string
+---@return gcm.CounterDescription
+function api.counter(name)
+  failure.expect(type(name) == "string" and name:find("%S"), "gcm.counter takes the name of a counter")
+  return require("gcm.runtime.counters.spelling").describe(name)
+end
+
+---@param name string
 ---@param description string
 ---@param build function
 ---@return gcm.Defined

@@ -11,6 +11,10 @@ local states = require "gcm.result.state"
 local runtime = {}
 
 local function end_pushed_run()
+  local regions = package.loaded["gcm.runtime.counters.regions"]
+  if regions then
+    regions.close()
+  end
   local pushing = package.loaded["gcm.runtime.pushing"]
   if pushing then
     pushing.finish()
@@ -60,7 +64,25 @@ end
 ---@param name string
 ---@param fields table
 function runtime.push(name, fields)
+  local regions = package.loaded["gcm.runtime.counters.regions"]
+  if regions then
+    regions.place(fields)
+  end
   require("gcm.runtime.pushing").push(name, fields)
+end
+
+---@param pid integer
+---@param tid integer
+---@return gcm.Meter
+function runtime.open_region(pid, tid)
+  return require("gcm.runtime.counters.regions").open(pid, tid)
+end
+
+---@param words string[]
+---@param ops integer
+function runtime.count(words, ops)
+  require("gcm.runtime.counters.regions").evaluate()
+  require("gcm.runtime.counters.command")(words, ops)
 end
 
 function runtime.finish()

@@ -11,6 +11,7 @@ local units = require "gcm.units"
 
 ---@class gcm.MetricEvaluator: gcm.BaseEvaluator
 ---@field finishes function[]
+---@field counters string[] what m:counter asked for, each as it would follow -e
 local Metric = Evaluator.extend()
 
 Metric.at = scopes.at
@@ -20,6 +21,7 @@ local UNITS = { ns = true, time = true, bytes = true, count = true, ratio = true
 local COLUMN_UNITS = { address = true, id = true, text = true, boolean = true, table = true, stack = true }
 local OPTIONS = {
   instrument = { by = true, better = true, help = true, top = true, hidden = true },
+  counter = { period = true },
   table = { columns = true, top = true, sort = true, help = true },
 }
 
@@ -28,7 +30,7 @@ local OPTIONS = {
 ---@return gcm.MetricEvaluator
 function Metric.build(definition, evaluation)
   local metric = Evaluator.new(Metric, definition, evaluation)
-  metric.finishes = {}
+  metric.finishes, metric.counters = {}, {}
   states.prepare(definition.build)
   definition.build(metric)
   return metric
@@ -136,6 +138,20 @@ function Metric:ratio(name, unit, numerator, denominator, options)
   failure.expect(named, "m:ratio takes a name, a unit and the names of two values")
   local declaration = declare(self, "ratio", name, unit, options or {})
   declaration.numerator, declaration.denominator = numerator, denominator
+end
+
+---@param name string
+---@param options? {period?: integer}
+---@return gcm.CounterDescription
+function Metric:counter(name, options)
+  failure.expect(type(name) == "string" and name:find("^%S+$"), "m:counter takes the name of a counter")
+  check_options(options or {}, OPTIONS.counter)
+  local spelling = require "gcm.runtime.counters.spelling"
+  local counter, period = spelling.describe(name), options and options.period
+  local fits = not period or math.type(period) == "integer" and period >= (counter.generic and counter.minimum_period or 1)
+  failure.expect(fits, "the period of %s must be a whole number from %d up", name, counter.minimum_period)
+  table.insert(self.counters, period and spelling.with_period(name, period) or name)
+  return counter
 end
 
 ---@param callback function

@@ -1,4 +1,5 @@
 -- The run that a host's pushed events form.
+local Evaluation = require "gcm.runtime.evaluation"
 local PushedFeed = require "gcm.runtime.pushed_feed"
 local evaluate = require "gcm.runtime.evaluate"
 local harvest = require "gcm.runtime.harvest"
@@ -34,6 +35,25 @@ function pushing.push(name, fields)
     end
   end
   feed, streaming = current, evaluation
+end
+
+---The run that is under way, or a new one with this name.
+---@param name string
+---@return gcm.PushedFeed
+function pushing.run(name)
+  feed = feed or PushedFeed.new(name)
+  return feed
+end
+
+---The loaded metrics as built, to learn what they ask for.
+---@return gcm.MetricEvaluator[]
+function pushing.metrics()
+  if streaming then
+    return streaming.metrics
+  end
+  local evaluation <close> = Evaluation.open(PushedFeed.new(), session.settings)
+  evaluation:build(session.metrics())
+  return evaluation.metrics
 end
 
 ---Ends the run, if there is one.

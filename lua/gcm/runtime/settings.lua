@@ -20,6 +20,9 @@ local units = require "gcm.units"
 ---@field iteration? string
 ---@field symfs? string
 ---@field table? string
+---@field counters? string[] what gcm_begin and gcm_count count
+---@field name? string of the iterations that they make
+---@field command_to_stderr? boolean
 ---@field strict? boolean
 ---@field allow_loss? boolean
 ---@field color? boolean
@@ -120,6 +123,8 @@ local SETTERS = {
   iteration = set_text,
   symfs = set_text,
   table = set_text,
+  name = set_text,
+  ["command-to-stderr"] = set_switch,
   strict = set_switch,
   ["allow-loss"] = set_switch,
   color = set_switch,
@@ -155,6 +160,12 @@ end
 function SETTERS.budget(all, value)
   local budget, why = require("gcm.result.budget").parse(value)
   table.insert(all.budgets, budget or failure.usage("%s", why))
+end
+
+function SETTERS.counters(all, value)
+  local groups, why = require("gcm.runtime.counters.names").parse { value }
+  all.counters = groups and (all.counters or {}) or failure.usage("%s", why)
+  table.insert(all.counters, value)
 end
 
 function SETTERS.report(all)

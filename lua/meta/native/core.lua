@@ -15,6 +15,8 @@
 ---@field read_each fun(self, traces: string[]): true?, string, integer
 ---@field merge fun(self, name: string, state: string): true?, string, integer
 ---@field push fun(self, type: string, fields: table): true?, string, integer
+---@field measure fun(self, subject: function, iterations: integer, ops: integer): true?, string, integer
+---@field count fun(self, command: string[], ops: integer): true?, string, integer
 ---@field finish fun(self): true?, string, integer
 ---@field status fun(self): true?, string, integer
 ---@field check fun(self, budget: string): true?, string, integer

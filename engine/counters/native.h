@@ -1,0 +1,10 @@
+/* The Lua module gcm.native.counters, which lua/gcm/runtime/counters/ builds on. */
+#pragma once
+
+#include <lua.h>
+
+#include "counters/meter.h"
+
+/* Makes the userdata that `native.meter` returns; it frees its Meter when closed or collected. */
+int counters_new_meter(lua_State *lua);
+Meter *counters_check_meter(lua_State *lua, int index);

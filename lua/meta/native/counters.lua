@@ -1,0 +1,22 @@
+---@meta gcm.native.counters
+-- engine/counters/native.c and native_meter.c.
+
+---@class gcm.Meter
+---@field add fun(self, group: gcm.KernelEvent[]): integer?, integer, integer first slot; or nil, errno, member
+---@field read_usage fun(self) makes every lap of the calling thread read getrusage too
+---@field running fun(self): boolean
+---@field laps fun(self): integer
+---@field lap fun(self, lap: integer): integer, integer, integer start, end, operations
+---@field reading fun(self, lap: integer, slot: integer): integer, integer, integer count, ns enabled, ns running
+---@field usage fun(self, lap: integer, field: string): integer
+---@field forget fun(self) drops the laps
+---@field close fun(self) leaves it empty
+
+---@class gcm.NativeCounters
+---@field encode fun(name: string): gcm.KernelEvent?, string?
+---@field meter fun(command_pid?: integer): gcm.Meter
+---@field now fun(): integer
+---@field fork fun(words: string[], to_stderr?: boolean): userdata?, any held command, pid; or nil, why
+---@field run_lap fun(held: userdata, meter: gcm.Meter, ops: integer): integer?, any, integer status, signal, peak RSS
+local counters = {}
+return counters

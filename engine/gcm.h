@@ -99,6 +99,18 @@ GCM_API gcm_status gcm_read_each(gcm *engine, const char *const *traces, size_t 
  * `name` is what errors call it. */
 GCM_API gcm_status gcm_merge(gcm *engine, const char *name, const char *state);
 
+typedef enum gcm_growth {
+  GCM_WAITING, /* the trace does not exist yet, or holds nothing that gcm knows */
+  GCM_GROWING,
+  GCM_ENDED
+} gcm_growth;
+
+/* Reads what has been added to a growing trace since the last call, across its rotation. Only the
+ * start of a pipe is waited for. Pass NULL for `trace` once nothing more will be written. Until the
+ * trace has ended, each gcm_finish gives two scopes: the total so far, and what was read since the
+ * gcm_finish before. */
+GCM_API gcm_status gcm_follow(gcm *engine, const char *trace, gcm_growth *growth);
+
 /* Hands the metrics one event. The fields named time, pid, tid, cpu and comm are its header.
  * Pushed events form one run, which ends at the next call that reads or at gcm_finish. They may be
  * held until then, so a script's error can show later than the event that caused it. */

@@ -97,6 +97,20 @@ gcm_status gcm_read_each(gcm *engine, const char *const *traces, size_t count) {
   return call_with_list(engine, "read_each", (Texts){traces, count});
 }
 
+static void take_growth(lua_State *lua, void *growth) {
+  if (growth)
+    *(gcm_growth *)growth = (gcm_growth)lua_tointeger(lua, -1);
+}
+
+gcm_status gcm_follow(gcm *engine, const char *trace, gcm_growth *growth) {
+  return engine_call(engine, &(Call){.module = "gcm.runtime.following",
+                                     .function = "read",
+                                     .texts = &trace,
+                                     .text_count = 1,
+                                     .take_result = take_growth,
+                                     .context = growth});
+}
+
 typedef struct Fields {
   const gcm_item *items;
   size_t count;

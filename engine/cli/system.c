@@ -52,6 +52,16 @@ static int seconds(lua_State *lua) {
   return 1;
 }
 
+/* A signal ends it early. */
+static int sleep_seconds(lua_State *lua) {
+  double wanted = luaL_checknumber(lua, 1);
+  if (wanted > 0 && wanted < INT_MAX) {
+    time_t whole = (time_t)wanted;
+    nanosleep(&(struct timespec){whole, (long)((wanted - (double)whole) * 1e9)}, NULL);
+  }
+  return 0;
+}
+
 static int resolve(lua_State *lua) {
   const char *path = luaL_checkstring(lua, 1);
   char real[PATH_MAX];
@@ -92,6 +102,7 @@ int luaopen_gcm_system(lua_State *lua) {
                                        {"caught_signal", caught_signal},
                                        {"terminal_width", terminal_width},
                                        {"seconds", seconds},
+                                       {"sleep", sleep_seconds},
                                        {"resolve", resolve},
                                        {"open_beside", open_beside},
                                        {NULL, NULL}};

@@ -53,6 +53,9 @@ static bool start_stages(Recording *recording) {
 }
 
 static bool pull_idle_sources(Recording *recording) {
+  if (recording->follow && recording->sources.count == 1 &&
+      reader_has_hung_up(recording->sources.items[0]->reader))
+    recording->follow = false;
   for (size_t i = 0; i < recording->sources.count; i++) {
     Source *source = recording->sources.items[i];
     if (source->step == SOURCE_IDLE && !pull(recording, source))

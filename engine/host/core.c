@@ -75,6 +75,17 @@ static int read_each(lua_State *lua) {
   return read_with(lua, gcm_read_each);
 }
 
+static int follow(lua_State *lua) {
+  static const char *const NAMES[] = {"waiting", "growing", "ended"};
+  HostEngine *host = host_engine(lua);
+  gcm_growth growth;
+  gcm_status status = gcm_follow(host->engine, luaL_optstring(lua, 2, NULL), &growth);
+  if (status != GCM_OK)
+    return host_outcome(lua, host, status);
+  lua_pushstring(lua, NAMES[growth]);
+  return 1;
+}
+
 typedef struct Items {
   gcm_item *items; /* NULL while they are counted */
   size_t count;
@@ -164,23 +175,15 @@ static int new_engine(lua_State *lua) {
 }
 
 int luaopen_gcm_core(lua_State *lua) {
-  static const luaL_Reg methods[] = {{"configure", configure},
-                                     {"load", load},
-                                     {"read", read_joined},
-                                     {"read_each", read_each},
-                                     {"merge", merge},
-                                     {"check", check},
-                                     {"push", push},
-                                     {"finish", finish},
-                                     {"status", status},
-                                     {"walk", walk},
-                                     {"write", write_result},
-                                     {"query", query},
-                                     {"measure", host_measure},
-                                     {"count", host_count},
-                                     {"__close", close_engine},
-                                     {"__gc", close_engine},
-                                     {NULL, NULL}};
+  static const luaL_Reg methods[] = {{"configure", configure}, {"load", load},
+                                     {"read", read_joined},    {"read_each", read_each},
+                                     {"merge", merge},         {"check", check},
+                                     {"follow", follow},       {"push", push},
+                                     {"finish", finish},       {"status", status},
+                                     {"walk", walk},           {"write", write_result},
+                                     {"query", query},         {"measure", host_measure},
+                                     {"count", host_count},    {"__close", close_engine},
+                                     {"__gc", close_engine},   {NULL, NULL}};
   luaL_newmetatable(lua, NAME);
   luaL_setfuncs(lua, methods, 0);
   lua_pushvalue(lua, -1);

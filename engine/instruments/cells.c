@@ -118,5 +118,5 @@ void cells_free(Cells *cells) {
   map_free(&cells->by_hash);
   map_free(&cells->newest_by_scope);
   arena_free(&cells->arena);
-  *cells = (Cells){0};
+  *cells = (Cells){.bucketed = cells->bucketed};
 }

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <poll.h>
 #include <stdatomic.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -24,6 +25,8 @@ struct Reader {
   bool regular;
   bool examined; /* for compression */
   bool follow;
+  bool is_pipe;
+  bool hung_up;
   bool cut;
   uint64_t file_size;
   _Atomic uint64_t file_offset; /* the progress bar reads it while a decoding thread moves it */
@@ -58,6 +61,7 @@ static bool open_file(Reader *reader, const char *path) {
   /* Files in /proc and tracefs claim to be empty; standard input may be partly read. */
   reader->regular =
       S_ISREG(status.st_mode) && status.st_size > 0 && lseek(reader->descriptor, 0, SEEK_CUR) == 0;
+  reader->is_pipe = !S_ISREG(status.st_mode);
   reader->file_size = reader->regular ? (uint64_t)status.st_size : 0;
   return true;
 }
@@ -89,7 +93,13 @@ void reader_close(Reader *reader) {
   free(reader);
 }
 
+static bool has_data(const Reader *reader, int patience_ms) {
+  return poll(&(struct pollfd){.fd = reader->descriptor, .events = POLLIN}, 1, patience_ms) > 0;
+}
+
 static size_t read_file(Reader *reader, uint64_t offset, void *into, size_t room) {
+  if (reader->follow && reader->is_pipe && offset >= COMPRESSION_MAGIC_SIZE && !has_data(reader, 0))
+    return 0;
   while (offset <= INT64_MAX / 2 && (!reader->go_on || reader->go_on(reader->context))) {
     ssize_t got = reader->regular ? pread(reader->descriptor, into, room, (off_t)offset)
                                   : read(reader->descriptor, into, room);
@@ -97,6 +107,7 @@ static size_t read_file(Reader *reader, uint64_t offset, void *into, size_t room
       continue;
     if (got < 0)
       return fail(reader, "read it");
+    reader->hung_up = got == 0 && reader->is_pipe;
     if (got == 0 && offset < reader->file_size && !reader->follow)
       error_set(reader->error, GCM_BAD_INPUT,
                 "%s: at offset %" PRIu64 ": the file shrank while it was read; read a copy of it",
@@ -262,6 +273,19 @@ void reader_supervise(Reader *reader, bool (*go_on)(void *context), void *contex
 
 void reader_follow(Reader *reader) {
   reader->follow = true;
+}
+
+bool reader_has_hung_up(const Reader *reader) {
+  return reader->hung_up;
+}
+
+bool reader_wait(Reader *reader) {
+  enum { PATIENCE_MS = 100 };
+  while (reader->follow && reader->is_pipe && !reader->hung_up &&
+         (!reader->go_on || reader->go_on(reader->context)))
+    if (has_data(reader, PATIENCE_MS))
+      return true;
+  return false;
 }
 
 bool reader_was_cut(const Reader *reader) {

@@ -36,6 +36,10 @@ size_t reader_read_at(Reader *reader, uint64_t offset, void *into, size_t size);
 void reader_supervise(Reader *reader, bool (*go_on)(void *context), void *context);
 /* The file is still being written, so it is no failure if it shrinks. */
 void reader_follow(Reader *reader);
+/* A followed pipe is read without waiting, once it has begun. This waits for more of it; false if
+ * none can come, or if it is no pipe. */
+bool reader_wait(Reader *reader);
+bool reader_has_hung_up(const Reader *reader);
 
 /* Whether the input ended inside a compressed stream. */
 bool reader_was_cut(const Reader *reader);

@@ -9,7 +9,7 @@ static const int64_t PROGRESS_INTERVAL = NS_PER_SECOND / 20;
 static const int64_t PATIENCE = NS_PER_SECOND;
 static const char TOO_SLOW[] = "the time limit has passed; raise it with --time-limit";
 
-static int64_t now(void) {
+int64_t script_now(void) {
   struct timespec time;
   clock_gettime(CLOCK_MONOTONIC, &time);
   return time.tv_sec * NS_PER_SECOND + time.tv_nsec;
@@ -36,15 +36,15 @@ static bool runs_away(Script *script, lua_State *lua, lua_Debug *frame) {
   if (!script->interrupted || !lua_getinfo(lua, "S", frame) || script_is_engine_code(frame))
     return false;
   if (!script->interrupted_since || script->interrupted_turn != script->turn) {
-    script->interrupted_since = now();
+    script->interrupted_since = script_now();
     script->interrupted_turn = script->turn;
   }
-  return now() - script->interrupted_since > PATIENCE;
+  return script_now() - script->interrupted_since > PATIENCE;
 }
 
 static void check(lua_State *lua, lua_Debug *frame) {
   Script *script = script_of(lua);
-  bool late = script->deadline && now() > script->deadline;
+  bool late = script->deadline && script_now() > script->deadline;
   if (!late && !runs_away(script, lua, frame))
     return;
   /* Every instruction fails from here on, so that no pcall in the script can hold out. */
@@ -58,7 +58,7 @@ static void check(lua_State *lua, lua_Debug *frame) {
 /* A hook slows every instruction down, so there is none until it is needed. */
 void script_start_clock(Script *script) {
   double limit = script->options.time_limit;
-  script->deadline = limit > 0 && limit < 1e9 ? now() + (int64_t)(limit * 1e9) : 0;
+  script->deadline = limit > 0 && limit < 1e9 ? script_now() + (int64_t)(limit * 1e9) : 0;
   script->interrupted_since = 0;
   lua_sethook(script->lua, check, script->deadline || script->interrupted ? LUA_MASKCOUNT : 0,
               INSTRUCTIONS_BETWEEN_CHECKS);
@@ -70,16 +70,16 @@ void script_interrupt(Script *script) {
 }
 
 void script_report_progress(Script *script, uint64_t done, uint64_t total) {
-  if (!script->options.progress || now() < script->next_progress)
+  if (!script->options.progress || script_now() < script->next_progress)
     return;
-  script->next_progress = now() + PROGRESS_INTERVAL;
+  script->next_progress = script_now() + PROGRESS_INTERVAL;
   if (script->options.progress(script->options.context, done, total))
     script->interrupted = true;
 }
 
 bool script_reads_on(Recording *recording) {
   Script *script = script_of(recording->lua);
-  if (script->deadline && now() > script->deadline)
+  if (script->deadline && script_now() > script->deadline)
     return error_set(&recording->error, GCM_USAGE, "%s", TOO_SLOW);
   uint64_t done = 0;
   uint64_t total = 0;

@@ -118,6 +118,16 @@ static int run(lua_State *lua) {
   return 1;
 }
 
+static int stop_following(lua_State *lua) {
+  script_recording(lua)->follow = false;
+  return 0;
+}
+
+static int now(lua_State *lua) {
+  lua_pushinteger(lua, script_now());
+  return 1;
+}
+
 static int finish(lua_State *lua) {
   return leave(lua, merge_finish(enter(lua)));
 }
@@ -202,6 +212,8 @@ int luaopen_gcm_native_recording(lua_State *lua) {
                                        {"run", run},
                                        {"drain", drain},
                                        {"finish", finish},
+                                       {"stop_following", stop_following},
+                                       {"now", now},
                                        {"warn", warn},
                                        {"interrupted", interrupted},
                                        {"describe", describe},

@@ -52,9 +52,10 @@ static bool search(lua_State *lua, Reading *reading) {
   for (Line line; reader_offset(log->reader) < SEARCH_LIMIT;) {
     LineStep step = log_peek(log, index, &line);
     reading_ensure(lua, reading, step != LINE_FAILED);
-    if (step == LINE_END) {
-      if (log->ahead_size < SOURCE_HEAD_SIZE)
+    if (step == LINE_END && log->ahead_size < SOURCE_HEAD_SIZE) {
+      if (!reader_wait(log->reader))
         break;
+    } else if (step == LINE_END) {
       log_drop(log, index);
       index = 0;
       is_late = true;
@@ -134,9 +135,8 @@ static bool can_be_rotated(lua_State *lua) {
 static bool detect_set(lua_State *lua, Reading *reading, bool found) {
   Log *log = &reading->log;
   const char *path = reading->source->path;
-  struct stat own, named;
-  if (!log->is_file || fstat(reader_descriptor(log->reader), &own) != 0 ||
-      stat(path, &named) != 0 || !rotation_same_file(&own, &named))
+  struct stat own;
+  if (!log->is_file || fstat(reader_descriptor(log->reader), &own) != 0)
     return found;
   RotatedFiles *files = &log->files;
   reading_ensure(lua, reading, rotation_list(path, &log->paths, files));

@@ -23,8 +23,9 @@ bool log_open(Log *log, Source *source, const char *path) {
     return false;
   if (source->recording->follow)
     reader_follow(log->reader);
-  struct stat status;
-  log->is_file = fstat(reader_descriptor(log->reader), &status) == 0 && S_ISREG(status.st_mode);
+  struct stat own, named;
+  log->is_file = fstat(reader_descriptor(log->reader), &own) == 0 && S_ISREG(own.st_mode) &&
+                 (path || (stat(source->path, &named) == 0 && rotation_same_file(&own, &named)));
   log->lines = lines_open(log->reader, error);
   return log->lines != NULL;
 }
@@ -38,7 +39,7 @@ void log_close(Log *log) {
 }
 
 bool log_is_growing(const Log *log) {
-  return log->source->recording->follow && log->is_file && log->files_taken == log->files.count;
+  return log->source->recording->follow && log->files_taken == log->files.count;
 }
 
 LineStep log_peek(Log *log, size_t index, Line *line) {
@@ -121,7 +122,7 @@ static bool find_successors(Log *log, const struct stat *own) {
 static LineStep notice_rotation(Log *log) {
   struct stat own, named;
   uint64_t done, total;
-  if (strcmp(log->source->path, "-") == 0 || fstat(reader_descriptor(log->reader), &own) != 0)
+  if (!log->is_file || fstat(reader_descriptor(log->reader), &own) != 0)
     return LINE_END;
   reader_progress(log->reader, &done, &total);
   if (stat(log->name, &named) == 0 && rotation_same_file(&own, &named) &&

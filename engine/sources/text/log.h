@@ -10,7 +10,7 @@ typedef struct Log {
   const char *name; /* what messages call the file being read */
   Reader *reader;
   LineReader *lines;
-  bool is_file; /* and not a pipe */
+  bool is_file; /* that has a name, and not a pipe or standard input */
 
   RotatedFiles files; /* to be read after this one */
   size_t files_taken;

@@ -12,6 +12,7 @@ local COMMANDS = {
   { "run", "evaluate metrics on traces" },
   { "report", "run every shipped metric that a trace can feed" },
   { "merge", "total results that were saved with --format state" },
+  { "watch", "follow a growing log, with a result per interval" },
   { "events", "list a trace's event types, counts and fields" },
   { "dump", "print a trace's events as JSON lines" },
   { "stat", "count what a command does: counters, time and memory" },

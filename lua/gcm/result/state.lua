@@ -100,7 +100,7 @@ end
 ---@param into gcm.Tally
 ---@param more gcm.Tally
 ---@param declarations gcm.Declaration[]
-local function merge_tallies(into, more, declarations)
+function states.merge_tallies(into, more, declarations)
   add_extent(into, more)
   for name, gap in pairs(more.missing) do
     local known = into.missing[name] or { why = gap.why, runs = 0 }
@@ -146,7 +146,7 @@ function states.merge(into, more)
     end
     take_instruments(into, more.instruments)
     take_instruments(more, into.instruments)
-    merge_tallies(into.total, more.total, into.instruments)
+    states.merge_tallies(into.total, more.total, into.instruments)
   end
   append(into.runs, more.runs)
   append(into.inputs, more.inputs)

@@ -61,7 +61,7 @@ function Evaluation.open(feed, settings)
     types.declare(name, definitions.events[name])
   end
   feed:open(settings)
-  return setmetatable(
+  Evaluation.latest = setmetatable(
     {
       feed = feed,
       settings = settings,
@@ -78,6 +78,7 @@ function Evaluation.open(feed, settings)
     },
     Evaluation
   )
+  return Evaluation.latest
 end
 
 function Evaluation:__close()

@@ -94,6 +94,22 @@ function harvest.inputs(feed)
   return info.inputs, warnings
 end
 
+---A state of one run, without its figures.
+---@param evaluation gcm.Evaluation
+---@param info gcm.RecordingInfo
+---@return gcm.State
+function harvest.outline(evaluation, info)
+  local state = states.new()
+  state.instruments, state.partial = evaluation.declarations, evaluation.partial
+  state.inputs, state.warnings = harvest.inputs(evaluation.feed)
+  for i, metric in ipairs(evaluation.metrics) do
+    state.metrics[i] = { name = metric.definition.name, description = metric.definition.description }
+  end
+  local started = info.start and info.to_unix and info.start + info.to_unix
+  state.runs[1] = { name = evaluation.feed.name, started = started, results = {} }
+  return state
+end
+
 ---After Evaluation:flush.
 ---@param evaluation gcm.Evaluation
 ---@return gcm.State
@@ -105,14 +121,7 @@ function harvest.state(evaluation)
   for _, part in ipairs(parts) do
     harvest.finish(evaluation, part)
   end
-  local state, absent = states.new(), harvest.absent(evaluation)
-  state.instruments, state.partial = evaluation.declarations, evaluation.partial
-  state.inputs, state.warnings = harvest.inputs(evaluation.feed)
-  for i, metric in ipairs(evaluation.metrics) do
-    state.metrics[i] = { name = metric.definition.name, description = metric.definition.description }
-  end
-  local started = info.start and info.to_unix and info.start + info.to_unix
-  state.runs[1] = { name = evaluation.feed.name, started = started, results = {} }
+  local state, absent = harvest.outline(evaluation, info), harvest.absent(evaluation)
   for i, part in ipairs(parts) do
     local tally = harvest.tally(evaluation, part, absent, info.start)
     state.total = part.total and tally or state.total

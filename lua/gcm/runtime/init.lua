@@ -87,6 +87,10 @@ end
 
 function runtime.finish()
   session.result, session.finished = nil, nil
+  local following = package.loaded["gcm.runtime.following"]
+  if following and following.is_on() then
+    session.add(following.state())
+  end
   end_pushed_run()
   local state = session.state
   session.state, session.claimed = states.new(), {}

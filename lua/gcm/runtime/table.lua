@@ -113,7 +113,7 @@ function Table:collect(scope, origin)
 end
 
 function Table:release()
-  self.by_scope = {}
+  self.by_scope, self.thresholds = {}, {}
 end
 
 return Table

@@ -1,6 +1,8 @@
 ---@meta gcm.core
 -- engine/host/core.c. Each method returns true; or nil, the message and the gcm_status.
 
+---@alias gcm.Growth "waiting"|"growing"|"ended"
+
 ---@class gcm.EngineOptions
 ---@field progress? fun(done: integer, total: integer): boolean? true stops the reading
 ---@field print? fun(text: string)
@@ -13,6 +15,7 @@
 ---@field load fun(self, metric: string, text?: string): true?, string, integer
 ---@field read fun(self, joined: string[]): true?, string, integer
 ---@field read_each fun(self, traces: string[]): true?, string, integer
+---@field follow fun(self, trace: string?): gcm.Growth?, string, integer
 ---@field merge fun(self, name: string, state: string): true?, string, integer
 ---@field push fun(self, type: string, fields: table): true?, string, integer
 ---@field measure fun(self, subject: function, iterations: integer, ops: integer): true?, string, integer

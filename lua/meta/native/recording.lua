@@ -20,6 +20,8 @@
 ---@field mute fun(input: integer, pid: integer?)
 ---@field start fun()
 ---@field run fun(): "ended"|"idle"|"stopped"
+---@field stop_following fun() nothing more will be written to its files
+---@field now fun(): integer on a steady clock
 ---@field drain fun()
 ---@field finish fun()
 ---@field warn fun(text: string)

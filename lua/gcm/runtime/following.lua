@@ -1,0 +1,153 @@
+-- A recording that is still being written: gcm_follow reads on, and gcm_finish closes an interval.
+--
+-- The instruments' total holds one interval at a time and is then added to a running total, so
+-- memory does not grow however long this goes on.
+local Evaluation = require "gcm.runtime.evaluation"
+local FileFeed = require "gcm.runtime.file_feed"
+local evaluate = require "gcm.runtime.evaluate"
+local failure = require "gcm.runtime.failure"
+local files = require "gcm.native.files"
+local harvest = require "gcm.runtime.harvest"
+local recording = require "gcm.native.recording"
+local render = require "gcm.result.render"
+local session = require "gcm.runtime.session"
+local states = require "gcm.result.state"
+
+local following = {}
+
+-- gcm_growth
+local WAITING, GROWING, ENDED = 0, 1, 2
+
+-- A table without `top` keeps this many of its latest rows in the running total.
+local ROW_LIMIT = 1000
+
+---@class gcm.Followed
+---@field evaluation gcm.Evaluation
+---@field total gcm.Tally
+---@field elapsed integer from the recording's start to the end of the last interval
+---@field closed_at integer when that was, on the steady clock
+---@field ended? boolean
+
+---@type gcm.Followed?
+local followed
+
+---@param trace string
+---@return gcm.Followed? nil while the file holds nothing that gcm knows
+local function open(trace)
+  local kind = trace == "-" and "other" or files.stat(trace)
+  if not kind then
+    return nil
+  end
+  local feed = FileFeed.new { trace }
+  feed.follow = true
+  local evaluation, why = failure.unless_bad_input(function()
+    return evaluate.start(feed, session.settings, session.metrics())
+  end)
+  if evaluation then
+    return { evaluation = evaluation, total = states.new().total, elapsed = 0, closed_at = recording.now() }
+  elseif kind == "other" or recording.describe().inputs[1] then
+    failure.input("%s", why)
+  end
+end
+
+---@return gcm.Followed
+local function current()
+  local run = followed --[[@as gcm.Followed]]
+  if run.evaluation ~= Evaluation.latest then
+    followed = nil
+    failure.usage("the engine has read another trace since gcm_follow; use a second engine for that")
+  end
+  return run
+end
+
+---@param trace string? nil: nothing more will be written
+---@return integer growth
+function following.read(trace)
+  if not followed then
+    followed = trace and open(trace)
+    if not followed then
+      return WAITING
+    end
+    -- A source gives up what it holds back the second time that it finds nothing new.
+    followed.evaluation.feed:read()
+  end
+  local run = current()
+  if not trace then
+    recording.stop_following()
+  end
+  if not run.ended and run.evaluation.feed:read() ~= "idle" then
+    run.ended = true
+    run.evaluation:flush()
+  end
+  return run.ended and ENDED or GROWING
+end
+
+---@return boolean
+function following.is_on()
+  return followed ~= nil
+end
+
+---An interval lasts as long as was waited, or as long as the recording has grown if that is more.
+---@param run gcm.Followed
+---@param info gcm.RecordingInfo
+---@return gcm.Part
+local function close_interval(run, info)
+  local now, start = recording.now(), run.elapsed
+  local covered = info.start and info.stop and info.stop - info.start
+  run.elapsed, run.closed_at = math.max(start + now - run.closed_at, covered or 0), now
+  local length = run.elapsed - start
+  local part = { id = 0, total = true, name = { start = start, duration = length } }
+  if covered then
+    part.start, part.wall = info.start + start, length
+  end
+  return part
+end
+
+---@param total gcm.Tally
+---@param tally gcm.Tally
+---@param declarations gcm.Declaration[]
+local function add_to_total(total, tally, declarations)
+  local earlier = total.runs > 0 and {} or tally.missing
+  for name, gap in pairs(total.missing) do
+    earlier[name] = gap
+  end
+  -- What one interval could tell is known from the recording's start.
+  local missing = {}
+  for name, gap in pairs(tally.missing) do
+    missing[name] = earlier[name] and { why = gap.why, runs = 1 }
+  end
+  states.merge_tallies(total, tally, declarations)
+  total.runs, total.missing = 1, missing
+  for _, declaration in ipairs(declarations) do
+    local rows = total.data[declaration.name]
+    if declaration.kind == "table" and not declaration.top and #rows > ROW_LIMIT then
+      total.data[declaration.name] = table.move(rows, #rows - ROW_LIMIT + 1, #rows, 1, {})
+    end
+  end
+end
+
+---The total so far, and the interval since the last call.
+---@return gcm.State
+function following.state()
+  local run = current()
+  local evaluation, info = run.evaluation, recording.describe()
+  local part = close_interval(run, info)
+  harvest.finish(evaluation, part)
+  local tally = harvest.tally(evaluation, part, harvest.absent(evaluation), info.start)
+  local interval = render(tally, evaluation.declarations, part.name, evaluation.notes[0])
+  add_to_total(run.total, tally, evaluation.declarations)
+  evaluation.notes[0], evaluation.missing[0] = {}, nil
+  for _, instrument in pairs(evaluation.instruments) do
+    instrument:release()
+  end
+
+  local state = harvest.outline(evaluation, info)
+  state.total, state.runs[1].results = run.total, { render(run.total, state.instruments, {}), interval }
+  if run.ended then
+    followed = nil
+    recording.close()
+  end
+  return state
+end
+
+return following

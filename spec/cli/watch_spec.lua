@@ -1,0 +1,140 @@
+local json = require "dkjson"
+local shell = require "spec.support.shell"
+
+local MS = 1000000
+local SAMPLE = "spec/fixtures/jvmlog/jdk17-g1.log"
+
+-- The lengths are powers of two, so a total says which pauses it holds.
+local function pause(id)
+  return ("[%d.000s][info][gc] GC(%d) Pause Young (Normal) 9M->1M(64M) %d.000ms\n"):format(id + 1, id, 1 << id)
+end
+
+local function append(path, text)
+  local file <close> = assert(io.open(path, "ab"))
+  assert(file:write(text))
+end
+
+-- A running `gcm watch`; `before` may pipe into it.
+local function start(trace, before)
+  local command = shell.command("watch", "pause", trace, "--every", "50ms", "--count", "600", "--format", "json")
+  local line = ("unset LD_PRELOAD; %s sh -c %s 2>/dev/null"):format(before or "", shell.quote("echo $$; exec " .. command))
+  local pipe = assert(io.popen(line))
+  local watch = { pid = pipe:read("l"), intervals = 0 }
+
+  function watch.next()
+    local result = assert(json.decode((assert(pipe:read("l"), "watch has ended"))))
+    watch.intervals = watch.intervals + result.results[2].values["pause.total"].value
+    return result
+  end
+
+  -- Reads results until their total has reached `ms`, which it must then equal.
+  function watch.reaches(ms)
+    local result
+    repeat
+      result = watch.next()
+    until result.results[1].values["pause.total"].value >= ms * MS
+    assert.equal(ms * MS, result.results[1].values["pause.total"].value)
+    assert.equal(ms * MS, watch.intervals)
+    return result
+  end
+
+  function watch.stop()
+    if watch.pid then
+      shell.run("kill -INT " .. watch.pid)
+      watch.pid, watch.rest = nil, pipe:read("a")
+      return select(3, pipe:close())
+    end
+  end
+  return setmetatable(watch, { __close = watch.stop })
+end
+
+describe("gcm watch", function()
+  it("gives what the log holds, then what is added, and never half a line", function()
+    local log = shell.file("gc.log", pause(0) .. pause(1))
+    local watch <close> = start(log)
+    assert.equal(3 * MS, watch.next().results[2].values["pause.total"].value)
+    append(log, pause(2) .. pause(3):sub(1, -7))
+    watch.reaches(7)
+    local quiet = watch.next().results[2]
+    assert.equal(0, quiet.values["pause.count"].value)
+    assert.is_true(quiet.scope.duration > 0)
+    append(log, pause(3):sub(-6))
+    local result = watch.reaches(15)
+    assert.same({}, result.warnings)
+    assert.near(2 * MS, result.results[1].values["pause.p50"].value, 2000)
+    assert.equal(0, watch.stop())
+    assert.matches('"pause.total"', watch.rest, 1, true)
+  end)
+
+  it("follows rotation by renaming, several at once, and by emptying", function()
+    local log = shell.file("gc.log", pause(0))
+    local watch <close> = start(log)
+    watch.reaches(1)
+    assert(os.rename(log, log .. ".0"))
+    shell.write(log, "")
+    watch.next()
+    append(log .. ".0", pause(1))
+    append(log, pause(2))
+    watch.reaches(7)
+
+    shell.run("kill -STOP " .. watch.pid)
+    assert(os.rename(log, log .. ".1"))
+    shell.write(log .. ".2", pause(3))
+    shell.write(log, pause(4) .. pause(5))
+    shell.run("kill -CONT " .. watch.pid)
+    watch.reaches(63)
+
+    shell.write(log, pause(6))
+    assert.equal(0, watch.reaches(127).inputs[1].lost)
+  end)
+
+  it("waits for a log that does not exist yet", function()
+    local log = shell.directory() .. "/gc.log"
+    local watch <close> = start(log)
+    shell.write(log, "starting\n")
+    append(log, pause(0))
+    watch.reaches(1)
+  end)
+
+  it("follows a pipe that is still open, and ends with it", function()
+    local fifo = shell.directory() .. "/fifo"
+    shell.run("mkfifo " .. shell.quote(fifo))
+    local watch <close> = start("-", "cat " .. shell.quote(fifo) .. " |")
+    local writer <close> = assert(io.open(fifo, "wb"))
+    writer:setvbuf("no")
+    writer:write("starting\n", pause(0))
+    watch.reaches(1)
+    writer:write(pause(1))
+    watch.reaches(3)
+
+    local ran = shell.run(("cat %s | %s"):format(SAMPLE, shell.command("watch", "pause", "-")))
+    assert.equal(0, ran.status)
+    assert.matches("total +5.10 s +28 +910 ms", ran.out)
+  end)
+
+  it("replaces a file with each result, and judges budgets on the total", function()
+    local path = shell.directory() .. "/latest.json"
+    local ran = shell.gcm("watch", "pause", SAMPLE, "--every", "10ms", "--count", "3", "-o", path, "--budget", "pause.max < 100ms")
+    assert.equal(1, ran.status)
+    local results = json.decode(shell.read(path)).results
+    assert.same({ 28, 0 }, { results[1].values["pause.count"].value, results[2].values["pause.count"].value })
+  end)
+
+  it("says why a value is missing", function()
+    local ran = shell.gcm("watch", "pause", "gc", "spec/fixtures/jvmlog/jdk25-zgc-brief.log", "--count", "1")
+    assert.matches("pause is missing: ZGC .*%-Xlog:gc%*", ran.out)
+  end)
+
+  it("refuses wrong usage before it waits", function()
+    for complaint, words in pairs {
+      ["%-%-every takes a time"] = { "absent.log", "--every", "5" },
+      ["%-%-count takes a number"] = { "absent.log", "--count", "0" },
+      ["name a file with %-o"] = { "absent.log", "--format", "csv" },
+      ["name one file"] = { "a.log", "b.log" },
+    } do
+      local ran = shell.gcm("watch", "pause", table.unpack(words))
+      assert.equal(2, ran.status)
+      assert.matches(complaint, ran.err)
+    end
+  end)
+end)

@@ -37,6 +37,11 @@ describe("iterations", function()
     end
   end
 
+  it("warn when lost markers join two of them", function()
+    local report = shell.json("run", "duration", "spec/fixtures/dotnet/net10-dropped.nettrace")
+    assert.matches("iteration 1 is measured from the start of iteration 0", table.concat(report.warnings))
+  end)
+
   it("follow BenchmarkDotNet's warm-up and actual runs, and leave its overhead out", function()
     local writer, provider, time = nettrace.new(), "BenchmarkDotNet.EngineEventSource", 0
     local named = writer:type(provider, 1, "BenchmarkStart", { { "benchmarkName", nettrace.TEXT } })

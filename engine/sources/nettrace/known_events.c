@@ -317,9 +317,9 @@ const NetKnownEvent *nettrace_known_event(const char *provider, uint32_t id) {
   return NULL;
 }
 
-const char *nettrace_known_layout(const char *provider, const char *name) {
+const char *nettrace_fallback_layout(const char *provider, const char *name) {
   if (strcmp(provider, "Microsoft-Diagnostics-DiagnosticSource") == 0 &&
       (strcmp(name, "Event") == 0 || strstr(name, "Activity")))
     return "SourceName:text EventName:text Arguments:[u16]{Key:text Value:text}";
-  return NULL;
+  return "Data:[*]u8";
 }

@@ -16,5 +16,5 @@ typedef struct NetKnownEvent {
 
 /* NULL if the event is not known. */
 const NetKnownEvent *nettrace_known_event(const char *provider, uint32_t id);
-/* The layout of an event that the file names but could not describe, or NULL. */
-const char *nettrace_known_layout(const char *provider, const char *name);
+/* The layout of an event whose metadata has no fields, as when the runtime cannot describe one. */
+const char *nettrace_fallback_layout(const char *provider, const char *name);

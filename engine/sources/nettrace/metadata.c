@@ -10,6 +10,7 @@ typedef struct Parser {
   Arena *arena;
   Dialect dialect;
   bool no_memory;
+  bool has_booleans;
 } Parser;
 
 enum {
@@ -76,6 +77,7 @@ static void parse_type(Parser *parser, Cursor *at, NetLayout *layout, int depth)
                   code == NET_LOCATED_ARRAY;
   bool readable = code <= NET_BOOLEAN8 && !(is_array && parser->dialect == TYPE_FIRST);
   layout->code = readable ? code : NET_OPAQUE;
+  parser->has_booleans |= code == NET_BOOLEAN32;
   if (depth > NET_DEPTH_LIMIT) {
     cursor_fail(at);
   } else if (code == NET_OBJECT) {
@@ -157,7 +159,7 @@ static int find_opcode(Cursor options) {
 NetParse nettrace_parse_metadata(const NetFile *file, Cursor row, Arena *arena,
                                  NetMetadata *metadata) {
   enum { KEYWORDS_VERSION_LEVEL_SIZE = 16 };
-  Parser parser = {arena, file->version == 6 ? COMPACT : TYPE_FIRST, false};
+  Parser parser = {arena, file->version == 6 ? COMPACT : TYPE_FIRST, false, false};
   *metadata = (NetMetadata){.opcode = -1, .fields = {.code = NET_OBJECT}};
   metadata->provider = parse_text(&parser, &row);
   metadata->event_id = file->version == 6 ? (uint32_t)cursor_varint(&row) : cursor_u32(&row);
@@ -180,5 +182,6 @@ NetParse nettrace_parse_metadata(const NetFile *file, Cursor row, Arena *arena,
   const NetLayout *first = metadata->fields.inner;
   if (metadata->fields.count == 1 && first->code == NET_OBJECT && !first->name[0])
     metadata->fields = *first;
+  metadata->fields.has_booleans = parser.has_booleans;
   return NET_PARSED;
 }

@@ -102,16 +102,18 @@ static bool read_events(Nettrace *trace, const NetBlock *block) {
     }
     if (row.sequence != capturer->sequence + 1 && !note_gap(trace, row, capturer))
       return false;
-    capturer->sequence = row.sequence;
-    latest = row.ticks > latest ? row.ticks : latest;
-    if (row.sorted)
-      trace->settled = (int64_t)(row.ticks & INT64_MAX);
 
     Schema *schema =
         type->variant ? nettrace_variant_schema(type, row.payload, row.size) : type->schema;
     schema->count++;
-    if (schema->wanted && !enqueue(trace, row, schema))
+    if (row.sorted)
+      trace->settled = (int64_t)(row.ticks & INT64_MAX);
+    if (!schema->wanted && !type->variant)
+      schema->count += nettrace_skip_repeats(&row);
+    else if (schema->wanted && !enqueue(trace, row, schema))
       return false;
+    capturer->sequence = row.sequence;
+    latest = row.ticks > latest ? row.ticks : latest;
   }
   if (row.rest.failed || latest > INT64_MAX)
     return source_fail(trace->source, block->offset,

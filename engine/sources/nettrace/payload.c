@@ -14,6 +14,7 @@ typedef struct Decoder {
   Source *source;
   Cursor payload; /* all of it */
   bool building;  /* false while stepping over the members before the wanted one */
+  bool narrow_booleans;
   uint32_t values;
 } Decoder;
 
@@ -187,7 +188,7 @@ static Value decode_unchecked(Decoder *decoder, Cursor *at, const NetLayout *lay
   }
   case NET_BOOLEAN8:
   case NET_BOOLEAN32:
-    return value_boolean(cursor_unsigned(at, size) != 0);
+    return value_boolean(cursor_unsigned(at, decoder->narrow_booleans ? 1 : size) != 0);
   case NET_F32:
     return value_real(cursor_f32(at));
   case NET_F64:
@@ -212,7 +213,9 @@ static Value decode_unchecked(Decoder *decoder, Cursor *at, const NetLayout *lay
   case NET_COUNTED_ARRAY:
     return decode_items(decoder, at, layout->inner, length);
   case NET_TRAILING_ARRAY:
-    return decode_filling(decoder, cursor_slice(at, cursor_left(at)), layout->inner);
+    return cursor_left(at) == 0
+               ? value_nil()
+               : decode_filling(decoder, cursor_slice(at, cursor_left(at)), layout->inner);
   case NET_RELATIVE_ARRAY:
   case NET_LOCATED_ARRAY:
     return decode_located(decoder, at, layout);
@@ -245,6 +248,20 @@ static Value sum_members(Decoder *decoder, const NetLayout *object, const char *
   return value_integer((int64_t)sum);
 }
 
+/* Self-describing events write one byte for the boolean that their metadata says has four. */
+static void choose_booleans(Decoder *decoder, const NetLayout *object) {
+  for (int narrow = 0; narrow <= 1; narrow++) {
+    Decoder trial = *decoder;
+    Cursor at = trial.payload;
+    trial.narrow_booleans = narrow;
+    decode(&trial, &at, object, 0);
+    if (!at.failed && cursor_left(&at) == 0) {
+      decoder->narrow_booleans = narrow;
+      return;
+    }
+  }
+}
+
 Value nettrace_read_field(const Event *event, const Field *field) {
   const NetLayout *object = event->schema->detail;
   const NetLayout *wanted = field->detail;
@@ -252,6 +269,8 @@ Value nettrace_read_field(const Event *event, const Field *field) {
   Decoder decoder = {.source = event->schema->source, .payload = at};
   if (wanted->code == NET_SUM)
     return sum_members(&decoder, object, wanted->summed);
+  if (object->has_booleans)
+    choose_booleans(&decoder, object);
   uint64_t length = 0;
   for (const NetLayout *member = object->inner; member < wanted && !at.failed; member++)
     decode_member(&decoder, &at, member, &length);
@@ -303,7 +322,7 @@ Field *nettrace_fields(Arena *arena, const NetLayout *object) {
     if (offset_known && member->code >= NET_I8 && member->code <= NET_U64)
       fields[i].layout = (member->code - NET_I8) % 2 ? FIELD_UNSIGNED : FIELD_SIGNED;
     offset += size;
-    offset_known &= size > 0 || member->code == NET_SUM;
+    offset_known &= (size > 0 && member->code != NET_BOOLEAN32) || member->code == NET_SUM;
   }
   return fields;
 }

@@ -72,10 +72,7 @@ NET_INLINE void nettrace_row_changes(NetRow *row, uint8_t flags) {
 
 NET_INLINE void nettrace_compressed_row(NetRow *row) {
   uint8_t flags = cursor_u8(&row->rest);
-  if (flags & ~NET_ROW_SORTED)
-    nettrace_row_changes(row, flags);
-  else
-    row->ticks += cursor_varint(&row->rest);
+  nettrace_row_changes(row, flags);
   row->sequence++;
   row->sorted = flags & NET_ROW_SORTED;
   row->payload = cursor_take(&row->rest, row->size);
@@ -108,6 +105,29 @@ NET_INLINE void nettrace_plain_row(NetRow *row) {
     cursor_skip(&row->rest, -size % 4);
   if (bytes.failed)
     cursor_fail(&row->rest);
+}
+
+/* Steps over the rows that differ from this one only in time and payload, and returns how many.
+ * They are one thread's, so the last is the latest. */
+NET_INLINE uint32_t nettrace_skip_repeats(NetRow *row) {
+  Cursor rest = row->rest;
+  uint64_t ticks = row->ticks;
+  uint32_t size = row->size;
+  uint32_t repeats = 0;
+  while (row->compressed && cursor_left(&rest) > 0 &&
+         !(*rest.at & ~(NET_ROW_SORTED | NET_ROW_SIZE))) {
+    uint8_t flags = cursor_u8(&rest);
+    ticks += cursor_varint(&rest);
+    if (flags & NET_ROW_SIZE)
+      size = (uint32_t)cursor_varint(&rest);
+    cursor_skip(&rest, size);
+    repeats++;
+  }
+  row->rest = rest;
+  row->ticks = ticks;
+  row->size = size;
+  row->sequence += repeats;
+  return repeats;
 }
 
 /* False at the end of the block and after a bad row. */

@@ -74,8 +74,7 @@ static bool declare_type(NetTypes *types, const NetMetadata *metadata, NetType *
   const NetKnownEvent *known = nettrace_known_event(metadata->provider, metadata->event_id);
   const char *layout = known ? known->layout : NULL;
   if (!known && metadata->fields.count == 0)
-    layout = metadata->name[0] ? nettrace_known_layout(metadata->provider, metadata->name)
-                               : "Data:[*]u8";
+    layout = nettrace_fallback_layout(metadata->provider, metadata->name);
   char name[NAME_LIMIT];
   write_name(metadata, name);
   type->schema = declare(types, metadata, known && known->name ? known->name : name, layout);

@@ -16,6 +16,7 @@ local gcm = require "gcm"
 ---@field package open table<string, table<integer, gcm.IterationFacts>> by family and process, then thread
 ---@field package counts table<string, integer> by process and name
 ---@field package unmatched integer
+---@field package misnumbered? string a warning about the first pair whose numbers differ
 local Marker = {}
 Marker.__index = Marker
 
@@ -115,10 +116,14 @@ function Marker:stop(e, family, facts)
   end
   local started = open[tid]
   open[tid] = nil
-  -- With two numbers that differ, the markers between them were lost.
-  if not started or not started.start or (facts.index or started.index) ~= (started.index or facts.index) then
-    self.unmatched = self.unmatched + (started and 2 or 1)
+  if not started or not started.start then
+    self.unmatched = self.unmatched + 1
     return
+  end
+  if facts.index and started.index and facts.index ~= started.index then
+    self.misnumbered = self.misnumbered
+      or ("iteration %d is measured from the start of iteration %d; the markers between may be lost")
+        :format(facts.index, started.index)
   end
   for fact, value in pairs(facts) do
     started[fact] = value
@@ -157,6 +162,9 @@ function Marker:finish(named)
   end
   if unmatched > 0 then
     self.adapter:warn(("iteration markers without their start or stop are left out: %d"):format(unmatched))
+  end
+  if self.misnumbered then
+    self.adapter:warn(self.misnumbered)
   end
   if named ~= "" and not next(self.counts) then
     local why = ("%q marks no whole iteration; `gcm events` lists the types"):format(named)

@@ -15,6 +15,14 @@ return gcm.metric("gc", "Collections: how many, of which generation, and what ea
   m:histogram("gc.gen2.pause", "ns", { help = "all the pauses of one gen 2 collection" })
     :observe("gc.collection", "pause", { generation = 2 })
 
+  m:finish(function()
+    if m:has("gc.collection") and not m:has("gc.collection", "generation") then
+      for _, name in ipairs { "gc.gen0.count", "gc.gen1.count", "gc.gen2.count", "gc.gen2.pause" } do
+        m:missing(name, "this runtime's collections have no generation")
+      end
+    end
+  end)
+
   local columns, fields = {}, {}
   for column in COLUMNS:gmatch("%S+") do
     table.insert(columns, column)

@@ -145,6 +145,8 @@ static inline Value event_read_integer(const Event *event, const Field *field) {
 static inline Value event_read(Recording *recording, const Event *event, const Field *field) {
   if (field->layout == FIELD_VALUE && (field->unit != UNIT_TIME || !event->schema->source))
     return ((const Value *)event->payload)[field->offset];
+  if (field == &header_fields[HEADER_TIME] && event->time != NO_TIME)
+    return value_integer(event->time);
   bool in_place = field->layout == FIELD_SIGNED || field->layout == FIELD_UNSIGNED;
   if (!in_place || field->kind != VALUE_INTEGER || field->unit == UNIT_TIME)
     return event_decode(recording, event, field);

@@ -1,5 +1,8 @@
 #include "sources/perfdata/order.h"
 
+/* In bytes. A segment was written long ago, and often by another CPU. */
+enum { PREFETCH = 1024 };
+
 bool perfdata_order_add(PerfOrder *order, PerfSegment *segments) {
   while (segments) {
     PerfSegment *segment = segments;
@@ -18,6 +21,7 @@ PER_RECORD bool find_kept(const PerfOrder *order, PerfSegment *segment, bool big
   Cursor rest = {segment->bytes + segment->taken, segment->bytes + segment->size, big_endian,
                  false};
   PerfItem *item = &segment->item;
+  __builtin_prefetch(rest.at + (cursor_left(&rest) > PREFETCH ? PREFETCH : 0));
   while (perfdata_peek_record(rest, &item->record) == RECORD_WHOLE) {
     rest.at += item->record.size;
     if (perfdata_classify(order->attrs, item) && item->kept) {

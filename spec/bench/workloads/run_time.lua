@@ -8,7 +8,7 @@ return gcm.metric("run-time", "Time on a CPU per thread", function(m)
     local start = since[previous]
     if start then
       ran[previous] = (ran[previous] or 0) + time - start
-      since[previous] = nil
+      since[previous] = false
     end
     since[e.next_pid] = time
   end)

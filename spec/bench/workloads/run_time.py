@@ -5,9 +5,10 @@ since, ran = {}, {}
 def sched__sched_switch(name, context, cpu, seconds, nanoseconds, pid, comm, callchain,
                         prev_comm, prev_pid, prev_prio, prev_state, next_comm, next_pid, next_prio):
     time = seconds * 1000000000 + nanoseconds
-    start = since.pop(prev_pid, None)
-    if start is not None:
+    start = since.get(prev_pid)
+    if start:
         ran[prev_pid] = ran.get(prev_pid, 0) + time - start
+        since[prev_pid] = False
     since[next_pid] = time
 
 

@@ -1,8 +1,10 @@
 -- Declares the events of a kernel trace's text as they turn up: it has no list of them.
 local payload = require "gcm.kernel_text.payload"
 
-local events = {}
+-- Longer lines are not read: the kernel prints at most a page, and patterns would take too long.
+local events = { LINE_LIMIT = 8192 }
 
+local COLUMNS_LIMIT = 256
 local CACHE_LIMIT = 1 << 14
 local UNITS = { string = "text", number = "id", boolean = "boolean" }
 local UNITS_BY_NAME = { period = "count", ip = "address", lost = "count", prev_state = "id" }
@@ -94,7 +96,7 @@ end
 ---@return integer? rest where the text after the stamp begins
 function events.split(line, columns)
   local colon = line:find(":", 1, true)
-  while colon and colon < 256 do
+  while colon and colon < COLUMNS_LIMIT and #line <= events.LINE_LIMIT do
     local before = line:sub(1, colon - 1)
     local first, _, seconds = before:find("%s(%d+%.%d+)$", -24)
     local thread = first and columns[before:sub(1, first - 1)]

@@ -98,12 +98,19 @@ local function named_values(text)
   return fields
 end
 
+local SWITCH_NUMBERS = { "prev_pid", "prev_state", "next_pid", "next_prio" }
+
 ---`trace-cmd report -R` prints every field as `name=value`.
 ---@param text string
 ---@return table?
 local function any_switch(text)
-  local fields = switch(text) or named_values(text)
-  return fields and math.type(fields.prev_pid) and math.type(fields.next_prio) and fields or nil
+  local fields = switch(text) or named_values(text) or {}
+  for _, name in ipairs(SWITCH_NUMBERS) do
+    if type(fields[name]) ~= "number" then
+      return nil
+    end
+  end
+  return fields
 end
 
 ---@param text string

@@ -6,6 +6,7 @@ local torn = require "gcm.sources.go-gctrace.torn"
 local MS, MIB = 1000000, 1 << 20
 -- How many lines of other output may lie between the parts of a torn line.
 local PATIENCE = 200
+local LENGTH_LIMIT = 512
 
 local START = "gc %d+ @%d+[.,]%d+s"
 local CYCLE = "^gc (%d+) @([%d.,]+)s %d+%%[%a ()]*: ([%d.,]+)%+([%d.,+]+)%+([%d.,]+) ms clock, "
@@ -56,7 +57,7 @@ end
 ---@param at integer
 ---@return table?
 local function parse(s, line, at)
-  local captures = { line:match(CYCLE, at) }
+  local captures = { line:sub(at, at + LENGTH_LIMIT):match(CYCLE) }
   local ending = captures[#FIGURES + 1]
   local forced = ending and ending:find("^ %(forced%)%s*$") ~= nil
   if not (forced or ending and ending:find("^%s*$")) then

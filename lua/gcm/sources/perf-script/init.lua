@@ -120,7 +120,7 @@ return gcm.source("perf-script", options, function(s)
       flush()
       begin(line, thread, seconds, at)
     elseif line:find("^\t%s*%w+ ") or line:find("^%s+%x+%f[%s\0]") and not line:find("%d%.%d+:") then
-      add_frame(frames[line])
+      add_frame(frames[line:sub(1, events.LINE_LIMIT)])
     elseif not line:find("^#") and not line:find("^  %S+$") then -- the latter: `-F +srcline`
       flush()
       events.reject(s, line)

@@ -66,9 +66,12 @@ describe("a Go execution trace", function()
         assert.equal(assists.count, count)
         assert.near(assists.total_ms * MS, total, 1000)
 
-        local forced = select(2, expect.total(collections, "pause", function(e)
-          return e.reason == "forced"
-        end))
+        local forced = select(
+          2,
+          expect.total(collections, "pause", function(e)
+            return e.reason == "forced"
+          end)
+        )
         assert.equal(expected.memstats.NumForcedGC, forced)
         local allocated = expect.total(expect.only(events, "gc.alloc"), "bytes")
         assert.near(1, allocated / expected.memstats.TotalAlloc, 0.05)

@@ -57,7 +57,7 @@ describe("the text of a kernel trace", function()
       end
       for index, marker in ipairs(expected.markers or {}) do
         local print = shell.dump("ftrace:print", text.path)[index]
-        assert.equal(marker.text .. "\n", print.buf)
+        assert.equal(marker.text, print.buf)
         assert.near(marker.time_ns, print.time, 1000)
       end
     end)
@@ -118,11 +118,13 @@ describe("perf script output", function()
   it("has the fields of any tracepoint", function()
     local events = events_of(
       "s*:*",
-      "a 1 [000] 1.000001: sched:sched_stat_runtime: comm=web 2 pid=7 runtime=1296151 [ns]",
+      "a 1 [000] 1.000001: sched:sched_stat_runtime: comm=web 2 pid=7 runtime=1296151 [ns]  ",
       "a 1 [000] 1.000002: syscalls:sys_enter_futex: uaddr: 0x7f0010, op: 0x00000080",
-      "a 1 [000] 1.000003: syscalls:sys_exit_futex: 0xffffffffffffff92"
+      "a 1 [000] 1.000003: syscalls:sys_exit_futex: 0xffffffffffffff92",
+      "a 1 [000] 1.000004: sched:sched_stat_runtime: vruntime=18446744073703396767 [ns]"
     )
     assert.same({ "web 2", 7, 1296151 }, { events[1].args.comm, events[1].args.pid, events[1].runtime })
+    assert.equal(-6154849, events[4].vruntime)
     assert.same({ 0x7f0010, 128, -110 }, { events[2].uaddr, events[2].op, events[3].ret })
   end)
 

@@ -69,9 +69,12 @@ describe("a --trace-gc log", function()
     local pauses = shell.dump("gc.pause", path)
     assert.same({ 54 * MS, "testing", 9 }, { pauses[2].duration, pauses[2].reason, pauses[2].pid })
     assert.equal(810 * MS, pauses[2].start - pauses[1].start)
-    assert.equal(3.5 * MS, expect.total(shell.dump("gc.phase", path), "duration", function(e)
-      return e.concurrent
-    end))
+    assert.equal(
+      3.5 * MS,
+      expect.total(shell.dump("gc.phase", path), "duration", function(e)
+        return e.concurrent
+      end)
+    )
   end)
 
   it("does not add up the pauses of different isolates as a share of time", function()
@@ -143,6 +146,7 @@ describe("trace-event JSON", function()
       '{"traceEvents":[' .. PAIR .. "]}",
       '\xef\xbb\xbf{\r\n "other": {"a": ["]}"]},\r\n "traceEvents" : [\r\n' .. PAIR .. '\r\n], "n": 1}\r\n',
       "[" .. PAIR .. "]",
+      "[" .. PAIR:gsub("%d+", '"%0"') .. "]",
       "[" .. PAIR .. ",\n",
       "[" .. event("MinorGC", "E", 15) .. "," .. event("MinorGC", "B", 10) .. "]",
       "[" .. event("MajorGC", "X", "1.05e1", ',"dur":5.0') .. "]",

@@ -79,9 +79,9 @@ JsonText scan_value(JsonScan *scan) {
 }
 
 bool scan_key(JsonScan *scan, JsonText *key) {
+  scan_accept(scan, ',');
   if (scan_accept(scan, '}'))
     return false;
-  scan_accept(scan, ',');
   scan_expect(scan, '"');
   const uint8_t *start = scan->cursor.at;
   skip_string(&scan->cursor);

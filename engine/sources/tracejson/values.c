@@ -24,6 +24,8 @@ static json_t *parse(JsonText json) {
 }
 
 int64_t tracejson_microseconds(JsonText json) {
+  if (json.size >= 2 && json.text[0] == '"') /* some writers quote their numbers */
+    json = (JsonText){json.text + 1, json.size - 2};
   int64_t whole;
   if (plain_integer(json, &whole))
     return whole < INT64_MAX / 1000 ? whole * 1000 : NO_TIME;
@@ -34,8 +36,8 @@ int64_t tracejson_microseconds(JsonText json) {
 }
 
 int32_t tracejson_id(JsonText json) {
-  int64_t id;
-  return plain_integer(json, &id) && id <= INT32_MAX ? (int32_t)id : NO_ID;
+  int64_t thousands = tracejson_microseconds(json);
+  return thousands >= 0 && thousands / 1000 <= INT32_MAX ? (int32_t)(thousands / 1000) : NO_ID;
 }
 
 static bool convert(Arena *arena, json_t *json, int depth, Value *value);

@@ -48,7 +48,10 @@ return gcm.adapter("go-gctrace", options, function(a)
       final_pause = e.mark_termination,
       heap_before = e.heap_start,
       heap_after = e.heap_live,
-      cpu_time = e.sweep_termination_cpu + e.assist_cpu + e.background_cpu + e.idle_cpu
+      cpu_time = e.sweep_termination_cpu
+        + e.assist_cpu
+        + e.background_cpu
+        + e.idle_cpu
         + e.mark_termination_cpu,
     })
   end)

@@ -10,7 +10,7 @@ return gcm.adapter("v8-log", options, function(a)
   end
   a:lacks("gc.stall", "the log has only the sum of marking steps: use `--trace-event-categories v8`")
   local wants_collections, wants_phases = a:wants("gc.collection"), a:wants("gc.phase")
-  local numbers, latest = {}, nil
+  local numbers, latest = {}, {}
 
   local function phase(fields)
     fields.runtime, fields.domain, fields.collection = "v8", latest.domain, latest.collection

@@ -22,14 +22,11 @@ local function isolate(e)
   return ("%s:%s"):format(e.pid or "?", e.tid or "?")
 end
 
----An argument, if it has the type that V8 gives it.
 ---@param e gcm.Event
 ---@param name string
----@param kind "integer"|"string"
----@return any
-local function argument(e, name, kind)
-  local value = gcm.field(e, name)
-  return (type(value) == "number" and math.type(value) or type(value)) == kind and value or nil
+---@return integer?
+local function bytes(e, name)
+  return math.tointeger(tonumber(gcm.field(e, name) or ""))
 end
 
 ---The parts arrive as they end. One that lies within another is its child.
@@ -95,7 +92,7 @@ local function follow_pauses(a, open)
       fields.number, fields.collection, fields.thread_time = fields.collection, nil, nil
       fields.generation, fields.type = GENERATIONS[pause.name], "blocking"
       fields.pause, fields.longest_pause = duration, duration
-      fields.heap_before, fields.heap_after = pause.heap_before, argument(e, "usedHeapSizeAfter", "integer")
+      fields.heap_before, fields.heap_after = pause.heap_before, bytes(e, "usedHeapSizeAfter")
       a:emit("gc.collection", fields)
     end
   end
@@ -110,8 +107,10 @@ local function follow_pauses(a, open)
           finish(e, domain, pause, ts - pause.start, tts and pause.thread_start and tts - pause.thread_start)
         end
       elseif ts then
-        pause = { name = name, start = ts, thread_start = tts, reason = argument(e, "type", "string") }
-        pause.heap_before = argument(e, "usedHeapSizeBefore", "integer")
+        local reason = gcm.field(e, "type")
+        pause =
+          { name = name, start = ts, thread_start = tts, reason = type(reason) == "string" and reason or nil }
+        pause.heap_before = bytes(e, "usedHeapSizeBefore")
         if ph == "B" then
           open[domain] = pause
         elseif ph == "X" and (e.duration or -1) >= 0 then

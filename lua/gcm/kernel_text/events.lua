@@ -65,9 +65,8 @@ function Events:emitter(name, fields, counter)
 end
 
 ---A table that calls `compute` once for each key, and starts afresh when it has grown large.
----@generic V
----@param compute fun(key: string): V
----@return table<string, V>
+---@param compute fun(key: string): any
+---@return table<string, any> memo false where `compute` gave nil
 function events.memo(compute)
   local size = 0
   return setmetatable({}, {
@@ -88,10 +87,9 @@ end
 
 ---Splits an event's line at its timestamp. A thread's name can hold anything, so the stamp is the
 ---first one that has valid columns to its left.
----@generic T
 ---@param line string
----@param columns table<string, T|false> what the text before a stamp means
----@return T? thread
+---@param columns table<string, any> what the text before a stamp means
+---@return table? thread
 ---@return string? seconds
 ---@return integer? rest where the text after the stamp begins
 function events.split(line, columns)
@@ -105,6 +103,18 @@ function events.split(line, columns)
     end
     colon = line:find(":", colon + 1, true)
   end
+end
+
+---The text from `at` on, without spaces at either end.
+---@param line string
+---@param at integer
+---@return string
+function events.rest(line, at)
+  local last = #line
+  while line:byte(last) == 32 do
+    last = last - 1
+  end
+  return line:sub(line:find("%S", at) or last + 1, last)
 end
 
 ---Reports a line that holds no event if it looks like one, or if the file ends inside it.

@@ -68,6 +68,16 @@ local function wakeup(text)
   end
 end
 
+---An unsigned value keeps its bits, as it does in the binary trace.
+---@param digits string
+---@return integer?
+local function wrapped(digits)
+  if #digits < 19 then
+    return integer(digits)
+  end
+  return #digits <= 20 and integer(digits:sub(1, -3)) * 100 + integer(digits:sub(-2)) or nil
+end
+
 ---@param key string
 ---@param text string
 ---@return string|integer
@@ -75,8 +85,11 @@ local function typed(key, text)
   if key:find("comm$") or key:find("name$") then
     return text
   end
-  local digits = text:match("^%-?%d+$") or text:match("^0x%x+$") or text:match("^(%d+) %[%a+%]$")
-  return digits and integer(digits) or text
+  local digits = text:match("^%d+$") or text:match("^(%d+) %[%a+%]$")
+  if digits then
+    return wrapped(digits) or text
+  end
+  return (text:find("^%-%d+$") or text:find("^0x%x+$")) and integer(text) or text
 end
 
 ---`a=1 b=some text` or `a: 0x1, b: 0x2`. A value runs up to the next key.

@@ -68,7 +68,7 @@ local function read_columns(text)
   if comm:sub(1, -COMM_WIDTH - 1):find("^%s*%S+:%s*$") then
     comm = comm:sub(-COMM_WIDTH)
   end
-  comm = comm:match("^%s*(.*)")
+  comm = events.rest(comm, 1):gsub("^<idle>$", "swapper")
   return {
     header = { comm = comm ~= "<...>" and comm or nil, pid = id(pid), tid = id(tid), cpu = id(cpu) },
     context = CONTEXTS[flags:sub(3, 3)],
@@ -104,13 +104,14 @@ end
 ---@return string? name
 ---@return table? fields
 local function read_event(line, at, names)
-  local name, text = line:match("^([%w_]+):%f[%s\0]%s*(.*)", at)
+  local name, after = line:match("^([%w_]+):%f[%s\0]()", at)
+  local text = events.rest(line, after or at)
   if not name then
-    return read_unnamed(line:sub(at))
+    return read_unnamed(text)
   elseif name == "tracing_mark_write" then
-    return "ftrace:print", { buf = text .. "\n" }
+    return "ftrace:print", { buf = text }
   elseif name == "print" then
-    return "ftrace:print", { buf = text:gsub("^%S+: ", "", 1) .. "\n" }
+    return "ftrace:print", { buf = text:match("^%S+: (.*)") or text }
   end
   return names[name], payload.read(names[name], text)
 end

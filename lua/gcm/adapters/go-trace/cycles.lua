@@ -139,12 +139,12 @@ return function(a)
   end)
 
   a:on("STWEnd", function(e)
-    local ended = stop
+    local ended, name = stop, stop and stop.name or ""
     stop = nil
-    if not (ended and ended.tid == e.tid and (ended.name or ""):find("^GC ")) then
+    if not (ended and ended.tid == e.tid and name:find("^GC ")) then
       return
     end
-    local name, duration = ended.name --[[@as string]], e.time - ended.start
+    local duration = e.time - ended.start
     a:emit("gc.pause", {
       runtime = "go",
       start = ended.start,

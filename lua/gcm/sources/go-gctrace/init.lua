@@ -63,7 +63,7 @@ local function parse(s, line, at)
   if not (forced or ending and ending:find("^%s*$")) then
     return nil
   end
-  local cycle = { forced = forced }
+  local cycle = { forced = forced } ---@type table<string, any>
   for index, figure in ipairs(FIGURES) do
     cycle[figure[1]] = sum(s, captures[index], figure[3])
     if not cycle[figure[1]] then

@@ -21,8 +21,8 @@ local function read_head(s, declared, columns)
     elseif line:find("^# clockid: monotonic %(") then
       clock.to_monotonic = 0
     elseif line:find("^# reference time:") then
-      local unix, own = line:match("= ([%d.]+) %(TOD%) = ([%d.]+)")
-      unix, own = s:number(unix, SECOND), s:number(own, SECOND)
+      local unix = s:number(line:match("([%d.]+) %(TOD%)"), SECOND)
+      local own = s:number(line:match("%(TOD%) = ([%d.]+)"), SECOND)
       clock.to_unix, clock.unix_error = unix and own and unix - own, 1000
     end
   end
@@ -47,8 +47,10 @@ local function publisher(s, declared)
     elseif fields.tid and event.name:find("^PERF_RECORD_") then
       process_of[fields.tid] = fields.pid
       -- perf makes up records, at time 0, for the tasks that were there before it began.
-      if header.time == 0 and #held < HELD_LIMIT then
-        table.insert(held, { event, { pid = fields.pid, tid = fields.tid, comm = fields.comm } })
+      if header.time == 0 then
+        if fields.comm and #held < HELD_LIMIT then
+          table.insert(held, { event, { pid = fields.pid, tid = fields.tid, comm = fields.comm } })
+        end
         return
       end
     end

@@ -1,4 +1,5 @@
 -- The lines of `perf script`: an event's own, and those of its stack.
+local events = require "gcm.kernel_text.events"
 local payload = require "gcm.kernel_text.payload"
 local records = require "gcm.sources.perf-script.records"
 
@@ -73,11 +74,11 @@ function lines.event(line, at)
     return records[record] and { name = record, fields = records[record](text) }
   end
   local period, name_at = line:match("^(%d+)%s+()", at)
-  local name, rest = line:match("^(%S+):%f[%s\0]%s*(.*)", name_at or at)
+  local name, after = line:match("^(%S+):%f[%s\0]()", name_at or at)
   if not name then
     return { name = "" }
   end
-  local traced = tracepoint(name)
+  local traced, rest = tracepoint(name), events.rest(line, after)
   if not traced then
     local place = rest:find("^%x+%f[%s\0]") and rest or nil
     local fields = { period = math.tointeger(tonumber(period)) }

@@ -95,6 +95,10 @@ return gcm.source("v8-log", options, function(s)
     local pid, address, ms, at = line:match(PREFIX)
     if not pid then
       repeating = repeating or line:find(REPEATS, 1, true) ~= nil
+      at = line:match("%d ms: ()")
+      if at and not repeating and records.reader(line, at) and line:find("%[%d+:") then
+        s:unreadable()
+      end
       return
     end
     local read = records.reader(line, at)

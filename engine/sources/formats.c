@@ -1,6 +1,7 @@
 #include "sources/formats.h"
 
 #include "sources/gotrace/gotrace.h"
+#include "sources/jfr/jfr.h"
 #include "sources/nettrace/nettrace.h"
 #include "sources/perfdata/perfdata.h"
 #include "sources/text/text.h"
@@ -12,6 +13,7 @@ const SourceFormat *const source_formats[] = {
     &perfdata_format,
     &tracedat_format,
     &nettrace_format,
+    &jfr_format,
     &gotrace_format,
     &tracejson_format,
     &text_format, /* last: it reads on in search of a line that it knows */

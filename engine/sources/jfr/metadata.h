@@ -1,0 +1,80 @@
+/* The types that a chunk describes. Their ids and fields differ between JDKs, and even between the
+ * chunks of a file, so everything is found by name. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/cursor.h"
+#include "core/source.h"
+
+typedef struct JfrChunk JfrChunk;
+typedef struct JfrType JfrType;
+
+typedef enum JfrEncoding {
+  JFR_STRUCT,
+  JFR_STRING,
+  JFR_BOOLEAN,
+  JFR_BYTE,
+  JFR_FLOAT,
+  JFR_DOUBLE,
+  /* The rest are varints. */
+  JFR_CHAR,
+  JFR_SHORT,
+  JFR_INT,
+  JFR_LONG,
+} JfrEncoding;
+
+/* Structs that are more than a record of their fields. */
+typedef enum JfrRole {
+  JFR_PLAIN,
+  JFR_WRAPPER, /* stands for its only field */
+  JFR_CLASS,
+  JFR_STACK,
+  /* Events that tell about the file. */
+  JFR_SETTING,
+  JFR_JVM_INFORMATION,
+  JFR_DATA_LOSS,
+} JfrRole;
+
+typedef struct JfrField {
+  const char *name;
+  JfrType *type;
+  uint64_t type_id;
+  bool pooled; /* written as a key into its type's constant pool */
+  bool array;
+  bool is_unsigned;
+  Unit unit;
+  int64_t ns_per_unit; /* of UNIT_NS and UNIT_TIME; 0: the chunk's ticks */
+} JfrField;
+
+struct JfrType {
+  /* Of an event type; set when it is declared. */
+  Schema *schema;
+  JfrChunk *chunk;
+  const JfrField *thread;
+  const JfrField *stack;
+  bool has_duration;
+
+  JfrRole role;
+  JfrEncoding encoding;
+  bool is_event;
+  const char *name;
+  uint64_t id;
+  JfrField *fields;
+  size_t field_count;
+  Map pool;     /* key -> offset of the constant in the chunk */
+  Map resolved; /* offset -> what has been made of the constant */
+};
+
+/* A zeroed JfrMetadata is empty. */
+typedef struct JfrMetadata {
+  Arena arena;
+  ARRAY(JfrType) types;
+  Map by_id;
+  JfrType *string;
+} JfrMetadata;
+
+/* `body` follows the record's type id, and `offset` is the record's in the file. */
+bool jfr_read_metadata(Source *source, JfrMetadata *metadata, Cursor body, uint64_t offset);
+void jfr_metadata_free(JfrMetadata *metadata);
+
+const JfrField *jfr_find_field(const JfrType *type, const char *name);

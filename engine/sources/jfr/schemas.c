@@ -1,0 +1,80 @@
+#include "sources/jfr/schemas.h"
+
+#include "core/recording.h"
+#include "sources/jfr/names.h"
+
+static Value read_field(const Event *event, const Field *field) {
+  const JfrType *type = event->record;
+  const JfrField *described = &type->fields[field->offset];
+  Cursor cursor = cursor_over(event->payload, event->size, true);
+  jfr_seek(&cursor, type, described);
+  Value value = jfr_value(type->chunk, &cursor, described);
+  if (cursor.failed)
+    source_warn(type->chunk->file->source, "a %s event is damaged, so some of its fields are nil",
+                type->name);
+  return value;
+}
+
+static const Stack *read_stack(const Event *event) {
+  const JfrType *type = event->record;
+  if (!type->stack)
+    return NULL;
+  Cursor cursor = cursor_over(event->payload, event->size, true);
+  jfr_seek(&cursor, type, type->stack);
+  return jfr_stack(type->chunk, jfr_item(type->chunk, &cursor, type->stack));
+}
+
+static const SchemaOps OPS = {.read = read_field, .stack = read_stack};
+
+static Field describe(const JfrType *type, size_t index) {
+  const JfrField *field = &type->fields[index];
+  return (Field){.name = field->name,
+                 .kind = jfr_value_kind(field),
+                 .unit = field->unit,
+                 .layout = FIELD_DECODED,
+                 .offset = (uint32_t)index};
+}
+
+static const char *intern_layout(Interner *layouts, const Schema *description) {
+  Bytes bytes = {0};
+  bool made = bytes_append(&bytes, description->name, strlen(description->name) + 1);
+  for (size_t i = 0; made && i < description->field_count; i++) {
+    const Field *field = &description->fields[i];
+    uint8_t traits[] = {(uint8_t)field->kind, (uint8_t)field->unit};
+    made = bytes_append(&bytes, field->name, strlen(field->name) + 1) &&
+           bytes_append(&bytes, traits, sizeof traits);
+  }
+  const char *layout = made ? intern(layouts, bytes.items, bytes.count) : NULL;
+  array_free(&bytes);
+  return layout;
+}
+
+static const JfrField *find_reference(const JfrType *type, const char *name) {
+  const JfrField *field = jfr_find_field(type, name);
+  return field && !field->array && field->type->encoding == JFR_STRUCT ? field : NULL;
+}
+
+bool jfr_declare(JfrChunk *chunk, JfrType *type) {
+  Source *source = chunk->file->source;
+  Field *fields = arena_alloc(&chunk->metadata.arena, type->field_count, sizeof *fields);
+  if (!fields)
+    return source_no_memory(source);
+  for (size_t i = 0; i < type->field_count; i++)
+    fields[i] = describe(type, i);
+  Schema description = {
+      .name = type->name, .fields = fields, .field_count = type->field_count, .ops = &OPS};
+  const char *layout = intern_layout(&chunk->file->layouts, &description);
+  if (!layout)
+    return source_no_memory(source);
+  void **shared = interned_attachment(layout);
+  if (!*shared)
+    *shared = source_declare(source, &description);
+  type->schema = *shared;
+  type->chunk = chunk;
+  type->has_duration = type->field_count > 1 && strcmp(type->fields[1].name, "duration") == 0;
+  type->stack = find_reference(type, "stackTrace");
+  type->thread = find_reference(type, "sampledThread");
+  if (!type->thread)
+    type->thread = find_reference(type, "eventThread");
+  return type->schema != NULL;
+}

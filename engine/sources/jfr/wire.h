@@ -1,0 +1,49 @@
+/* How JFR writes integers and strings. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/cursor.h"
+#include "core/value.h"
+
+typedef enum JfrStringTag {
+  JFR_STRING_NULL,
+  JFR_STRING_EMPTY,
+  JFR_STRING_POOLED,
+  JFR_STRING_UTF8,
+  JFR_STRING_UTF16,
+  JFR_STRING_LATIN1,
+} JfrStringTag;
+
+/* LEB128, except that a ninth byte gives all eight bits. */
+static inline uint64_t jfr_varint(Cursor *cursor) {
+  uint64_t value = 0;
+#pragma GCC unroll 8
+  for (unsigned shift = 0; shift < 56; shift += 7) {
+    uint8_t byte = cursor_u8(cursor);
+    value |= (uint64_t)(byte & 0x7f) << shift;
+    if (byte < 0x80)
+      return value;
+  }
+  return value | (uint64_t)cursor_u8(cursor) << 56;
+}
+
+/* A number of items that take a byte or more each, so it cannot exceed what is left. */
+static inline size_t jfr_count(Cursor *cursor) {
+  uint64_t count = jfr_varint(cursor);
+  if (count <= cursor_left(cursor))
+    return (size_t)count;
+  cursor_fail(cursor);
+  return 0;
+}
+
+/* Steps over a record and returns its type id and body. Its size counts itself. */
+static inline Cursor jfr_record(Cursor *records) {
+  const uint8_t *start = records->at;
+  uint64_t size = jfr_varint(records);
+  return cursor_slice(records, size - (uint64_t)(records->at - start));
+}
+
+void jfr_skip_string(Cursor *cursor);
+/* Reads a string as UTF-8 that points into the input or `arena`; a pooled one gives nil. False
+ * without memory. */
+bool jfr_read_string(Cursor *cursor, Arena *arena, Value *text);

@@ -47,6 +47,11 @@ int32_t event_pid(const Recording *recording, const Event *event) {
   return thread ? thread->pid : NO_ID;
 }
 
+bool event_is_muted(const Recording *recording, const Event *event) {
+  return event->schema->type->exclusive && event->source &&
+         map_get(&event->source->muted_pids, (uint32_t)event_pid(recording, event));
+}
+
 static Value id_value(int32_t id) {
   return id == NO_ID ? value_nil() : value_integer(id);
 }

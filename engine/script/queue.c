@@ -111,11 +111,6 @@ static void set_fields(lua_State *lua, Draft *draft, int index, bool own_only) {
   }
 }
 
-static bool is_muted(const Recording *recording, const Event *event) {
-  return event->schema->type->exclusive && event->source &&
-         map_get(&event->source->muted_pids, (uint32_t)event_pid(recording, event));
-}
-
 void script_fill_event(lua_State *lua, Arena *arena, Event *event, int fields_index,
                        int own_index) {
   luaL_checktype(lua, fields_index, LUA_TTABLE);
@@ -150,7 +145,7 @@ void script_queue_event(lua_State *lua, Recording *recording, EventQueue *queue,
   Event event = *header;
   event.schema = schema;
   script_fill_event(lua, &queue->payloads, &event, lua_absindex(lua, fields_index), 0);
-  if (is_muted(recording, &event))
+  if (event_is_muted(recording, &event))
     return;
   schema->count++;
   schema->type->supplied = true;

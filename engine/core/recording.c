@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "symbols/symbols.h"
+
 Recording *recording_new(void) {
   Recording *recording = calloc(1, sizeof *recording);
   if (!recording)
@@ -31,6 +33,7 @@ void recording_free(Recording *recording) {
   event_queue_free(&recording->pushed);
   scopes_free(&recording->scopes);
   threads_free(&recording->threads);
+  symbols_free(recording->symbols);
   stacks_free(&recording->stacks);
   interner_free(&recording->strings);
   arena_free(&recording->scratch);

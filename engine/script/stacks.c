@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "script/script.h"
+#include "symbols/symbols.h"
 
 const Stack *script_to_stack(lua_State *lua, int index) {
   const Recording *recording = script_of(lua)->recording;
@@ -12,8 +13,12 @@ const Stack *script_to_stack(lua_State *lua, int index) {
 }
 
 static void push_frame_name(lua_State *lua, const Frame *frame) {
-  if (frame->name) {
-    lua_pushstring(lua, frame->name);
+  Recording *recording = script_of(lua)->recording;
+  const char *name = symbols_name(recording, frame);
+  if (recording->error.status == GCM_NO_MEMORY)
+    script_raise_no_memory(lua);
+  if (name) {
+    lua_pushstring(lua, name);
     return;
   }
   char offset[24];

@@ -1,0 +1,28 @@
+/* Opening the files that a trace names, which may be anything. */
+#pragma once
+
+#include <limits.h>
+
+#include "core/recording.h"
+
+typedef struct SymbolFile {
+  int descriptor;
+  char path[PATH_MAX];
+} SymbolFile;
+
+/* Opens the formatted path if it is a regular file that is not empty: never a device, a FIFO or
+ * one of the kernel's own files. */
+bool symbol_file_open(SymbolFile *file, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* What comes before an absolute path: the directory of --symfs, or "". */
+static inline const char *symbol_root(const Recording *recording) {
+  return recording->symfs ? recording->symfs : "";
+}
+
+/* Build ids of up to 64 bytes, in hex. */
+typedef char BuildId[129];
+
+/* Writes "" for an id that is too long. */
+void build_id_spell(BuildId hex, const void *bytes, size_t size);
+/* Old versions of perf pad a short id with zeros, and all cut a long one to 20 bytes. */
+bool build_id_matches(const char *recorded, const char *actual);

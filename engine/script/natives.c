@@ -8,6 +8,7 @@ const luaL_Reg native_modules[] = {
     {"gcm.native.events", luaopen_gcm_native_events},
     {"gcm.native.failure", luaopen_gcm_native_failure},
     {"gcm.native.files", luaopen_gcm_native_files},
+    {"gcm.native.gzip", luaopen_gcm_native_gzip},
     {"gcm.native.instrument", luaopen_gcm_native_instrument},
     {"gcm.native.jobs", luaopen_gcm_native_jobs},
     {"gcm.native.recording", luaopen_gcm_native_recording},

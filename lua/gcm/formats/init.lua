@@ -13,6 +13,8 @@ formats.ALL = {
   { name = "json", ending = ".json" },
   { name = "csv", ending = ".csv" },
   { name = "state", ending = ".state" },
+  { name = "folded", ending = ".folded" },
+  { name = "pprof", ending = ".pb.gz", binary = true },
 }
 
 ---@return string

@@ -1,0 +1,7 @@
+---@meta gcm.native.gzip
+-- engine/script/gzip.c
+
+---@class gcm.NativeGzip
+---@field compress fun(bytes: string): string
+local gzip = {}
+return gzip

@@ -1,4 +1,4 @@
-local gcm = require("gcm")
+local gcm = require "gcm"
 
 local NAMES = { "mmu.1ms", "mmu.10ms", "mmu.100ms", "mmu.1s", "mmu.10s" }
 local WIDTHS = { 1000000, 10000000, 100000000, 1000000000, 10000000000 }

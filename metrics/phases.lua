@@ -1,4 +1,4 @@
-local gcm = require("gcm")
+local gcm = require "gcm"
 local SEPARATOR = require("gcm.phases").SEPARATOR
 
 local COLUMNS = { "phase", "level", "type", "count:count", "total:ns", "longest:ns" }

@@ -1,4 +1,4 @@
-local phases = require("gcm.phases")
+local phases = require "gcm.phases"
 
 local function outline(timer)
 	local lines = {}

@@ -1,6 +1,6 @@
-local corpus = require("spec.support.corpus")
-local jfr = require("spec.support.jfr")
-local shell = require("spec.support.shell")
+local corpus = require "spec.support.corpus"
+local jfr = require "spec.support.jfr"
+local shell = require "spec.support.shell"
 
 local FIXTURES = "spec/fixtures/jfr/"
 local YOUNG = { DefNew = true, ParNew = true, ParallelScavenge = true, G1New = true, ["ZGC Minor"] = true }

@@ -1,4 +1,4 @@
-local shell = require("spec.support.shell")
+local shell = require "spec.support.shell"
 
 local TRACE = "spec/fixtures/jfr/jdk25-g1-profile.jfr"
 

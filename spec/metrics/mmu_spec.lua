@@ -1,5 +1,5 @@
-local jfr = require("spec.support.jfr")
-local shell = require("spec.support.shell")
+local jfr = require "spec.support.jfr"
+local shell = require "spec.support.shell"
 
 local MS = 1000000
 local WINDOWS = { ["mmu.1ms"] = 1, ["mmu.10ms"] = 10, ["mmu.100ms"] = 100, ["mmu.1s"] = 1000 }

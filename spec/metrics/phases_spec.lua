@@ -1,5 +1,5 @@
-local jfr = require("spec.support.jfr")
-local shell = require("spec.support.shell")
+local jfr = require "spec.support.jfr"
+local shell = require "spec.support.shell"
 
 local function phase(type, name, number, at, duration)
 	return { "jdk.GCPhase" .. type, name = name, gcId = number, at = at, duration = duration }

@@ -1,6 +1,6 @@
 -- Folded stacks, as flame graph tools read them: "root;...;leaf VALUE", sorted.
-local stacks_of = require("gcm.result.stacks")
-local text = require("gcm.text")
+local stacks_of = require "gcm.result.stacks"
+local text = require "gcm.text"
 
 ---@type gcm.Writer
 return function(result, write, options)

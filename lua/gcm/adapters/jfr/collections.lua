@@ -1,5 +1,5 @@
 -- gc.collection, from jdk.GarbageCollection and the events that share its gcId.
-local gcm = require("gcm")
+local gcm = require "gcm"
 
 -- Heap summaries and CPU times may be written just after their collection has ended.
 local LINGER = 1000000000

@@ -1,5 +1,5 @@
 -- Flight Recorder events as uniform ones. gc.pause is made in C, by engine/adapters/jfr_pauses.c.
-local gcm = require("gcm")
+local gcm = require "gcm"
 
 local SETTINGS = "; the JDK's `default` and `profile` settings record it"
 

@@ -1,6 +1,6 @@
 -- gc.phase. JFR has an event type per level and no links to parents, so the phases of a collection
 -- are gathered and nested by time.
-local phases = require("gcm.phases")
+local phases = require "gcm.phases"
 
 local MOST_AT_ONCE = 10000
 local ROUNDING = 100 -- ns, from ticks

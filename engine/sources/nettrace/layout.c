@@ -99,6 +99,7 @@ static bool parse_member(Parser *parser, NetLayout *member) {
   member->name = parse_word(parser);
   if (!member->name)
     return false;
+  member->holds_length = strstr(member->name, "Count") || strcmp(member->name, "DataSize") == 0;
   if (accept(parser, ":"))
     return parse_type(parser, member);
   accept(parser, "=");

@@ -32,7 +32,7 @@ typedef enum NetCode {
   NET_RELATIVE_ARRAY = 24,
   NET_LOCATED_ARRAY = 25,
   NET_BOOLEAN8 = 26,
-  NET_COUNTED_ARRAY,  /* a member before it has its length: see holds_length */
+  NET_COUNTED_ARRAY,  /* a member before it has its length */
   NET_TRAILING_ARRAY, /* runs to the end of the payload */
   NET_SUM,            /* takes no bytes: the total of the members whose names begin with `summed` */
   NET_CODE_COUNT,
@@ -46,6 +46,7 @@ typedef struct NetLayout {
   const struct NetLayout *inner; /* the members, or an array's item */
   const char *symbols;           /* names of the values from 0 up, separated by spaces */
   const char *summed;
+  bool holds_length; /* of the counted arrays after it */
   bool has_booleans; /* of the outermost object: NET_BOOLEAN32 occurs somewhere in it */
 } NetLayout;
 

@@ -43,6 +43,7 @@ static bool enqueue(Nettrace *trace, NetRow row, Schema *schema) {
   if (!thread)
     return false;
   NetRecord record = {
+      .ticks = (int64_t)(row.ticks & INT64_MAX),
       .schema = schema,
       .stack = map_get_pointer(&trace->stacks.by_id, row.stack_id),
       .pid = thread->pid,
@@ -53,9 +54,7 @@ static bool enqueue(Nettrace *trace, NetRow row, Schema *schema) {
   };
   if (row.version == 3 && !(record.stack = nettrace_stack_copy(&trace->stacks, row.stack)))
     return false;
-  return nettrace_queue_add(&trace->queue, (int64_t)(row.ticks & INT64_MAX), &record,
-                            row.payload) ||
-         source_no_memory(trace->source);
+  return nettrace_queue_add(&trace->queue, &record, row.payload) || source_no_memory(trace->source);
 }
 
 /* Counts what a thread lost before this row, and tells those who pair its events. */
@@ -187,15 +186,14 @@ static SourceStep advance(Nettrace *trace) {
 static SourceStep next_event(Source *source, Event *event) {
   Nettrace *trace = source->state;
   const NetRecord *record;
-  int64_t ticks;
-  while (!(record = nettrace_queue_take(&trace->queue, trace->settled, &ticks))) {
+  while (!(record = nettrace_queue_take(&trace->queue, trace->settled))) {
     SourceStep step = trace->ended ? SOURCE_END : advance(trace);
     if (step != SOURCE_EVENT)
       return step;
   }
   *event = (Event){
       .schema = record->schema,
-      .time = to_ns(trace, ticks),
+      .time = to_ns(trace, record->ticks),
       .pid = record->pid,
       .tid = record->tid,
       .cpu = record->cpu,

@@ -100,15 +100,11 @@ static Value decode_decimal(Cursor *at) {
 
 static Value decode(Decoder *decoder, Cursor *at, const NetLayout *layout, uint64_t length);
 
-static bool holds_length(const NetLayout *member) {
-  return strstr(member->name, "Count") || strcmp(member->name, "DataSize") == 0;
-}
-
 /* Steps to the next member, keeping in `length` what a counted array after it needs. */
 static Value decode_member(Decoder *decoder, Cursor *at, const NetLayout *member,
                            uint64_t *length) {
   Value value = decode(decoder, at, member, *length);
-  if (value.kind == VALUE_INTEGER && holds_length(member))
+  if (value.kind == VALUE_INTEGER && member->holds_length)
     *length = (uint64_t)value.integer;
   return value;
 }

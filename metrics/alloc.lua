@@ -3,8 +3,9 @@ local gcm = require "gcm"
 return gcm.metric("alloc", "Bytes allocated: how fast, by which threads, of which classes", function(m)
   m:sum("alloc.bytes", "bytes", { help = "estimated from allocation samples" }):observe("gc.alloc", "bytes")
   m:ratio("alloc.rate", "bytes/s", "alloc.bytes", "wall")
-  local threads = m:sum("alloc.threads", "bytes", { by = "tid" }):observe("gc.alloc", "bytes")
-  m:sum("alloc.classes", "bytes", { by = "class" }):observe("gc.alloc", "bytes")
+  local threads = m:sum("alloc.threads", "bytes", { by = "tid", rows_only = true })
+  threads:observe("gc.alloc", "bytes")
+  m:sum("alloc.classes", "bytes", { by = "class", rows_only = true }):observe("gc.alloc", "bytes")
 
   local own = m:sum("alloc.thread.bytes", "bytes", { help = "by the thread that marked the iteration" })
   local uncounted = m:sum("alloc.uncounted", "count", { by = "tid", hidden = true })

@@ -25,6 +25,7 @@
 ---@field better? "lower"|"higher"
 ---@field help? string
 ---@field hidden? boolean
+---@field rows_only? boolean
 ---@field top? integer
 ---@field sort? string
 ---@field by? gcm.Column[]

@@ -83,6 +83,7 @@ function Stack:frames() end
 ---@field help? string
 ---@field top? integer keep only the largest rows of the keyed table
 ---@field hidden? boolean for use in `finish` and ratios only; not shown
+---@field rows_only? boolean show the keyed table but no value, as when another instrument has the same total
 
 ---@class gcm.Instrument
 local Instrument = {}

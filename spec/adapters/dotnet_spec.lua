@@ -78,8 +78,16 @@ describe("the .NET adapter", function()
 
     if expected.allocation_ticks then
       it("sums the allocation ticks of " .. trace.name, function()
-        local values = shell.json("run", "alloc", trace.path).results[1].values
-        assert.equal(expected.allocation_ticks.bytes, values["alloc.bytes"].value)
+        local result = shell.json("run", "alloc", trace.path).results[1]
+        assert.equal(expected.allocation_ticks.bytes, result.values["alloc.bytes"].value)
+        for _, name in ipairs { "alloc.threads", "alloc.classes" } do
+          local bytes = 0
+          for _, row in ipairs(result.tables[name]) do
+            bytes = bytes + row.value
+          end
+          assert.equal(expected.allocation_ticks.bytes, bytes)
+          assert.is_nil(result.values[name])
+        end
       end)
     end
   end

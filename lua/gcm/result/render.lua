@@ -154,7 +154,7 @@ return function(tally, declarations, name, notes)
     end
   end
   for _, declaration in ipairs(declarations) do
-    if declaration.hidden then
+    if declaration.hidden or declaration.rows_only then
       hide(scope, declaration)
     end
   end

@@ -20,7 +20,7 @@ Metric.states = states.list
 local UNITS = { ns = true, time = true, bytes = true, count = true, ratio = true }
 local COLUMN_UNITS = { address = true, id = true, text = true, boolean = true, table = true, stack = true }
 local OPTIONS = {
-  instrument = { by = true, better = true, help = true, top = true, hidden = true },
+  instrument = { by = true, better = true, help = true, top = true, hidden = true, rows_only = true },
   counter = { period = true },
   table = { columns = true, top = true, sort = true, help = true },
 }
@@ -96,6 +96,7 @@ local function declare(metric, kind, name, unit, options)
     better = kind ~= "table" and (options.better or "lower") or nil,
     help = options.help,
     hidden = options.hidden or nil,
+    rows_only = options.rows_only or nil,
     top = options.top,
     sort = options.sort,
     by = parse_columns(options.by),

@@ -1,0 +1,18 @@
+/* System calls for the recorder's Lua code. lua/meta/system.lua describes the modules. */
+#pragma once
+
+#include <lauxlib.h>
+
+int open_files_module(lua_State *lua);
+int open_processes_module(lua_State *lua);
+int open_rings_module(lua_State *lua);
+
+/* Registers a userdata type that `close` releases: as a method, at a scope's end or when collected.
+ */
+void define_handle(lua_State *lua, const char *type, const luaL_Reg *methods, lua_CFunction close);
+
+/* Pushes a file that holds no descriptor yet, so that none leaks if Lua runs out of memory. */
+int *push_file(lua_State *lua);
+int file_descriptor(lua_State *lua, int index);
+/* Returns the file on top of the stack, or nil and why it could not be opened. */
+int file_result(lua_State *lua, const int *descriptor);

@@ -1,0 +1,71 @@
+---@meta
+-- The recorder's C modules. A call that fails returns nil, a message and an errno.
+
+---An open file, pipe or socket, closed with its scope or when collected.
+---@class gcm.File
+---@field read fun(self): string? what there is now, which may be ""; nil at the end
+---@field write fun(self, data: string): true?, string?
+---@field give fun(self, uid: integer): true?, string? makes another user its owner
+---@field path fun(self): string a path that leads to it, in this process
+---@field close fun(self)
+
+---gcm.native.files
+---@class gcm.NativeFiles
+---@field open fun(path: string, mode?: "read"|"write"|"create"|"both"): gcm.File?, string?, integer?
+---@field pipe fun(): gcm.File?, gcm.File|string the ends for reading and writing
+---@field stderr fun(): gcm.File?, string?
+---@field connect fun(path: string): gcm.File?, string?
+---@field private_mount fun(type: string): gcm.File?, string? the root of a mount that no other process sees
+---@field wait fun(files: gcm.File[], ns: integer): gcm.File[] those that can be read
+---@field list fun(path: string): string[]?, string?
+---@field kind fun(path: string): ("directory"|"file"|"other")?, integer and the size; links are not followed
+---@field resolve fun(path: string): string?, string?
+---@field make_directory fun(path: string): true?, string?, integer?
+---@field make_fifo fun(path: string): true?, string?
+---@field make_private fun(path: string): true?, string?
+---@field remove fun(path: string): true?, string?
+
+---@class gcm.Signals
+---@field next fun(self): string?, boolean its name, and whether the terminal sent it
+
+---@class gcm.Child
+---@field release fun(self): true?, string?, integer? lets it execute its command
+---@field poll fun(self): integer?, integer once it has ended: the status, and the signal or 0
+---@field signal fun(self, name: string)
+
+---@alias gcm.Streams {input?: gcm.File, output?: gcm.File, errors?: gcm.File}
+
+---gcm.native.processes
+---@class gcm.NativeProcesses
+---@field catch fun(...: string): gcm.Signals?, gcm.File blocks signals; the file is readable when one came
+---@field fork fun(command: string[], environment: string[], streams: gcm.Streams, signals: gcm.Signals): gcm.Child?, integer
+---@field signal fun(pid: integer, name: string): true?, string?
+---@field now fun(clock?: "monotonic"|"unix"|"boot"|"cpu"): integer
+---@field environment fun(): string[]
+---@field allow_many_files fun()
+---@field self fun(): {pid: integer, uid: integer, cpus: integer, page_size: integer, tick: integer}
+
+---@class gcm.SampledEvent
+---@field name string
+---@field type integer
+---@field config integer
+---@field period integer
+---@field exclude_kernel? boolean
+---@field exclude_hv? boolean
+---@field cpus? string only these
+---@field stacks? boolean
+---@field inherit? boolean
+---@field on_exec? boolean starts when the thread executes a program
+---@field switches? boolean also reports context switches
+---@field tasks? boolean also reports forks, exits and names
+---@field mappings? boolean also reports executable mappings
+
+---@class gcm.Rings
+---@field enable fun(self, on: boolean)
+---@field drain fun(self): string, integer the records, and the most bytes that one ring held
+---@field close fun(self)
+
+---gcm.native.rings
+---@class gcm.NativeRings
+---@field open fun(events: gcm.SampledEvent[], tids: integer[], cpus: string?, first_id: integer, pages: integer): gcm.Rings?, integer, integer the errno, and the event refused
+---@field attr fun(event: gcm.SampledEvent): string its struct perf_event_attr

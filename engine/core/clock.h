@@ -6,3 +6,7 @@
 /* Sets each source's `shift` and the recording's `to_unix`. Called when every source has read as
  * far as its first event. False, with the error set, if the files cannot be related. */
 bool clock_align(Recording *recording);
+
+/* After the last event: false, with the error set, if the files' times leave a gap that shows them
+ * to be of different runs. */
+bool clock_check_overlap(Recording *recording);

@@ -127,6 +127,8 @@ MergeState merge_run(Recording *recording) {
 
 bool merge_finish(Recording *recording) {
   cover_sources(recording);
+  if (!clock_check_overlap(recording))
+    return false;
   /* Sources read ahead, so after a stop they know of time that no script has seen. */
   if (recording->now > recording->end || (recording->stopped && recording->now != NO_TIME))
     recording->end = recording->now;

@@ -32,6 +32,7 @@ void recording_free(Recording *recording) {
   dispatch_free(&recording->dispatch);
   event_queue_free(&recording->pushed);
   scopes_free(&recording->scopes);
+  links_free(&recording->links);
   threads_free(&recording->threads);
   symbols_free(recording->symbols);
   stacks_free(&recording->stacks);

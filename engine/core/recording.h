@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "core/dispatch.h"
+#include "core/links.h"
 #include "core/scopes.h"
 #include "core/source.h"
 #include "core/stack.h"
@@ -32,6 +33,7 @@ struct Recording {
   Interner strings;
   Stacks stacks;
   Threads threads;
+  Links links;
   Dispatch dispatch;
   EventQueue pushed; /* the event that a host is pushing */
   Scopes scopes;

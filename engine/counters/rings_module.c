@@ -128,7 +128,7 @@ static int close_rings(lua_State *lua) {
   return 0;
 }
 
-int open_rings_module(lua_State *lua) {
+int luaopen_gcm_native_rings(lua_State *lua) {
   static const luaL_Reg methods[] = {{"enable", enable}, {"drain", drain}, {NULL, NULL}};
   static const luaL_Reg functions[] = {{"open", open_rings}, {"attr", encode_attr}, {NULL, NULL}};
   define_handle(lua, RINGS_TYPE, methods, close_rings);

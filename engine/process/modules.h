@@ -1,11 +1,11 @@
-/* System calls for the recorder's Lua code. lua/meta/system.lua describes the modules. */
+/* System calls for the recorder's Lua code. lua/meta/native/recorder.lua describes them. */
 #pragma once
 
 #include <lauxlib.h>
 
-int open_files_module(lua_State *lua);
-int open_processes_module(lua_State *lua);
-int open_rings_module(lua_State *lua);
+int luaopen_gcm_native_io(lua_State *lua);
+int luaopen_gcm_native_processes(lua_State *lua);
+int luaopen_gcm_native_rings(lua_State *lua);
 
 /* Registers a userdata type that `close` releases: as a method, at a scope's end or when collected.
  */

@@ -188,7 +188,7 @@ static int describe_self(lua_State *lua) {
   return 1;
 }
 
-int open_processes_module(lua_State *lua) {
+int luaopen_gcm_native_processes(lua_State *lua) {
   static const luaL_Reg signals[] = {{"next", next_signal}, {NULL, NULL}};
   static const luaL_Reg child[] = {
       {"release", release_child}, {"poll", poll_child}, {"signal", signal_child}, {NULL, NULL}};

@@ -1,6 +1,7 @@
 #include "script/natives.h"
 
 #include "marshal/json.h"
+#include "process/modules.h"
 
 const luaL_Reg native_modules[] = {
     {"gcm.json", luaopen_gcm_json},
@@ -11,6 +12,9 @@ const luaL_Reg native_modules[] = {
     {"gcm.native.gzip", luaopen_gcm_native_gzip},
     {"gcm.native.instrument", luaopen_gcm_native_instrument},
     {"gcm.native.jobs", luaopen_gcm_native_jobs},
+    {"gcm.native.io", luaopen_gcm_native_io},
+    {"gcm.native.processes", luaopen_gcm_native_processes},
+    {"gcm.native.rings", luaopen_gcm_native_rings},
     {"gcm.native.recording", luaopen_gcm_native_recording},
     {"gcm.native.scopes", luaopen_gcm_native_scopes},
     {"gcm.native.states", luaopen_gcm_native_states},

@@ -145,6 +145,8 @@ void script_queue_event(lua_State *lua, Recording *recording, EventQueue *queue,
   Event event = *header;
   event.schema = schema;
   script_fill_event(lua, &queue->payloads, &event, lua_absindex(lua, fields_index), 0);
+  if (!header->schema || header->schema->source)
+    links_identify(&recording->links, &event);
   if (event_is_muted(recording, &event))
     return;
   schema->count++;

@@ -167,6 +167,8 @@ static void push_input(lua_State *lua, const Recording *recording, const Source 
   set(lua, "events", value_integer((int64_t)events));
   set(lua, "lost", value_integer(source->lost > INT64_MAX ? INT64_MAX : (int64_t)source->lost));
   set(lua, "truncated", value_boolean(source->truncated));
+  if (recording->sources.count > 1)
+    set(lua, "clock_error", value_integer(source->clock_error));
   set(lua, "rank", value_integer(source->rank));
 }
 

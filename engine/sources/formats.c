@@ -2,6 +2,7 @@
 
 #include "sources/gotrace/gotrace.h"
 #include "sources/jfr/jfr.h"
+#include "sources/links/links.h"
 #include "sources/nettrace/nettrace.h"
 #include "sources/perfdata/perfdata.h"
 #include "sources/text/text.h"
@@ -10,6 +11,7 @@
 
 /* Binary formats come first: their magic numbers are surer than any look at text. */
 const SourceFormat *const source_formats[] = {
+    &links_format,
     &perfdata_format,
     &tracedat_format,
     &nettrace_format,

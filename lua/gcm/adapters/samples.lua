@@ -20,14 +20,14 @@ local function pair_marks(a)
   a:on("gcm.mark", { edge = "end" }, function(e)
     local b = close(e)
     if b then
-      local start, index = b.at or b.time, counts[b.name or ""] or 0
+      local start, index, ops = b.at or b.time, counts[b.name or ""] or 0, e.ops or b.ops
       counts[b.name or ""] = index + 1
       a:emit("iteration", {
         start = start,
         duration = math.max((e.at or e.time) - start, 0),
         name = b.name,
-        index = index,
-        ops = e.ops or b.ops,
+        index = e.index or b.index or index,
+        ops = ops ~= 0 and ops or nil,
         allocated = e.allocated,
         warmup = e.warmup or b.warmup,
         pid = e.pid or b.pid,

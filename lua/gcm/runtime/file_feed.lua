@@ -76,7 +76,7 @@ function FileFeed:open_directory(directory)
     local outcome = kind == "file" and recording.add_file(path, path)
     self.size = self.size + (kind and size or 0)
     opened = opened + (outcome == "opened" and 1 or 0)
-    skipped[#skipped + 1] = (not outcome or outcome == "foreign") and name or nil
+    skipped[#skipped + 1] = (outcome == "foreign" or not outcome and name ~= ".hooks") and name or nil
   end
   if opened == 0 then
     failure.input(

@@ -1,4 +1,5 @@
--- The log that `gcm record` has CPython write from gc.callbacks.
+-- The log that `gcm record` has CPython write from gc.callbacks. All processes append to one, each
+-- with a header of its own.
 local gcm = require "gcm"
 
 local function detect(line)

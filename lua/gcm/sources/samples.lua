@@ -6,7 +6,7 @@ local function detect(line)
 end
 
 local CPU_FIELDS = { "periods", "throttled_periods", "throttled_time", "usage", "quota", "period" }
-local MARK_NUMBERS = { ops = "ops", allocated = "allocated", time = "at", pid = "pid", tid = "tid" }
+local MARK_NUMBERS = { ops = "ops", index = "index", allocated = "allocated", time = "at", pid = "pid", tid = "tid" }
 
 ---@alias gcm.SampleParser fun(s: gcm.Source, words: string): table?
 
@@ -26,15 +26,15 @@ local function cpu(s, words)
   return values[1] and e
 end
 
----"begin" or "end", then the words of a name and any of ops=, allocated=, time=, pid=, tid=, warmup=.
+---"begin" or "end", then the words of a name and any of `warmup` and the keys of MARK_NUMBERS.
 ---@type gcm.SampleParser
 local function mark(s, words)
-  local edge, rest = words:match("^%s*(%S+)(.*)$")
+  local edge, rest = words:gsub("^%s*iteration ", ""):match("^%s*(%S+)(.*)$")
   local e, name = { edge = edge }, {}
   for word in (rest or ""):gmatch("%S+") do
     local key, value = word:match("^(%l+)=(.*)$")
-    if key == "warmup" then
-      e.warmup = value ~= "0" and value ~= "false"
+    if word == "warmup" then
+      e.warmup = true
     elseif not MARK_NUMBERS[key] then
       table.insert(name, word)
     elseif value:find("^%d+$") and s:number(value) then
@@ -65,7 +65,7 @@ local KINDS = {
   mark = {
     parse = mark,
     type = "gcm.mark",
-    fields = { edge = "text", name = "text", at = "time", ops = "count", allocated = "bytes", warmup = "boolean" },
+    fields = { edge = "text", name = "text", at = "time", index = "id", ops = "count", allocated = "bytes", warmup = "boolean" },
   },
 }
 
@@ -74,7 +74,7 @@ return gcm.source("gcm-samples", { detect = detect, rank = "none" }, function(s,
     s:fail(("these samples are of version %s; they need a newer gcm"):format(version))
   end
   s:clock({ to_monotonic = 0 })
-  local emitters = {}
+  local emitters, ended = {}, false
   s:on(function(line)
     local stamp, name, words = line:match("^(%d+) (%l+) (.*)$")
     local kind, time = KINDS[name], s:number(stamp)
@@ -83,8 +83,16 @@ return gcm.source("gcm-samples", { detect = detect, rank = "none" }, function(s,
       e.time = time
       emitters[name] = emitters[name] or s:event(kind.type, kind.fields)
       emitters[name](e)
+    elseif name == "recording" and time then
+      s:cover(time)
+      ended = words == "ends"
     elseif not detect(line) then
       s:unreadable()
+    end
+  end)
+  s:finish(function()
+    if not ended then
+      s:cut("the recording (was `gcm record` killed, or is it still running?)")
     end
   end)
 end)

@@ -1,5 +1,5 @@
 -- The directory that a recording goes to.
-local files = require "gcm.native.files" ---@type gcm.NativeFiles
+local files = require "gcm.native.io" ---@type gcm.NativeIo
 local proc = require "gcm.runtime.record.proc"
 
 ---@class gcm.RecordingDirectory

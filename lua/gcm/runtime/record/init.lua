@@ -2,7 +2,7 @@
 local Directory = require "gcm.runtime.record.directory"
 local Session = require "gcm.runtime.record.session"
 local Tree = require "gcm.runtime.record.tree"
-local files = require "gcm.native.files" ---@type gcm.NativeFiles
+local files = require "gcm.native.io" ---@type gcm.NativeIo
 local kernel = require "gcm.runtime.record.kernel"
 local proc = require "gcm.runtime.record.proc"
 local processes = require "gcm.native.processes" ---@type gcm.NativeProcesses
@@ -35,7 +35,7 @@ local TIME_TO_QUIT = 10 * SECOND
 local CAUGHT = { "INT", "TERM", "HUP", "QUIT", "USR1", "USR2", "CHLD", "PIPE", "XFSZ" }
 local ENDING = { INT = true, TERM = true, HUP = true, QUIT = true }
 
----@param session gcm.Session
+---@param session gcm.RecordSession
 ---@param file gcm.File
 ---@param handle fun(name: string, from_terminal: boolean)
 local function on_signal(session, file, handle)
@@ -46,7 +46,7 @@ local function on_signal(session, file, handle)
   end)
 end
 
----@param session gcm.Session
+---@param session gcm.RecordSession
 ---@param child gcm.Child
 ---@return gcm.Recorded
 local function wait_for(session, child)
@@ -79,7 +79,7 @@ local function wait_for(session, child)
   return { status = 0 }
 end
 
----@param session gcm.Session
+---@param session gcm.RecordSession
 ---@param request gcm.KernelRequest
 ---@param signal_file gcm.File
 ---@return gcm.Recorded
@@ -105,7 +105,7 @@ local function record_command(session, request, signal_file)
   return wait_for(session, child)
 end
 
----@param session gcm.Session
+---@param session gcm.RecordSession
 ---@param request gcm.KernelRequest
 ---@param signal_file gcm.File
 ---@return gcm.Recorded
@@ -156,6 +156,7 @@ function record.run(options, wants)
   local recorded
   do
     local session <close> = Session.new(options, wants, directory, signals)
+    samples.frame(session)
     recorded = (options.command and record_command or record_process)(session, request, signal_file)
     -- What the last moments left in pipes; a process that lives on may never stop writing.
     for _ = 1, 100 do

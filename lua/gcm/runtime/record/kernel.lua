@@ -111,7 +111,7 @@ function kernel.request(wants)
   return groups and request, why
 end
 
----@param session gcm.Session
+---@param session gcm.RecordSession
 ---@param request gcm.KernelRequest
 ---@param own gcm.EventSet
 ---@return gcm.EventSet scheduler the set that follows the scheduler
@@ -133,7 +133,7 @@ local function add_scheduler(session, request, own)
   return set
 end
 
----@param session gcm.Session
+---@param session gcm.RecordSession
 ---@param request gcm.KernelRequest
 ---@return gcm.EventSet[]
 local function choose(session, request)
@@ -202,7 +202,7 @@ local function open(set, first_id, threads)
   return code
 end
 
----@param session gcm.Session
+---@param session gcm.RecordSession
 ---@param sets gcm.EventSet[]
 ---@return gcm.SampledEvent[]? events in the order of their ids
 ---@return integer? errno
@@ -237,7 +237,7 @@ local function open_all(session, sets)
 end
 
 ---Describes what was running before the recording began.
----@param session gcm.Session
+---@param session gcm.RecordSession
 ---@param everyone boolean?
 local function describe_present(session, everyone)
   local parts = { session.wants.stacks and perfdata.kernel_mapping() or "" }
@@ -251,7 +251,7 @@ local function describe_present(session, everyone)
 end
 
 ---libperf cannot wait for its rings together with other files, so a timer empties them.
----@param session gcm.Session
+---@param session gcm.RecordSession
 ---@param sets gcm.EventSet[]
 local function keep_draining(session, sets)
   local interval = BUSY_INTERVAL
@@ -278,7 +278,7 @@ local function keep_draining(session, sets)
 end
 
 ---Starts the kernel's part of the recording, or says why there is none.
----@param session gcm.Session
+---@param session gcm.RecordSession
 ---@param request gcm.KernelRequest
 function kernel.start(session, request)
   processes.allow_many_files()

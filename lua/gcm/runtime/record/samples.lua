@@ -1,6 +1,6 @@
 -- Writes `samples`: memory, cpu.stat and the program's marks. gcm.sources.samples reads it.
 local cgroup = require "gcm.runtime.record.cgroup"
-local files = require "gcm.native.files" ---@type gcm.NativeFiles
+local files = require "gcm.native.io" ---@type gcm.NativeIo
 local proc = require "gcm.runtime.record.proc"
 local processes = require "gcm.native.processes" ---@type gcm.NativeProcesses
 
@@ -13,7 +13,7 @@ local QUOTA_INTERVAL = 10 * MS
 local CPU_SHARE = 1 / 200
 local LONGEST_MARK = 4096
 
----@param session gcm.Session
+---@param session gcm.RecordSession
 ---@param kind string
 ---@param ... integer|string|nil
 local function write(session, kind, ...)
@@ -25,7 +25,7 @@ local function write(session, kind, ...)
 end
 
 ---The kernel keeps the peaks, so one that came and went between two looks is still reported.
----@param session gcm.Session
+---@param session gcm.RecordSession
 ---@param member gcm.Member|{before?: gcm.ProcessStatus}
 local function sample_memory(session, member)
   local now, before = member.status, member.before
@@ -46,14 +46,14 @@ local function sample_memory(session, member)
 end
 
 ---A runtime in a container reports its threads by their ids in there.
----@param session gcm.Session
+---@param session gcm.RecordSession
 ---@param member gcm.Member|{linked?: table<integer, boolean>}
 local function link_threads(session, member)
   local linked = {}
   for _, tid in ipairs(proc.tids(member.pid)) do
     local status = not (member.linked and member.linked[tid]) and proc.status(tid)
     if status then
-      session.directory:link(("thread %d %d"):format(status.inner_id, tid))
+      session.directory:link(("thread %d %d %d"):format(member.status.inner_id, status.inner_id, tid))
     end
     linked[tid] = true
   end
@@ -68,7 +68,7 @@ end
 ---@field refreshed integer
 
 ---Returns a function that notes which cgroups hold a process.
----@param session gcm.Session
+---@param session gcm.RecordSession
 ---@return fun(member: gcm.Member|{membership?: string, located?: integer})
 local function watch_cgroups(session)
   local mounts = proc.read("self", "mountinfo") or ""
@@ -114,8 +114,17 @@ local function watch_cgroups(session)
   end
 end
 
+---Notes when the recording begins and ends, so that a reader can tell if it was cut short.
+---@param session gcm.RecordSession
+function samples.frame(session)
+  write(session, "recording", "begins")
+  session:at_close(function()
+    write(session, "recording", "ends")
+  end)
+end
+
 ---Samples the session's processes from now on.
----@param session gcm.Session
+---@param session gcm.RecordSession
 function samples.start(session)
   local note_cgroups = watch_cgroups(session)
   local interval = FIRST_INTERVAL
@@ -137,7 +146,7 @@ function samples.start(session)
 end
 
 ---Makes the pipe that programs write their marks to. Each line is stamped as it arrives.
----@param session gcm.Session
+---@param session gcm.RecordSession
 function samples.accept_marks(session)
   local path = session.directory.hooks .. "/marks"
   local pipe = files.make_fifo(path) and files.open(path, "both")

@@ -1,10 +1,10 @@
 -- What the parts of one recording share.
 local Loop = require "gcm.runtime.record.loop"
-local files = require "gcm.native.files" ---@type gcm.NativeFiles
+local files = require "gcm.native.io" ---@type gcm.NativeIo
 local proc = require "gcm.runtime.record.proc"
 local processes = require "gcm.native.processes" ---@type gcm.NativeProcesses
 
----@class gcm.Session
+---@class gcm.RecordSession
 ---@field options gcm.RecordOptions
 ---@field wants gcm.Wants
 ---@field directory gcm.RecordingDirectory
@@ -26,7 +26,7 @@ local TOOL_LIMIT = 30 * 1000000000
 ---@param wants gcm.Wants
 ---@param directory gcm.RecordingDirectory
 ---@param signals gcm.Signals
----@return gcm.Session
+---@return gcm.RecordSession
 function Session.new(options, wants, directory, signals)
   local environment = {}
   for _, entry in ipairs(processes.environment()) do

@@ -11,26 +11,21 @@ def install(directory):
     # Bound now: a program may patch these modules, and they are torn down at exit.
     now, getpid, fstat, write, open_file = time.monotonic_ns, os.getpid, os.fstat, os.write, os.open
     flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT
-    header = b"gcm cpython 1 %d.%d.%d\n" % sys.version_info[:3]
     state = type(sys)("state")  # Python 2 must be able to parse this file, and has no `nonlocal`.
-    state.owner = state.began = None
+    state.log = state.began = None
 
-    def is_ours(pid):
-        # A fork needs its own file, and a daemon closes descriptors and reuses their numbers.
+    def is_open():
+        # A daemon closes its descriptors, and their numbers are then used again.
         try:
-            return pid == state.owner and fstat(state.log).st_ino == state.inode
+            return state.log is not None and fstat(state.log).st_ino == state.inode
         except OSError:
             return False
 
     def append(line):
-        pid = getpid()
         try:
-            if not is_ours(pid):
-                state.log = open_file("%s/python-%d.log" % (directory, pid), flags, 0o600)
-                about = fstat(state.log)
-                state.owner, state.inode = pid, about.st_ino
-                if about.st_size == 0:
-                    line = header + line
+            if not is_open():
+                state.log = open_file(directory + "/python.log", flags, 0o600)
+                state.inode = fstat(state.log).st_ino
             write(state.log, line)
         except OSError:
             pass  # The program matters more than its recording.
@@ -43,7 +38,7 @@ def install(directory):
                 state.began, now(), getpid(), get_native_id(),
                 info["generation"], info["collected"], info["uncollectable"]))
 
-    append(b"")
+    append(b"gcm cpython 1 %d.%d.%d\n" % sys.version_info[:3])
     gc.callbacks.append(watch)
 
 

@@ -1,9 +1,9 @@
 -- CPython: a sitecustomize module adds a function to gc.callbacks, which needs no privileges.
-local files = require "gcm.native.files" ---@type gcm.NativeFiles
+local files = require "gcm.native.io" ---@type gcm.NativeIo
 
 local cpython = { title = "CPython" }
 
----@param session gcm.Session
+---@param session gcm.RecordSession
 function cpython.prepare(session)
   session.directory:add_hook("sitecustomize.py", require "gcm.runtime.record.hooks.sitecustomize.py")
   session:prepend("PYTHONPATH", session.directory.hooks, ":")

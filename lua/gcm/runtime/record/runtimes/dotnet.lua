@@ -1,11 +1,12 @@
 -- .NET's EventPipe: through the environment at start-up, or through the diagnostics socket.
 -- The protocol: documentation/design-docs/ipc-protocol.md in dotnet/diagnostics.
-local files = require "gcm.native.files" ---@type gcm.NativeFiles
+local files = require "gcm.native.io" ---@type gcm.NativeIo
 local proc = require "gcm.runtime.record.proc"
 
 local dotnet = { title = ".NET" }
 
 local RUNTIME = "Microsoft-Windows-DotNETRuntime"
+local MARKERS = { "BenchmarkDotNet.EngineEventSource", "Microsoft-Xunit-Benchmark" } -- of iterations
 local GC_KEYWORD, ALL_KEYWORDS = 0x1, -1
 -- What can be asked of the runtime without making it do more work: loader, JIT, contention,
 -- exceptions and threading.
@@ -21,7 +22,7 @@ local ANSWER_LIMIT = 10 * 1000000000
 ---@return {name: string, keywords: integer, level: integer}[]
 local function providers(wants)
   local list = { { name = RUNTIME, keywords = GC_KEYWORD, level = wants.allocations and VERBOSE or INFORMATIONAL } }
-  for _, name in ipairs(wants.providers) do
+  for _, name in ipairs({ MARKERS[1], MARKERS[2], table.unpack(wants.providers) }) do
     if name == RUNTIME then
       list[1].keywords = COMMON_KEYWORDS
     else
@@ -49,7 +50,7 @@ local function connect(member)
 end
 
 ---Sends a command. What follows the answer goes to `stream`, which gets nil at the end.
----@param session gcm.Session
+---@param session gcm.RecordSession
 ---@param member gcm.Member
 ---@param command integer
 ---@param payload string
@@ -83,7 +84,7 @@ local function request(session, member, command, payload, stream)
   return nil, ended and "the runtime refused to trace" or "the runtime does not answer on its diagnostics socket"
 end
 
----@param session gcm.Session
+---@param session gcm.RecordSession
 ---@param member gcm.Member
 ---@return string? complaint
 function dotnet.attach(session, member)
@@ -118,7 +119,7 @@ function dotnet.runs(pid)
 end
 
 ---The environment has room for one trace, and the user's own keeps it.
----@param session gcm.Session
+---@param session gcm.RecordSession
 local function attach_as_they_start(session)
   local attached = {}
   table.insert(session.observers, function(member)
@@ -134,7 +135,7 @@ local function attach_as_they_start(session)
   end)
 end
 
----@param session gcm.Session
+---@param session gcm.RecordSession
 function dotnet.prepare(session)
   local environment = session.environment
   if (environment.DOTNET_EnableEventPipe or environment.COMPlus_EnableEventPipe or "0") ~= "0" then

@@ -1,7 +1,7 @@
 -- Go. Only gctrace can be turned on from outside, and it goes to standard error. So the command's
 -- standard error becomes a pipe, but only if a Go program is in sight.
 local Gctrace = require "gcm.runtime.record.runtimes.gctrace"
-local files = require "gcm.native.files" ---@type gcm.NativeFiles
+local files = require "gcm.native.io" ---@type gcm.NativeIo
 local proc = require "gcm.runtime.record.proc"
 local processes = require "gcm.native.processes" ---@type gcm.NativeProcesses
 
@@ -25,7 +25,7 @@ function go.runs(pid)
   return is_go_program(("/proc/%d/exe"):format(pid))
 end
 
----@param session gcm.Session
+---@param session gcm.RecordSession
 ---@return "toolchain"|"program"|nil
 local function in_sight(session)
   local found = session.wants.runtimes and "program" or nil
@@ -41,7 +41,7 @@ local function in_sight(session)
 end
 
 ---`go run` and `go test` start the program through this, which keeps the compiler's GC out.
----@param session gcm.Session
+---@param session gcm.RecordSession
 ---@param pipe gcm.File
 local function trace_what_go_starts(session, pipe)
   local environment = session.environment
@@ -54,7 +54,7 @@ local function trace_what_go_starts(session, pipe)
 end
 
 ---Whoever outlives the recorder must still be able to write: `cat` takes over when this one ends.
----@param session gcm.Session
+---@param session gcm.RecordSession
 ---@param reading gcm.File
 local function leave_successor(session, reading)
   local waits <close>, lifeline = assert(files.pipe())
@@ -67,7 +67,7 @@ local function leave_successor(session, reading)
 end
 
 ---Returns a function that names the process whose runtime started at about a given time.
----@param session gcm.Session
+---@param session gcm.RecordSession
 ---@return fun(origin: integer): integer?
 local function process_finder(session)
   local tick, asleep = processes.self().tick, processes.now("boot") - processes.now()
@@ -94,7 +94,7 @@ local function process_finder(session)
   end
 end
 
----@param session gcm.Session
+---@param session gcm.RecordSession
 ---@param show_all boolean
 ---@return gcm.Gctrace
 local function new_splitter(session, show_all)
@@ -123,7 +123,7 @@ local function new_splitter(session, show_all)
   end, show_all)
 end
 
----@param session gcm.Session
+---@param session gcm.RecordSession
 function go.prepare(session)
   local sight = in_sight(session)
   if not sight then

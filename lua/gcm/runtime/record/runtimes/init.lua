@@ -2,14 +2,14 @@
 local runtimes = {}
 
 ---@class gcm.RecordedRuntime
----@field prepare fun(session: gcm.Session) sets up the environment that the command inherits
+---@field prepare fun(session: gcm.RecordSession) sets up the environment that the command inherits
 ---@field runs fun(pid: integer): boolean whether a process is of this runtime
----@field attach? fun(session: gcm.Session, member: gcm.Member): string? returns why it failed
+---@field attach? fun(session: gcm.RecordSession, member: gcm.Member): string? returns why it failed
 ---@field title string
 
 runtimes.NAMES = { "jvm", "dotnet", "node", "go", "cpython" }
 
----@param session gcm.Session
+---@param session gcm.RecordSession
 ---@return gcm.RecordedRuntime[]
 local function chosen(session)
   local list, only = {}, session.wants.runtimes
@@ -20,7 +20,7 @@ local function chosen(session)
 end
 
 ---Every runtime is prepared for, since a wrapper may start any of them.
----@param session gcm.Session
+---@param session gcm.RecordSession
 function runtimes.prepare(session)
   -- The runtimes quote in different ways, and a JVM does not start if it cannot open its log.
   if session.directory.path:find("[%c\"'\\%%,:${}]") then
@@ -33,7 +33,7 @@ function runtimes.prepare(session)
   end
 end
 
----@param session gcm.Session
+---@param session gcm.RecordSession
 function runtimes.attach(session)
   local found = {}
   for pid, member in pairs(session.tree.members) do

@@ -1,6 +1,6 @@
 -- HotSpot. Its GC log is on CLOCK_MONOTONIC, costs nothing at start-up and survives a kill, so it is
 -- the default. Flight Recorder is added for what only it reports.
-local files = require "gcm.native.files" ---@type gcm.NativeFiles
+local files = require "gcm.native.io" ---@type gcm.NativeIo
 local proc = require "gcm.runtime.record.proc"
 local processes = require "gcm.native.processes" ---@type gcm.NativeProcesses
 
@@ -60,7 +60,7 @@ local function version_of(launcher)
   return math.tointeger(tonumber(release:match('JAVA_VERSION="1%.(%d+)') or release:match('JAVA_VERSION="(%d+)')))
 end
 
----@param session gcm.Session
+---@param session gcm.RecordSession
 ---@return integer? version of the JVM that the command will probably start
 ---@return boolean certain
 local function expected_version(session)
@@ -85,7 +85,7 @@ local function link_files(directory)
   end
 end
 
----@param session gcm.Session
+---@param session gcm.RecordSession
 function jvm.prepare(session)
   local path, wants = session.directory.path, session.wants
   local version, certain = expected_version(session)
@@ -115,7 +115,7 @@ end
 
 ---A JVM that is already running.
 ---@class gcm.AttachedJvm
----@field session gcm.Session
+---@field session gcm.RecordSession
 ---@field member gcm.Member
 ---@field program string jcmd
 ---@field name string of this recording, in the JVM
@@ -212,7 +212,7 @@ function Attached:start_flight_recorder()
 end
 
 ---The JVM's own jcmd is run only if it is ours: another user's program is not to be trusted.
----@param session gcm.Session
+---@param session gcm.RecordSession
 ---@param member gcm.Member
 ---@return string?
 local function find_jcmd(session, member)
@@ -221,7 +221,7 @@ local function find_jcmd(session, member)
   return session:find_program("jcmd") or launcher and session:find_program((launcher:gsub("[^/]*$", "jcmd", 1))) or nil
 end
 
----@param session gcm.Session
+---@param session gcm.RecordSession
 ---@param member gcm.Member
 ---@return string? complaint
 function jvm.attach(session, member)

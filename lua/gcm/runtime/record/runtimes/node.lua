@@ -1,9 +1,9 @@
 -- Node.js: V8's trace events, which are on CLOCK_MONOTONIC and name their threads.
-local files = require "gcm.native.files" ---@type gcm.NativeFiles
+local files = require "gcm.native.io" ---@type gcm.NativeIo
 
 local node = { title = "Node.js" }
 
----@param session gcm.Session
+---@param session gcm.RecordSession
 function node.prepare(session)
   local given = (session.environment.NODE_OPTIONS or "") .. " " .. table.concat(session:words(), " ")
   if given:find("%-%-trace[-_]event") then

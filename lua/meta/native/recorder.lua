@@ -9,8 +9,8 @@
 ---@field path fun(self): string a path that leads to it, in this process
 ---@field close fun(self)
 
----gcm.native.files
----@class gcm.NativeFiles
+---gcm.native.io
+---@class gcm.NativeIo
 ---@field open fun(path: string, mode?: "read"|"write"|"create"|"both"): gcm.File?, string?, integer?
 ---@field pipe fun(): gcm.File?, gcm.File|string the ends for reading and writing
 ---@field stderr fun(): gcm.File?, string?

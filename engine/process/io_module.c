@@ -1,4 +1,4 @@
-/* gcm.native.files: paths, pipes and sockets. All that it creates is private to its owner. */
+/* gcm.native.io: paths, pipes and sockets. All that it creates is private to its owner. */
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -156,7 +156,7 @@ static int remove_path(lua_State *lua) {
   return luaL_fileresult(lua, remove(luaL_checkstring(lua, 1)) == 0, NULL);
 }
 
-int open_files_module(lua_State *lua) {
+int luaopen_gcm_native_io(lua_State *lua) {
   static const luaL_Reg functions[] = {
       {"open", open_path},
       {"pipe", open_pipe},

@@ -1,0 +1,57 @@
+#include "core/links.h"
+
+#include <string.h>
+
+#include "core/source.h"
+
+static uint64_t key_of(int32_t pid, int32_t tid) {
+  return (uint64_t)(uint32_t)pid << 32 | (uint32_t)tid;
+}
+
+bool links_add_thread(Links *links, int32_t inner_pid, int32_t inner_tid, int32_t tid) {
+  return map_put(&links->threads, key_of(inner_pid, inner_tid), (uint32_t)tid);
+}
+
+void links_free(Links *links) {
+  array_free(&links->files);
+  map_free(&links->threads);
+}
+
+/* The file may have been compressed since. */
+static bool is_named(const Source *source, const char *name) {
+  const char *slash = strrchr(source->path, '/');
+  const char *base = slash ? slash + 1 : source->path;
+  if (strncmp(base, name, strlen(name)) != 0)
+    return false;
+  const char *rest = base + strlen(name);
+  return !*rest || strcmp(rest, ".gz") == 0 || strcmp(rest, ".zst") == 0;
+}
+
+void links_describe(const Links *links, Source *source) {
+  for (size_t i = 0; i < links->files.count; i++) {
+    const FileLink *link = &links->files.items[i];
+    if (!is_named(source, link->name))
+      continue;
+    if (link->pid != NO_ID)
+      source->pid = link->pid;
+    if (link->origin != NO_TIME) {
+      source->clock.to_monotonic = link->origin;
+      source->clock_error = link->error;
+    }
+  }
+}
+
+void links_identify(const Links *links, Event *event) {
+  const Source *source = event->source;
+  if (!source || source->rank < RANK_LOG)
+    return;
+  if (source->pid != NO_ID)
+    event->pid = source->pid;
+  uint64_t pid = map_get(&links->threads, key_of(event->pid, event->pid));
+  if (!pid)
+    return;
+  /* A thread that the recorder never saw must not pass for another one outside the namespace. */
+  uint64_t tid = map_get(&links->threads, key_of(event->pid, event->tid));
+  event->pid = (int32_t)pid;
+  event->tid = tid ? (int32_t)tid : NO_ID;
+}

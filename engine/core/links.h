@@ -1,0 +1,26 @@
+/* What a recorder knew about a recording's files that they do not say themselves. */
+#pragma once
+
+#include "base/map.h"
+#include "core/event.h"
+
+typedef struct FileLink {
+  const char *name;
+  int32_t pid;    /* or NO_ID */
+  int64_t origin; /* its time 0 on CLOCK_MONOTONIC, or NO_TIME */
+  int64_t error;
+} FileLink;
+
+typedef struct Links {
+  ARRAY(FileLink) files; /* a later one overrides an earlier one */
+  Map threads; /* from a process and thread in their own pid namespace to the recorder's tid */
+} Links;
+
+bool links_add_thread(Links *links, int32_t inner_pid, int32_t inner_tid, int32_t tid);
+void links_free(Links *links);
+
+/* Gives a source the process and the clock that are known for its file. */
+void links_describe(const Links *links, Source *source);
+
+/* Gives an event that an adapter made of a runtime's raw one the ids that the kernel's trace uses. */
+void links_identify(const Links *links, Event *event);

@@ -1,0 +1,59 @@
+local console = require "gcm.cli.console"
+local engines = require "gcm.cli.engine"
+local recorder = require "gcm.cli.recorder"
+local units = require "gcm.units"
+
+local OWN_FILES = { data = true, samples = true, links = true }
+local SHOWN_FILES = 6
+
+---@param path string
+---@param recorded gcm.Recorded
+local function summarise(path, recorded)
+  local files, traced = assert(recorded.files), false
+  for _, name in ipairs(files) do
+    traced = traced or not OWN_FILES[name]
+  end
+  local listed = table.concat(files, ", ", 1, math.min(#files, SHOWN_FILES)) .. (files[SHOWN_FILES + 1] and ", ..." or "")
+  local advice = traced and "try `gcm run pause why %s`" or "no runtime wrote a GC trace; try `gcm report %s`"
+  console.complain(("recorded %s in %s (%s); %s"):format(units.format(recorded.bytes, "bytes"), path, listed, advice:format(path)))
+end
+
+---@type gcm.Command
+return {
+  takes_command = true,
+  examples = {
+    "gcm record -- java -jar app.jar",
+    "gcm record -o stall.data -p 4711 --duration 30s",
+    "gcm record --for alloc -g -- dotnet app.dll",
+    "gcm record -e cycles,instructions -- ./run-tests.sh",
+  },
+  define = function(parser)
+    parser:usage("Usage: gcm record [FLAG]... -- COMMAND [ARGUMENT]...\n       gcm record [FLAG]... -p PID")
+    parser:option("-o --output", "The directory to record to.", "trace.data"):argname("DIR")
+    parser:flag("-f --force", "Replace an earlier recording there.")
+    parser:option("-p --pid", "Record a running process, until Ctrl-C or --duration."):argname("PID")
+    parser:option("--for", "Also record what this metric needs."):count("*"):argname("METRIC,...")
+    parser:option("--set", "Set a parameter of those metrics."):count("*"):argname("[METRIC.]NAME=VALUE")
+    recorder.define(parser)
+    parser:argument("words"):args("*"):hidden(true)
+  end,
+  run = function(args)
+    if args.words[1] then
+      console.stop(console.USAGE, ("put `--` before the command, as in `gcm record -- %s`"):format(args.words[1]))
+    end
+    local engine <close> = args["for"][1] and engines.new({ set = args.set }) or nil
+    for metric in table.concat(args["for"], ","):gmatch("[^,]+") do
+      console.check(assert(engine):load(metric))
+    end
+    local words = recorder.words(args, engine)
+    table.insert(words, "output=" .. args.output)
+    words[#words + 1] = args.force and "force" or nil
+    words[#words + 1] = args.pid and "pid=" .. recorder.pid_of(args.pid)
+    local recorded = recorder.record(words, args.command)
+    if recorded.failure then
+      console.stop(recorded.status ~= 0 and recorded.status or console.BAD_INPUT, recorded.failure)
+    end
+    summarise(args.output, recorded)
+    return recorded.status
+  end,
+}

@@ -1,0 +1,104 @@
+-- The flags and the work that `gcm record`, `gcm run -- COMMAND` and `gcm watch -p` share.
+local console = require "gcm.cli.console"
+local core = require "gcm.core"
+local engines = require "gcm.cli.engine"
+local system = require "gcm.system"
+local units = require "gcm.units"
+
+local recorder = { COMMAND_FAILED = 4 }
+
+---@param parser table
+function recorder.define(parser)
+  parser:option("-e --event", "Also record a counter, tracepoint, JFR or .NET event."):count("*"):argname("EVENT,...")
+  parser:flag("-g --stacks", "Record stacks: of CPU samples, and as root where threads block.")
+  parser:flag("--own", "As root, keep to the recorded processes instead of tracing all CPUs.")
+  parser:option("--duration", "End the recording, and a command, after this long, such as 30s."):argname("TIME")
+  parser:option("--runtime", "Turn on only these traces: jvm, dotnet, node, go, cpython; or none."):argname("NAME,...")
+end
+
+---@param given string
+---@return string
+local function duration_of(given)
+  local ns, unit = units.parse(given:find("^[%d.]+$") and given .. "s" or given)
+  if not ns or ns <= 0 or ns >= 1 << 62 or unit ~= "ns" then
+    console.stop(console.USAGE, ("--duration takes a time such as 30s, not `%s`"):format(given))
+  end
+  return ("%d"):format(math.ceil(ns or 0))
+end
+
+---@param given string
+---@return string
+function recorder.pid_of(given)
+  console.check(given:find("^[1-9]%d*$") and #given < 10 or nil, ("-p takes one process id, not `%s`"):format(given))
+  return given
+end
+
+---The arguments of the engine's question `record`, but for the output and the target.
+---@param args table
+---@param engine gcm.Engine? whose metrics say what else is needed
+---@return string[]
+function recorder.words(args, engine)
+  local needs = engine and engines.ask(engine, "needs", {}) or { events = {} }
+  local words = {}
+  for _, events in ipairs({ args.event, needs.events }) do
+    for _, event in ipairs(events) do
+      table.insert(words, "event=" .. event)
+    end
+  end
+  words[#words + 1] = (args.stacks or needs.stacks) and "stacks" or nil
+  words[#words + 1] = args.own and "own" or nil
+  words[#words + 1] = args.duration and "duration=" .. duration_of(args.duration)
+  words[#words + 1] = args.runtime and "runtime=" .. args.runtime
+  return words
+end
+
+---An engine of its own, so that the limits on scripts do not apply to the recording.
+---@param words string[]
+---@param command string[]?
+---@return gcm.Recorded
+function recorder.record(words, command)
+  local engine <close> = core.new {}
+  local recorded
+  table.insert(words, "--")
+  table.move(command or {}, 1, #(command or {}), #words + 1, words)
+  console.check(engine:query("record", words, function(answer)
+    if answer.notice then
+      console.complain(answer.notice)
+    end
+    recorded = answer
+  end))
+  return recorded
+end
+
+---A private directory that is removed with its scope.
+---@return {path: string}
+function recorder.scratch()
+  local path, why = system.temporary_directory()
+  console.check(path and true, ("cannot make a directory in TMPDIR to record to: %s"):format(why))
+  return setmetatable({ path = path }, {
+    __close = function()
+      system.remove_tree(path)
+    end,
+  })
+end
+
+---Records a command for the engine's metrics and has it read the recording.
+---@param engine gcm.Engine
+---@param args table
+---@return string? failure of the command
+function recorder.measure(engine, args)
+  local words = recorder.words(args, engine)
+  local scratch <close> = recorder.scratch()
+  table.insert(words, "output=" .. scratch.path)
+  -- A result for programs must be alone on standard output.
+  words[#words + 1] = not args.output and require("gcm.formats").named(args.format).name ~= "text" and "divert" or nil
+  local recorded = recorder.record(words, args.command)
+  console.check(not recorded.failure or nil, recorded.failure, not recorded.files and recorder.COMMAND_FAILED or console.BAD_INPUT)
+  console.check(engine:read({ scratch.path }))
+  return recorded.status ~= 0 and ("%s %s"):format(
+    args.command[1],
+    recorded.signal and "was ended by signal " .. recorded.signal or "exited with status " .. recorded.status
+  ) or nil
+end
+
+return recorder

@@ -2,10 +2,13 @@
 local console = require "gcm.cli.console"
 local core = require "gcm.core"
 local engines = require "gcm.cli.engine"
-local system = require "gcm.system"
+local formats = require "gcm.formats"
+local results = require "gcm.cli.results"
 local units = require "gcm.units"
 
-local recorder = { COMMAND_FAILED = 4 }
+local recorder = {}
+
+local COMMAND_FAILED = 4
 
 ---@param parser table
 function recorder.define(parser)
@@ -14,6 +17,12 @@ function recorder.define(parser)
   parser:flag("--own", "As root, keep to the recorded processes instead of tracing all CPUs.")
   parser:option("--duration", "End the recording, and a command, after this long, such as 30s."):argname("TIME")
   parser:option("--runtime", "Turn on only these traces: jvm, dotnet, node, go, cpython; or none."):argname("NAME,...")
+end
+
+---@param args table
+---@return boolean
+function recorder.is_asked_for(args)
+  return (args.event[1] or args.stacks or args.own or args.duration or args.runtime) ~= nil
 end
 
 ---@param given string
@@ -73,32 +82,42 @@ end
 ---A private directory that is removed with its scope.
 ---@return {path: string}
 function recorder.scratch()
-  local path, why = system.temporary_directory()
-  console.check(path and true, ("cannot make a directory in TMPDIR to record to: %s"):format(why))
+  local engine = core.new {}
+  local path = engines.ask(engine, "scratch", {})
   return setmetatable({ path = path }, {
     __close = function()
-      system.remove_tree(path)
+      local _ <close> = engine
+      engines.ask(engine, "scratch", { path })
     end,
   })
 end
 
----Records a command for the engine's metrics and has it read the recording.
+---Records a command for the engine's metrics and writes their result, also if the command fails.
 ---@param engine gcm.Engine
 ---@param args table
----@return string? failure of the command
-function recorder.measure(engine, args)
+---@param output gcm.Output
+---@return integer? status
+function recorder.measure(engine, args, output)
   local words = recorder.words(args, engine)
   local scratch <close> = recorder.scratch()
   table.insert(words, "output=" .. scratch.path)
   -- A result for programs must be alone on standard output.
-  words[#words + 1] = not args.output and require("gcm.formats").named(args.format).name ~= "text" and "divert" or nil
+  words[#words + 1] = not args.output and formats.named(args.format).name ~= "text" and "divert" or nil
   local recorded = recorder.record(words, args.command)
-  console.check(not recorded.failure or nil, recorded.failure, not recorded.files and recorder.COMMAND_FAILED or console.BAD_INPUT)
-  console.check(engine:read({ scratch.path }))
-  return recorded.status ~= 0 and ("%s %s"):format(
-    args.command[1],
-    recorded.signal and "was ended by signal " .. recorded.signal or "exited with status " .. recorded.status
-  ) or nil
+  console.check(not recorded.failure or nil, recorded.failure, recorded.files and console.BAD_INPUT or COMMAND_FAILED)
+  local done, outcome = pcall(function()
+    console.check(engine:read({ scratch.path }))
+    return results.deliver(engine, args, output)
+  end)
+  ---@cast outcome any
+  if recorded.status == 0 then
+    return not done and error(outcome, 0) or outcome
+  elseif not done then
+    console.complain(type(outcome) == "table" and outcome.message or tostring(outcome))
+  end
+  local how = recorded.signal and "was ended by signal " .. recorded.signal or "exited with status " .. recorded.status
+  console.complain(("%s %s"):format(args.command[1], how))
+  return COMMAND_FAILED
 end
 
 return recorder

@@ -96,8 +96,9 @@ function kernel.request(wants)
   local request = { counters = {}, tracepoints = {}, tracefs = Tracefs.find() }
   local spellings, seen = {}, {}
   for _, spelling in ipairs(wants.events) do
-    local tracepoint = request.tracefs and request.tracefs:event(spelling)
-    table.insert(tracepoint and request.tracepoints or spellings, tracepoint or spelling)
+    local found = request.tracefs and request.tracefs:matching(spelling) or {}
+    table.move(found, 1, #found, #request.tracepoints + 1, request.tracepoints)
+    spellings[#spellings + 1] = #found == 0 and spelling or nil
   end
   table.move(FAULTS, 1, #FAULTS, #spellings + 1, spellings)
   spellings[#spellings + 1] = wants.stacks and PROFILE or nil

@@ -41,4 +41,16 @@ function Tracefs:event(name)
   return id and { name = name, type = PERF_TYPE_TRACEPOINT, config = id, period = 1, system = system, format = format }
 end
 
+---@param pattern string a name, whose second part may hold `*`
+---@return gcm.Tracepoint[]
+function Tracefs:matching(pattern)
+  local system, glob = pattern:match("^([%w_-]+):([%w_*]+)$")
+  local names, found = system and files.list(self.root .. "/events/" .. system) or {}, {}
+  table.sort(names)
+  for _, name in ipairs(names) do
+    found[#found + 1] = name:find("^" .. glob:gsub("%*", ".*") .. "$") and self:event(system .. ":" .. name) or nil
+  end
+  return found
+end
+
 return Tracefs

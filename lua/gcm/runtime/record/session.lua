@@ -110,7 +110,7 @@ end
 ---@return boolean succeeded
 ---@return string output
 function Session:run_tool(command)
-  local reading <close>, writing <close> = assert(files.pipe())
+  local reading <close>, writing = assert(files.pipe())
   local child, why = self:fork(command, { output = writing, errors = writing })
   writing:close()
   if child then

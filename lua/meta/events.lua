@@ -74,6 +74,16 @@
 ---@field virtual? integer
 ---@field heap? integer
 
+---A reading of a cgroup's cpu.stat. Its counts run from the cgroup's creation.
+---@class gcm.CgroupCpu: gcm.Header
+---@field cgroup string tells the cgroups of a recording apart
+---@field periods? integer
+---@field throttled_periods? integer
+---@field throttled_time? integer
+---@field usage? integer
+---@field quota? integer CPU time allowed per period; nil without a limit
+---@field period? integer
+
 ---@class gcm.Interval: gcm.Span
 ---@field state "running"|"runnable"|"sleeping"|"io"|"stopped"|"unknown"
 ---@field preempted_by? integer a tid; 0 is the idle task

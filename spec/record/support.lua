@@ -1,0 +1,111 @@
+-- Real programs to record, and the users to record them as. Always with --own: a spec must not
+-- trace other processes.
+local shell = require "spec.support.shell"
+
+local support = {}
+
+local NOBODY = "setpriv --reuid=65534 --regid=65534 --clear-groups env HOME=/tmp "
+
+function support.succeed(line)
+  local ran = shell.run(line)
+  assert(ran.status == 0, ("%s\nexited with %d: %s"):format(line, ran.status, ran.err))
+  return ran.out, ran.err
+end
+
+support.is_root = support.succeed("id -u") == "0\n"
+
+-- Each is {name, prefix}: the prefix runs a command as that user.
+support.users = support.is_root and { { "root", "" }, { "an ordinary user", NOBODY } } or { { "an ordinary user", "" } }
+support.ordinary = support.users[#support.users][2]
+
+-- A new directory that every user can write to.
+function support.directory()
+  local path = shell.directory()
+  support.succeed("chmod 777 " .. shell.quote(path))
+  return path
+end
+
+-- The checkout may be closed to other users.
+local shared = support.directory()
+support.succeed(("cp %s spec/record/programs/* %s"):format(shell.quote(shell.binary), shared))
+support.gcm = shared .. "/gcm"
+
+-- Whether the kernel lets that user open perf events on their own processes.
+function support.has_perf_events(prefix)
+  local paranoid <close> = io.open("/proc/sys/kernel/perf_event_paranoid")
+  return paranoid ~= nil and (support.is_root and prefix == "" or paranoid:read("n") <= 2)
+end
+
+local function find(program)
+  local path = shell.run(("PATH=/usr/bin:$PATH; realpath \"$(command -v %s)\""):format(program)).out:match("[^\n]+")
+  return path and shell.run(support.ordinary .. "test -f " .. shell.quote(path)).status == 0 and path
+end
+
+local BUILDERS = {
+  jvm = function()
+    local javac = find("javac")
+    return javac and support.succeed(("%s %s/Collect.java"):format(javac, shared))
+      and ("%s -XX:+UseSerialGC -cp %s Collect"):format(javac:gsub("c$", ""), shared)
+  end,
+  dotnet = function()
+    local dotnet = find("dotnet")
+    if not dotnet then
+      return nil
+    end
+    local version, runtimes = support.succeed(dotnet .. " --list-runtimes"):match(".*NETCore.App (%S+) %[(.-)%]")
+    local sdk, sdks = support.succeed(dotnet .. " --list-sdks"):match("(%S+) %[([^\n]*)%]\n$")
+    local references = ("-r:@/System.Private.CoreLib.dll -r:@/System.Runtime.dll -r:@/System.Console.dll")
+      :gsub("@", runtimes .. "/" .. version)
+    support.succeed(("cd %s && %s %s/%s/Roslyn/bincore/csc.dll -nologo -out:Collect.dll %s Collect.cs")
+      :format(shared, dotnet, sdks, sdk, references))
+    shell.write(shared .. "/Collect.runtimeconfig.json", ([[{"runtimeOptions": {
+      "framework": {"name": "Microsoft.NETCore.App", "version": "%s"},
+      "configProperties": {"System.Globalization.Invariant": true}}}]]):format(version))
+    return ("%s %s/Collect.dll"):format(dotnet, shared)
+  end,
+  go = function()
+    local go = find("go")
+    return go and support.succeed(("cd %s && CGO_ENABLED=0 %s build collect.go"):format(shared, go)) and shared .. "/collect"
+  end,
+  node = function()
+    local node = find("node")
+    return node and ("%s --expose-gc %s/collect.js"):format(node, shared)
+  end,
+  cpython = function()
+    local python = find("python3")
+    return python and ("%s %s/collect.py"):format(python, shared)
+  end,
+}
+
+local built = {}
+
+-- The command line of a runtime's program, which takes a number of collections; nil if the runtime
+-- is not installed.
+function support.program(runtime)
+  built[runtime] = built[runtime] or BUILDERS[runtime]()
+  return built[runtime] or nil
+end
+
+-- Runs `gcm record --own` with these shell words; returns {status, out, err, path}.
+function support.record(words, prefix, path)
+  path = path or support.directory() .. "/trace.data"
+  local ran = shell.run(("%s%s record --own -o %s %s"):format(prefix or "", support.gcm, shell.quote(path), words))
+  ran.path = path
+  return ran
+end
+
+-- A shell line that waits until a file holds a text.
+function support.wait_for(path, text)
+  return ("timeout 60 sh -c 'until grep -qs \"%s\" %s; do sleep 0.02; done'"):format(text, path)
+end
+
+-- The total's values of `gcm run ...` by name, and the whole result.
+function support.values(...)
+  local result, values = shell.json("run", ...), {}
+  for name, entry in pairs(result.results[1].values) do
+    values[name] = entry.value
+  end
+  return values, result
+end
+
+return support

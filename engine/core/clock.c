@@ -30,7 +30,8 @@ static bool find_bridge(Recording *recording, Bridge *bridge) {
   const Source *best = NULL;
   for (size_t i = 0; i < recording->sources.count; i++) {
     const Source *source = recording->sources.items[i];
-    if (boot_time(source) != NO_TIME && (!best || source->clock.unix_error < best->clock.unix_error))
+    if (boot_time(source) != NO_TIME &&
+        (!best || source->clock.unix_error < best->clock.unix_error))
       best = source;
   }
   *bridge = best ? (Bridge){boot_time(best), best->clock.unix_error} : (Bridge){NO_TIME, 0};
@@ -95,7 +96,8 @@ bool clock_align(Recording *recording) {
   const Source *no_monotonic = NULL, *no_unix = NULL;
   for (size_t i = 0; i < count; i++) {
     const Source *source = sources[i];
-    if (has_times(source) && source->clock.to_monotonic == NO_TIME && source->clock.to_unix == NO_TIME)
+    if (has_times(source) && source->clock.to_monotonic == NO_TIME &&
+        source->clock.to_unix == NO_TIME)
       return refuse(recording, source);
     if (has_times(source) && !reaches_monotonic(source, bridge))
       no_monotonic = source;

@@ -22,5 +22,6 @@ void links_free(Links *links);
 /* Gives a source the process and the clock that are known for its file. */
 void links_describe(const Links *links, Source *source);
 
-/* Gives an event that an adapter made of a runtime's raw one the ids that the kernel's trace uses. */
+/* Gives an event that an adapter made of a runtime's raw one the ids that the kernel's trace uses.
+ */
 void links_identify(const Links *links, Event *event);

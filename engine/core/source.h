@@ -50,9 +50,9 @@ struct Source {
   Recording *recording;
   Reader *reader;
   const char *path;
-  int64_t shift; /* from the source's clock to the recording's */
+  int64_t shift;       /* from the source's clock to the recording's */
   int64_t clock_error; /* how far off that can be */
-  int32_t pid; /* of the process that the file is about, if the recorder said; or NO_ID */
+  int32_t pid;         /* of the process that the file is about, if the recorder said; or NO_ID */
 
   /* Set by the source. */
   void *state;

@@ -25,7 +25,8 @@ static int64_t number(const char *word, int64_t most) {
 
 static bool add_file(Source *source, const char *name, FileLink link) {
   link.name = intern_string(&source->recording->strings, name);
-  return (link.name && array_push(&source->recording->links.files, link)) || source_no_memory(source);
+  return (link.name && array_push(&source->recording->links.files, link)) ||
+         source_no_memory(source);
 }
 
 static bool take_words(Source *source, uint64_t line, const char *const *words) {

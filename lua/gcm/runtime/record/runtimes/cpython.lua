@@ -1,18 +1,18 @@
 -- CPython: a sitecustomize module adds a function to gc.callbacks, which needs no privileges.
-local files = require "gcm.native.io" ---@type gcm.NativeIo
+local files = require("gcm.native.io") ---@type gcm.NativeIo
 
 local cpython = { title = "CPython" }
 
 ---@param session gcm.RecordSession
 function cpython.prepare(session)
-  session.directory:add_hook("sitecustomize.py", require "gcm.runtime.record.hooks.sitecustomize.py")
-  session:prepend("PYTHONPATH", session.directory.hooks, ":")
+	session.directory:add_hook("sitecustomize.py", require("gcm.runtime.record.hooks.sitecustomize.py"))
+	session:prepend("PYTHONPATH", session.directory.hooks, ":")
 end
 
 ---@param pid integer
 ---@return boolean
 function cpython.runs(pid)
-  return (files.resolve(("/proc/%d/exe"):format(pid)) or ""):find("/python[%d.]*$") ~= nil
+	return (files.resolve(("/proc/%d/exe"):format(pid)) or ""):find("/python[%d.]*$") ~= nil
 end
 
 return cpython

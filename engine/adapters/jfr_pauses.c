@@ -106,6 +106,7 @@ static bool emit(Pauses *stage, const Process *process, const JvmPause *pause) {
   event.comm = pause->comm;
   event.payload = stage->payload;
   event.source = process->source;
+  links_identify(&recording->links, &event);
   if (event_is_muted(recording, &event))
     return true;
   for (size_t i = 0; i < OUT_COUNT; i++)

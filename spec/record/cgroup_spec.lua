@@ -48,7 +48,10 @@ describe("a process's cgroup", function()
     shell.write(v1 .. "/cpuacct.usage", "5000\n")
     shell.write(v1 .. "/cpu.cfs_quota_us", "-1\n")
     shell.write(v1 .. "/cpu.cfs_period_us", "100000\n")
-    shell.write(v2 .. "/cpu.stat", "usage_usec 5\nuser_usec 4\nnr_periods 9\nnr_throttled 2\nthrottled_usec 7\n")
+    shell.write(
+      v2 .. "/cpu.stat",
+      "usage_usec 5\nuser_usec 4\nnr_periods 9\nnr_throttled 2\nthrottled_usec 7\n"
+    )
     local expected = { periods = 9, throttled_periods = 2, throttled_time = 7000, usage = 5000 }
     assert.same({ expected, expected }, { cgroup.read(v1), cgroup.read(v2) })
     assert.is_nil((cgroup.quota(v1)))

@@ -3,122 +3,125 @@ local support = require("spec.record.support")
 
 -- Which of gcm's values is the count that the program prints.
 local RUNTIMES = {
-	{ "jvm", "gc.count" },
-	{ "dotnet", "gc.count" },
-	{ "go", "gc.count" },
-	{ "node", "gc.gen2.count" },
-	{ "cpython", "gc.gen2.count" },
+  { "jvm", "gc.count" },
+  { "dotnet", "gc.count" },
+  { "go", "gc.count" },
+  { "node", "gc.gen2.count" },
+  { "cpython", "gc.gen2.count" },
 }
 
 local function with_program(runtime, title, test)
-	it(title, function()
-		local program = support.program(runtime)
-		if not program then
-			return pending("needs " .. runtime)
-		end
-		test(program)
-	end)
+  it(title, function()
+    local program = support.program(runtime)
+    if not program then
+      return pending("needs " .. runtime)
+    end
+    test(program)
+  end)
 end
 
 local function printed_count(ran)
-	assert.equal(0, ran.status, ran.err)
-	return tonumber((assert(ran.out:match("collections (%d+)"), ran.out)))
+  assert.equal(0, ran.status, ran.err)
+  return tonumber((assert(ran.out:match("collections (%d+)"), ran.out)))
 end
 
 describe("gcm record on real runtimes #unsanitized", function()
-	for _, case in ipairs(RUNTIMES) do
-		local runtime, count = case[1], case[2]
-		for _, user in ipairs(support.users) do
-			with_program(runtime, ("traces %s behind a wrapper as %s"):format(runtime, user[1]), function(program)
-				local ran = support.record(("-- sh -c 'cd /; %s 8; true'"):format(program), user[2])
-				local values, result = support.values("pause", "gc", "memory", "gc-cpu", ran.path)
-				assert.equal(printed_count(ran), values[count])
-				assert.is_true(values["pause.count"] >= 8)
-				assert.is_true(values["memory.working_set.peak"] > 40e6)
-				assert.is_true(
-					values["gc.cpu_time"] and values["gc.cpu_time"] > 0 or not support.has_perf_events(user[2])
-				)
-				for _, input in ipairs(result.inputs) do
-					assert.same({ 0, false }, { input.lost, input.truncated }, input.path)
-				end
-				assert.is_nil(ran.err:find("ms clock"))
-				assert.equal("", support.succeed("find " .. ran.path .. " -perm /077"))
-			end)
-		end
-	end
+  for _, case in ipairs(RUNTIMES) do
+    local runtime, count = case[1], case[2]
+    for _, user in ipairs(support.users) do
+      with_program(runtime, ("traces %s behind a wrapper as %s"):format(runtime, user[1]), function(program)
+        local ran = support.record(("-- sh -c 'cd /; %s 8; true'"):format(program), user[2])
+        local values, result = support.values("pause", "gc", "memory", "gc-cpu", ran.path)
+        assert.equal(printed_count(ran), values[count])
+        assert.is_true(values["pause.count"] >= 8)
+        assert.is_true(values["memory.working_set.peak"] > 40e6)
+        assert.is_true(
+          values["gc.cpu_time"] and values["gc.cpu_time"] > 0 or not support.has_perf_events(user[2])
+        )
+        for _, input in ipairs(result.inputs) do
+          assert.same({ 0, false }, { input.lost, input.truncated }, input.path)
+        end
+        assert.is_nil(ran.err:find("ms clock"))
+        assert.equal("", support.succeed("find " .. ran.path .. " -perm /077"))
+      end)
+    end
+  end
 
-	with_program("jvm", "keeps the user's JVM options, and adds JFR for allocations", function(program)
-		local path = support.directory() .. "/with space.data"
-		local ran = support.record("--for alloc -- " .. program .. " 2", "JDK_JAVA_OPTIONS=-Dkept=s3cret ", path)
-		assert.matches("started s3cret", ran.out)
-		local values = support.values("gc", "alloc", path)
-		assert.equal(printed_count(ran), values["gc.count"])
-		assert.is_true(values["alloc.bytes"] > 10e6)
-		assert.equal("", shell.run("grep -rl s3cret " .. shell.quote(path)).out)
-	end)
+  with_program("jvm", "keeps the user's JVM options, and adds JFR for allocations", function(program)
+    local path = support.directory() .. "/with space.data"
+    local ran = support.record("--for alloc -- " .. program .. " 2", "JDK_JAVA_OPTIONS=-Dkept=s3cret ", path)
+    assert.matches("started s3cret", ran.out)
+    local values = support.values("gc", "alloc", path)
+    assert.equal(printed_count(ran), values["gc.count"])
+    assert.is_true(values["alloc.bytes"] > 10e6)
+    assert.equal("", shell.run("grep -rl s3cret " .. shell.quote(path)).out)
+  end)
 
-	with_program("cpython", "still runs the user's sitecustomize", function(program)
-		local folder = shell.file("sitecustomize.py", "print('customised')\n"):match("(.*)/")
-		local ran = support.record("-- " .. program .. " 1", "PYTHONPATH=" .. folder .. " ")
-		assert.matches("^customised\nstarted\n", ran.out)
-		assert.equal(1, support.values("gc", ran.path)["gc.gen2.count"])
-	end)
+  with_program("cpython", "still runs the user's sitecustomize", function(program)
+    local folder = shell.file("sitecustomize.py", "print('customised')\n"):match("(.*)/")
+    local ran = support.record("-- " .. program .. " 1", "PYTHONPATH=" .. folder .. " ")
+    assert.matches("^customised\nstarted\n", ran.out)
+    assert.equal(1, support.values("gc", ran.path)["gc.gen2.count"])
+  end)
 
-	with_program("node", "keeps the trace of a Node server that a signal ends", function(program)
-		local path = support.directory() .. "/trace.data"
-		local line = "%s record --own -o %s -- %s 9999 & %s; kill $!; wait $!"
-		local ran = shell.run(line:format(support.gcm, path, program, support.wait_for(path .. "/node-*", "MajorGC")))
-		assert.equal(143, ran.status)
-		assert.is_true(support.values("pause", path)["pause.count"] > 0)
-	end)
+  with_program("node", "keeps the trace of a Node server that a signal ends", function(program)
+    local path = support.directory() .. "/trace.data"
+    local line = "%s record --own -o %s -- %s 9999 & %s; kill $!; wait $!"
+    local ran =
+      shell.run(line:format(support.gcm, path, program, support.wait_for(path .. "/node-*", "MajorGC")))
+    assert.equal(143, ran.status)
+    assert.is_true(support.values("pause", path)["pause.count"] > 0)
+  end)
 
-	with_program("go", "names the process of a gctrace log, and passes the rest of stderr on", function(program)
-		local ran = support.record(("-- sh -c 'echo pid $$ >&2; exec %s 3'"):format(program))
-		assert.matches("started\n", ran.err)
-		assert.equal(tonumber(ran.err:match("pid (%d+)")), shell.dump("gc.pause", ran.path)[1].pid)
-	end)
+  with_program("go", "names the process of a gctrace log, and passes the rest of stderr on", function(program)
+    local ran = support.record(("-- sh -c 'echo pid $$ >&2; exec %s 3'"):format(program))
+    assert.matches("started\n", ran.err)
+    assert.equal(tonumber(ran.err:match("pid (%d+)")), shell.dump("gc.pause", ran.path)[1].pid)
+  end)
 
-	with_program("dotnet", "leaves the user's own EventPipe trace in place", function(program)
-		local own = support.directory() .. "/own.nettrace"
-		local settings = "DOTNET_EnableEventPipe=1 DOTNET_EventPipeRundown=0 DOTNET_EventPipeOutputPath=" .. own .. " "
-		local ran = support.record("-- " .. program .. " 40", settings)
-		assert.equal(printed_count(ran), support.values("gc", own)["gc.count"])
-		assert.is_true(support.values("gc", ran.path)["gc.count"] > 0)
-	end)
+  with_program("dotnet", "leaves the user's own EventPipe trace in place", function(program)
+    local own = support.directory() .. "/own.nettrace"
+    local settings = "DOTNET_EnableEventPipe=1 DOTNET_EventPipeRundown=0 DOTNET_EventPipeOutputPath="
+      .. own
+      .. " "
+    local ran = support.record("-- " .. program .. " 40", settings)
+    assert.equal(printed_count(ran), support.values("gc", own)["gc.count"])
+    assert.is_true(support.values("gc", ran.path)["gc.count"] > 0)
+  end)
 
-	with_program("cpython", "matches threads across a pid namespace", function(program)
-		if shell.run("unshare -pf true").status ~= 0 or not support.has_perf_events("") then
-			return pending("needs pid namespaces and perf events")
-		end
-		local ran = support.record("-- unshare -pf " .. program .. " 30")
-		assert.equal(1, shell.dump("cpython.gc", ran.path)[1].pid)
-		local values = support.values("pause", "why", ran.path)
-		assert.is_true(values["why.running"] + values["why.cpu_wait"] > 0.9 * values["pause.total"])
-	end)
+  with_program("cpython", "matches threads across a pid namespace", function(program)
+    if shell.run("unshare -pf true").status ~= 0 or not support.has_perf_events("") then
+      return pending("needs pid namespaces and perf events")
+    end
+    local ran = support.record("-- unshare -pf " .. program .. " 30")
+    assert.equal(1, shell.dump("cpython.gc", ran.path)[1].pid)
+    local values = support.values("pause", "why", ran.path)
+    assert.is_true(values["why.running"] + values["why.cpu_wait"] > 0.9 * values["pause.total"])
+  end)
 
-	for _, runtime in ipairs({ "jvm", "dotnet" }) do
-		for _, user in ipairs(support.users) do
-			with_program(
-				runtime,
-				("attaches to an ordinary user's %s as %s"):format(runtime, user[1]),
-				function(program)
-					local folder = support.directory()
-					local path = folder .. "/trace.data"
-					local ran = shell.run(table.concat({
-						("%s%s 9999 >%s/out & target=$!"):format(support.ordinary, program, folder),
-						support.wait_for(folder .. "/out", "started"),
-						("%s%s record --own -o %s -p $target --duration 0.5s"):format(user[2], support.gcm, path),
-						"status=$?; ls /tmp/gcm-$target-*; kill $target && echo pid $target; exit $status",
-					}, "\n"))
-					assert.equal(0, ran.status, ran.err)
-					local pid = assert(tonumber(ran.out:match("^pid (%d+)")), "it must live on, with no files left")
-					local values, result = support.values("pause", "memory", path)
-					assert.is_true(values["pause.count"] > 0)
-					assert.is_true(values["memory.working_set.peak"] > 40e6)
-					assert.equal(pid, shell.dump("gc.pause", path)[1].pid)
-					assert.same({}, result.warnings)
-				end
-			)
-		end
-	end
+  for _, runtime in ipairs({ "jvm", "dotnet" }) do
+    for _, user in ipairs(support.users) do
+      with_program(
+        runtime,
+        ("attaches to an ordinary user's %s as %s"):format(runtime, user[1]),
+        function(program)
+          local folder = support.directory()
+          local path = folder .. "/trace.data"
+          local ran = shell.run(table.concat({
+            ("%s%s 9999 >%s/out & target=$!"):format(support.ordinary, program, folder),
+            support.wait_for(folder .. "/out", "started"),
+            ("%s%s record --own -o %s -p $target --duration 0.5s"):format(user[2], support.gcm, path),
+            "status=$?; ls /tmp/gcm-$target-*; kill $target && echo pid $target; exit $status",
+          }, "\n"))
+          assert.equal(0, ran.status, ran.err)
+          local pid = assert(tonumber(ran.out:match("^pid (%d+)")), "it must live on, with no files left")
+          local values, result = support.values("pause", "memory", path)
+          assert.is_true(values["pause.count"] > 0)
+          assert.is_true(values["memory.working_set.peak"] > 40e6)
+          assert.equal(pid, shell.dump("gc.pause", path)[1].pid)
+          assert.same({}, result.warnings)
+        end
+      )
+    end
+  end
 end)

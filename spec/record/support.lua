@@ -15,7 +15,8 @@ end
 support.is_root = support.succeed("id -u") == "0\n"
 
 -- Each is {name, prefix}: the prefix runs a command as that user.
-support.users = support.is_root and { { "root", "" }, { "an ordinary user", NOBODY } } or { { "an ordinary user", "" } }
+support.users = support.is_root and { { "root", "" }, { "an ordinary user", NOBODY } }
+  or { { "an ordinary user", "" } }
 support.ordinary = support.users[#support.users][2]
 
 -- A new directory that every user can write to.
@@ -37,14 +38,16 @@ function support.has_perf_events(prefix)
 end
 
 local function find(program)
-  local path = shell.run(("PATH=/usr/bin:$PATH; realpath \"$(command -v %s)\""):format(program)).out:match("[^\n]+")
+  local path =
+    shell.run(('PATH=/usr/bin:$PATH; realpath "$(command -v %s)"'):format(program)).out:match("[^\n]+")
   return path and shell.run(support.ordinary .. "test -f " .. shell.quote(path)).status == 0 and path
 end
 
 local BUILDERS = {
   jvm = function()
     local javac = find("javac")
-    return javac and support.succeed(("%s %s/Collect.java"):format(javac, shared))
+    return javac
+      and support.succeed(("%s %s/Collect.java"):format(javac, shared))
       and ("%s -XX:+UseSerialGC -cp %s Collect"):format(javac:gsub("c$", ""), shared)
   end,
   dotnet = function()
@@ -52,20 +55,35 @@ local BUILDERS = {
     if not dotnet then
       return nil
     end
-    local version, runtimes = support.succeed(dotnet .. " --list-runtimes"):match(".*NETCore.App (%S+) %[(.-)%]")
+    local version, runtimes =
+      support.succeed(dotnet .. " --list-runtimes"):match(".*NETCore.App (%S+) %[(.-)%]")
     local sdk, sdks = support.succeed(dotnet .. " --list-sdks"):match("(%S+) %[([^\n]*)%]\n$")
-    local references = ("-r:@/System.Private.CoreLib.dll -r:@/System.Runtime.dll -r:@/System.Console.dll")
-      :gsub("@", runtimes .. "/" .. version)
-    support.succeed(("cd %s && %s %s/%s/Roslyn/bincore/csc.dll -nologo -out:Collect.dll %s Collect.cs")
-      :format(shared, dotnet, sdks, sdk, references))
-    shell.write(shared .. "/Collect.runtimeconfig.json", ([[{"runtimeOptions": {
+    local references = ("-r:@/System.Private.CoreLib.dll -r:@/System.Runtime.dll -r:@/System.Console.dll"):gsub(
+      "@",
+      runtimes .. "/" .. version
+    )
+    support.succeed(
+      ("cd %s && %s %s/%s/Roslyn/bincore/csc.dll -nologo -out:Collect.dll %s Collect.cs"):format(
+        shared,
+        dotnet,
+        sdks,
+        sdk,
+        references
+      )
+    )
+    shell.write(
+      shared .. "/Collect.runtimeconfig.json",
+      ([[{"runtimeOptions": {
       "framework": {"name": "Microsoft.NETCore.App", "version": "%s"},
-      "configProperties": {"System.Globalization.Invariant": true}}}]]):format(version))
+      "configProperties": {"System.Globalization.Invariant": true}}}]]):format(version)
+    )
     return ("%s %s/Collect.dll"):format(dotnet, shared)
   end,
   go = function()
     local go = find("go")
-    return go and support.succeed(("cd %s && CGO_ENABLED=0 %s build collect.go"):format(shared, go)) and shared .. "/collect"
+    return go
+      and support.succeed(("cd %s && CGO_ENABLED=0 %s build collect.go"):format(shared, go))
+      and shared .. "/collect"
   end,
   node = function()
     local node = find("node")
@@ -89,7 +107,8 @@ end
 -- Runs `gcm record --own` with these shell words; returns {status, out, err, path}.
 function support.record(words, prefix, path)
   path = path or support.directory() .. "/trace.data"
-  local ran = shell.run(("%s%s record --own -o %s %s"):format(prefix or "", support.gcm, shell.quote(path), words))
+  local ran =
+    shell.run(("%s%s record --own -o %s %s"):format(prefix or "", support.gcm, shell.quote(path), words))
   ran.path = path
   return ran
 end

@@ -13,9 +13,17 @@ local function summarise(path, recorded)
   for _, name in ipairs(files) do
     traced = traced or not OWN_FILES[name]
   end
-  local listed = table.concat(files, ", ", 1, math.min(#files, SHOWN_FILES)) .. (files[SHOWN_FILES + 1] and ", ..." or "")
+  local listed = table.concat(files, ", ", 1, math.min(#files, SHOWN_FILES))
+    .. (files[SHOWN_FILES + 1] and ", ..." or "")
   local advice = traced and "try `gcm run pause why %s`" or "no runtime wrote a GC trace; try `gcm report %s`"
-  console.complain(("recorded %s in %s (%s); %s"):format(units.format(recorded.bytes, "bytes"), path, listed, advice:format(path)))
+  console.complain(
+    ("recorded %s in %s (%s); %s"):format(
+      units.format(recorded.bytes, "bytes"),
+      path,
+      listed,
+      advice:format(path)
+    )
+  )
 end
 
 ---@type gcm.Command
@@ -39,7 +47,10 @@ return {
   end,
   run = function(args)
     if args.words[1] then
-      console.stop(console.USAGE, ("put `--` before the command, as in `gcm record -- %s`"):format(args.words[1]))
+      console.stop(
+        console.USAGE,
+        ("put `--` before the command, as in `gcm record -- %s`"):format(args.words[1])
+      )
     end
     local engine <close> = args["for"][1] and engines.new({ set = args.set }) or nil
     for metric in table.concat(args["for"], ","):gmatch("[^,]+") do

@@ -12,11 +12,18 @@ local COMMAND_FAILED = 4
 
 ---@param parser table
 function recorder.define(parser)
-  parser:option("-e --event", "Also record a counter, tracepoint, JFR or .NET event."):count("*"):argname("EVENT,...")
+  parser
+    :option("-e --event", "Also record a counter, tracepoint, JFR or .NET event.")
+    :count("*")
+    :argname("EVENT,...")
   parser:flag("-g --stacks", "Record stacks: of CPU samples, and as root where threads block.")
   parser:flag("--own", "As root, keep to the recorded processes instead of tracing all CPUs.")
-  parser:option("--duration", "End the recording, and a command, after this long, such as 30s."):argname("TIME")
-  parser:option("--runtime", "Turn on only these traces: jvm, dotnet, node, go, cpython; or none."):argname("NAME,...")
+  parser
+    :option("--duration", "End the recording, and a command, after this long, such as 30s.")
+    :argname("TIME")
+  parser
+    :option("--runtime", "Turn on only these traces: jvm, dotnet, node, go, cpython; or none.")
+    :argname("NAME,...")
 end
 
 ---@param args table
@@ -38,7 +45,10 @@ end
 ---@param given string
 ---@return string
 function recorder.pid_of(given)
-  console.check(given:find("^[1-9]%d*$") and #given < 10 or nil, ("-p takes one process id, not `%s`"):format(given))
+  console.check(
+    given:find("^[1-9]%d*$") and #given < 10 or nil,
+    ("-p takes one process id, not `%s`"):format(given)
+  )
   return given
 end
 
@@ -104,7 +114,11 @@ function recorder.measure(engine, args, output)
   -- A result for programs must be alone on standard output.
   words[#words + 1] = not args.output and formats.named(args.format).name ~= "text" and "divert" or nil
   local recorded = recorder.record(words, args.command)
-  console.check(not recorded.failure or nil, recorded.failure, recorded.files and console.BAD_INPUT or COMMAND_FAILED)
+  console.check(
+    not recorded.failure or nil,
+    recorded.failure,
+    recorded.files and console.BAD_INPUT or COMMAND_FAILED
+  )
   local done, outcome = pcall(function()
     console.check(engine:read({ scratch.path }))
     return results.deliver(engine, args, output)
@@ -115,7 +129,8 @@ function recorder.measure(engine, args, output)
   elseif not done then
     console.complain(type(outcome) == "table" and outcome.message or tostring(outcome))
   end
-  local how = recorded.signal and "was ended by signal " .. recorded.signal or "exited with status " .. recorded.status
+  local how = recorded.signal and "was ended by signal " .. recorded.signal
+    or "exited with status " .. recorded.status
   console.complain(("%s %s"):format(args.command[1], how))
   return COMMAND_FAILED
 end

@@ -15,7 +15,9 @@ return {
     "gcm run pause why -- java -jar app.jar",
   },
   define = function(parser)
-    parser:usage("Usage: gcm run METRIC... TRACE... [FLAG]...\n       gcm run METRIC... [FLAG]... -- COMMAND...")
+    parser:usage(
+      "Usage: gcm run METRIC... TRACE... [FLAG]...\n       gcm run METRIC... [FLAG]... -- COMMAND..."
+    )
     parser
       :argument("words", "Metrics (names, or scripts that end in .lua), then traces.")
       :args("+")

@@ -2,106 +2,107 @@
 local gcm = require("gcm")
 
 local function detect(line)
-	return line:match("^gcm samples (%d+)$")
+  return line:match("^gcm samples (%d+)$")
 end
 
 local CPU_FIELDS = { "periods", "throttled_periods", "throttled_time", "usage", "quota", "period" }
-local MARK_NUMBERS = { ops = "ops", index = "index", allocated = "allocated", time = "at", pid = "pid", tid = "tid" }
+local MARK_NUMBERS =
+  { ops = "ops", index = "index", allocated = "allocated", time = "at", pid = "pid", tid = "tid" }
 
 ---@alias gcm.SampleParser fun(s: gcm.Source, words: string): table?
 
 ---@type gcm.SampleParser
 local function memory(s, words)
-	local pid, working_set, virtual, comm = words:match("^(%d+) ([%d-]+) ([%d-]+) ?(.*)$")
-	return pid
-		and { pid = s:number(pid), comm = comm, working_set = s:number(working_set), virtual = s:number(virtual) }
+  local pid, working_set, virtual, comm = words:match("^(%d+) ([%d-]+) ([%d-]+) ?(.*)$")
+  return pid
+    and { pid = s:number(pid), comm = comm, working_set = s:number(working_set), virtual = s:number(virtual) }
 end
 
 ---@type gcm.SampleParser
 local function cpu(s, words)
-	local values = { words:match("^(%d+) (%d+)" .. (" ([%d-]+)"):rep(#CPU_FIELDS) .. "$") }
-	local e = { pid = s:number(values[1]), cgroup = values[2] }
-	for index, name in ipairs(CPU_FIELDS) do
-		e[name] = s:number(values[index + 2])
-	end
-	return values[1] and e
+  local values = { words:match("^(%d+) (%d+)" .. (" ([%d-]+)"):rep(#CPU_FIELDS) .. "$") }
+  local e = { pid = s:number(values[1]), cgroup = values[2] }
+  for index, name in ipairs(CPU_FIELDS) do
+    e[name] = s:number(values[index + 2])
+  end
+  return values[1] and e
 end
 
 ---"begin" or "end", then the words of a name and any of `warmup` and the keys of MARK_NUMBERS.
 ---@type gcm.SampleParser
 local function mark(s, words)
-	local edge, rest = words:gsub("^%s*iteration ", ""):match("^%s*(%S+)(.*)$")
-	local e, name = { edge = edge }, {}
-	for word in (rest or ""):gmatch("%S+") do
-		local key, value = word:match("^(%l+)=(.*)$")
-		if word == "warmup" then
-			e.warmup = true
-		elseif not MARK_NUMBERS[key] then
-			table.insert(name, word)
-		elseif value:find("^%d+$") and s:number(value) then
-			e[MARK_NUMBERS[key]] = s:number(value)
-		else
-			return nil
-		end
-	end
-	e.name = #name > 0 and table.concat(name, " ") or nil
-	return (edge == "begin" or edge == "end") and e or nil
+  local edge, rest = words:gsub("^%s*iteration ", ""):match("^%s*(%S+)(.*)$")
+  local e, name = { edge = edge }, {}
+  for word in (rest or ""):gmatch("%S+") do
+    local key, value = word:match("^(%l+)=(.*)$")
+    if word == "warmup" then
+      e.warmup = true
+    elseif not MARK_NUMBERS[key] then
+      table.insert(name, word)
+    elseif value:find("^%d+$") and s:number(value) then
+      e[MARK_NUMBERS[key]] = s:number(value)
+    else
+      return nil
+    end
+  end
+  e.name = #name > 0 and table.concat(name, " ") or nil
+  return (edge == "begin" or edge == "end") and e or nil
 end
 
 local KINDS = {
-	memory = { parse = memory, type = "gcm.memory", fields = { working_set = "bytes", virtual = "bytes" } },
-	cpu = {
-		parse = cpu,
-		type = "gcm.cpu_stat",
-		fields = {
-			cgroup = "text",
-			periods = "count",
-			throttled_periods = "count",
-			throttled_time = "ns",
-			usage = "ns",
-			quota = "ns",
-			period = "ns",
-		},
-	},
-	mark = {
-		parse = mark,
-		type = "gcm.mark",
-		fields = {
-			edge = "text",
-			name = "text",
-			at = "time",
-			index = "id",
-			ops = "count",
-			allocated = "bytes",
-			warmup = "boolean",
-		},
-	},
+  memory = { parse = memory, type = "gcm.memory", fields = { working_set = "bytes", virtual = "bytes" } },
+  cpu = {
+    parse = cpu,
+    type = "gcm.cpu_stat",
+    fields = {
+      cgroup = "text",
+      periods = "count",
+      throttled_periods = "count",
+      throttled_time = "ns",
+      usage = "ns",
+      quota = "ns",
+      period = "ns",
+    },
+  },
+  mark = {
+    parse = mark,
+    type = "gcm.mark",
+    fields = {
+      edge = "text",
+      name = "text",
+      at = "time",
+      index = "id",
+      ops = "count",
+      allocated = "bytes",
+      warmup = "boolean",
+    },
+  },
 }
 
 return gcm.source("gcm-samples", { detect = detect, rank = "none" }, function(s, version)
-	if version ~= "1" then
-		s:fail(("these samples are of version %s; they need a newer gcm"):format(version))
-	end
-	s:clock({ to_monotonic = 0 })
-	local emitters, ended = {}, false
-	s:on(function(line)
-		local stamp, name, words = line:match("^(%d+) (%l+) (.*)$")
-		local kind, time = KINDS[name], s:number(stamp)
-		local e = kind and time and select(2, s:line()) and kind.parse(s, words)
-		if e then
-			e.time = time
-			emitters[name] = emitters[name] or s:event(kind.type, kind.fields)
-			emitters[name](e)
-		elseif name == "recording" and time then
-			s:cover(time)
-			ended = words == "ends"
-		elseif not detect(line) then
-			s:unreadable()
-		end
-	end)
-	s:finish(function()
-		if not ended then
-			s:cut("the recording (was `gcm record` killed, or is it still running?)")
-		end
-	end)
+  if version ~= "1" then
+    s:fail(("these samples are of version %s; they need a newer gcm"):format(version))
+  end
+  s:clock({ to_monotonic = 0 })
+  local emitters, ended = {}, false
+  s:on(function(line)
+    local stamp, name, words = line:match("^(%d+) (%l+) (.*)$")
+    local kind, time = KINDS[name], s:number(stamp)
+    local e = kind and time and select(2, s:line()) and kind.parse(s, words)
+    if e then
+      e.time = time
+      emitters[name] = emitters[name] or s:event(kind.type, kind.fields)
+      emitters[name](e)
+    elseif name == "recording" and time then
+      s:cover(time)
+      ended = words == "ends"
+    elseif not detect(line) then
+      s:unreadable()
+    end
+  end)
+  s:finish(function()
+    if not ended then
+      s:cut("the recording (was `gcm record` killed, or is it still running?)")
+    end
+  end)
 end)

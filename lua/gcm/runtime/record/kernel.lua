@@ -120,8 +120,10 @@ local function add_scheduler(session, request, own)
   local everywhere = not session.options.own and scheduler_events(request.tracefs, EVERYONE)
   local events = everywhere or scheduler_events(request.tracefs, { 0 })
   if not events then
-    session:say("without root, the kernel tells only when these threads ran or were preempted: not who had "
-      .. "the CPU instead, when they were woken, or whether they waited for a disk or were stopped")
+    session:say(
+      "without root, the kernel tells only when these threads ran or were preempted: not who had "
+        .. "the CPU instead, when they were woken, or whether they waited for a disk or were stopped"
+    )
   elseif not everywhere and not session.options.own then
     session:say("the kernel refuses to trace all CPUs, so other processes are left out")
   end
@@ -290,7 +292,9 @@ function kernel.start(session, request)
     events, code = open_all(session, sets)
   end
   if not events then
-    session:say("recording without the kernel's events, so `why` and `threads` cannot tell: " .. refusal.explain(code))
+    session:say(
+      "recording without the kernel's events, so `why` and `threads` cannot tell: " .. refusal.explain(code)
+    )
     return
   end
   session.directory:append("data", perfdata.header(events, request.tracefs))

@@ -87,7 +87,10 @@ function perfdata.header(events, tracefs)
   end
   local cpus = processes.self().cpus
   local last_cpu = tonumber((proc.read_file("/sys/devices/system/cpu/possible") or ""):match("(%d+)\n"))
-  table.insert(parts, record(FEATURE, string.pack("I8I4I4", FEATURE_NRCPUS, (last_cpu or cpus - 1) + 1, cpus)))
+  table.insert(
+    parts,
+    record(FEATURE, string.pack("I8I4I4", FEATURE_NRCPUS, (last_cpu or cpus - 1) + 1, cpus))
+  )
   table.insert(parts, reference_time())
   if tracefs and #tracepoints > 0 then
     table.insert(parts, tracing_data(tracepoints, tracefs))
@@ -135,7 +138,13 @@ function perfdata.kernel_mapping()
   if text == 0 then
     return ""
   end
-  return made_up(MMAP, MISC_KERNEL, -1, 0, string.pack("i8i8i8z", text, ~text, text, "[kernel.kallsyms]_text"))
+  return made_up(
+    MMAP,
+    MISC_KERNEL,
+    -1,
+    0,
+    string.pack("i8i8i8z", text, ~text, text, "[kernel.kallsyms]_text")
+  )
 end
 
 return perfdata

@@ -155,7 +155,8 @@ end
 function Session:words()
   local text = table.concat(self.options.command, " ")
   for index = 1, math.min(#self.options.command, 2) do
-    local path = self:find_program(self.options.command[index]) or self:find_program("./" .. self.options.command[index])
+    local path = self:find_program(self.options.command[index])
+      or self:find_program("./" .. self.options.command[index])
     local head = path and proc.head(path) or ""
     if head:find("^#!") or index == 2 and self.options.command[1]:find("sh$") then
       text = text .. "\n" .. head:gsub("%f[^\n\0]%s*#[^\n]*", "")

@@ -16,28 +16,28 @@ local wants = {}
 ---@return "allocations"|"provider"|"flight"|nil kind nil unless a runtime records it
 ---@return string? name as the runtime knows it
 function wants.of_runtime(name)
-	local provider = name:match("^(%u[%w_.-]*)/[%u*][%w/*]*$")
-	if name == "gc.alloc" then
-		return "allocations"
-	elseif provider then
-		return "provider", provider
-	elseif name:find("^%l[%w_.]*%.%u[%w_]*$") then
-		return "flight", name
-	end
-	return nil
+  local provider = name:match("^(%u[%w_.-]*)/[%u*][%w/*]*$")
+  if name == "gc.alloc" then
+    return "allocations"
+  elseif provider then
+    return "provider", provider
+  elseif name:find("^%l[%w_.]*%.%u[%w_]*$") then
+    return "flight", name
+  end
+  return nil
 end
 
 ---@param list string
 ---@return table<string, true>
 local function chosen_runtimes(list)
-	local known, chosen = " none " .. table.concat(runtimes.NAMES, " ") .. " ", {}
-	for name in (list .. ","):gmatch("(.-),") do
-		if not known:find(" " .. name .. " ", 1, true) then
-			failure.usage("--runtime takes %s or none, not `%s`", table.concat(runtimes.NAMES, ", "), name)
-		end
-		chosen[name] = true
-	end
-	return chosen
+  local known, chosen = " none " .. table.concat(runtimes.NAMES, " ") .. " ", {}
+  for name in (list .. ","):gmatch("(.-),") do
+    if not known:find(" " .. name .. " ", 1, true) then
+      failure.usage("--runtime takes %s or none, not `%s`", table.concat(runtimes.NAMES, ", "), name)
+    end
+    chosen[name] = true
+  end
+  return chosen
 end
 
 ---@param events string[] each as it follows -e
@@ -45,21 +45,21 @@ end
 ---@param only string? as it follows --runtime
 ---@return gcm.Wants
 function wants.new(events, stacks, only)
-	local all = { events = {}, providers = {}, flight_events = {}, stacks = stacks }
-	local lists, seen = { provider = all.providers, flight = all.flight_events }, {}
-	all.runtimes = only and chosen_runtimes(only)
-	for _, event in
-		ipairs(#events > 0 and require("gcm.runtime.counters.spelling").split(table.concat(events, ",")) or {})
-	do
-		local kind, name = wants.of_runtime(event)
-		if kind == "allocations" then
-			all.allocations = true
-		elseif not seen[name or event] then
-			seen[name or event] = true
-			table.insert(lists[kind] or all.events, name or event)
-		end
-	end
-	return all
+  local all = { events = {}, providers = {}, flight_events = {}, stacks = stacks }
+  local lists, seen = { provider = all.providers, flight = all.flight_events }, {}
+  all.runtimes = only and chosen_runtimes(only)
+  for _, event in
+    ipairs(#events > 0 and require("gcm.runtime.counters.spelling").split(table.concat(events, ",")) or {})
+  do
+    local kind, name = wants.of_runtime(event)
+    if kind == "allocations" then
+      all.allocations = true
+    elseif not seen[name or event] then
+      seen[name or event] = true
+      table.insert(lists[kind] or all.events, name or event)
+    end
+  end
+  return all
 end
 
 return wants

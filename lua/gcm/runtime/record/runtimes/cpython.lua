@@ -5,14 +5,14 @@ local cpython = { title = "CPython" }
 
 ---@param session gcm.RecordSession
 function cpython.prepare(session)
-	session.directory:add_hook("sitecustomize.py", require("gcm.runtime.record.hooks.sitecustomize.py"))
-	session:prepend("PYTHONPATH", session.directory.hooks, ":")
+  session.directory:add_hook("sitecustomize.py", require("gcm.runtime.record.hooks.sitecustomize.py"))
+  session:prepend("PYTHONPATH", session.directory.hooks, ":")
 end
 
 ---@param pid integer
 ---@return boolean
 function cpython.runs(pid)
-	return (files.resolve(("/proc/%d/exe"):format(pid)) or ""):find("/python[%d.]*$") ~= nil
+  return (files.resolve(("/proc/%d/exe"):format(pid)) or ""):find("/python[%d.]*$") ~= nil
 end
 
 return cpython

@@ -21,7 +21,8 @@ local ANSWER_LIMIT = 10 * 1000000000
 ---@param wants gcm.Wants
 ---@return {name: string, keywords: integer, level: integer}[]
 local function providers(wants)
-  local list = { { name = RUNTIME, keywords = GC_KEYWORD, level = wants.allocations and VERBOSE or INFORMATIONAL } }
+  local list =
+    { { name = RUNTIME, keywords = GC_KEYWORD, level = wants.allocations and VERBOSE or INFORMATIONAL } }
   for _, name in ipairs({ MARKERS[1], MARKERS[2], table.unpack(wants.providers) }) do
     if name == RUNTIME then
       list[1].keywords = COMMON_KEYWORDS
@@ -42,11 +43,15 @@ end
 ---@return gcm.File?, string?
 local function connect(member)
   local folder = (proc.variable(member.pid, "TMPDIR") or "/tmp"):gsub("/$", "")
-  local name = ("dotnet-diagnostic-%d-%d-socket"):format(member.status.inner_id, proc.start_ticks(member.pid) or 0)
+  local name = ("dotnet-diagnostic-%d-%d-socket"):format(
+    member.status.inner_id,
+    proc.start_ticks(member.pid) or 0
+  )
   -- Going through a descriptor keeps the path within the length that a socket's may have.
   local opened <close> = files.open(("/proc/%d/root%s"):format(member.pid, folder))
   local socket, why = files.connect(("%s/%s"):format(opened and opened:path() or folder, name))
-  return socket, why and ("cannot connect to %s/%s: %s; is DOTNET_EnableDiagnostics=0?"):format(folder, name, why)
+  return socket,
+    why and ("cannot connect to %s/%s: %s; is DOTNET_EnableDiagnostics=0?"):format(folder, name, why)
 end
 
 ---Sends a command. What follows the answer goes to `stream`, which gets nil at the end.
@@ -78,10 +83,15 @@ local function request(session, member, command, payload, stream)
   session.loop:run_until(function()
     return ended or #answer == size
   end, ANSWER_LIMIT)
-  if #answer == size and answer:sub(1, #MAGIC) == MAGIC and select(4, string.unpack(HEADER, answer)) == OK then
+  if
+    #answer == size
+    and answer:sub(1, #MAGIC) == MAGIC
+    and select(4, string.unpack(HEADER, answer)) == OK
+  then
     return answer:sub(header_size + 1)
   end
-  return nil, ended and "the runtime refused to trace" or "the runtime does not answer on its diagnostics socket"
+  return nil,
+    ended and "the runtime refused to trace" or "the runtime does not answer on its diagnostics socket"
 end
 
 ---@param session gcm.RecordSession
@@ -91,7 +101,10 @@ function dotnet.attach(session, member)
   local list = providers(session.wants)
   local payload = string.pack("<I4I4BI4", BUFFER_MB, NETTRACE, session.wants.stacks and 1 or 0, #list)
   for _, provider in ipairs(list) do
-    payload = payload .. string.pack("<i8I4", provider.keywords, provider.level) .. utf16(provider.name) .. "\0\0\0\0"
+    payload = payload
+      .. string.pack("<i8I4", provider.keywords, provider.level)
+      .. utf16(provider.name)
+      .. "\0\0\0\0"
   end
   local complete = false
   local id, complaint = request(session, member, COLLECT_TRACING_2, payload, function(data)
@@ -128,8 +141,13 @@ local function attach_as_they_start(session)
       attached[member] = true
       table.insert(session.errands, function()
         local complaint = dotnet.attach(session, member)
-        session:say(complaint or ("attached to .NET process %d, as it has its own EventPipe settings; "
-          .. "its first moments are not traced"):format(member.pid))
+        session:say(
+          complaint
+            or (
+              "attached to .NET process %d, as it has its own EventPipe settings; "
+              .. "its first moments are not traced"
+            ):format(member.pid)
+        )
       end)
     end
   end)

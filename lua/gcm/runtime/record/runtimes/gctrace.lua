@@ -17,7 +17,9 @@ local Gctrace = {}
 Gctrace.__index = Gctrace
 
 local START = "gc (%d+) @([%d.]+)s"
-local WHOLE = "^" .. START .. " %d+%%[%l ()]*: ([%d.]+)%+([%d.]+)%+([%d.]+) ms clock, [%d.+/]+ ms cpu, [%w ,>-]+ P"
+local WHOLE = "^"
+  .. START
+  .. " %d+%%[%l ()]*: ([%d.]+)%+([%d.]+)%+([%d.]+) ms clock, [%d.+/]+ ms cpu, [%w ,>-]+ P"
 local LONGEST_LINE, LONGEST_TEAR = 512, 20
 
 ---@param keep fun(run: gcm.GoRun, text: string) gets the runtime's lines
@@ -25,13 +27,13 @@ local LONGEST_LINE, LONGEST_TEAR = 512, 20
 ---@param show_all boolean the user asked for gctrace too
 ---@return gcm.Gctrace
 function Gctrace.new(keep, show, show_all)
-	return setmetatable({ keep = keep, show = show, show_all = show_all, runs = {}, held = "" }, Gctrace)
+  return setmetatable({ keep = keep, show = show, show_all = show_all, runs = {}, held = "" }, Gctrace)
 end
 
 ---@param line string
 ---@return boolean
 local function ends_record(line)
-	return line:find(" P\n$") ~= nil or line:find(" %(forced%)\n$") ~= nil
+  return line:find(" P\n$") ~= nil or line:find(" %(forced%)\n$") ~= nil
 end
 
 ---A line continues the run whose cycles it follows most closely, and else begins one.
@@ -40,19 +42,19 @@ end
 ---@param origin integer
 ---@return gcm.GoRun
 function Gctrace:run_of(cycle, origin)
-	local best, least = nil, math.huge
-	for _, run in ipairs(self.runs) do
-		local distance = math.abs(origin - run.origin) + (cycle - run.cycle) * 1e9
-		if run.cycle < cycle and distance < least then
-			best, least = run, distance
-		end
-	end
-	if not best then
-		best = { origin = origin }
-		table.insert(self.runs, best)
-	end
-	best.cycle, best.origin = cycle, math.min(best.origin, origin)
-	return best
+  local best, least = nil, math.huge
+  for _, run in ipairs(self.runs) do
+    local distance = math.abs(origin - run.origin) + (cycle - run.cycle) * 1e9
+    if run.cycle < cycle and distance < least then
+      best, least = run, distance
+    end
+  end
+  if not best then
+    best = { origin = origin }
+    table.insert(self.runs, best)
+  end
+  best.cycle, best.origin = cycle, math.min(best.origin, origin)
+  return best
 end
 
 ---The runtime writes a line in pieces, so the program's own output can land inside it. Such lines
@@ -62,50 +64,50 @@ end
 ---@param now integer
 ---@return boolean hidden
 function Gctrace:take(line, now)
-	local cycle, seconds, first, mark, last = line:match(WHOLE)
-	local whole = cycle ~= nil and ends_record(line)
-	if not cycle then
-		cycle, seconds = line:match(START)
-	end
-	local elapsed = cycle
-		and (tonumber(seconds) or 0) * 1e9
-			+ ((tonumber(first) or 0) + (tonumber(mark) or 0) + (tonumber(last) or 0)) * 1e6
-	if elapsed and elapsed < now and #cycle < 18 then
-		self.torn = {
-			run = self:run_of(tonumber(cycle) --[[@as integer]], now - math.floor(elapsed)),
-			lines = 0,
-		}
-	end
-	local torn = self.torn
-	if torn then
-		self.keep(torn.run, line)
-		torn.lines = torn.lines + 1
-		self.torn = not ends_record(line) and torn.lines < LONGEST_TEAR and torn or nil
-	end
-	return whole and torn ~= nil and not self.show_all
+  local cycle, seconds, first, mark, last = line:match(WHOLE)
+  local whole = cycle ~= nil and ends_record(line)
+  if not cycle then
+    cycle, seconds = line:match(START)
+  end
+  local elapsed = cycle
+    and (tonumber(seconds) or 0) * 1e9
+      + ((tonumber(first) or 0) + (tonumber(mark) or 0) + (tonumber(last) or 0)) * 1e6
+  if elapsed and elapsed < now and #cycle < 18 then
+    self.torn = {
+      run = self:run_of(tonumber(cycle) --[[@as integer]], now - math.floor(elapsed)),
+      lines = 0,
+    }
+  end
+  local torn = self.torn
+  if torn then
+    self.keep(torn.run, line)
+    torn.lines = torn.lines + 1
+    self.torn = not ends_record(line) and torn.lines < LONGEST_TEAR and torn or nil
+  end
+  return whole and torn ~= nil and not self.show_all
 end
 
 ---@param data string
 ---@param now integer when it arrived
 function Gctrace:feed(data, now)
-	local text, shown, from = self.held .. data, {}, 1
-	for stop in text:gmatch("()\n") do
-		local line = text:sub(from, stop)
-		local may_be_ours = self.torn or line:find("gc ", 1, true)
-		shown[#shown + 1] = not (may_be_ours and self:take(line, now)) and line or nil
-		from = stop + 1
-	end
-	-- A prompt or a progress bar has no line ending, and must not wait for one.
-	local rest = text:sub(from)
-	local at = #rest < LONGEST_LINE and (self.torn and 1 or rest:find("gc %d*$") or rest:find("gc %d+ @"))
-	self.held = at and rest:sub(at) or ""
-	table.insert(shown, at and rest:sub(1, at - 1) or rest)
-	self.show(table.concat(shown))
+  local text, shown, from = self.held .. data, {}, 1
+  for stop in text:gmatch("()\n") do
+    local line = text:sub(from, stop)
+    local may_be_ours = self.torn or line:find("gc ", 1, true)
+    shown[#shown + 1] = not (may_be_ours and self:take(line, now)) and line or nil
+    from = stop + 1
+  end
+  -- A prompt or a progress bar has no line ending, and must not wait for one.
+  local rest = text:sub(from)
+  local at = #rest < LONGEST_LINE and (self.torn and 1 or rest:find("gc %d*$") or rest:find("gc %d+ @"))
+  self.held = at and rest:sub(at) or ""
+  table.insert(shown, at and rest:sub(1, at - 1) or rest)
+  self.show(table.concat(shown))
 end
 
 function Gctrace:flush()
-	self.show(self.held)
-	self.held = ""
+  self.show(self.held)
+  self.held = ""
 end
 
 return Gctrace

@@ -48,8 +48,10 @@ local function trace_what_go_starts(session, pipe)
   local target = pipe:path():gsub("self", processes.self().pid)
   local script = 'export GODEBUG="${GODEBUG:+$GODEBUG,}gctrace=1"\n[ -p %s ] && exec 2>%s\nexec "$@"\n'
   local hook = session.directory:add_hook("go-exec", script:format(target, target))
-  local saved = environment.GOENV or (environment.XDG_CONFIG_HOME or (environment.HOME or "") .. "/.config") .. "/go/env"
-  environment.GOFLAGS = environment.GOFLAGS or ("\n" .. (proc.read_file(saved) or "")):match("\nGOFLAGS=([^\n]*)")
+  local saved = environment.GOENV
+    or (environment.XDG_CONFIG_HOME or (environment.HOME or "") .. "/.config") .. "/go/env"
+  environment.GOFLAGS = environment.GOFLAGS
+    or ("\n" .. (proc.read_file(saved) or "")):match("\nGOFLAGS=([^\n]*)")
   session:prepend("GOFLAGS", ("'-exec=sh \"%s\"'"):format(hook), " ")
 end
 

@@ -12,47 +12,47 @@ runtimes.NAMES = { "jvm", "dotnet", "node", "go", "cpython" }
 ---@param session gcm.RecordSession
 ---@return gcm.RecordedRuntime[]
 local function chosen(session)
-	local list, only = {}, session.wants.runtimes
-	for _, name in ipairs(runtimes.NAMES) do
-		list[#list + 1] = (not only or only[name]) and require("gcm.runtime.record.runtimes." .. name) or nil
-	end
-	return list
+  local list, only = {}, session.wants.runtimes
+  for _, name in ipairs(runtimes.NAMES) do
+    list[#list + 1] = (not only or only[name]) and require("gcm.runtime.record.runtimes." .. name) or nil
+  end
+  return list
 end
 
 ---Every runtime is prepared for, since a wrapper may start any of them.
 ---@param session gcm.RecordSession
 function runtimes.prepare(session)
-	-- The runtimes quote in different ways, and a JVM does not start if it cannot open its log.
-	if session.directory.path:find("[%c\"'\\%%,:${}]") then
-		session:say(
-			"no runtime's trace is turned on: their options cannot hold this directory's path; "
-				.. "choose one without quotes or any of \\ % , : $ { }"
-		)
-		return
-	end
-	for _, runtime in ipairs(chosen(session)) do
-		runtime.prepare(session)
-	end
+  -- The runtimes quote in different ways, and a JVM does not start if it cannot open its log.
+  if session.directory.path:find("[%c\"'\\%%,:${}]") then
+    session:say(
+      "no runtime's trace is turned on: their options cannot hold this directory's path; "
+        .. "choose one without quotes or any of \\ % , : $ { }"
+    )
+    return
+  end
+  for _, runtime in ipairs(chosen(session)) do
+    runtime.prepare(session)
+  end
 end
 
 ---@param session gcm.RecordSession
 function runtimes.attach(session)
-	local found = {}
-	for pid, member in pairs(session.tree.members) do
-		for _, runtime in ipairs(chosen(session)) do
-			found[#found + 1] = runtime.runs(pid) and { runtime, member } or nil
-		end
-	end
-	for _, pair in ipairs(found) do
-		local runtime, member = pair[1], pair[2]
-		local why = "it can be traced only from its start, with `gcm record -- COMMAND`"
-		if runtime.attach then
-			why = runtime.attach(session, member)
-		end
-		if why then
-			session:say(("no GC trace of process %d (%s): %s"):format(member.pid, runtime.title, why))
-		end
-	end
+  local found = {}
+  for pid, member in pairs(session.tree.members) do
+    for _, runtime in ipairs(chosen(session)) do
+      found[#found + 1] = runtime.runs(pid) and { runtime, member } or nil
+    end
+  end
+  for _, pair in ipairs(found) do
+    local runtime, member = pair[1], pair[2]
+    local why = "it can be traced only from its start, with `gcm record -- COMMAND`"
+    if runtime.attach then
+      why = runtime.attach(session, member)
+    end
+    if why then
+      session:say(("no GC trace of process %d (%s): %s"):format(member.pid, runtime.title, why))
+    end
+  end
 end
 
 return runtimes

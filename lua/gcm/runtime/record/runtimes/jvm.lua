@@ -20,109 +20,111 @@ local FLIGHT_EVENTS = [[
 ---@param version integer?
 ---@return string
 local function flight_settings(wants, version)
-	local events = {}
-	local function add(name, extra)
-		local setting = '<setting name="%s">%s</setting>'
-		table.insert(
-			events,
-			('<event name="%s">%s%s%s%s</event>'):format(
-				name,
-				setting:format("enabled", "true"),
-				setting:format("threshold", "0 ms"),
-				setting:format("stackTrace", wants.stacks == true),
-				setting:format(table.unpack(extra or { "period", "everyChunk" }))
-			)
-		)
-	end
-	for name in FLIGHT_EVENTS:gmatch("%S+") do
-		add("jdk." .. name)
-	end
-	if wants.allocations and (version or 17) >= 16 then
-		add("jdk.ObjectAllocationSample", { "throttle", "1000/s" })
-	elseif wants.allocations then
-		add("jdk.ObjectAllocationInNewTLAB")
-		add("jdk.ObjectAllocationOutsideTLAB")
-	end
-	for _, name in ipairs(wants.flight_events) do
-		add(name, { "period", name:find("Sample$") and "20 ms" or "1 s" })
-	end
-	return ('<?xml version="1.0"?>\n<configuration version="2.0">\n%s\n</configuration>\n'):format(
-		table.concat(events, "\n")
-	)
+  local events = {}
+  local function add(name, extra)
+    local setting = '<setting name="%s">%s</setting>'
+    table.insert(
+      events,
+      ('<event name="%s">%s%s%s%s</event>'):format(
+        name,
+        setting:format("enabled", "true"),
+        setting:format("threshold", "0 ms"),
+        setting:format("stackTrace", wants.stacks == true),
+        setting:format(table.unpack(extra or { "period", "everyChunk" }))
+      )
+    )
+  end
+  for name in FLIGHT_EVENTS:gmatch("%S+") do
+    add("jdk." .. name)
+  end
+  if wants.allocations and (version or 17) >= 16 then
+    add("jdk.ObjectAllocationSample", { "throttle", "1000/s" })
+  elseif wants.allocations then
+    add("jdk.ObjectAllocationInNewTLAB")
+    add("jdk.ObjectAllocationOutsideTLAB")
+  end
+  for _, name in ipairs(wants.flight_events) do
+    add(name, { "period", name:find("Sample$") and "20 ms" or "1 s" })
+  end
+  return ('<?xml version="1.0"?>\n<configuration version="2.0">\n%s\n</configuration>\n'):format(
+    table.concat(events, "\n")
+  )
 end
 
 ---@param wants gcm.Wants
 ---@return boolean
 local function wants_flight_recorder(wants)
-	return wants.allocations or #wants.flight_events > 0
+  return wants.allocations or #wants.flight_events > 0
 end
 
 ---@param launcher string? the real path of bin/java
 ---@return integer? version the feature release: 8, 17 ...
 local function version_of(launcher)
-	local home = launcher and launcher:match("^(.*)/bin/java$")
-	local release = home and (proc.read_file(home .. "/release") or proc.read_file(home .. "/../release")) or ""
-	return math.tointeger(tonumber(release:match('JAVA_VERSION="1%.(%d+)') or release:match('JAVA_VERSION="(%d+)')))
+  local home = launcher and launcher:match("^(.*)/bin/java$")
+  local release = home and (proc.read_file(home .. "/release") or proc.read_file(home .. "/../release")) or ""
+  return math.tointeger(
+    tonumber(release:match('JAVA_VERSION="1%.(%d+)') or release:match('JAVA_VERSION="(%d+)'))
+  )
 end
 
 ---@param session gcm.RecordSession
 ---@return integer? version of the JVM that the command will probably start
 ---@return boolean certain
 local function expected_version(session)
-	for _, word in ipairs(session:words()) do
-		local version = ("/" .. word):find("/java$") and version_of(session:find_program(word))
-		if version then
-			return version, word == session.options.command[1]
-		end
-	end
-	local home = session.environment.JAVA_HOME
-	return version_of(session:find_program(home and home .. "/bin/java" or "java")), false
+  for _, word in ipairs(session:words()) do
+    local version = ("/" .. word):find("/java$") and version_of(session:find_program(word))
+    if version then
+      return version, word == session.options.command[1]
+    end
+  end
+  local home = session.environment.JAVA_HOME
+  return version_of(session:find_program(home and home .. "/bin/java" or "java")), false
 end
 
 ---Without jdk.JVMInformation, which holds the command line, only the name tells a file's process.
 ---@param directory gcm.RecordingDirectory
 local function link_files(directory)
-	for _, name in ipairs(directory:names()) do
-		local pid = name:match("^hotspot%-pid%-(%d+)%-") or name:match("^jvm%-pid(%d+)%.log$")
-		if pid then
-			directory:link(("process %s %s"):format(name, pid))
-		end
-	end
+  for _, name in ipairs(directory:names()) do
+    local pid = name:match("^hotspot%-pid%-(%d+)%-") or name:match("^jvm%-pid(%d+)%.log$")
+    if pid then
+      directory:link(("process %s %s"):format(name, pid))
+    end
+  end
 end
 
 ---@param session gcm.RecordSession
 function jvm.prepare(session)
-	local path, wants = session.directory.path, session.wants
-	local version, certain = expected_version(session)
-	-- Only the launcher of JDK 9 and later reads this variable, so an older JVM is not upset by it.
-	local options = { ("'-Xlog:%s:file=\"%s/jvm-%%p.log\":%s:filecount=0'"):format(TAGS, path, DECORATORS) }
-	options[#options + 1] = wants.stacks and "-XX:+PreserveFramePointer" or nil
-	if wants_flight_recorder(wants) then
-		local settings = session.directory:add_hook("gcm.jfc", flight_settings(wants, version))
-		table.insert(
-			options,
-			('\'-XX:StartFlightRecording=settings="%s",filename="%s",maxsize=0\''):format(settings, path)
-		)
-		options[#options + 1] = certain and version >= 17 and "-Xlog:jfr+startup=off" or nil
-	end
-	session:prepend("JDK_JAVA_OPTIONS", table.concat(options, " "), " ")
-	if version and version <= 8 then
-		local old = "%s'-Xloggc:%s/jvm-%%p.log' -XX:+PrintGCDetails -XX:+PrintGCDateStamps"
-		session:prepend(
-			"JAVA_TOOL_OPTIONS",
-			old:format(certain and "" or "-XX:+IgnoreUnrecognizedVMOptions ", path),
-			" "
-		)
-	end
-	session:at_close(function()
-		link_files(session.directory)
-	end)
+  local path, wants = session.directory.path, session.wants
+  local version, certain = expected_version(session)
+  -- Only the launcher of JDK 9 and later reads this variable, so an older JVM is not upset by it.
+  local options = { ("'-Xlog:%s:file=\"%s/jvm-%%p.log\":%s:filecount=0'"):format(TAGS, path, DECORATORS) }
+  options[#options + 1] = wants.stacks and "-XX:+PreserveFramePointer" or nil
+  if wants_flight_recorder(wants) then
+    local settings = session.directory:add_hook("gcm.jfc", flight_settings(wants, version))
+    table.insert(
+      options,
+      ('\'-XX:StartFlightRecording=settings="%s",filename="%s",maxsize=0\''):format(settings, path)
+    )
+    options[#options + 1] = certain and version >= 17 and "-Xlog:jfr+startup=off" or nil
+  end
+  session:prepend("JDK_JAVA_OPTIONS", table.concat(options, " "), " ")
+  if version and version <= 8 then
+    local old = "%s'-Xloggc:%s/jvm-%%p.log' -XX:+PrintGCDetails -XX:+PrintGCDateStamps"
+    session:prepend(
+      "JAVA_TOOL_OPTIONS",
+      old:format(certain and "" or "-XX:+IgnoreUnrecognizedVMOptions ", path),
+      " "
+    )
+  end
+  session:at_close(function()
+    link_files(session.directory)
+  end)
 end
 
 ---@param pid integer
 ---@return boolean
 function jvm.runs(pid)
-	return proc.has_loaded(pid, "libjvm.so")
+  return proc.has_loaded(pid, "libjvm.so")
 end
 
 ---A JVM that is already running.
@@ -139,10 +141,10 @@ Attached.__index = Attached
 ---@param ... string
 ---@return string? complaint
 function Attached:jcmd(expected, ...)
-	local succeeded, output = self.session:run_tool({ self.program, tostring(self.member.pid), ... })
-	local answer =
-		output:gsub("Picked up [^\n]*\n", ""):gsub("^%d+:\n", ""):gsub("^Command executed successfully\n", "")
-	return not (succeeded and answer:find(expected)) and "jcmd says: " .. answer:match("[^\n]*") or nil
+  local succeeded, output = self.session:run_tool({ self.program, tostring(self.member.pid), ... })
+  local answer =
+    output:gsub("Picked up [^\n]*\n", ""):gsub("^%d+:\n", ""):gsub("^Command executed successfully\n", "")
+  return not (succeeded and answer:find(expected)) and "jcmd says: " .. answer:match("[^\n]*") or nil
 end
 
 ---The JVM may be another user's or in a container, so it writes to a file in its own /tmp.
@@ -150,79 +152,85 @@ end
 ---@return gcm.File?
 ---@return string path as the JVM knows it, or why there is none
 function Attached:shared_file(suffix)
-	local path = ("/tmp/%s%s"):format(self.name, suffix)
-	local tmp, why = files.open(("/proc/%d/root/tmp"):format(self.member.pid))
-	local file
-	if tmp then
-		file, why = files.open(tmp:path() .. "/" .. self.name .. suffix, "create")
-	end
-	if not tmp or not file then
-		return nil, ("cannot create %s: %s"):format(path, why)
-	end
-	file:give(self.member.status.uid)
-	self.session:at_close(function()
-		files.remove(tmp:path() .. "/" .. self.name .. suffix)
-		file:close()
-		tmp:close()
-	end)
-	return file, path
+  local path = ("/tmp/%s%s"):format(self.name, suffix)
+  local tmp, why = files.open(("/proc/%d/root/tmp"):format(self.member.pid))
+  local file
+  if tmp then
+    file, why = files.open(tmp:path() .. "/" .. self.name .. suffix, "create")
+  end
+  if not tmp or not file then
+    return nil, ("cannot create %s: %s"):format(path, why)
+  end
+  file:give(self.member.status.uid)
+  self.session:at_close(function()
+    files.remove(tmp:path() .. "/" .. self.name .. suffix)
+    file:close()
+    tmp:close()
+  end)
+  return file, path
 end
 
 ---@param finish fun()
 function Attached:at_stop_if_running(finish)
-	self.session:at_stop(function()
-		if jvm.runs(self.member.pid) then
-			finish()
-		end
-	end)
+  self.session:at_stop(function()
+    if jvm.runs(self.member.pid) then
+      finish()
+    end
+  end)
 end
 
 ---@return string? complaint
 function Attached:start_log()
-	local file, path = self:shared_file(".log")
-	if not file then
-		return path
-	end
-	local output = "output=" .. path
-	local complaint =
-		self:jcmd("^$", "VM.log", output, "output_options=filecount=0", "what=" .. TAGS, "decorators=" .. DECORATORS)
-	if complaint then
-		return complaint
-	end
-	local function copy()
-		self.session.directory:copy(("jvm-%d.log"):format(self.member.pid), file)
-		return COPY_INTERVAL
-	end
-	self.session.loop:after(0, copy)
-	self.session:at_close(copy)
-	self:at_stop_if_running(function()
-		self:jcmd("", "VM.log", output, "what=all=off")
-	end)
-	return nil
+  local file, path = self:shared_file(".log")
+  if not file then
+    return path
+  end
+  local output = "output=" .. path
+  local complaint = self:jcmd(
+    "^$",
+    "VM.log",
+    output,
+    "output_options=filecount=0",
+    "what=" .. TAGS,
+    "decorators=" .. DECORATORS
+  )
+  if complaint then
+    return complaint
+  end
+  local function copy()
+    self.session.directory:copy(("jvm-%d.log"):format(self.member.pid), file)
+    return COPY_INTERVAL
+  end
+  self.session.loop:after(0, copy)
+  self.session:at_close(copy)
+  self:at_stop_if_running(function()
+    self:jcmd("", "VM.log", output, "what=all=off")
+  end)
+  return nil
 end
 
 ---@return string? complaint
 function Attached:start_flight_recorder()
-	local settings, settings_path = self:shared_file(".jfc")
-	local file, path = self:shared_file(".jfr")
-	if not settings or not file then
-		return settings and path or settings_path
-	end
-	local pid = self.member.pid
-	settings:write(flight_settings(self.session.wants, version_of(files.resolve(("/proc/%d/exe"):format(pid)))))
-	local name = "name=" .. self.name
-	local complaint = self:jcmd("Started", "JFR.start", name, "settings=" .. settings_path, "filename=" .. path)
-	if complaint then
-		return complaint
-	end
-	self:at_stop_if_running(function()
-		self:jcmd("", "JFR.stop", name)
-	end)
-	self.session:at_close(function()
-		self.session.directory:copy(("jvm-%d.jfr"):format(pid), file)
-		self.session.directory:link(("process jvm-%d.jfr %d"):format(pid, self.member.status.inner_id))
-	end)
-	return nil
+  local settings, settings_path = self:shared_file(".jfc")
+  local file, path = self:shared_file(".jfr")
+  if not settings or not file then
+    return settings and path or settings_path
+  end
+  local pid = self.member.pid
+  settings:write(flight_settings(self.session.wants, version_of(files.resolve(("/proc/%d/exe"):format(pid)))))
+  local name = "name=" .. self.name
+  local complaint = self:jcmd("Started", "JFR.start", name, "settings=" .. settings_path, "filename=" .. path)
+  if complaint then
+    return complaint
+  end
+  self:at_stop_if_running(function()
+    self:jcmd("", "JFR.stop", name)
+  end)
+  self.session:at_close(function()
+    self.session.directory:copy(("jvm-%d.jfr"):format(pid), file)
+    self.session.directory:link(("process jvm-%d.jfr %d"):format(pid, self.member.status.inner_id))
+  end)
+  return nil
 end
 
 ---The JVM's own jcmd is run only if it is ours: another user's program is not to be trusted.
@@ -230,30 +238,31 @@ end
 ---@param member gcm.Member
 ---@return string?
 local function find_jcmd(session, member)
-	local launcher = member.status.uid == processes.self().uid
-		and not member.status.nested
-		and files.resolve(("/proc/%d/exe"):format(member.pid))
-	return session:find_program("jcmd")
-		or launcher and session:find_program((launcher:gsub("[^/]*$", "jcmd", 1)))
-		or nil
+  local launcher = member.status.uid == processes.self().uid
+    and not member.status.nested
+    and files.resolve(("/proc/%d/exe"):format(member.pid))
+  return session:find_program("jcmd")
+    or launcher and session:find_program((launcher:gsub("[^/]*$", "jcmd", 1)))
+    or nil
 end
 
 ---@param session gcm.RecordSession
 ---@param member gcm.Member
 ---@return string? complaint
 function jvm.attach(session, member)
-	local program = find_jcmd(session, member)
-	if not program then
-		return "attaching needs jcmd, which comes with a JDK; put it on PATH"
-	end
-	local name = ("gcm-%d-%d"):format(member.pid, processes.now())
-	local attached = setmetatable({ session = session, member = member, program = program, name = name }, Attached)
-	local complaint = attached:start_log()
-	local has_no_log = complaint and complaint:find("Unknown diagnostic command") -- JDK 8
-	if has_no_log or not complaint and wants_flight_recorder(session.wants) then
-		return attached:start_flight_recorder()
-	end
-	return complaint
+  local program = find_jcmd(session, member)
+  if not program then
+    return "attaching needs jcmd, which comes with a JDK; put it on PATH"
+  end
+  local name = ("gcm-%d-%d"):format(member.pid, processes.now())
+  local attached =
+    setmetatable({ session = session, member = member, program = program, name = name }, Attached)
+  local complaint = attached:start_log()
+  local has_no_log = complaint and complaint:find("Unknown diagnostic command") -- JDK 8
+  if has_no_log or not complaint and wants_flight_recorder(session.wants) then
+    return attached:start_flight_recorder()
+  end
+  return complaint
 end
 
 return jvm

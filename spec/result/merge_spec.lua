@@ -1,0 +1,104 @@
+local gcm = require "gcm"
+local json = require "dkjson"
+local scripts = require "spec.support.scripts"
+local shell = require "spec.support.shell"
+
+local function merged(states)
+  local engine <close> = gcm.engine({}, {})
+  for _, state in ipairs(states) do
+    assert(engine:merge("state", state))
+  end
+  return require("gcm.host.result").of(engine)
+end
+
+describe("saved states", function()
+  it("merge in any order and grouping to the result of one pass", function()
+    math.randomseed(2)
+    for _ = 1, 10 do
+      local states, all, clock = {}, {}, 0
+      for i = 1, math.random(2, 7) do
+        local events = {}
+        for j = 1, math.random(1, 60) do
+          local duration = math.floor(10 ^ (3 + 5 * math.random()))
+          events[j] = scripts.pause(clock, duration, { reason = "reason " .. math.random(4) })
+          all[#all + 1], clock = events[j], clock + duration
+        end
+        states[i] = assert(gcm.run("pause", gcm.events(events))):write("state")
+      end
+      while states[2] do
+        local group = {}
+        for i = 1, math.random(2, math.min(3, #states)) do
+          group[i] = table.remove(states, math.random(#states))
+        end
+        table.insert(states, merged(group):write("state"))
+      end
+      local one_pass, total = assert(gcm.run("pause", gcm.events(all))).results[1], merged(states).results[1]
+      assert.same(one_pass.values, total.values)
+      assert.same(one_pass.tables.pause, total.tables.pause)
+      assert.equal(one_pass.tables["pause.longest"][1].duration, total.tables["pause.longest"][1].duration)
+    end
+  end)
+
+  it("leave a run that lacks a value out of its total and of its ratio, and say so", function()
+    local result = assert(gcm.run("pause", {
+      gcm.events { scripts.pause(0, 10), { event = "other", time = 100 } },
+      gcm.events { { event = "other", time = 0 }, { event = "other", time = 900 } },
+    }))
+    assert.equal(0.1, result:value("pause.share"))
+    assert.matches("leaves out 1 of 2 runs", result.warnings[1])
+  end)
+
+  it("are refused when cut, damaged, newer or of another kind", function()
+    local state = assert(gcm.run("pause", gcm.events { scripts.pause(0, 10) })):write("state")
+    for complaint, text in pairs({
+      ["cut or damaged at line 1"] = state:sub(1, 200),
+      ["%.total%.runs should be an integer"] = state:gsub('"runs":1', '"runs":"1"'),
+      ["counts do not add up"] = state:gsub('"buckets":%[(%d+),1%]', '"buckets":[%1,2]'),
+      ["version 2"] = state:gsub('"version":1', '"version":2'),
+      ["no saved state"] = "{}",
+    }) do
+      local ran = shell.gcm("merge", shell.file("x.state", text))
+      assert.equal(3, ran.status)
+      assert.matches("x.state: .*" .. complaint, ran.err)
+    end
+  end)
+
+  it("are refused when an instrument has changed", function()
+    local function state(unit)
+      return shell.file(
+        "x.state",
+        scripts.run(('m:sum("x", %q):add(1)'):format(unit), { { event = "any" } }):write("state")
+      )
+    end
+    assert.matches("cannot be totalled", shell.gcm("merge", state("ns"), state("bytes")).err)
+  end)
+end)
+
+describe("many traces", function()
+  local directory = shell.directory()
+  for i = 1, 6 do
+    shell.run(
+      ("cp spec/fixtures/usdt/%s %s/%d.data"):format(i == 4 and "cpython.data" or "hotspot.data.gz", directory, i)
+    )
+  end
+  shell.write(directory .. "/3-bad.data", "no trace")
+
+  it("give the total, a result each and the worst, on any number of threads, despite a bad one", function()
+    local one = shell.gcm("run", "pause", "--each", directory, "--jobs", 1, "--format", "json")
+    local result = json.decode(one.out)
+    assert.equal(3, one.status)
+    assert.equal(5 * 27 + 402, result.results[1].values["pause.count"].value)
+    assert.equal(7, #result.results)
+    assert.equal(directory .. "/4.data", result.results[1].tables["pause.longest"][1].input)
+    assert.matches("no trace or GC log", result.inputs[3].error)
+    assert.same(one, shell.gcm("run", "pause", "--each", directory, "--jobs", 3, "--format", "json"))
+  end)
+
+  it("stop at a script's error", function()
+    local script =
+      shell.file("x.lua", scripts.metric([[m:on("gc.pause", function() error("broken") end)]]).source)
+    local ran = shell.gcm("run", script, "--each", directory, "--jobs", 2)
+    assert.equal(2, ran.status)
+    assert.matches("x.lua:1: broken", ran.err)
+  end)
+end)

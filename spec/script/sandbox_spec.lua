@@ -1,0 +1,58 @@
+local scripts = require "spec.support.scripts"
+local shell = require "spec.support.shell"
+
+local EVENTS = { scripts.pause(0, 1) }
+local TRACE = "spec/fixtures/usdt/cpython.data"
+
+describe("a script", function()
+  it("has no files, processes or C modules", function()
+    for _, attempt in ipairs({
+      'io.open("README.md")',
+      'os.execute("true")',
+      'require("io").open("README.md")',
+      'require("gcm.native.files").list(".")',
+      'require("gcm.runtime.sandbox").run_file("README.md")',
+      "load(string.dump(function() end))()",
+      'getmetatable("").__index.format = nil',
+    }) do
+      assert.is_string(scripts.failure(attempt, EVENTS), attempt)
+    end
+  end)
+
+  it("has them when the host allows it", function()
+    local result = scripts.run([[m:note(io.open("LICENSE"):read(3))]], EVENTS, { unrestricted = true })
+    assert.same({ "MIT" }, result.results[1].notes)
+  end)
+
+  it("is bounded in time, whatever it catches", function()
+    local forever =
+      [[m:on("gc.pause", function() while true do pcall(coroutine.wrap(function() while true do end end)) end end)]]
+    assert.matches("time limit has passed", scripts.failure(forever, EVENTS, { time_limit = 0.05 }))
+  end)
+
+  it("is bounded in memory", function()
+    local hoard = [[m:on("gc.pause", function() local t = {} for i = 1, 1e9 do t[i] = {} end end)]]
+    assert.matches("out of memory", scripts.failure(hoard, EVENTS, { memory_limit = 4 << 20 }))
+  end)
+
+  it("requires modules beside it and on GCM_PATH, but none from the current directory", function()
+    local own, path, current = shell.directory(), shell.directory(), shell.directory()
+    shell.write(own .. "/beside.lua", "return 2")
+    shell.write(path .. "/common.lua", "return 3")
+    shell.write(current .. "/here.lua", "return 5")
+    local function run(modules)
+      shell.write(own .. "/x.lua", scripts.metric(('m:sum("x", "count"):add(%s)'):format(modules)).source)
+      local command = shell.command("run", own .. "/x.lua", "-", "--format", "csv")
+      return shell.run(("(cd %s && GCM_PATH=:%s %s) < %s"):format(current, path, command, TRACE))
+    end
+    assert.matches("x,6,count", run('require "beside" * require "common"').out)
+    assert.matches("no module `here`", run('require "here"').err)
+  end)
+
+  it("on GCM_PATH is run by its name", function()
+    local path = shell.file("mine.lua", scripts.metric([[m:sum("x", "count"):observe("gc.pause", 1)]]).source)
+    local prefix = "GCM_PATH=" .. path:match("^(.*)/") .. " "
+    assert.matches("x +402", shell.run(prefix .. shell.command("run", "test", TRACE)).out)
+    assert.matches("test +A test", shell.run(prefix .. shell.command("list")).out)
+  end)
+end)

@@ -4,7 +4,7 @@ local scripts = require "spec.support.scripts"
 local shell = require "spec.support.shell"
 
 local function merged(states)
-  local engine <close> = gcm.engine({}, {})
+  local engine = gcm.engine({}, {})
   for _, state in ipairs(states) do
     assert(engine:merge("state", state))
   end

@@ -53,9 +53,7 @@ local function parser_of(name)
       local parser = require("argparse")("gcm " .. name, listed[2]:gsub("^%l", string.upper) .. ".")
       parser:help_max_width(100):usage_max_width(100):help_description_margin(28):add_help(false)
       command.define(parser)
-      parser:flag("-h --help", "Show this help."):action(function()
-        console.stop(0, nil, parser:get_help() .. "\n")
-      end)
+      parser:flag("-h --help", "Show this help.")
       parser:epilog(command.examples and "Examples:\n   " .. table.concat(command.examples, "\n   "))
       return parser, command
     end
@@ -87,6 +85,11 @@ local function dispatch(arguments)
     if arguments[i] == "--" then
       words, arguments = { table.unpack(arguments, i + 1) }, { table.unpack(arguments, 1, i - 1) }
       break
+    end
+  end
+  for _, argument in ipairs(arguments) do
+    if argument == "-h" or argument == "--help" then
+      console.stop(0, nil, parser:get_help() .. "\n")
     end
   end
   local parsed, args = parser:pparse(arguments)

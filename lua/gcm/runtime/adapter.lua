@@ -20,10 +20,31 @@ function Adapter.wants(_, name)
   return select(2, types.status(name)) or false
 end
 
+---Pushed events may imitate any kind of input, so every adapter gets them; but one that is meant for
+---some kinds has a say only if it reads one of their raw types.
+---@return boolean
+function Adapter:applies()
+  if not self.evaluation.feed.strict or not self.definition.options.kinds then
+    return true
+  end
+  for _, subscription in ipairs(self.subscriptions) do
+    if
+      not definitions.events[subscription.pattern]
+      and subscription.pattern ~= "*"
+      and self:has(subscription.pattern)
+    then
+      return true
+    end
+  end
+  return false
+end
+
 ---@param name string
 function Adapter:supplies(name)
   self.decides = true
-  types.supply(name)
+  if self:applies() then
+    types.supply(name)
+  end
 end
 
 ---@param name string
@@ -32,8 +53,10 @@ end
 function Adapter:lacks(name, why, field)
   local lacks = self.evaluation.lacks
   self.decides = true
-  lacks[name] = lacks[name] or {}
-  lacks[name][field or ""] = lacks[name][field or ""] or why
+  if self:applies() then
+    lacks[name] = lacks[name] or {}
+    lacks[name][field or ""] = lacks[name][field or ""] or why
+  end
 end
 
 ---A user's adapter that says nothing supplies what it emits if the recording has what it reads.

@@ -134,7 +134,8 @@ const Field *schema_visible_field(const Schema *schema, const char *name);
 Value event_decode(Recording *recording, const Event *event, const Field *field);
 
 /* Of a FIELD_SIGNED or FIELD_UNSIGNED. */
-static inline Value event_read_integer(const Event *event, const Field *field) {
+static inline __attribute__((always_inline)) Value event_read_integer(const Event *event,
+                                                                      const Field *field) {
   Cursor cursor = cursor_over(event->payload, event->size, event->schema->big_endian);
   cursor_skip(&cursor, field->offset);
   int64_t integer = field->layout == FIELD_SIGNED ? cursor_signed(&cursor, field->size)
@@ -142,15 +143,17 @@ static inline Value event_read_integer(const Event *event, const Field *field) {
   return cursor.failed ? value_nil() : value_integer(integer);
 }
 
-static inline Value event_read(Recording *recording, const Event *event, const Field *field) {
+static inline __attribute__((always_inline)) Value
+event_read(Recording *recording, const Event *event, const Field *field) {
   if (field->layout == FIELD_VALUE && (field->unit != UNIT_TIME || !event->schema->source))
     return ((const Value *)event->payload)[field->offset];
   if (field == &header_fields[HEADER_TIME] && event->time != NO_TIME)
     return value_integer(event->time);
-  bool in_place = field->layout == FIELD_SIGNED || field->layout == FIELD_UNSIGNED;
-  if (!in_place || field->kind != VALUE_INTEGER || field->unit == UNIT_TIME)
-    return event_decode(recording, event, field);
-  return event_read_integer(event, field);
+  /* The kernel's pids, CPUs and priorities. */
+  if (field->layout == FIELD_SIGNED && field->size == 4 && field->kind == VALUE_INTEGER &&
+      field->unit != UNIT_TIME)
+    return event_read_integer(event, field);
+  return event_decode(recording, event, field);
 }
 
 /* The event's process, from recording->threads if its header has only the thread. */

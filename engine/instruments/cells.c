@@ -4,6 +4,8 @@
 
 #include "core/filter.h"
 
+enum { RECENT_PER_CELL = 8, MOST_RECENT = 1 << 16 };
+
 static uint64_t hash_keys(ScopeId scope, const Keys *keys) {
   uint64_t hash = scope;
   for (size_t i = 0; i < keys->count; i++) {
@@ -26,7 +28,26 @@ static bool is_cell_of(const Cell *cell, ScopeId scope, const Keys *keys) {
   return true;
 }
 
-static Cell *new_cell(Cells *cells, ScopeId scope, const Keys *keys, uint64_t hash) {
+static const char *keep_text(const Recording *recording, Cells *cells, Value key) {
+  const char *known = intern_find(&recording->strings, key.text, key.size);
+  return known ? known : arena_copy(&cells->arena, key.text, key.size);
+}
+
+static bool grow_recent(Cells *cells) {
+  if (cells->count * RECENT_PER_CELL <= cells->recent_size || cells->recent_size == MOST_RECENT)
+    return true;
+  size_t size = cells->recent_size ? cells->recent_size * 2 : RECENT_PER_CELL;
+  Cell **recent = calloc(size, sizeof *recent);
+  if (!recent)
+    return false;
+  free(cells->recent);
+  cells->recent = recent;
+  cells->recent_size = size;
+  return true;
+}
+
+static Cell *new_cell(const Recording *recording, Cells *cells, ScopeId scope, const Keys *keys,
+                      uint64_t hash) {
   Cell *cell = arena_alloc(&cells->arena, 1, sizeof *cell + keys->count * sizeof(Value));
   if (!cell)
     return NULL;
@@ -37,18 +58,17 @@ static Cell *new_cell(Cells *cells, ScopeId scope, const Keys *keys, uint64_t ha
   for (size_t i = 0; i < keys->count; i++) {
     Value *key = &cell->keys[i];
     *key = keys->values[i];
-    if (key->kind == VALUE_TEXT && !(key->text = arena_copy(&cells->arena, key->text, key->size)))
+    if (key->kind == VALUE_TEXT && !(key->text = keep_text(recording, cells, *key)))
       return NULL;
   }
   cells->count++;
-  bool linked = map_put_pointer(&cells->newest_by_scope, scope, cell) &&
+  bool linked = grow_recent(cells) && map_put_pointer(&cells->newest_by_scope, scope, cell) &&
                 map_put_pointer(&cells->by_hash, hash, cell);
   return linked ? cell : NULL;
 }
 
-static Cell *get_cell(Recording *recording, Cells *cells, ScopeId scope, const Keys *keys) {
-  if (!keys->count && cells->last_used && is_cell_of(cells->last_used, scope, keys))
-    return cells->last_used;
+static __attribute__((noinline)) Cell *find_cell(Recording *recording, Cells *cells, ScopeId scope,
+                                                 const Keys *keys) {
   uint64_t hash = hash_keys(scope, keys);
   Cell *cell = map_get_pointer(&cells->by_hash, hash);
   while (cell && !is_cell_of(cell, scope, keys))
@@ -57,9 +77,35 @@ static Cell *get_cell(Recording *recording, Cells *cells, ScopeId scope, const K
     error_set(&recording->error, GCM_USAGE,
               "an instrument has more than the limit of %d keys over all scopes; use coarser ones",
               CELL_LIMIT);
-  else if (!cell && !(cell = new_cell(cells, scope, keys, hash)))
+  else if (!cell && !(cell = new_cell(recording, cells, scope, keys, hash)))
     error_no_memory(&recording->error);
-  return cells->last_used = cell;
+  return cell;
+}
+
+static bool has_same_bits(const Cell *cell, ScopeId scope, const Keys *keys) {
+  if (cell->scope != scope || cell->key_count != keys->count)
+    return false;
+  uint64_t difference = 0;
+  for (size_t i = 0; i < keys->count; i++) {
+    Value kept = cell->keys[i], key = keys->values[i];
+    difference |=
+        (uint64_t)(kept.integer ^ key.integer) | (kept.kind ^ key.kind) | (kept.size ^ key.size);
+  }
+  return !difference;
+}
+
+static Cell *get_cell(Recording *recording, Cells *cells, ScopeId scope, const Keys *keys) {
+  uint64_t bits = scope;
+  for (size_t i = 0; i < keys->count; i++)
+    bits = bits * 0x9e3779b1u + (uint64_t)keys->values[i].integer;
+  size_t hash = (size_t)hash_mix(bits);
+  Cell *cell = cells->recent ? cells->recent[hash & (cells->recent_size - 1)] : NULL;
+  if (cell && has_same_bits(cell, scope, keys))
+    return cell;
+  cell = find_cell(recording, cells, scope, keys);
+  if (cell && cells->recent)
+    cells->recent[hash & (cells->recent_size - 1)] = cell;
+  return cell;
 }
 
 static double real_of(Value number) {
@@ -115,6 +161,7 @@ void cells_free(Cells *cells) {
     for (Cell *cell = (Cell *)(uintptr_t)cells->newest_by_scope.slots[i].value; cell;
          cell = cell->older)
       map_free(&cell->buckets);
+  free(cells->recent);
   map_free(&cells->by_hash);
   map_free(&cells->newest_by_scope);
   arena_free(&cells->arena);

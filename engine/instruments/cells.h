@@ -35,7 +35,10 @@ typedef struct Cells {
   Map newest_by_scope;
   Arena arena;
   size_t count;
-  Cell *last_used;
+  /* Cells by the bits of their keys, a text's being its address. This finds a cell without looking
+   * at its texts, if those are from recording->strings. */
+  Cell **recent;
+  size_t recent_size; /* 0 or a power of two */
 } Cells;
 
 /* `number` is an integer or a finite real. False with the recording's error set. */

@@ -19,11 +19,32 @@ typedef struct Feed {
   const Field *field; /* NULL: 1 */
   const Field *keys[KEY_LIMIT];
   size_t key_count;
+  bool keys_are_slots; /* each is an item of the payload, and is no time to be shifted */
+  uint32_t slots[KEY_LIMIT];
 } Feed;
 
-static Value read_key(Recording *recording, const Event *event, const Field *field) {
-  Value key = field ? event_read(recording, event, field) : value_nil();
-  return key.kind == VALUE_LIST || key.kind == VALUE_RECORD ? value_nil() : key;
+static inline void set_key(Value *key, const Value *value) {
+  /* By members, as they were just written: one wide load would have to wait for them. */
+  bool nested = value->kind >= VALUE_LIST;
+  key->kind = value->kind;
+  key->size = value->size;
+  key->integer = value->integer;
+  if (__builtin_expect(nested, 0))
+    *key = value_nil();
+}
+
+static void read_keys(const Feed *feed, const Event *event, Keys *keys) {
+  size_t count = keys->count = feed->key_count;
+  const Value *payload = event->payload;
+  if (feed->keys_are_slots) {
+    for (size_t i = 0; i < count; i++)
+      set_key(&keys->values[i], &payload[feed->slots[i]]);
+    return;
+  }
+  for (size_t i = 0; i < count; i++) {
+    Value value = feed->keys[i] ? event_read(feed->recording, event, feed->keys[i]) : value_nil();
+    set_key(&keys->values[i], &value);
+  }
 }
 
 static bool feed_event(Binding *binding, const Event *event) {
@@ -38,9 +59,7 @@ static bool feed_event(Binding *binding, const Event *event) {
     return true;
   }
   Keys keys;
-  keys.count = feed->key_count;
-  for (size_t i = 0; i < keys.count; i++)
-    keys.values[i] = read_key(recording, event, feed->keys[i]);
+  read_keys(feed, event, &keys);
   instrument->fed = true;
   if (recording->scopes.plain)
     return cells_add(recording, &instrument->cells, SCOPE_TOTAL, &keys, number);
@@ -63,8 +82,12 @@ static bool bind_feed(Subscriber *subscriber, Schema *schema, Binding **binding)
                  .instrument = observer->instrument,
                  .field = observation->field ? filter_field(schema, observation->field) : NULL,
                  .key_count = observation->keys.size};
-  for (size_t i = 0; i < feed->key_count; i++)
-    feed->keys[i] = filter_field(schema, observation->keys.items[i].text);
+  feed->keys_are_slots = true;
+  for (size_t i = 0; i < feed->key_count; i++) {
+    const Field *key = feed->keys[i] = filter_field(schema, observation->keys.items[i].text);
+    feed->keys_are_slots &= key && key->layout == FIELD_VALUE && key->unit != UNIT_TIME;
+    feed->slots[i] = key ? key->offset : 0;
+  }
   if (!filter_resolve(recording, observation->where, schema, &feed->filter))
     return false;
   if (!feed->filter.impossible && (feed->field || !observation->field))

@@ -7,6 +7,9 @@ typedef struct SchedStage {
   Feed feed;
   Schema *interval_schema;
   Schema *name_schema;
+  /* Interned, since instruments find such keys fastest. */
+  Value states[STATE_IDLE + 1];
+  Value switches[SWITCH_PREEMPTED + 1];
 } SchedStage;
 
 typedef struct FeedBinding {
@@ -44,10 +47,10 @@ static bool deliver_interval(SchedStage *stage, const Finished *finished) {
   const Value values[] = {
       value_integer(interval->start),
       value_integer(time_between(interval->start, interval->end)),
-      state_names[interval->state],
+      stage->states[interval->state],
       machine_tid_value(machine, interval->preempted_by),
       machine_tid_value(machine, interval->waker),
-      switch_names[interval->switch_kind],
+      stage->switches[interval->switch_kind],
       value_boolean(interval->open),
       value_boolean(interval->estimated),
       value_integer(interval->thread),
@@ -103,13 +106,23 @@ static bool bind(Subscriber *subscriber, Schema *schema, Binding **binding) {
          recording_supplies(recording, "thread.name");
 }
 
+static bool intern_names(Recording *recording, Value *interned, const Value *names, size_t count) {
+  for (size_t i = 0; i < count; i++) {
+    interned[i] = names[i];
+    if (names[i].text && !(interned[i].text = intern_string(&recording->strings, names[i].text)))
+      return false;
+  }
+  return true;
+}
+
 static bool start(Recording *recording, void **state) {
   Schema *intervals = recording_uniform(recording, "thread.interval");
   Schema *names = recording_uniform(recording, "thread.name");
   if (!intervals || !names || !(intervals->wanted || names->wanted || recording->wants_states))
     return true;
   SchedStage *stage = arena_alloc(&recording->arena, 1, sizeof *stage);
-  if (!stage)
+  if (!stage || !intern_names(recording, stage->states, state_names, COUNT_OF(stage->states)) ||
+      !intern_names(recording, stage->switches, switch_names, COUNT_OF(stage->switches)))
     return error_no_memory(&recording->error);
   stage->subscriber = (Subscriber){.pattern = "*", .bind = bind, .first = true};
   stage->interval_schema = intervals;

@@ -114,25 +114,16 @@ PER_RECORD bool perfdata_classify(const PerfAttrs *attrs, PerfItem *item) {
   return record->size >= least;
 }
 
-/* Sets the event's time, pid, tid and cpu, as far as the record has them. */
-PER_RECORD void perfdata_place_event(const PerfItem *item, Event *event) {
-  const PerfRecord *record = &item->record;
-  bool sample = record->type == PERF_RECORD_SAMPLE;
-  const PerfPlaces *places = sample ? &item->attr->sample : &item->attr->trailer;
-  if (item->time) {
-    event->time = item->time;
-  } else if (!sample) {
-    return;
-  }
-  if (places->tid) {
-    Cursor ids =
-        perfdata_record_word(record, sample ? places->tid : (size_t)record->size - places->tid);
+/* Sets the event's pid, tid and cpu from these offsets of its record; 0 leaves them alone. */
+PER_RECORD void perfdata_place_event(const PerfRecord *record, size_t tid_at, size_t cpu_at,
+                                     Event *event) {
+  if (tid_at) {
+    Cursor ids = perfdata_record_word(record, tid_at);
     event->pid = (int32_t)cursor_u32(&ids);
     event->tid = (int32_t)cursor_u32(&ids);
   }
-  if (places->cpu) {
-    Cursor cpu =
-        perfdata_record_word(record, sample ? places->cpu : (size_t)record->size - places->cpu);
+  if (cpu_at) {
+    Cursor cpu = perfdata_record_word(record, cpu_at);
     event->cpu = (int32_t)cursor_u32(&cpu);
   }
 }

@@ -145,13 +145,17 @@ PerfOutcome perfdata_bookkeeping_event(PerfBookkeeping *books, const PerfItem *i
                                                                         : OUTCOME_FAILED;
   Schema *schema = books->schemas[record->type];
   *event = event_blank(schema);
-  event->time = books->header->source->start;
+  event->time = item->time ? item->time : books->header->source->start;
   event->payload = books->values;
   event->size = sizeof books->values;
-  perfdata_place_event(item, event);
 
   /* perf describes the tasks that it found running as if they had just been forked. */
-  bool made_up = !item->time && item->attr->trailer.time;
+  const PerfPlaces *back = &item->attr->trailer;
+  bool made_up = !item->time && back->time;
+  size_t size = record->size;
+  if (!made_up)
+    perfdata_place_event(record, back->tid ? size - back->tid : 0, back->cpu ? size - back->cpu : 0,
+                         event);
   Cursor body = perfdata_record_body(record);
   if (!take(books, item, &body, made_up, event))
     return OUTCOME_FAILED;

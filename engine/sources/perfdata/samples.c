@@ -16,21 +16,21 @@ static const Stack *stack_of(const Event *event, Cursor chain) {
                                mode == PERF_RECORD_MISC_KERNEL, chain);
 }
 
-static const Stack *tracepoint_stack(const Event *event) {
+static const Stack *callchain_stack(const Event *event) {
   const PerfSamples *samples = event->record;
-  return stack_of(event, samples->callchain);
+  return samples->has_callchain ? stack_of(event, samples->callchain) : NULL;
 }
 
 /* Without a callchain, the sampled address is the one frame. */
 static const Stack *counter_stack(const Event *event) {
   const PerfSamples *samples = event->record;
-  const Stack *stack = stack_of(event, samples->callchain);
+  const Stack *stack = callchain_stack(event);
   size_t ip_at = samples->item->attr->sample.ip;
   Cursor ip = perfdata_record_from(&samples->item->record, ip_at);
   return stack || !ip_at ? stack : stack_of(event, cursor_slice(&ip, 8));
 }
 
-static const SchemaOps tracepoint_ops = {tracefmt_read, tracepoint_stack, tracefmt_symbol};
+static const SchemaOps tracepoint_ops = {tracefmt_read, callchain_stack, tracefmt_symbol};
 static const SchemaOps counter_ops = {.stack = counter_stack};
 
 static Schema *declare(PerfHeader *header, const PerfAttr *attr) {
@@ -90,11 +90,14 @@ static Value sampled(const PerfItem *item, size_t place) {
   return place ? value_integer((int64_t)perfdata_record_u64(&item->record, place)) : value_nil();
 }
 
-PER_RECORD void fill_event(PerfSamples *samples, Schema *schema, Event *event) {
+PER_RECORD void fill_event(PerfSamples *samples, Schema *schema, Event *event, bool big_endian) {
   const PerfItem *item = samples->item;
   const PerfAttr *attr = item->attr;
   *event = event_blank(schema);
-  perfdata_place_event(item, event);
+  PerfRecord record = item->record;
+  record.big_endian = big_endian;
+  event->time = item->time ? item->time : NO_TIME;
+  perfdata_place_event(&record, attr->sample.tid, attr->sample.cpu, event);
   event->record = samples;
   if (schema->counter) {
     bool fixed = !attr->sample.period && !perfdata_has_flag(attr, ATTR_FREQ);
@@ -105,8 +108,8 @@ PER_RECORD void fill_event(PerfSamples *samples, Schema *schema, Event *event) {
     event->payload = samples->values;
     event->size = sizeof samples->values;
   } else if (schema == attr->schema) {
-    event->payload = samples->raw.at;
-    event->size = (uint32_t)cursor_left(&samples->raw);
+    event->payload = samples->raw;
+    event->size = samples->raw_size;
   }
 }
 
@@ -120,7 +123,7 @@ PerfOutcome perfdata_sample_next_member(PerfSamples *samples, Event *event) {
   const PerfAttr *member = map_get_pointer(&samples->header->attrs.by_id, id);
   if (!member || !member->schema)
     return OUTCOME_NOTHING;
-  fill_event(samples, member->schema, event);
+  fill_event(samples, member->schema, event, labels.big_endian);
   /* An inherited counter has a total for each thread. */
   uint64_t key =
       perfdata_has_flag(leader, ATTR_INHERIT) ? id ^ (uint64_t)(uint32_t)event->tid << 40 : id;
@@ -136,23 +139,34 @@ PerfOutcome perfdata_sample_next_member(PerfSamples *samples, Event *event) {
   return member->schema->wanted ? OUTCOME_EVENT : OUTCOME_NOTHING;
 }
 
-PerfOutcome perfdata_sample_event(PerfSamples *samples, const PerfItem *item, Event *event) {
+PER_RECORD PerfOutcome decode(PerfSamples *samples, const PerfItem *item, Event *event,
+                              bool big_endian) {
   const PerfAttr *attr = item->attr;
   uint64_t has = attr->sample_type;
   Cursor rest = perfdata_record_from(&item->record, attr->sample.size);
-  Cursor none = {rest.end, rest.end, rest.big_endian, false};
-  Cursor totals = has & PERF_SAMPLE_READ ? take_totals(&rest, attr->read_format) : none;
-  samples->callchain = has & PERF_SAMPLE_CALLCHAIN ? take_array(&rest, cursor_u64(&rest), 8) : none;
-  samples->raw = has & PERF_SAMPLE_RAW ? cursor_slice(&rest, cursor_u32(&rest)) : none;
+  rest.big_endian = big_endian;
   samples->item = item;
+  if (has & PERF_SAMPLE_READ) {
+    Cursor totals = take_totals(&rest, attr->read_format);
+    if (attr->reads_counters)
+      samples->totals = totals;
+  }
+  samples->has_callchain = has & PERF_SAMPLE_CALLCHAIN;
+  if (samples->has_callchain)
+    samples->callchain = take_array(&rest, cursor_u64(&rest), 8);
+  samples->raw_size = has & PERF_SAMPLE_RAW ? cursor_u32(&rest) : 0;
+  samples->raw = cursor_take(&rest, samples->raw_size);
   if (rest.failed)
     return OUTCOME_MALFORMED;
-  if (attr->reads_counters) {
-    samples->totals = totals;
+  if (attr->reads_counters)
     return OUTCOME_NOTHING;
-  }
-  fill_event(samples, attr->schema, event);
+  fill_event(samples, attr->schema, event, big_endian);
   return OUTCOME_EVENT;
+}
+
+PerfOutcome perfdata_sample_event(PerfSamples *samples, const PerfItem *item, Event *event) {
+  return item->record.big_endian ? decode(samples, item, event, true)
+                                 : decode(samples, item, event, false);
 }
 
 void perfdata_samples_free(PerfSamples *samples) {

@@ -14,8 +14,10 @@ typedef enum PerfOutcome {
 typedef struct PerfSamples {
   PerfHeader *header;
   const PerfItem *item; /* the sample being delivered */
+  bool has_callchain;
   Cursor callchain;
-  Cursor raw;
+  const uint8_t *raw;
+  uint32_t raw_size;
   Cursor totals; /* of counters that it read and that have yet to be delivered */
   Map last_totals;
   Value values[3];

@@ -127,6 +127,13 @@ describe("the .NET adapter", function()
     assert.matches("gcm record", result.missing["gc.cpu_time"])
   end)
 
+  it("gives no advice about .NET on events from elsewhere", function()
+    local gcm = require "gcm"
+    local events = gcm.events { { event = "memory.usage", time = 0, working_set = 1 } }
+    local missing = assert(gcm.run({ "memory" }, { events })).results[1].missing
+    assert.not_matches("EventPipe", missing["memory.virtual.peak"])
+  end)
+
   it("warns of a collection that a cut left unfinished", function()
     local warnings = shell.json("run", "gc", FIXTURES .. "net10-cut.nettrace").warnings
     assert.matches("only a part of are left out: 1", table.concat(warnings, "\n"))

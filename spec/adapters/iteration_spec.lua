@@ -37,6 +37,20 @@ describe("iterations", function()
     end
   end
 
+  for _, trace in ipairs(corpus.traces("jfr")) do
+    if (trace.expected.demo_iterations or {})[1] then
+      it("follow the user's events in " .. trace.name, function()
+        local results = shell.json("run", "duration", "--by", "iteration", trace.path).results
+        assert.equal(#trace.expected.demo_iterations, #results - 1)
+        for index, expected in ipairs(trace.expected.demo_iterations) do
+          local result = results[index + 1]
+          assert.same({ expected.index, expected.ops }, { result.scope.index, result.scope.ops })
+          assert.near(expected.ms * 1e6 / expected.ops, value(result, "duration.per_op"), 0.001)
+        end
+      end)
+    end
+  end
+
   it("warn when lost markers join two of them", function()
     local report = shell.json("run", "duration", "spec/fixtures/dotnet/net10-dropped.nettrace")
     assert.matches("iteration 1 is measured from the start of iteration 0", table.concat(report.warnings))
@@ -135,8 +149,13 @@ describe("iterations", function()
     end
 
     it("are found by their words", function()
-      local path = marked("iteration begin sort warmup", "iteration end", "iteration start sort", "other",
-        "iteration stop ops=5")
+      local path = marked(
+        "iteration begin sort warmup",
+        "iteration end",
+        "iteration start sort",
+        "other",
+        "iteration stop ops=5"
+      )
       assert.same({ "sort 0 nil 1000000000*", "sort 1 5 2000000000" }, found(path))
     end)
 

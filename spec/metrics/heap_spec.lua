@@ -13,7 +13,10 @@ describe("the heap metric", function()
   it("gives the live heap, its growth per hour and the promotion rate", function()
     local collections = {}
     for second = 0, 10 do
-      table.insert(collections, { start = second * SECOND, heap_after = (50 + second) * MB, promoted = 10 * MB })
+      table.insert(
+        collections,
+        { start = second * SECOND, heap_after = (50 + second) * MB, promoted = 10 * MB }
+      )
     end
     local result = run(collections)
     assert.equal(60 * MB, result:value("heap.live.max"))

@@ -64,8 +64,17 @@ function Writer:event(type, time, payload, options)
     self:add(6, ("<s2"):pack(id .. "\3" .. id .. "\1" .. text("t" .. tid)))
   end
   self.sequences[tid] = (self.sequences[tid] or 0) + 1 + (options.lost or 0)
-  local row = ("<I4I4i8i8I4I4i8I4s4")
-    :pack(type, self.sequences[tid], tid, tid, 3, options.stack or 0, time, 0, payload or "")
+  local row = ("<I4I4i8i8I4I4i8I4s4"):pack(
+    type,
+    self.sequences[tid],
+    tid,
+    tid,
+    3,
+    options.stack or 0,
+    time,
+    0,
+    payload or ""
+  )
   self:add(2, ("<I2I2i8i8s4"):pack(20, 0, time, time, row))
 end
 

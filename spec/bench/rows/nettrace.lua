@@ -24,10 +24,19 @@ local function record(bench, path)
   local folder = bench.quote(project:match("^(.*)/"))
   bench.run(("cp %s/GcDemo.cs %s"):format(bench.workloads, folder))
   -- The project needs no packages, so its own folder stands in for a package source.
-  bench.run(("cd %s && DOTNET_CLI_TELEMETRY_OPTOUT=1 dotnet build -c Release -o out --source . "
-    .. "--disable-build-servers"):format(folder))
-  bench.run(("%s DOTNET_EventPipeOutputPath=%s dotnet %s/out/GcDemo.dll 240 100 1 1 21 flood=55000")
-    :format(SETTINGS, bench.quote(path), folder))
+  bench.run(
+    (
+      "cd %s && DOTNET_CLI_TELEMETRY_OPTOUT=1 dotnet build -c Release -o out --source . "
+      .. "--disable-build-servers"
+    ):format(folder)
+  )
+  bench.run(
+    ("%s DOTNET_EventPipeOutputPath=%s dotnet %s/out/GcDemo.dll 240 100 1 1 21 flood=55000"):format(
+      SETTINGS,
+      bench.quote(path),
+      folder
+    )
+  )
 end
 
 return function(bench)

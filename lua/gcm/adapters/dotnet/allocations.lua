@@ -43,8 +43,12 @@ function allocations.follow(a)
   end)
   a:flush(function()
     if not next(chosen) then
-      a:lacks("gc.alloc", "the .NET trace has no allocation ticks; record with `gcm record --for alloc`, or "
-        .. "at level 5: Microsoft-Windows-DotNETRuntime:0x1:5")
+      trace.lacks(
+        a,
+        "gc.alloc",
+        "the .NET trace has no allocation ticks; record with `gcm record --for alloc`, or "
+          .. "at level 5: Microsoft-Windows-DotNETRuntime:0x1:5"
+      )
     end
   end)
 end

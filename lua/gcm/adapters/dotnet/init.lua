@@ -37,10 +37,15 @@ local function follow_collector(a)
       if traced then
         a:supplies(type)
       else
-        a:lacks(type, "the .NET trace has no GC events; " .. RECORD)
+        trace.lacks(a, type, "the .NET trace has no GC events; " .. RECORD)
       end
     end
-    a:lacks("gc.collection", "EventPipe has no CPU time; record with `gcm record -- COMMAND`", "cpu_time")
+    trace.lacks(
+      a,
+      "gc.collection",
+      "EventPipe has no CPU time; record with `gcm record -- COMMAND`",
+      "cpu_time"
+    )
   end)
 end
 
@@ -56,10 +61,19 @@ local function follow_counters(a)
     end
   end)
   a:flush(function()
-    a:lacks("memory.usage", "EventPipe has no virtual size; record with `gcm record -- COMMAND`", "virtual")
+    trace.lacks(
+      a,
+      "memory.usage",
+      "EventPipe has no virtual size; record with `gcm record -- COMMAND`",
+      "virtual"
+    )
     if not a:has("System.Runtime/EventCounters") then
-      a:lacks("memory.usage", "the .NET trace has no counters; record with `gcm record -- COMMAND`, or add "
-        .. "the provider System.Runtime:0:4:EventCounterIntervalSec=1")
+      trace.lacks(
+        a,
+        "memory.usage",
+        "the .NET trace has no counters; record with `gcm record -- COMMAND`, or add "
+          .. "the provider System.Runtime:0:4:EventCounterIntervalSec=1"
+      )
     end
   end)
 end

@@ -59,6 +59,17 @@ function trace.new()
   return setmetatable({ processes = {}, listeners = listeners }, Collector)
 end
 
+---Says what to record, but only of an EventPipe file: the adapter also runs on made-up events.
+---@param a gcm.Adapter
+---@param type string
+---@param why string
+---@param field? string
+function trace.lacks(a, type, why, field)
+  if a:has("EventPipe/Lost") then -- every such file declares it
+    a:lacks(type, why, field)
+  end
+end
+
 ---@param e gcm.Header
 ---@return gcm.dotnet.Process process
 ---@return integer tid

@@ -122,8 +122,10 @@ function Marker:stop(e, family, facts)
   end
   if facts.index and started.index and facts.index ~= started.index then
     self.misnumbered = self.misnumbered
-      or ("iteration %d is measured from the start of iteration %d; the markers between may be lost")
-        :format(facts.index, started.index)
+      or ("iteration %d is measured from the start of iteration %d; the markers between may be lost"):format(
+        facts.index,
+        started.index
+      )
   end
   for fact, value in pairs(facts) do
     started[fact] = value

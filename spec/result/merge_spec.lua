@@ -48,6 +48,16 @@ describe("saved states", function()
     assert.matches("leaves out 1 of 2 runs", result.warnings[1])
   end)
 
+  it("give no ratio of values from different runs", function()
+    local script = scripts.metric [[m:sum("a", "count"):observe("a", 1) m:sum("b", "count"):observe("b", 1)
+      m:ratio("r", "ratio", "a", "b")]]
+    local result = assert(
+      gcm.run(script, { gcm.events { { event = "a" }, { event = "b" } }, gcm.events { { event = "a" } } })
+    )
+    assert.equal(1, result:value("r", 2))
+    assert.matches("not measured in the same runs", select(2, result:value("r")))
+  end)
+
   it("are refused when cut, damaged, newer or of another kind", function()
     local state = assert(gcm.run("pause", gcm.events { scripts.pause(0, 10) })):write("state")
     for complaint, text in pairs({
@@ -78,7 +88,11 @@ describe("many traces", function()
   local directory = shell.directory()
   for i = 1, 6 do
     shell.run(
-      ("cp spec/fixtures/usdt/%s %s/%d.data"):format(i == 4 and "cpython.data" or "hotspot.data.gz", directory, i)
+      ("cp spec/fixtures/usdt/%s %s/%d.data"):format(
+        i == 4 and "cpython.data" or "hotspot.data.gz",
+        directory,
+        i
+      )
     )
   end
   shell.write(directory .. "/3-bad.data", "no trace")

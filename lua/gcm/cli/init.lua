@@ -64,6 +64,20 @@ local function parser_of(name)
   })
 end
 
+---argparse gives `-o FILE,` a line of its own, and calls arguments by their names in the code.
+---@param parser table
+---@return string
+local function help_of(parser)
+  local help = parser
+    :get_help()
+    :gsub("\n +(%-%a) [%u,.]+, +([^\n]*)\n   (%-%-[^\n]*)", function(short, words, long)
+      local flags, rest = (long .. "  "):match("^(.-)  +(.-) *$")
+      return ("\n   %-24s %s"):format(short .. ", " .. flags, words)
+        .. (rest ~= "" and "\n" .. (" "):rep(28) .. rest or "")
+    end)
+  return help:gsub("\nArguments:\n   %S+ +", "\n") .. "\n"
+end
+
 ---@param arguments string[]
 ---@return integer?
 local function dispatch(arguments)
@@ -89,7 +103,7 @@ local function dispatch(arguments)
   end
   for _, argument in ipairs(arguments) do
     if argument == "-h" or argument == "--help" then
-      console.stop(0, nil, parser:get_help() .. "\n")
+      console.stop(0, nil, help_of(parser))
     end
   end
   local parsed, args = parser:pparse(arguments)

@@ -102,6 +102,15 @@ local function render_ratio(scope, tally, declaration, owners)
       return
     end
   end
+  local gaps = { tally.missing[owners[operands[1]]] or {}, tally.missing[owners[operands[2]]] or {} }
+  local are_values = not NO_MEASURE[operands[1]] and not NO_MEASURE[operands[2]]
+  if are_values and (gaps[1].runs ~= gaps[2].runs or gaps[1].wall ~= gaps[2].wall) then
+    scope.missing[declaration.name] = ("%s and %s were not measured in the same runs"):format(
+      operands[1],
+      operands[2]
+    )
+    return
+  end
   local scale = units.PER[declaration.unit:match("/(.*)$")] or 1
   local defined = values[1] and values[2] and values[2] ~= 0
   set(scope, declaration, declaration.name, defined and values[1] / values[2] * scale or nil)

@@ -91,6 +91,14 @@ function Source:cover(time) end
 ---@return boolean
 function Source:wants(type) end
 
+---Compiles a line's shape, such as "GC({int}) {text} {ms}ms{end}". The function that it returns
+---matches it at `at` and gives the fields' values, or nil. {int} is a whole number; {s}, {ms} and {us}
+---a decimal, as ns; {bytes} a size such as 41M; {date} ISO 8601, as Unix ns; {at} the position; {text}
+---as little as lets the next part match, and {} the same without a value; {end} the line's end.
+---@param template string
+---@return fun(line: string, at?: integer): ...
+function Source:template(template) end
+
 ---`text` times `scale`, rounded and free of floating-point error: `s:number("27,033", 1e6)` is
 ---27033000. The decimal mark is a point or a comma. Nil if it is no number, or too large.
 ---@param text string?

@@ -238,6 +238,7 @@ static int fail(lua_State *lua) {
 Reading *reading_new(lua_State *lua, Source *source) {
   static const luaL_Reg methods[] = {
       {"event", reading_declare},
+      {"template", reading_compile_template},
       {"on", on},
       {"more", more},
       {"finish", finish},

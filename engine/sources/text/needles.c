@@ -23,47 +23,34 @@ static size_t rarest_pair(const char *text, size_t size) {
   return rarest;
 }
 
-static bool add_pair(Needles *needles, const char *bytes) {
-  BytePair pair;
-  memset(&pair.first, bytes[0], sizeof pair.first);
-  memset(&pair.second, bytes[1], sizeof pair.second);
-  for (size_t index = 0; index < needles->pairs.count; index++) {
-    const BytePair *known = &needles->pairs.items[index];
-    if (known->first[0] == pair.first[0] && known->second[0] == pair.second[0])
-      return true;
-  }
-  return array_push(&needles->pairs, pair);
+static uint16_t pair_at(const char *text) {
+  uint16_t pair;
+  memcpy(&pair, text, sizeof pair);
+  return pair;
 }
 
 bool needles_add(Needles *needles, const char *text, size_t size, int tag) {
-  Needle needle = {arena_copy(&needles->texts, text, size), size, rarest_pair(text, size), tag};
-  needles->has_short |= size < 2;
-  return needle.text && (size < 2 || add_pair(needles, text + needle.rare)) &&
-         array_push(&needles->list, needle);
-}
-
-static Lanes lanes_at(const char *text) {
-  Lanes lanes;
-  memcpy(&lanes, text, sizeof lanes);
-  return lanes;
-}
-
-/* The line is longer than a vector. The last one overlaps the one before, so as not to read past
- * the line. */
-static bool holds_a_pair(const Needles *needles, const char *line, size_t size) {
-  size_t last = size - sizeof(Lanes) - 1;
-  Lanes found = {0};
-  for (size_t at = 0; at < last + sizeof(Lanes); at += sizeof(Lanes)) {
-    const char *text = line + (at < last ? at : last);
-    Lanes first = lanes_at(text), second = lanes_at(text + 1);
-    for (size_t index = 0; index < needles->pairs.count; index++) {
-      const BytePair *pair = &needles->pairs.items[index];
-      found |= (Lanes)((first == pair->first) & (second == pair->second));
-    }
+  Needle needle = {.size = size, .rare = rarest_pair(text, size), .tag = tag};
+  needle.text = arena_copy(&needles->texts, text, size);
+  if (size < 2) {
+    needle.group = needles->short_group = 1;
+  } else {
+    if (!needles->groups_by_pair && !(needles->groups_by_pair = calloc(UINT16_MAX + 1, 1)))
+      return false;
+    uint8_t *group = &needles->groups_by_pair[pair_at(text + needle.rare)];
+    if (!*group)
+      *group = (uint8_t)(1u << needles->pair_count++ % 8);
+    needle.group = *group;
   }
-  uint64_t halves[2];
-  memcpy(halves, &found, sizeof halves);
-  return halves[0] | halves[1];
+  return needle.text && array_push(&needles->list, needle);
+}
+
+static uint8_t groups_in(const uint8_t *groups_by_pair, const char *line, size_t size) {
+  uint8_t groups = 0;
+#pragma GCC unroll 8
+  for (size_t at = 1; at < size; at++)
+    groups |= groups_by_pair[pair_at(line + at - 1)];
+  return groups;
 }
 
 static const char *find(const Needle *needle, const char *line, size_t size) {
@@ -77,13 +64,15 @@ static const char *find(const Needle *needle, const char *line, size_t size) {
 }
 
 const Needle *needles_find(const Needles *needles, const char *line, size_t size, size_t *at) {
-  if (!needles->has_short && size > sizeof(Lanes) && !holds_a_pair(needles, line, size))
-    return NULL;
-  for (size_t index = 0; index < needles->list.count; index++) {
-    const char *found = find(&needles->list.items[index], line, size);
+  uint8_t groups = needles->short_group;
+  if (needles->groups_by_pair)
+    groups |= groups_in(needles->groups_by_pair, line, size);
+  for (size_t index = 0; groups && index < needles->list.count; index++) {
+    const Needle *needle = &needles->list.items[index];
+    const char *found = needle->group & groups ? find(needle, line, size) : NULL;
     if (found) {
       *at = (size_t)(found - line);
-      return &needles->list.items[index];
+      return needle;
     }
   }
   return NULL;
@@ -91,7 +80,7 @@ const Needle *needles_find(const Needles *needles, const char *line, size_t size
 
 void needles_free(Needles *needles) {
   array_free(&needles->list);
-  array_free(&needles->pairs);
+  free(needles->groups_by_pair);
   arena_free(&needles->texts);
-  needles->has_short = false;
+  *needles = (Needles){0};
 }

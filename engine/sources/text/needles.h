@@ -1,28 +1,23 @@
 /* Finds which of several plain texts a line holds. Most lines hold none, and are told apart in one
- * pass. A zeroed Needles is empty. */
+ * pass over their pairs of bytes. A zeroed Needles is empty. */
 #pragma once
 
 #include "base/arena.h"
 #include "base/array.h"
 
-typedef uint8_t Lanes __attribute__((vector_size(16), aligned(1)));
-
 typedef struct Needle {
   const char *text;
   size_t size;
-  size_t rare; /* where its least common pair of bytes is */
-  int tag;     /* the caller's own */
+  size_t rare;   /* where its least common pair of bytes is */
+  uint8_t group; /* a bit that it shares with few others */
+  int tag;       /* the caller's own */
 } Needle;
-
-typedef struct BytePair {
-  Lanes first;
-  Lanes second;
-} BytePair;
 
 typedef struct Needles {
   ARRAY(Needle) list;
-  ARRAY(BytePair) pairs;
-  bool has_short; /* one is too short for a pair */
+  uint8_t *groups_by_pair;
+  unsigned pair_count;
+  uint8_t short_group; /* set if a needle is too short to have a pair */
   Arena texts;
 } Needles;
 

@@ -67,8 +67,9 @@ bool reading_wants(const Reading *reading, const char *type);
 void reading_cover(Reading *reading, int64_t time);
 void reading_count_unreadable(Reading *reading, uint64_t line);
 
-/* s:event */
+/* s:event and s:template */
 int reading_declare(lua_State *lua);
+int reading_compile_template(lua_State *lua);
 
 /* With `s` at index 1: finds the format, and the files that belong to the log. */
 bool reading_detect(lua_State *lua, Reading *reading);

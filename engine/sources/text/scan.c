@@ -24,16 +24,24 @@ static int64_t scan_fraction(Cursor *text, int64_t scale) {
   return __extension__(int64_t)(((__int128)numerator * scale + denominator / 2) / denominator);
 }
 
-bool scan_decimal(Cursor *text, int64_t scale, int64_t *value) {
+bool scan_whole(Cursor *text, int64_t *value) {
   Cursor rest = *text;
-  if (!is_digit(scan_peek(&rest)))
-    return false;
   int64_t whole = 0;
   while (is_digit(scan_peek(&rest)))
     if (__builtin_mul_overflow(whole, 10, &whole) ||
         __builtin_add_overflow(whole, cursor_u8(&rest) - '0', &whole))
       return false;
-  if (__builtin_mul_overflow(whole, scale, &whole) ||
+  if (rest.at == text->at)
+    return false;
+  *text = rest;
+  *value = whole;
+  return true;
+}
+
+bool scan_decimal(Cursor *text, int64_t scale, int64_t *value) {
+  Cursor rest = *text;
+  int64_t whole;
+  if (!scan_whole(&rest, &whole) || __builtin_mul_overflow(whole, scale, &whole) ||
       __builtin_add_overflow(whole, scan_fraction(&rest, scale), value))
     return false;
   *text = rest;

@@ -25,6 +25,7 @@ static inline size_t scan_while(Cursor *text, bool (*belongs)(uint8_t)) {
   return count;
 }
 
+bool scan_whole(Cursor *text, int64_t *value);
 /* Digits with an optional decimal point or comma, times `scale`, rounded. */
 bool scan_decimal(Cursor *text, int64_t scale, int64_t *value);
 

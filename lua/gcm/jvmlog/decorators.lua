@@ -11,17 +11,17 @@ local UNIX_MILLIS = 10 ^ 12
 local START_UP = 5 * SECOND
 
 local SHAPES = {
-  { kind = "date", pattern = "(%d%d%d%d%-%d%d%-%d%dT[%d:.,+Z-]+)" },
-  { kind = "uptime", pattern = "(%d+[.,]%d+)s", scale = SECOND },
-  { kind = "uptimemillis", pattern = "(%d+)ms", scale = MS },
-  { kind = "timenanos", pattern = "(%d+)ns", scale = 1 },
-  { kind = "number", pattern = "(%d+)", scale = 1 },
+  { kind = "date", pattern = "(%d%d%d%d%-%d%d%-%d%dT[%d:.,+Z-]+)", field = "{date}" },
+  { kind = "uptime", pattern = "(%d+[.,]%d+)s", field = "{s}s", scale = SECOND },
+  { kind = "uptimemillis", pattern = "(%d+)ms", field = "{ms}ms", scale = MS },
+  { kind = "timenanos", pattern = "(%d+)ns", field = "{int}ns", scale = 1 },
+  { kind = "number", pattern = "(%d+)", field = "{int}", scale = 1 },
 }
 
 ---@class gcm.jvmlog.Decorator
 ---@field position integer
 ---@field text string
----@field pattern string
+---@field field string in a template
 ---@field scale? integer nil for a date
 
 ---The texts in the brackets that end just before `at`; an application's output may precede them.
@@ -55,7 +55,7 @@ function decorators.read(line, at)
         elseif kind == "number" and found.number then
           kind, found.pid, found.number = "tid", found.number, nil
         end
-        found[kind] = { position = position, text = value, pattern = shape.pattern, scale = shape.scale }
+        found[kind] = { position = position, text = value, field = shape.field, scale = shape.scale }
         break
       end
     end
@@ -84,30 +84,29 @@ local function settle_nanos(s, found, is_first)
   end
 end
 
----A pattern that captures the given decorators.
+---A template that reads the given decorators, after whatever an application left on the line.
 ---@param wanted table<integer, gcm.jvmlog.Decorator> by position
 ---@return string?
-local function pattern_for(wanted)
-  local first, last = math.maxinteger, 0
+local function template_for(wanted)
+  local parts, last = {}, 0
   for position in pairs(wanted) do
-    first, last = math.min(first, position), math.max(last, position)
+    last = math.max(last, position)
   end
-  local parts = {}
   for position = 1, last do
-    parts[position] = "%[" .. (wanted[position] and wanted[position].pattern .. " *" or "[^]]*") .. "%]"
+    parts[position] = wanted[position] and wanted[position].field or ""
   end
-  return first <= last and table.concat(parts) or nil
+  return parts[1] and "{}[" .. table.concat(parts, "{}][") or nil
 end
 
 ---@class gcm.jvmlog.Layout
----@field pattern? string captures the stamp if there is a clock, then pid and tid or the lone number
+---@field read? fun(line: string): integer?, integer?, integer? gives the stamp if there is a clock, then pid and tid or the lone number
 ---@field clock? string the decorator that gives the times
----@field scale? integer
 ---@field stamp? integer of the line that the layout was learnt from
 ---@field uptime? integer the same
 ---@field unix? integer the same
----@field number? string the same, if it has a lone number
----@field has_ids boolean
+---@field number? integer the same, if it has a lone number
+---@field pid? integer the same
+---@field tid? integer the same
 
 ---@param s gcm.Source
 ---@param line string
@@ -117,22 +116,22 @@ end
 function decorators.layout(s, line, at, is_first)
   local found = decorators.read(line, at)
   settle_nanos(s, found, is_first)
-  local layout, wanted = { has_ids = (found.pid or found.number) ~= nil }, {}
+  local layout, wanted = {}, {}
   for _, name in ipairs { "timenanos", "uptimenanos", "nanos", "uptime", "uptimemillis", "date", "timemillis" } do
     if not layout.clock and value_of(s, found[name]) then
-      layout.clock, layout.scale, layout.stamp = name, found[name].scale, value_of(s, found[name])
+      layout.clock, layout.stamp = name, value_of(s, found[name])
       wanted[found[name].position] = found[name]
     end
   end
   for _, name in ipairs { "pid", "tid", "number" } do
     if found[name] then
-      wanted[found[name].position] = found[name]
+      wanted[found[name].position], layout[name] = found[name], value_of(s, found[name])
     end
   end
-  layout.pattern = pattern_for(wanted)
+  local template = template_for(wanted)
+  layout.read = template and s:template(template)
   layout.uptime = value_of(s, found.uptimenanos or found.uptime or found.uptimemillis)
   layout.unix = value_of(s, found.date or found.timemillis)
-  layout.number = found.number and found.number.text
   return layout
 end
 

@@ -1,8 +1,5 @@
 -- Reads the time, pid and tid of a unified log's lines, and notices when another JVM takes over.
 local decorators = require "gcm.jvmlog.decorators"
-local memo = require "gcm.jvmlog.memo"
-
-local match = string.match
 
 ---@param s gcm.Source
 ---@param log gcm.jvmlog.Records
@@ -10,20 +7,17 @@ local match = string.match
 return function(s, log, layout)
   local stamps, timeline, place = {}, log.timeline, log.timeline.place
   local has_banner, number_is = false, nil
-  local ids = memo(function(text)
-    return s:number(text)
-  end)
 
   -- The main thread writes the banner and other threads the rest, so a lone number that stays the
   -- same is the pid, and one that changes is the tid.
   local function read_ids(first, second)
     if second then
-      log.pid, log.tid = ids[first], ids[second]
+      log.pid, log.tid = first, second
       return
     end
     number_is = number_is or first ~= layout.number and "tid" or has_banner and "pid" or nil
     if number_is then
-      log[number_is] = ids[first]
+      log[number_is] = first
     end
   end
 
@@ -51,8 +45,7 @@ return function(s, log, layout)
   function stamps.banner(line, at)
     log.release()
     learn(line, at, true)
-    local found = decorators.read(line, at)
-    log.pid, log.tid = ids[found.pid and found.pid.text], ids[found.tid and found.tid.text]
+    log.pid, log.tid = layout.pid, layout.tid
     return layout.stamp and place(layout.stamp)
   end
 
@@ -60,14 +53,14 @@ return function(s, log, layout)
   ---@param at integer where the message begins
   ---@return integer?
   function stamps.time(line, at)
-    if not layout.pattern then
+    local read = layout.read
+    if not read then
       return nil
     end
-    local text, first, second = match(line, layout.pattern)
+    local stamp, first, second = read(line)
     if not layout.clock then
-      return text and read_ids(text, first)
+      return stamp and read_ids(stamp, first)
     end
-    local stamp = layout.scale and s:number(text, layout.scale) or s:date(text)
     local time = stamp and place(stamp)
     if time then
       if first then

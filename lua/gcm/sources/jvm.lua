@@ -1,14 +1,15 @@
 -- HotSpot's unified log (-Xlog:gc, JDK 9 and later): "[decorators] GC(id) message".
 local gcm = require "gcm"
 local decorators = require "gcm.jvmlog.decorators"
-local memo = require "gcm.jvmlog.memo"
 local new_stamps = require "gcm.jvmlog.stamps"
 local records = require "gcm.jvmlog.records"
 
 local byte, find, match = string.byte, string.find, string.match
 
 local MS, SECOND = 1000000, 1000000000
-local CLOSING = byte(")")
+local CLOSING, NINE = byte(")"), byte("9")
+-- "GC(id) y" is no longer than this.
+local ID_SIZE = 24
 
 local BANNERS = {
   "Using G1",
@@ -60,7 +61,7 @@ end
 ---@param line string
 ---@param at integer
 local function find_id(line, at)
-  local from, id, rest = match(line, "()GC%((%d+)%) ()", at > 24 and at - 24 or 1)
+  local from, id, rest = match(line, "()GC%((%d+)%) ()", math.max(at - ID_SIZE, 1))
   return id and math.tointeger(tonumber(id)), from, rest
 end
 
@@ -91,8 +92,10 @@ end
 ---@param unified gcm.jvmlog.Unified
 local function read_pauses(unified)
   local s, log, time_of = unified.s, unified.log, unified.time
-  local bytes = log.bytes
-  local id_of = math.tointeger
+  local wants = log.wants
+  local with_sizes = s:template "{}{at}GC({int}) {text} {bytes}->{bytes}({bytes}) {ms}ms{end}"
+  local without_sizes = s:template "{}{at}GC({int}) {text} {ms}ms{end}"
+  local cpu_times = s:template "{}{at}GC({int}) User={s}s Sys={s}s Real="
 
   local function read_other(line, at)
     local id, from, rest = find_id(line, at)
@@ -106,42 +109,36 @@ local function read_pauses(unified)
   end
 
   local function read(line, at)
-    if byte(line, -1) == CLOSING and byte(line, -3) > byte("9") and not log.wants.begin then
+    -- A start line ends in its reason, and one that was cut after its sizes in a digit and a unit.
+    local digit, _, last = byte(line, -3, -1)
+    if last == CLOSING and digit > NINE and not wants.begin then
       return
     end
-    local search = at > 24 and at - 24 or 1
-    local from, id, name, before, after, size, ms =
-      match(line, "()GC%((%d+)%) (.*) (%d+%u)%->(%d+%u)%((%d+%u)%) ([%d.,]+)ms *$", search)
+    local from, id, name, before, after, size, duration = with_sizes(line, at - ID_SIZE)
     if not from then
-      from, id, name, ms = match(line, "()GC%((%d+)%) ([^>]*) ([%d.,]+)ms *$", search)
+      from, id, name, duration = without_sizes(line, at - ID_SIZE)
+      if not from or find(name, "->", 1, true) then
+        return read_other(line, at)
+      end
     end
-    local duration = s:number(ms, MS)
-    if not duration then
-      return read_other(line, at)
-    end
-    id = id_of(id + 0)
     local time, inner = time_of(line, from), log.held()
-    if inner and id and inner.id and id < inner.id and is_around(inner, name, time, duration) then
+    if inner and id < inner.id and is_around(inner, name, time, duration) then
       inner.nested = true
     end
-    log.pause(time, duration, id, name, bytes[before], bytes[after], bytes[size])
+    log.pause(time, duration, id, name, before, after, size)
   end
   s:on(") Pause ", read)
   s:on(": Pause ", read)
 
-  local seconds = memo(function(text)
-    return s:number(text, SECOND)
-  end)
   s:on(") User=", function(line, at)
-    local from, id, user, system = match(line, "()GC%((%d+)%) User=([%d.,]+)s Sys=([%d.,]+)s", at > 16 and at - 16 or 1)
-    id = id and id_of(id + 0)
+    local from, id, user, system = cpu_times(line, at - ID_SIZE)
     local pause = log.held()
     if not id then
       return find_id(line, at) and s:unreadable()
     elseif pause and pause.id == id and not pause.user then
-      pause.user, pause.system = seconds[user], seconds[system]
+      pause.user, pause.system = user, system
     else
-      log.add("cpu", { time = time_of(line, from), id = id, user = seconds[user], system = seconds[system] })
+      log.add("cpu", { time = time_of(line, from), id = id, user = user, system = system })
     end
   end)
 end
@@ -149,17 +146,14 @@ end
 ---@param unified gcm.jvmlog.Unified
 local function read_safepoints(unified)
   local s, log = unified.s, unified.log
+  local safepoint = s:template 'Safepoint "{text}", Time since last: {}Reaching safepoint: {int} ns{} Total: {int} ns'
   s:on('Safepoint "', function(line, at)
-    local name, from = match(line, '^Safepoint "([^"]*)", Time since last: ()', at)
-    if not name then
-      return
+    local name, wait, duration = safepoint(line, at)
+    if name then
+      log.safepoint(unified.time(line, at), duration, wait, name)
+    elseif find(line, '", Time since', at, true) then
+      s:unreadable()
     end
-    local wait, total = match(line, "Reaching safepoint: (%d+) ns.* Total: (%d+) ns", from)
-    local duration = s:number(total)
-    if not duration then
-      return s:unreadable()
-    end
-    log.safepoint(unified.time(line, at), duration, s:number(wait), name)
   end)
   s:on(records.STOPPED, function(line, at)
     log.stopped(unified.time(line, at), line, at)
@@ -171,9 +165,10 @@ local function read_cycles(unified)
   local s, log = unified.s, unified.log
   local bytes = log.bytes
 
+  local message = s:template "{}{at}GC({int}) {at}"
   local function read_concurrent(line, at)
-    local id, from, rest = find_id(line, at)
-    if not id or not (find(line, "^Concurrent ", rest) or find(line, "^%a: Concurrent ", rest)) then
+    local from, id, rest = message(line, at - ID_SIZE)
+    if not id or rest ~= at + 2 and rest ~= at - 1 then
       return
     end
     -- Read whether wanted or not, so that the log's length does not depend on the metric.

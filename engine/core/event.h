@@ -11,6 +11,7 @@ typedef struct Event Event;
 typedef struct Source Source;
 typedef struct Recording Recording;
 typedef struct Binding Binding;
+typedef struct KnownKeys KnownKeys;
 
 /* For a pid, tid or cpu that is not known. */
 enum { NO_ID = -1 };
@@ -78,9 +79,10 @@ typedef struct Schema {
   ARRAY(Binding *) bindings;
   const Field *start; /* with `duration`, makes the event a span */
   const Field *duration;
-  bool of_values;       /* every field is FIELD_VALUE, so that scripts can emit it */
-  uint64_t fields_seen; /* a bit for each field that a script has emitted */
-  int copy_shape;       /* the scripts' reference to the metatable of its copies, or 0 */
+  bool of_values;        /* every field is FIELD_VALUE, so that scripts can emit it */
+  uint64_t fields_seen;  /* a bit for each field that a script has emitted */
+  int copy_shape;        /* the scripts' reference to the metatable of its copies, or 0 */
+  KnownKeys *known_keys; /* of the tables that scripts have emitted it from */
 } Schema;
 
 struct EventType {

@@ -42,8 +42,8 @@ static int64_t whole_number(lua_State *lua, const Draft *draft, const Field *fie
     return lua_tointeger(lua, -1);
   double real = lua_type(lua, -1) == LUA_TNUMBER ? lua_tonumber(lua, -1) : NAN;
   if (!(fabs(real) < 0x1p63))
-    script_error(lua, "`%s` of %s must be a number, not %s", field->name, draft->event->schema->name,
-                 luaL_tolstring(lua, -1, NULL));
+    script_error(lua, "`%s` of %s must be a number, not %s", field->name,
+                 draft->event->schema->name, luaL_tolstring(lua, -1, NULL));
   return llround(real);
 }
 
@@ -82,32 +82,67 @@ static void set_header(lua_State *lua, Draft *draft, const Field *field) {
   }
 }
 
-static void set_own(lua_State *lua, Draft *draft, const char *name) {
+static void set_own(lua_State *lua, Draft *draft, const Field *field) {
+  Value *value = &draft->values[field->offset];
+  if (lua_isinteger(lua, -1))
+    *value = value_integer(lua_tointeger(lua, -1));
+  else if (field->unit == UNIT_NS || field->unit == UNIT_TIME || field->unit == UNIT_BYTES)
+    *value = value_integer(whole_number(lua, draft, field));
+  else
+    *value = script_to_value(lua, -1, draft->arena);
+  draft->event->schema->fields_seen |= UINT64_C(1) << (field->offset & 63);
+}
+
+enum { KEY_SLOTS = 64, KNOWN_KEY_LIMIT = KEY_SLOTS / 2 };
+
+/* The fields that Lua strings name, by their addresses; the strings are kept alive. */
+struct KnownKeys {
+  const void *keys[KEY_SLOTS];
+  const Field *fields[KEY_SLOTS];
+  size_t count;
+};
+
+/* What the key below the top names: a field of the header, else one of the schema's; or NULL. */
+static const Field *field_of_key(lua_State *lua, Draft *draft) {
   Schema *schema = draft->event->schema;
-  const Field *field = schema_field(schema, name);
-  if (!field) {
-    script_no_such_field(lua, schema->type, name);
-    return;
+  if (!schema->known_keys &&
+      !(schema->known_keys = arena_alloc(&draft->recording->arena, 1, sizeof(KnownKeys)))) {
+    script_raise_no_memory(lua);
+    return NULL;
   }
-  bool whole = field->unit == UNIT_NS || field->unit == UNIT_TIME || field->unit == UNIT_BYTES;
-  draft->values[field->offset] = whole ? value_integer(whole_number(lua, draft, field))
-                                       : script_to_value(lua, -1, draft->arena);
-  schema->fields_seen |= UINT64_C(1) << (field->offset & 63);
+  KnownKeys *known = schema->known_keys;
+  const void *key = lua_topointer(lua, -2);
+  size_t slot = (size_t)hash_mix((uintptr_t)key) % KEY_SLOTS;
+  for (; known->keys[slot]; slot = (slot + 1) % KEY_SLOTS)
+    if (known->keys[slot] == key)
+      return known->fields[slot];
+  if (lua_type(lua, -2) != LUA_TSTRING)
+    script_error(lua, "the fields of %s must have names", schema->name);
+  const Field *field = schema_visible_field(schema, lua_tostring(lua, -2));
+  if (field && known->count < KNOWN_KEY_LIMIT) {
+    lua_pushvalue(lua, -2);
+    script_keep(lua);
+    known->keys[slot] = key;
+    known->fields[slot] = field;
+    known->count++;
+  }
+  return field;
 }
 
 static void set_fields(lua_State *lua, Draft *draft, int index, bool own_only) {
+  const Schema *schema = draft->event->schema;
   for (lua_pushnil(lua); lua_next(lua, index); lua_pop(lua, 1)) {
-    if (lua_type(lua, -2) != LUA_TSTRING)
-      script_error(lua, "the fields of %s must have names", draft->event->schema->name);
-    const char *name = lua_tostring(lua, -2);
-    const Field *header = own_only ? NULL : header_field(name);
-    if (header)
-      set_header(lua, draft, header);
-    else if (!own_only && name[0] == 'a' && strcmp(name, "args") == 0 && lua_istable(lua, -1) &&
-             !schema_field(draft->event->schema, name))
+    const Field *field = field_of_key(lua, draft);
+    if (own_only && field && field->layout == FIELD_HEADER)
+      field = schema_field(schema, field->name);
+    if (field && field->layout == FIELD_HEADER)
+      set_header(lua, draft, field);
+    else if (field)
+      set_own(lua, draft, field);
+    else if (!own_only && strcmp(lua_tostring(lua, -2), "args") == 0 && lua_istable(lua, -1))
       set_fields(lua, draft, lua_gettop(lua), true);
     else
-      set_own(lua, draft, name);
+      script_no_such_field(lua, schema->type, lua_tostring(lua, -2));
   }
 }
 

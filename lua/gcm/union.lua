@@ -18,6 +18,10 @@ function union.new(take)
     local edges = stretches[key or false] or {}
     stretches[key or false] = edges
     local stop, last = start + duration, #edges
+    if last > 0 and last < 4 * REMEMBERED and edges[last] < start then
+      edges[last + 1], edges[last + 2] = start, stop
+      return take(start, duration, key)
+    end
     while last > 0 and edges[last - 1] > stop do
       last = last - 2
     end

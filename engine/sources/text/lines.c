@@ -19,7 +19,7 @@ struct LineReader {
   const char *window;
   size_t size;
   size_t taken;
-  bool has_colours;
+  bool has_ornaments;
   Bytes converted;
 
   uint64_t number;
@@ -112,7 +112,7 @@ static bool refill(LineReader *lines) {
     return false;
   }
   lines->taken = 0;
-  lines->has_colours = memchr(lines->window, ESCAPE, lines->size) != NULL;
+  lines->has_ornaments = wrapper_has_ornaments(lines->window, lines->size);
   if (lines->number == 0 && lines->size > 0)
     lines->ending =
         !memchr(lines->window, '\n', lines->size) && memchr(lines->window, '\r', lines->size - 1)
@@ -173,7 +173,7 @@ static void trim(Line *line) {
 static bool unwrap(LineReader *lines, Line *line, Wrapper *wrapper) {
   trim(line);
   bool is_json = line->size > 0 && line->text[0] == '{';
-  if (is_json || (lines->has_colours && memchr(line->text, ESCAPE, line->size))) {
+  if (is_json || (lines->has_ornaments && wrapper_has_ornaments(line->text, line->size))) {
     if (!array_reserve(&lines->cleaned, line->size))
       return error_no_memory(lines->error);
     char *copy = (char *)lines->cleaned.items;
@@ -182,7 +182,7 @@ static bool unwrap(LineReader *lines, Line *line, Wrapper *wrapper) {
     if (!is_docker)
       memcpy(copy, line->text, size);
     line->text = copy;
-    line->size = wrapper_remove_colours(copy, size);
+    line->size = wrapper_remove_ornaments(copy, size);
     trim(line);
     if (is_docker)
       return true;

@@ -7,6 +7,8 @@
 /* Collectors wrap each other's output, as in `docker compose logs --timestamps`. */
 enum { PREFIX_LIMIT = 3 };
 
+static const char NO_BREAK_SPACE[] = "\xc2\xa0";
+
 static bool is_space(uint8_t byte) {
   return byte == ' ';
 }
@@ -201,13 +203,19 @@ static bool in_colour_code(uint8_t byte) {
   return byte >= 0x20 && byte < 0x40;
 }
 
-size_t wrapper_remove_colours(char *text, size_t size) {
+bool wrapper_has_ornaments(const char *text, size_t size) {
+  return memchr(text, '\033', size) || memchr(text, NO_BREAK_SPACE[0], size);
+}
+
+size_t wrapper_remove_ornaments(char *text, size_t size) {
   Cursor rest = cursor_over(text, size, false);
   size_t kept = 0;
   while (cursor_left(&rest)) {
     if (scan_word(&rest, "\033[")) {
       scan_while(&rest, in_colour_code);
       cursor_u8(&rest);
+    } else if (scan_word(&rest, NO_BREAK_SPACE)) {
+      text[kept++] = ' ';
     } else if (!scan_word(&rest, "\033(B")) {
       text[kept++] = (char)cursor_u8(&rest);
     }

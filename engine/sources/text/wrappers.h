@@ -20,5 +20,7 @@ Wrapper wrapper_find_prefixes(const char *text, size_t size);
 bool wrapper_open_docker(const char *text, size_t size, char *out, size_t *out_size,
                          Wrapper *wrapper);
 
-/* Removes colour codes in place and returns the new size. */
-size_t wrapper_remove_colours(char *text, size_t size);
+/* Colour codes, and the no-break spaces of text that was copied from a web page. They are removed
+ * in place, and the new size is returned. */
+bool wrapper_has_ornaments(const char *text, size_t size);
+size_t wrapper_remove_ornaments(char *text, size_t size);

@@ -87,8 +87,9 @@ function records.new(s, to_unix, tolerance)
   ---@class gcm.jvmlog.Records
   ---@field pid? integer of the line being read
   ---@field tid? integer
-  local log = { timeline = new_timeline(s, to_unix, tolerance) }
-  local emitters, waiting, held, is_holding, emitted_at = {}, {}, {}, false, math.mininteger
+  ---@field held table|false the pause whose record may still go on
+  local log = { held = false, timeline = new_timeline(s, to_unix, tolerance) }
+  local emitters, waiting, held, emitted_at = {}, {}, {}, math.mininteger
   for name, fields in pairs(EVENTS) do
     emitters[name] = s:event("jvmlog." .. name, fields)
   end
@@ -117,30 +118,27 @@ function records.new(s, to_unix, tolerance)
   end
 
   function log.release()
-    if is_holding then
-      is_holding = false
-      emit("pause", held)
+    if not log.held then
+      return
+    end
+    log.held = false
+    emit("pause", held)
+    if waiting[1] then
       for index = 1, #waiting, 2 do
         emit(waiting[index], waiting[index + 1])
-        waiting[index], waiting[index + 1] = nil, nil
       end
+      waiting = {}
     end
   end
   s:idle(log.release)
   s:finish(log.release)
-
-  ---The pause whose record may still go on.
-  ---@return table?
-  function log.held()
-    return is_holding and held or nil
-  end
 
   ---@param name string
   ---@param fields table with the time at which it ended, if it has a duration
   function log.add(name, fields)
     fields.pid, fields.tid = log.pid, log.tid
     fields.start = fields.time and fields.duration and fields.time - fields.duration
-    if is_holding and #waiting < 2 * WAITING_LIMIT then
+    if log.held and #waiting < 2 * WAITING_LIMIT then
       waiting[#waiting + 1] = name
       waiting[#waiting + 1] = fields
     else
@@ -153,7 +151,7 @@ function records.new(s, to_unix, tolerance)
   ---@param name string
   ---@param fields table
   function log.add_part(name, fields)
-    if is_holding then
+    if log.held then
       fields.time, fields.id, fields.pid, fields.tid = held.time, held.id, held.pid, held.tid
       emit(name, fields)
     end
@@ -168,11 +166,14 @@ function records.new(s, to_unix, tolerance)
   ---@param size integer?
   function log.pause(time, duration, id, name, before, after, size)
     log.release()
-    is_holding = true
+    log.held = held
     held.time, held.start, held.duration = time, time and time - duration, duration
     held.id, held.name, held.before, held.after, held.size = id, name, before, after, size
-    held.pid, held.tid = log.pid, log.tid
-    held.user, held.system, held.safepoint, held.nested = nil, nil, nil, nil
+    held.user, held.system, held.nested = nil, nil, false
+    -- Storing nil under a key that is not there costs as much as adding one.
+    if held.safepoint or held.pid or held.tid or log.pid or log.tid then
+      held.safepoint, held.pid, held.tid = nil, log.pid, log.tid
+    end
   end
 
   ---@param time integer? of its end
@@ -180,7 +181,7 @@ function records.new(s, to_unix, tolerance)
   ---@param wait integer?
   ---@param name string?
   function log.safepoint(time, duration, wait, name)
-    local holds_pause = is_holding
+    local holds_pause = log.held
       and duration >= held.duration * 0.9
       and not (time and held.time and time - duration > held.time + 2 * MS)
     if holds_pause then

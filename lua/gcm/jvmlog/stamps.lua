@@ -6,6 +6,7 @@ local decorators = require "gcm.jvmlog.decorators"
 ---@param layout gcm.jvmlog.Layout
 return function(s, log, layout)
   local stamps, timeline, place = {}, log.timeline, log.timeline.place
+  local passed ---@type string?
   local has_banner, number_is = false, nil
 
   -- The main thread writes the banner and other threads the rest, so a lone number that stays the
@@ -38,12 +39,28 @@ return function(s, log, layout)
     s:cover(layout.stamp - since_start + timeline.offset)
   end
 
+  ---A line that nothing wants. It still counts towards the log's length, which must not depend on
+  ---the metrics; only the last such line can matter.
+  ---@param line string
+  function stamps.pass(line)
+    passed = line
+  end
+
+  local function cover_passed()
+    local stamp = passed and layout.clock and layout.read(passed)
+    s:cover(stamp and place(stamp) or nil)
+    passed = nil
+  end
+  s:idle(cover_passed)
+  s:finish(cover_passed)
+
   ---The time of the line that names the collector.
   ---@param line string
   ---@param at integer where the message begins
   ---@return integer?
   function stamps.banner(line, at)
     log.release()
+    cover_passed()
     learn(line, at, true)
     log.pid, log.tid = layout.pid, layout.tid
     return layout.stamp and place(layout.stamp)
@@ -54,6 +71,7 @@ return function(s, log, layout)
   ---@return integer?
   function stamps.time(line, at)
     local read = layout.read
+    passed = nil
     if not read then
       return nil
     end

@@ -69,6 +69,7 @@ end
 ---@field s gcm.Source
 ---@field log gcm.jvmlog.Records
 ---@field time fun(line: string, at: integer): integer?
+---@field pass fun(line: string)
 
 ---The start line of a pause or a phase, which has only its name.
 ---@param unified gcm.jvmlog.Unified
@@ -121,7 +122,7 @@ local function read_pauses(unified)
         return read_other(line, at)
       end
     end
-    local time, inner = time_of(line, from), log.held()
+    local time, inner = time_of(line, from), log.held
     if inner and id < inner.id and is_around(inner, name, time, duration) then
       inner.nested = true
     end
@@ -132,7 +133,7 @@ local function read_pauses(unified)
 
   s:on(") User=", function(line, at)
     local from, id, user, system = cpu_times(line, at - ID_SIZE)
-    local pause = log.held()
+    local pause = log.held
     if not id then
       return find_id(line, at) and s:unreadable()
     elseif pause and pause.id == id and not pause.user then
@@ -167,16 +168,15 @@ local function read_cycles(unified)
 
   local message = s:template "{}{at}GC({int}) {at}"
   local function read_concurrent(line, at)
+    if not (log.wants.concurrent or log.wants.begin) then
+      return unified.pass(line)
+    end
     local from, id, rest = message(line, at - ID_SIZE)
     if not id or rest ~= at + 2 and rest ~= at - 1 then
       return
     end
-    -- Read whether wanted or not, so that the log's length does not depend on the metric.
     local time = unified.time(line, from)
     s:cover(time)
-    if not (log.wants.concurrent or log.wants.begin) then
-      return
-    end
     local text, ms = match(line, "^(.*) ([%d.,]+)ms *$", rest)
     local duration = s:number(ms, MS)
     if duration then
@@ -290,7 +290,7 @@ return gcm.source("jvm-log", { lines = LINES, detect = detect, order = order }, 
   s:clock(clock)
   local log = records.new(s, clock.to_unix, SECOND)
   local stamps = new_stamps(s, log, layout)
-  local unified = { s = s, log = log, time = stamps.time }
+  local unified = { s = s, log = log, time = stamps.time, pass = stamps.pass }
 
   read_pauses(unified)
   read_safepoints(unified)

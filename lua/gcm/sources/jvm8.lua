@@ -197,7 +197,7 @@ end
 ---@param legacy gcm.jvmlog.Legacy
 ---@param line string
 local function read_times(legacy, line)
-  local pause, user, system = legacy.log.held(), match(line, TIMES)
+  local pause, user, system = legacy.log.held, match(line, TIMES)
   if pause and user and not pause.user then
     pause.user, pause.system = legacy.s:number(user, SECOND), legacy.s:number(system, SECOND)
   end
@@ -275,7 +275,7 @@ local function read_details(legacy)
   local s, log = legacy.s, legacy.log
   local bytes = log.bytes
   s:on("[Eden: ", function(line)
-    local pause = log.held()
+    local pause = log.held
     line = line:gsub("%b()", "")
     for name, before, after in line:gmatch("(%a+): ([%d.,]+%u)%->([%d.,]+%u)") do
       if name == "Heap" and pause then

@@ -55,6 +55,9 @@ local WAYS = {
   ["with decimal commas"] = function(text)
     return (text:gsub("(%d)%.(%d)", "%1,%2"))
   end,
+  ["with no-break spaces"] = function(text)
+    return (text:gsub(" ", "\u{a0}"))
+  end,
   ["with colour codes"] = each_line(function(line)
     return "\27[1;32m" .. line:gsub("GC", "\27[0mGC\27[K") .. "\27[0m"
   end),

@@ -87,11 +87,13 @@ return gcm.adapter("jvmlog", OPTIONS, function(a)
   local to_collection = a:wants("gc.collection") and new_collections(a, jvm)
   watch_collector(a, jvm)
 
-  local meanings = names.pauses
+  local meanings, is_first = names.pauses, true
   a:on("jvmlog.pause", function(e)
     local meaning = meanings[e.name]
     local number = e.id or jvm.numbers.of_pause(meaning, e.before)
-    jvm.domain = jvm.domain or e.pid
+    if is_first then
+      is_first, jvm.domain = false, jvm.domain or e.pid
+    end
     if to_pause then
       to_pause(e, meaning, number)
     end

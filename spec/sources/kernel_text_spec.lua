@@ -108,6 +108,13 @@ describe("perf script output", function()
     assert.same({ "cycles:u", 250000, "0x4005d0" }, { sample.counter, sample.period, sample.ip })
   end)
 
+  it("is read with any of its columns", function()
+    for _, columns in ipairs { "app 13", "app 12/13", "app 13 [001]", "app 13 K    ", "app 12/13 [001] U" } do
+      local e = events_of("raw_syscalls:*", columns .. " 5.000100: raw_syscalls:sys_exit: NR 202 = -110")[1]
+      assert.same({ "app", 13, 202, -110 }, { e.comm, e.tid, e.id, e.ret })
+    end
+  end)
+
   it("is not misled by a thread's name", function()
     for _, comm in ipairs { "x 7/7 [1] y:2", "[ET_NET 0]", "v 1.5: a", "77", "lock-0" } do
       local e = events_of("cycles:u", ("%16s 13 [001] 5.000100: 1 cycles:u: "):format(comm))[1]

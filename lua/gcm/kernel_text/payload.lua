@@ -153,6 +153,8 @@ function payload.read(name, text)
     return known(text)
   elseif name:find("^syscalls:sys_exit_") and text:find("^0x%x+$") then
     return { ret = integer(text) }
+  elseif name:find("^raw_syscalls:") and text:find("^NR %-?%d") then
+    return { id = integer(text:match("^NR (%-?%d+)")), ret = integer(text:match(" = (%-?%d+)$") or "") }
   end
   return named_values(text) or { text = text }
 end

@@ -12,10 +12,11 @@ local function id(digits)
   return number and number >= 0 and number or nil
 end
 
----The columns before the stamp: `comm`, then `tid` or `pid/tid`, then maybe `[cpu]`.
+---The columns before the stamp: `comm`, then `tid` or `pid/tid`, then maybe `[cpu]` and `misc`.
 ---@param text string
 ---@return gcm.SourceHeader?
 function lines.columns(text)
+  text = text:match("^(.*[%d%]])%s+[KUHGgMESp]+%s*$") or text
   local rest, cpu = text:match("^(.*)%s%[(%-?%d+)%]%s*$")
   rest = " " .. (rest or text)
   local comm, pid, tid = rest:match("^(.*)%s(%-?%d+)/(%-?%d+)%s*$")

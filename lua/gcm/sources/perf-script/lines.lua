@@ -75,7 +75,7 @@ function lines.event(line, at)
     return records[record] and { name = record, fields = records[record](text) }
   end
   local period, name_at = line:match("^(%d+)%s+()", at)
-  local name, after = line:match("^(%S+):%f[%s\0]()", name_at or at)
+  local name, after = line:match("^(%w%S*):%f[%s\0]()", name_at or at)
   if not name then
     return { name = "" }
   end

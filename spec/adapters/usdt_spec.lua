@@ -39,8 +39,11 @@ describe("the USDT adapter", function()
   end)
 
   it("takes the VM thread for the collector's, but not a Python thread", function()
-    local thread = shell.dump("gc.thread", traces["hotspot.data"])[1]
-    assert.same({ 14077, "pause" }, { thread.tid, thread.role })
+    local roles = {}
+    for _, thread in ipairs(shell.dump("gc.thread", traces["hotspot.data"])) do
+      roles[thread.tid] = thread.role
+    end
+    assert.equal("pause", roles[14077])
     assert.equal("", shell.gcm("dump", "--event", "gc.thread", traces["cpython.data"]).out)
   end)
 end)

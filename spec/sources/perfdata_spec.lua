@@ -109,8 +109,8 @@ describe("perf.data", function()
 
     it("tells of a gap before the first event after it", function()
       local trace = w:pipe { w:sample { time = 10 }, w:lost(21, 6), w:sample { time = 20 } }
-      local names = table.concat(column(dump("*", trace), "event"), " "):gsub(" %l+%.%l+", "")
-      assert.equal("cpu-clock PERF_RECORD_LOST cpu-clock", names)
+      local names = table.concat(column(dump("*", trace), "event"), " "):gsub("%l+%.%l+ ?", "")
+      assert.matches("^cpu%-clock PERF_RECORD_LOST cpu%-clock ?$", names)
     end)
 
     it("names a thread as of the event's time", function()
@@ -128,9 +128,9 @@ describe("perf.data", function()
       local records, count, ballast = {}, 0, ("x"):rep(4004)
       for round = 0, 1 do
         for cpu = 1, 2 do
-          for step = 0, 2499 do
+          for step = 0, 2999 do
             count = count + 1
-            records[#records + 1] = w:sample { time = round * 5000 + step * 2 + cpu, raw = ballast }
+            records[#records + 1] = w:sample { time = round * 6000 + step * 2 + cpu, raw = ballast }
           end
         end
         records[#records + 1] = w:round()

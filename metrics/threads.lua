@@ -15,52 +15,64 @@ local FIGURES = {
   { "open", "ns" },
 }
 
--- `part` is the total and the count of one thread's intervals of one kind.
-local function tally(row, part, with_open)
-  local function add(name, amount)
-    row[name] = (row[name] or 0) + amount
-  end
-  local counted = with_open or not part.open or part.state == "unknown"
-  add(counted and part.state or "open", part.total)
-  if part.switch and part.state == "running" then
-    add("switches", part.count)
-    add("preemptions", part.switch == "preempted" and part.count or 0)
-  elseif part.switch and counted then
-    add("blocked", part.total)
-  end
-end
+local KEYS = { "thread", "state", "switch", "open" }
 
 return gcm.metric("threads", "Where every thread's time went", function(m)
   local with_open =
     m:param("open", false, "also count turns and waits whose start or end is not in the trace")
-  local parts = m:sum("threads.parts", "ns", { by = { "thread", "state", "switch", "open" }, hidden = true })
-  parts:observe("thread.interval", "duration")
+  local times = m:sum("threads.times", "ns", { by = KEYS, hidden = true })
+  times:observe("thread.interval", "duration")
+  local turns = m:sum("threads.turns", "count", { by = { "thread", "switch" }, hidden = true })
+  turns:observe("thread.interval", 1, { state = "running", switch = { "voluntary", "preempted" } })
 
-  local columns, totals, names = { "tid", "pid", "comm" }, {}, {}
+  local columns, totals, rows = { "tid", "pid", "comm" }, {}, {}
   for _, figure in ipairs(FIGURES) do
     table.insert(columns, figure[1] .. ":" .. figure[2])
     totals[figure[1]] = m:sum("threads." .. figure[1], figure[2])
   end
   local threads = m:table("threads", { columns = columns, sort = "running" })
+  local names = {}
   m:on("thread.name", function(e)
-    names[e.thread] = gcm.copy(e)
+    names[e.thread] = { tid = e.tid, pid = e.pid, comm = e.comm }
   end)
 
+  local function add(thread, figure, amount)
+    local name = names[thread]
+    local row = rows[thread] or { tid = name.tid, pid = name.pid, comm = name.comm }
+    rows[thread], row[figure] = row, (row[figure] or 0) + amount
+    row.known = row.known or figure ~= "unknown"
+  end
+
   m:finish(function(scope)
-    local basis, rows, known = scheduler.basis(m), {}, {}
-    for _, part in ipairs(parts:rows()) do
-      local name = names[part.thread]
-      rows[part.thread] = rows[part.thread] or { tid = name.tid, pid = name.pid, comm = name.comm }
-      tally(rows[part.thread], part, with_open)
-      known[part.thread] = known[part.thread] or part.state ~= "unknown"
+    rows = {}
+    for _, part in ipairs(times:rows()) do
+      local counted = with_open or not part.open or part.state == "unknown"
+      add(part.thread, counted and part.state or "open", part.total)
+      if counted and part.switch and part.state ~= "running" then
+        add(part.thread, "blocked", part.total)
+      end
     end
-    for thread, row in pairs(rows) do
-      if known[thread] then
-        for _, figure in ipairs(FIGURES) do
-          local name, needs = figure[1], figure[3]
-          row[name] = (not needs or basis[needs]) and (row[name] or 0) or nil
-          totals[name]:add(row[name])
-        end
+    for _, part in ipairs(turns:rows()) do
+      add(part.thread, "switches", part.total)
+      add(part.thread, "preemptions", part.switch == "preempted" and part.total or 0)
+    end
+
+    local basis = scheduler.basis(m)
+    for _, figure in ipairs(m:has("thread.interval") and FIGURES or {}) do
+      local name, needs, total = figure[1], figure[3], 0
+      local told = not needs or basis[needs]
+      for _, row in pairs(rows) do
+        row[name] = told and (row[name] or 0) or nil
+        total = total + (row.known and row[name] or 0)
+      end
+      if told then
+        totals[name]:add(total)
+      else
+        m:missing("threads." .. name, "the trace has no sched_switch; " .. scheduler.RECORD_ALL)
+      end
+    end
+    for _, row in pairs(rows) do
+      if row.known then
         threads:add(row)
       end
     end

@@ -167,3 +167,20 @@ void cells_free(Cells *cells) {
   arena_free(&cells->arena);
   *cells = (Cells){.bucketed = cells->bucketed};
 }
+
+bool cells_add_tally(Recording *recording, Cells *cells, const Keys *keys, Tally tally) {
+  Cell *cell = get_cell(recording, cells, SCOPE_TOTAL, keys);
+  if (!cell)
+    return false;
+  /* The extremes go in as two numbers; the rest of the total and of the count follow. */
+  uint64_t count = cell->count + tally.count;
+  accumulate(cell, value_integer(tally.min));
+  accumulate(cell, value_integer(tally.max));
+  Value min = cell->min;
+  Value max = cell->max;
+  accumulate(cell, value_integer(tally.total - tally.max - tally.min));
+  cell->min = min;
+  cell->max = max;
+  cell->count = count;
+  return true;
+}

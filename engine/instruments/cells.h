@@ -1,7 +1,7 @@
 /* What an instrument holds: a cell for each scope and combination of keys. */
 #pragma once
 
-#include "core/recording.h"
+#include "instruments/tally.h"
 
 enum { KEY_LIMIT = 8, CELL_LIMIT = 4 * 1024 * 1024 };
 
@@ -43,6 +43,8 @@ typedef struct Cells {
 
 /* `number` is an integer or a finite real. False with the recording's error set. */
 bool cells_add(Recording *recording, Cells *cells, ScopeId scope, const Keys *keys, Value number);
+/* Adds to the total of cells without buckets. The tally is not empty. */
+bool cells_add_tally(Recording *recording, Cells *cells, const Keys *keys, Tally tally);
 /* Follow `older` for the rest. */
 const Cell *cells_newest(const Cells *cells, ScopeId scope);
 void cells_free(Cells *cells);

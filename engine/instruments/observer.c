@@ -1,5 +1,6 @@
 /* Feeds an instrument from events with no call into Lua. */
 #include <math.h>
+#include <string.h>
 
 #include "core/filter.h"
 #include "instruments/instrument.h"
@@ -102,4 +103,37 @@ bool instrument_observe(Recording *recording, Instrument *instrument, Observatio
   *observer =
       (Observer){{observation.pattern, bind_feed, false}, recording, instrument, observation};
   return dispatch_subscribe(recording, &observer->subscriber);
+}
+
+static bool is_among(const Field *field, const char *const *names) {
+  while (field && *names && strcmp(*names, field->name) != 0)
+    names++;
+  return *names != NULL;
+}
+
+bool observer_takes_tallies(const Binding *binding, const Schema *schema,
+                            const char *const *steady) {
+  if (binding->handle != feed_event)
+    return false;
+  const Feed *feed = (const Feed *)binding;
+  bool takes = feed->recording->scopes.plain && !feed->instrument->cells.bucketed &&
+               (!feed->field || feed->field == schema->duration);
+  for (size_t i = 0; i < feed->key_count; i++)
+    takes &= is_among(feed->keys[i], steady);
+  for (size_t i = 0; i < feed->filter.count; i++)
+    takes &= is_among(feed->filter.conditions[i].field, steady);
+  return takes;
+}
+
+bool observer_add_tally(Binding *binding, const Event *event, Tally durations) {
+  Feed *feed = (Feed *)binding;
+  if (!filter_passes(feed->recording, &feed->filter, event))
+    return true;
+  Keys keys = {.count = feed->key_count};
+  for (size_t i = 0; i < keys.count; i++)
+    keys.values[i] = read_key(feed->recording, event, feed->keys[i]);
+  feed->instrument->fed = true;
+  Tally ones = {durations.count, (int64_t)durations.count, 1, 1};
+  return cells_add_tally(feed->recording, &feed->instrument->cells, &keys,
+                         feed->field ? durations : ones);
 }

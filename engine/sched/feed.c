@@ -10,7 +10,7 @@ enum {
   SWITCH_LASTS_AT_MOST = 200000 /* ns after its tracepoint, in which samples name the old thread */
 };
 
-static Value read_field(Feed *feed, const Event *event, const Field *field) {
+static inline Value read_field(Feed *feed, const Event *event, const Field *field) {
   return field ? event_read(feed->machine.recording, event, field) : value_nil();
 }
 
@@ -19,9 +19,25 @@ static bool read_flag(Feed *feed, const Event *event, const Field *field) {
   return (value.kind == VALUE_BOOLEAN || value.kind == VALUE_INTEGER) && value.integer;
 }
 
-static int32_t read_id(Feed *feed, const Event *event, const Field *field, int32_t otherwise) {
+static inline int32_t read_id(Feed *feed, const Event *event, const Field *field,
+                              int32_t otherwise) {
   int64_t id = event_integer(feed->machine.recording, event, field, otherwise);
   return id >= 0 && id <= INT32_MAX ? (int32_t)id : NO_ID;
+}
+
+/* A name seldom changes, so the kernel's 16 bytes are compared before they are decoded. */
+static inline void read_name(Feed *feed, const Event *event, const Field *field, Thread *thread) {
+  size_t size = sizeof thread->raw_comm;
+  if (field && field->layout == FIELD_CHARS && field->size == size &&
+      (uint64_t)field->offset + size <= event->size) {
+    const char *raw = (const char *)event->payload + field->offset;
+    if (thread->comm && memcmp(thread->raw_comm, raw, size) == 0)
+      return;
+    machine_name(&feed->machine, thread, read_field(feed, event, field));
+    memcpy(thread->raw_comm, raw, size);
+    return;
+  }
+  machine_name(&feed->machine, thread, read_field(feed, event, field));
 }
 
 static ThreadState state_of_letters(Value letters) {
@@ -67,7 +83,7 @@ static ThreadState read_state(Feed *feed, const Event *event, const Field *field
 }
 
 /* NULL for the idle task. */
-static Thread *thread_on(Feed *feed, const Cpu *cpu, int32_t tid, int64_t time) {
+static inline Thread *thread_on(Feed *feed, const Cpu *cpu, int32_t tid, int64_t time) {
   if (cpu && cpu->current && cpu->current->tid == tid)
     return cpu->current;
   return tid > 0 ? machine_thread(&feed->machine, tid, time) : NULL;
@@ -113,14 +129,14 @@ static void on_switch(Feed *feed, const Event *event, Fields fields) {
   if (prev) {
     feed->ids_compared = true;
     machine_identify(machine, prev, event->pid, event->tid);
-    machine_name(machine, prev, read_field(feed, event, fields[PREV_COMM]));
+    read_name(feed, event, fields[PREV_COMM], prev);
     departure.state = read_state(feed, event, fields[PREV_STATE]);
-    departure.stack = feed->keeps_stacks ? event_stack(event) : NULL;
+    departure.stack = machine->keeps_finished && !prev->tallies ? event_stack(event) : NULL;
   }
   Thread *next = next_tid == prev_tid ? NULL : thread_on(feed, NULL, next_tid, event->time);
   departure.successor = next ? next->number : THREAD_KERNEL;
   if (next && !next->followed)
-    machine_name(machine, next, read_field(feed, event, fields[NEXT_COMM]));
+    read_name(feed, event, fields[NEXT_COMM], next);
   machine_switch_out(machine, prev, cpu, event->time, departure);
   machine_switch_in(machine, next, cpu, event->time);
 }
@@ -155,7 +171,7 @@ static void on_waking(Feed *feed, const Event *event, Fields fields) {
   if (!thread)
     return;
   if (!thread->followed)
-    machine_name(machine, thread, read_field(feed, event, fields[WAKE_COMM]));
+    read_name(feed, event, fields[WAKE_COMM], thread);
   Cpu *target = machine_cpu(machine, read_id(feed, event, fields[WAKE_TARGET_CPU], NO_ID));
   machine_wake(machine, thread, target, event->time, waker);
 }

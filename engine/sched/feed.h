@@ -20,7 +20,6 @@ typedef struct Feed {
   bool ids_compared; /* a switch has shown whether headers and payloads agree on ids */
   bool cpu_wide;     /* switch records follow a thread through its exit */
   bool has_waking;
-  bool keeps_stacks;
   KnownState states[128];
   const EventType *sampler; /* the one kind of CPU sample that estimates rest on */
 } Feed;

@@ -44,9 +44,9 @@ static void drop_stale_tracks(History *history, size_t keep) {
   }
 }
 
-/* Halves the history by shortening the longest tracks, so that threads which switch all the time
+/* Shortens the longest tracks, so that threads which switch all the time
  * do not push out the past of quiet ones. */
-static void make_room(History *history) {
+static void halve(History *history) {
   enum { SHORTEST_CUT = 16 };
   drop_stale_tracks(history, HISTORY_LIMIT / 2 / SHORTEST_CUT);
   size_t keep = HISTORY_LIMIT / 2;
@@ -56,14 +56,13 @@ static void make_room(History *history) {
     cut(history->tracks.items[i], keep);
 }
 
-bool history_add(History *history, Track *track, const Interval *interval) {
+bool history_make_room(History *history, Track *track) {
   if (history->size >= HISTORY_LIMIT)
-    make_room(history);
-  if (!array_reserve(&history->tracks, 1) || !array_push(track, *interval))
+    halve(history);
+  if (!array_reserve(&history->tracks, 1) || !array_reserve(track, 1))
     return false;
-  if (track->count == 1)
+  if (!track->count)
     history->tracks.items[history->tracks.count++] = track;
-  history->size++;
   return true;
 }
 

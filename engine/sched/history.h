@@ -14,8 +14,19 @@ typedef struct History {
 
 enum { HISTORY_LIMIT = 400 * 1000 };
 
+/* False without memory. */
+bool history_make_room(History *history, Track *track);
+
 /* A track must stay where it is. False without memory. */
-bool history_add(History *history, Track *track, const Interval *interval);
+static inline bool history_add(History *history, Track *track, Interval interval) {
+  bool full = track->count == track->capacity || history->size >= HISTORY_LIMIT;
+  if (full && !history_make_room(history, track))
+    return false;
+  track->items[track->count++] = interval;
+  history->size++;
+  return true;
+}
+
 /* The index of the first interval that ends after `time`. */
 size_t track_seek(const Track *track, int64_t time);
 void history_free(History *history);

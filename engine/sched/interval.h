@@ -18,19 +18,28 @@ typedef enum ThreadState {
 /* The switch-out that ends a turn on a CPU, and begins the wait after it. */
 typedef enum SwitchKind { SWITCH_UNSEEN, SWITCH_VOLUNTARY, SWITCH_PREEMPTED } SwitchKind;
 
+enum { INTERVAL_STATES = STATE_STOPPED + 1, SWITCH_KINDS = SWITCH_PREEMPTED + 1 };
+
 /* Threads are named by number (see Thread), which keeps the history small. */
 typedef struct Interval {
   int64_t start;
   int64_t end;
   uint32_t thread;
-  uint32_t waker;
-  uint32_t preempted_by;
+  uint32_t other; /* the successor after a preemption, else the waker */
   int16_t cpu;
   uint8_t state;
-  uint8_t switch_kind : 2;
-  bool open : 1; /* the trace lacks the start or the end of this turn or wait */
-  bool estimated : 1;
+  uint8_t switch_kind;
+  bool open; /* the trace lacks the start or the end of this turn or wait */
+  bool estimated;
 } Interval;
 
 /* Numbers that stand for no thread of the trace. The kernel is the idle task or an interrupt. */
 enum { THREAD_NONE, THREAD_KERNEL, THREAD_FIRST };
+
+static inline uint32_t interval_waker(const Interval *interval) {
+  return interval->switch_kind == SWITCH_PREEMPTED ? THREAD_NONE : interval->other;
+}
+
+static inline uint32_t interval_preemptor(const Interval *interval) {
+  return interval->switch_kind == SWITCH_PREEMPTED ? interval->other : THREAD_NONE;
+}

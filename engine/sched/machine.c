@@ -1,5 +1,8 @@
 #include "sched/machine.h"
 
+/* Keeps intervals in registers on the path of every switch. */
+#define PER_SWITCH static inline __attribute__((always_inline))
+
 /* How a wait is known to have ended. */
 typedef enum WaitEnd {
   WAIT_SWITCHED_IN,
@@ -11,7 +14,8 @@ static int64_t earlier(int64_t a, int64_t b) {
   return a < b ? a : b;
 }
 
-static Interval interval_of(const Thread *thread, ThreadState state, int64_t start, int64_t end) {
+PER_SWITCH Interval interval_of(const Thread *thread, ThreadState state, int64_t start,
+                                int64_t end) {
   bool on_cpu = thread->cpu && state != STATE_UNKNOWN;
   return (Interval){.start = start,
                     .end = end,
@@ -20,47 +24,39 @@ static Interval interval_of(const Thread *thread, ThreadState state, int64_t sta
                     .state = (uint8_t)state};
 }
 
-static void remember(Machine *machine, Track *track, const Interval *interval) {
-  if (machine->keeps_history && interval->end > interval->start &&
+PER_SWITCH void remember(Machine *machine, Track *track, Interval interval) {
+  if (machine->keeps_history && interval.end > interval.start &&
       !history_add(&machine->history, track, interval))
     error_no_memory(&machine->recording->error);
 }
 
-static void finish(Machine *machine, Thread *thread, const Interval *interval) {
-  bool waiting = interval->state != STATE_RUNNING && interval->state != STATE_UNKNOWN;
-  if (!array_push(&machine->finished, (Finished){*interval, waiting ? thread->stack : NULL}))
+PER_SWITCH void finish(Machine *machine, Thread *thread, Interval interval) {
+  bool waiting = interval.state != STATE_RUNNING && interval.state != STATE_UNKNOWN;
+  if (thread->tallies && !interval.open && !interval.estimated)
+    tally_add(&thread->tallies[interval.state][interval.switch_kind],
+              time_between(interval.start, interval.end));
+  else if (machine->keeps_finished &&
+           !array_push(&machine->finished, (Finished){interval, waiting ? thread->stack : NULL}))
     error_no_memory(&machine->recording->error);
   remember(machine, &thread->track, interval);
-  if (interval->state == STATE_RUNNING && thread->cpu)
+  if (interval.state == STATE_RUNNING && thread->cpu)
     remember(machine, &thread->cpu->track, interval);
-  thread->since = interval->end;
+  thread->since = interval.end;
 }
 
-static bool lost_since(const Machine *machine, const Cpu *cpu, int64_t time) {
+PER_SWITCH bool lost_since(const Machine *machine, const Cpu *cpu, int64_t time) {
   return time < machine->all_lost_at || time < (cpu ? cpu->lost_at : machine->lost_at);
 }
 
-static bool is_running(const Machine *machine, const Thread *thread) {
+PER_SWITCH bool is_running(const Machine *machine, const Thread *thread) {
   return thread->state == STATE_RUNNING && !lost_since(machine, thread->cpu, thread->since);
 }
 
-static Interval turn_until(const Thread *thread, int64_t end) {
+PER_SWITCH Interval turn_until(const Thread *thread, int64_t end) {
   Interval turn = interval_of(thread, STATE_RUNNING, thread->since, end);
   turn.open = thread->start_unseen;
   turn.estimated = thread->estimated;
   return turn;
-}
-
-/* A gap on any CPU can hide a wakeup or a whole turn. */
-static Interval wait_part(const Machine *machine, const Thread *thread, ThreadState state,
-                          int64_t start, int64_t end, bool known) {
-  if (!known || state == STATE_UNKNOWN || start < machine->lost_at)
-    return interval_of(thread, STATE_UNKNOWN, start, end);
-  Interval part = interval_of(thread, state, start, end);
-  part.switch_kind = thread->switch_kind & 3u;
-  part.waker = thread->waker;
-  part.preempted_by = thread->preempted_by;
-  return part;
 }
 
 /* In a per-task recording, a CPU sample follows soon after a switch-in that is not shown. */
@@ -68,39 +64,53 @@ static bool can_estimate(const Machine *machine, const Thread *thread) {
   return machine->sampled && thread->switch_kind != SWITCH_UNSEEN && machine_is_partial(machine);
 }
 
-static size_t wait_until(const Machine *machine, const Thread *thread, int64_t time, WaitEnd how,
-                         Interval parts[2]) {
+/* Where the sleep ends and the wait for a CPU begins. */
+PER_SWITCH int64_t sleep_end(const Thread *thread, int64_t time) {
+  return thread->woken == NO_TIME ? time : earlier(thread->woken, time);
+}
+
+/* The sleep, or the runnable part, of a wait. A gap on any CPU can hide a wakeup or a whole turn.
+ */
+PER_SWITCH Interval wait_part(const Machine *machine, const Thread *thread, ThreadState state,
+                              int64_t start, int64_t end, WaitEnd how) {
   bool may_have_run = !thread->followed || (how == WAIT_OPEN && !machine->shows_entries);
   bool guessed = how == WAIT_OVER_BY_NOW || (may_have_run && machine_is_partial(machine));
-  bool known = !guessed || can_estimate(machine, thread);
-  bool woken = thread->woken != NO_TIME && thread->woken <= time;
-  int64_t sleep_end = woken ? thread->woken : time;
+  bool ends_at_wakeup = state != STATE_RUNNABLE && end == thread->woken;
+  bool known = state != STATE_UNKNOWN && start >= machine->lost_at &&
+               (!guessed || ends_at_wakeup || can_estimate(machine, thread));
+  Interval part = interval_of(thread, known ? state : STATE_UNKNOWN, start, end);
+  part.switch_kind = (uint8_t)(known ? thread->switch_kind : SWITCH_UNSEEN);
+  part.other = known ? thread->other : THREAD_NONE;
+  part.open = how == WAIT_OPEN;
+  part.estimated = guessed && known;
+  return part;
+}
+
+static size_t open_wait(const Machine *machine, const Thread *thread, int64_t time,
+                        Interval parts[2]) {
+  int64_t woken = sleep_end(thread, time);
   size_t count = 0;
-  if (sleep_end > thread->since)
-    parts[count++] =
-        wait_part(machine, thread, thread->state, thread->since, sleep_end, woken || known);
-  if (woken)
-    parts[count++] = wait_part(machine, thread, STATE_RUNNABLE, sleep_end, time, known);
-  for (size_t i = 0; i < count; i++) {
-    parts[i].open = how == WAIT_OPEN;
-    parts[i].estimated = guessed && parts[i].state != STATE_UNKNOWN;
-  }
+  if (woken > thread->since)
+    parts[count++] = wait_part(machine, thread, thread->state, thread->since, woken, WAIT_OPEN);
+  if (woken < time)
+    parts[count++] = wait_part(machine, thread, STATE_RUNNABLE, woken, time, WAIT_OPEN);
   return count;
 }
 
-static void finish_wait(Machine *machine, Thread *thread, int64_t time, WaitEnd how) {
-  Interval parts[2];
-  size_t count = wait_until(machine, thread, time, how, parts);
-  for (size_t i = 0; i < count; i++)
-    finish(machine, thread, &parts[i]);
+PER_SWITCH void finish_wait(Machine *machine, Thread *thread, int64_t time, WaitEnd how) {
+  int64_t woken = sleep_end(thread, time);
+  if (woken > thread->since)
+    finish(machine, thread, wait_part(machine, thread, thread->state, thread->since, woken, how));
+  if (thread->woken != NO_TIME)
+    finish(machine, thread, wait_part(machine, thread, STATE_RUNNABLE, woken, time, how));
 }
 
-static void start_wait(Thread *thread, ThreadState state) {
+PER_SWITCH void start_wait(Thread *thread, ThreadState state) {
   if (thread->cpu && thread->cpu->current == thread)
     thread->cpu->current = NULL;
   thread->state = state;
   thread->woken = state == STATE_RUNNABLE ? thread->since : NO_TIME;
-  thread->waker = thread->preempted_by = THREAD_NONE;
+  thread->other = THREAD_NONE;
   thread->switch_kind = SWITCH_UNSEEN;
   thread->stack = NULL;
 }
@@ -110,13 +120,13 @@ static void abandon_turn(Machine *machine, Thread *thread, int64_t end) {
   if (end > thread->since && is_running(machine, thread)) {
     Interval turn = turn_until(thread, end);
     turn.open |= !turn.estimated;
-    finish(machine, thread, &turn);
+    finish(machine, thread, turn);
   }
   start_wait(thread, STATE_UNKNOWN);
 }
 
 /* Whatever the CPU was thought to do, it does not. */
-static void vacate(Machine *machine, Cpu *cpu) {
+PER_SWITCH void vacate(Machine *machine, Cpu *cpu) {
   if (!cpu || (!cpu->current && cpu->idle_since == NO_TIME))
     return;
   int64_t since = cpu->current ? cpu->current->since : cpu->idle_since;
@@ -126,7 +136,7 @@ static void vacate(Machine *machine, Cpu *cpu) {
   cpu->idle_since = NO_TIME;
 }
 
-static void start_turn(Machine *machine, Thread *thread, Cpu *cpu, int64_t time, WaitEnd how) {
+PER_SWITCH void start_turn(Machine *machine, Thread *thread, Cpu *cpu, int64_t time, WaitEnd how) {
   vacate(machine, cpu);
   if (thread->state == STATE_RUNNING)
     abandon_turn(machine, thread, thread->seen);
@@ -168,7 +178,7 @@ static void leave_idle(Machine *machine, Cpu *cpu, int64_t time) {
   if (!cpu)
     return;
   if (!cpu->current && machine_open_turn(machine, cpu, time, &idle)) {
-    remember(machine, &cpu->track, &idle);
+    remember(machine, &cpu->track, idle);
     cpu->idle_since = NO_TIME;
   }
   vacate(machine, cpu);
@@ -183,21 +193,22 @@ void machine_switch_out(Machine *machine, Thread *thread, Cpu *cpu, int64_t time
   }
   /* Without a CPU, only the thread itself can show that its switch-in was missed. */
   machine->broken_chains += !cpu && thread->switch_kind && thread->state != STATE_RUNNING;
-  machine_sight(machine, thread, cpu, time);
+  if (thread->cpu != cpu || !thread->followed || !is_running(machine, thread))
+    machine_sight(machine, thread, cpu, time);
   bool preempted = departure.state == STATE_RUNNABLE;
   Interval turn = turn_until(thread, time);
   turn.switch_kind = preempted ? SWITCH_PREEMPTED : SWITCH_VOLUNTARY;
-  turn.preempted_by = preempted ? departure.successor : THREAD_NONE;
-  finish(machine, thread, &turn);
+  turn.other = preempted ? departure.successor : THREAD_NONE;
+  finish(machine, thread, turn);
   int64_t woken = thread->woken;
-  uint32_t waker = thread->waker;
+  uint32_t waker = thread->other;
   start_wait(thread, departure.state);
   thread->switch_kind = turn.switch_kind;
-  thread->preempted_by = turn.preempted_by;
+  thread->other = turn.other;
   thread->stack = departure.stack;
   if (!preempted && woken == time) {
     thread->woken = woken;
-    thread->waker = waker;
+    thread->other = waker;
   }
 }
 
@@ -210,7 +221,9 @@ void machine_wake(Machine *machine, Thread *thread, Cpu *target, int64_t time, u
   if (!running && thread->woken != NO_TIME && thread->woken >= machine->lost_at)
     return;
   thread->woken = time;
-  thread->waker = waker;
+  thread->other = waker;
+  if (thread->state == STATE_RUNNABLE)
+    thread->switch_kind = SWITCH_UNSEEN;
   if (target && !running)
     thread->cpu = target;
 }
@@ -241,7 +254,7 @@ size_t machine_open_intervals(const Machine *machine, const Thread *thread, int6
   if (thread->state == STATE_EXITED || time <= thread->since)
     return 0;
   if (thread->state != STATE_RUNNING)
-    return thread->exiting ? 0 : wait_until(machine, thread, time, WAIT_OPEN, intervals);
+    return thread->exiting ? 0 : open_wait(machine, thread, time, intervals);
 
   int64_t known = time;
   if (!is_running(machine, thread))
@@ -284,7 +297,7 @@ void machine_exit(Machine *machine, Thread *thread, int64_t time) {
   if (is_running(machine, thread)) {
     bool sampled = !machine->switches && thread->estimated;
     Interval turn = turn_until(thread, sampled ? sampled_until(thread, time) : time);
-    finish(machine, thread, &turn);
+    finish(machine, thread, turn);
   }
   if (thread->state == STATE_RUNNING)
     start_wait(thread, STATE_UNKNOWN);
@@ -296,7 +309,7 @@ void machine_retire(Machine *machine, Thread *thread, int64_t time) {
   Interval parts[2];
   size_t count = machine_open_intervals(machine, thread, time, parts);
   for (size_t i = 0; i < count; i++)
-    finish(machine, thread, &parts[i]);
+    finish(machine, thread, parts[i]);
   start_wait(thread, STATE_EXITED);
 }
 

@@ -7,39 +7,38 @@
 #pragma once
 
 #include "core/recording.h"
+#include "instruments/tally.h"
 #include "sched/history.h"
 
 typedef struct Cpu Cpu;
 
-/* One life of a tid. */
+/* One life of a tid. What every switch touches comes first. */
 typedef struct Thread {
-  uint32_t number; /* its index in Machine.threads */
   int32_t tid;
-  int32_t pid;
-  int32_t local_tid; /* as event headers have them, which differs in a pid namespace */
+  int32_t local_tid; /* as event headers have it, which differs in a pid namespace */
   int32_t local_pid;
-  const char *comm; /* from recording->strings, or NULL */
-
-  ThreadState state;
+  uint32_t number; /* its index in Machine.threads */
   int64_t since;
-  Cpu *cpu; /* that it runs on, or waits for; may be NULL */
-
-  /* Of a turn. */
-  int64_t seen; /* the last proof that it was running */
-  bool start_unseen;
+  int64_t seen;   /* the last proof that it was running */
+  int64_t woken;  /* or NO_TIME */
+  Cpu *cpu;       /* that it runs on, or waits for; may be NULL */
+  uint32_t other; /* as in Interval */
+  ThreadState state;
+  SwitchKind switch_kind; /* of its last switch-out */
+  bool start_unseen;      /* of its turn */
   bool estimated;
-
-  /* Of a wait. */
-  int64_t woken; /* or NO_TIME */
-  uint32_t waker;
-  uint32_t preempted_by;
-  SwitchKind switch_kind;
-  const Stack *stack;
-
   bool followed; /* the trace has events of its own, and does not merely name it */
   bool exiting;
-  int64_t sample_weight; /* the time that its last sample stands for; 0: unknown */
+  /* If set, intervals that are neither open nor estimated are summed here and not delivered. */
+  Tally (*tallies)[SWITCH_KINDS];
+  const Stack *stack; /* at its last switch-out */
+  const char *comm;   /* from recording->strings, or NULL */
+  char raw_comm[16];  /* the bytes that `comm` was last read from, if any */
   Track track;
+
+  int32_t pid;
+  uint32_t delivered;
+  int64_t sample_weight; /* the time that its last sample stands for; 0: unknown */
 } Thread;
 
 struct Cpu {
@@ -74,6 +73,7 @@ typedef struct Machine {
   Source *source;         /* of the scheduler's events */
 
   bool keeps_history;
+  bool keeps_finished;
   History history;
   ARRAY(Finished) finished;
   ARRAY(Thread *) renamed;
@@ -91,15 +91,33 @@ enum { CPU_LIMIT = INT16_MAX };
 /* On a failure these set the recording's error and leave the machine usable; those that return a
  * pointer return NULL. All take NULL for a CPU that is not known. */
 
+Thread *machine_add_thread(Machine *machine, int32_t tid, int64_t time);
+Cpu *machine_add_cpu(Machine *machine, int32_t id);
+void machine_change_ids(Machine *machine, Thread *thread, int32_t local_pid, int32_t local_tid);
+
 /* The living thread with this tid; a new one starts in the unknown state at `time`. */
-Thread *machine_thread(Machine *machine, int32_t tid, int64_t time);
+static inline Thread *machine_thread(Machine *machine, int32_t tid, int64_t time) {
+  Thread *thread = map_get_pointer(&machine->by_tid, (uint32_t)tid);
+  return thread && thread->state != STATE_EXITED ? thread : machine_add_thread(machine, tid, time);
+}
+
+/* NULL too for an id that is unknown or out of range. */
+static inline Cpu *machine_cpu(Machine *machine, int32_t id) {
+  return (uint32_t)id < machine->cpus.count ? machine->cpus.items[id]
+                                            : machine_add_cpu(machine, id);
+}
+
+/* Takes the ids from the header of an event that the thread caused. */
+static inline void machine_identify(Machine *machine, Thread *thread, int32_t local_pid,
+                                    int32_t local_tid) {
+  bool same = local_tid == thread->local_tid && (local_pid == thread->local_pid || local_pid < 0);
+  if (local_tid >= 0 && !(same && thread->followed))
+    machine_change_ids(machine, thread, local_pid, local_tid);
+}
+
 /* The latest thread, living or not, that event headers call `local_tid`; or NULL. */
 Thread *machine_find_local(const Machine *machine, int32_t local_tid);
-/* NULL too for an id that is unknown or out of range. */
-Cpu *machine_cpu(Machine *machine, int32_t id);
 void machine_name(Machine *machine, Thread *thread, Value comm);
-/* Takes the ids from the header of an event that the thread caused. */
-void machine_identify(Machine *machine, Thread *thread, int32_t local_pid, int32_t local_tid);
 
 /* A NULL thread is the idle task. */
 void machine_switch_in(Machine *machine, Thread *thread, Cpu *cpu, int64_t time);

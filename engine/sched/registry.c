@@ -35,7 +35,7 @@ static void announce(Machine *machine, Thread *thread) {
     no_memory(machine);
 }
 
-static Thread *add_thread(Machine *machine, int32_t tid, int64_t time) {
+Thread *machine_add_thread(Machine *machine, int32_t tid, int64_t time) {
   Recording *recording = machine->recording;
   if (machine->threads.count >= THREAD_LIMIT) {
     error_set(&recording->error, GCM_BAD_INPUT,
@@ -65,17 +65,12 @@ static Thread *add_thread(Machine *machine, int32_t tid, int64_t time) {
   return thread;
 }
 
-Thread *machine_thread(Machine *machine, int32_t tid, int64_t time) {
-  Thread *thread = map_get_pointer(&machine->by_tid, (uint32_t)tid);
-  return thread && thread->state != STATE_EXITED ? thread : add_thread(machine, tid, time);
-}
-
 Thread *machine_find_local(const Machine *machine, int32_t local_tid) {
   const Map *map = machine->namespaced ? &machine->by_local_tid : &machine->by_tid;
   return map_get_pointer(map, (uint32_t)local_tid);
 }
 
-Cpu *machine_cpu(Machine *machine, int32_t id) {
+Cpu *machine_add_cpu(Machine *machine, int32_t id) {
   if (id < 0 || id >= CPU_LIMIT)
     return NULL;
   while (machine->cpus.count <= (size_t)id) {
@@ -92,6 +87,7 @@ void machine_name(Machine *machine, Thread *thread, Value comm) {
   if (comm.kind != VALUE_TEXT || (thread->comm && interned_size(thread->comm) == comm.size &&
                                   memcmp(thread->comm, comm.text, comm.size) == 0))
     return;
+  memset(thread->raw_comm, 0xff, sizeof thread->raw_comm);
   thread->comm = intern(&machine->recording->strings, comm.text, comm.size);
   if (!thread->comm)
     no_memory(machine);
@@ -100,10 +96,7 @@ void machine_name(Machine *machine, Thread *thread, Value comm) {
 
 /* A header's tid is -1 late in an exit. In a namespace it is 0 for the threads outside, whereas
  * the ids in a tracepoint's payload stay global. */
-void machine_identify(Machine *machine, Thread *thread, int32_t local_pid, int32_t local_tid) {
-  if (local_tid < 0 || (local_tid == thread->local_tid && thread->followed &&
-                        (local_pid == thread->local_pid || local_pid < 0)))
-    return;
+void machine_change_ids(Machine *machine, Thread *thread, int32_t local_pid, int32_t local_tid) {
   machine->namespaced |= local_tid != thread->tid;
   thread->local_tid = local_tid;
   thread->local_pid = local_pid;

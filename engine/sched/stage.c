@@ -2,6 +2,8 @@
 
 #include "sched/feed.h"
 
+enum { INTERVAL_FIELDS = 9, BUSY_THREAD = 16 /* intervals */ };
+
 typedef struct SchedStage {
   Subscriber subscriber;
   Feed feed;
@@ -10,6 +12,7 @@ typedef struct SchedStage {
   /* Interned, since instruments find such keys fastest. */
   Value states[STATE_IDLE + 1];
   Value switches[SWITCH_PREEMPTED + 1];
+  size_t tallied; /* how many subscribers to intervals are owed tallies */
 } SchedStage;
 
 typedef struct FeedBinding {
@@ -19,16 +22,18 @@ typedef struct FeedBinding {
   const Field *fields[FEED_FIELDS];
 } FeedBinding;
 
-static bool deliver(SchedStage *stage, Schema *schema, const Thread *thread, Event event) {
-  Machine *machine = &stage->feed.machine;
-  event.schema = schema;
-  event.time = machine->recording->now;
-  event.pid = thread->pid;
-  event.tid = thread->tid;
-  event.comm = thread->comm;
-  event.source = machine->source;
-  schema->count++;
-  return dispatch_deliver(machine->recording, &event);
+static Event event_of(const SchedStage *stage, Schema *schema, const Thread *thread,
+                      const Value *values) {
+  const Machine *machine = &stage->feed.machine;
+  return (Event){.schema = schema,
+                 .time = machine->recording->now,
+                 .pid = thread->pid,
+                 .tid = thread->tid,
+                 .cpu = NO_ID,
+                 .size = (uint32_t)(schema->field_count * sizeof *values),
+                 .payload = values,
+                 .comm = thread->comm,
+                 .source = machine->source};
 }
 
 /* Here and below, the values are in the order of lua/gcm/uniform.lua. */
@@ -37,36 +42,95 @@ static bool deliver_name(SchedStage *stage, const Thread *thread) {
   const Value values[] = {value_integer(thread->number),
                           machine_local_id(machine, thread->local_pid),
                           machine_local_id(machine, thread->local_tid)};
-  Event event = {.cpu = NO_ID, .payload = values, .size = sizeof values};
-  return deliver(stage, stage->name_schema, thread, event);
+  Event event = event_of(stage, stage->name_schema, thread, values);
+  stage->name_schema->count++;
+  return dispatch_deliver(machine->recording, &event);
+}
+
+static Event interval_event(const SchedStage *stage, const Interval *interval,
+                            Value values[INTERVAL_FIELDS]) {
+  const Machine *machine = &stage->feed.machine;
+  values[0] = value_integer(interval->start);
+  values[1] = value_integer(time_between(interval->start, interval->end));
+  values[2] = stage->states[interval->state];
+  values[3] = machine_tid_value(machine, interval_preemptor(interval));
+  values[4] = machine_tid_value(machine, interval_waker(interval));
+  values[5] = stage->switches[interval->switch_kind];
+  values[6] = value_boolean(interval->open);
+  values[7] = value_boolean(interval->estimated);
+  values[8] = value_integer(interval->thread);
+  Event event =
+      event_of(stage, stage->interval_schema, machine->threads.items[interval->thread], values);
+  event.cpu = interval->cpu;
+  return event;
+}
+
+/* If all subscribers only sum intervals by thread and state, a busy thread's are tallied in the
+ * machine and handed over once, which spares an event for each. */
+static void consider_tallying(SchedStage *stage, Thread *thread) {
+  static const char *const steady[] = {"thread", "tid", "state", "switch", "open", NULL};
+  Recording *recording = stage->feed.machine.recording;
+  const Schema *schema = stage->interval_schema;
+  bool takes = !recording->follow && (!stage->tallied || stage->tallied == schema->bindings.count);
+  for (size_t i = 0; takes && i < schema->bindings.count; i++)
+    takes = observer_takes_tallies(schema->bindings.items[i], schema, steady);
+  if (!takes)
+    return;
+  stage->tallied = schema->bindings.count;
+  /* Without memory, its intervals go on being delivered. */
+  thread->tallies = arena_alloc(&recording->arena, INTERVAL_STATES, sizeof *thread->tallies);
+}
+
+static bool hand_over_tally(SchedStage *stage, const Interval *kind, Tally tally) {
+  Schema *schema = stage->interval_schema;
+  Value values[INTERVAL_FIELDS];
+  Event event = interval_event(stage, kind, values);
+  schema->count += tally.count;
+  for (size_t i = 0; tally.count && i < stage->tallied; i++)
+    if (!observer_add_tally(schema->bindings.items[i], &event, tally))
+      return false;
+  return true;
+}
+
+static bool stop_tallying(SchedStage *stage) {
+  const Machine *machine = &stage->feed.machine;
+  for (size_t number = THREAD_FIRST; number < machine->threads.count; number++) {
+    Thread *thread = machine->threads.items[number];
+    for (uint8_t i = 0; thread->tallies && i < INTERVAL_STATES * SWITCH_KINDS; i++) {
+      Interval kind = {
+          .thread = thread->number, .state = i / SWITCH_KINDS, .switch_kind = i % SWITCH_KINDS};
+      if (!hand_over_tally(stage, &kind, thread->tallies[kind.state][kind.switch_kind]))
+        return false;
+    }
+    thread->tallies = NULL;
+  }
+  stage->tallied = 0;
+  return true;
 }
 
 static bool deliver_interval(SchedStage *stage, const Finished *finished) {
-  const Machine *machine = &stage->feed.machine;
-  const Interval *interval = &finished->interval;
-  const Value values[] = {
-      value_integer(interval->start),
-      value_integer(time_between(interval->start, interval->end)),
-      stage->states[interval->state],
-      machine_tid_value(machine, interval->preempted_by),
-      machine_tid_value(machine, interval->waker),
-      stage->switches[interval->switch_kind],
-      value_boolean(interval->open),
-      value_boolean(interval->estimated),
-      value_integer(interval->thread),
-  };
-  Event event = {
-      .cpu = interval->cpu, .payload = values, .size = sizeof values, .stack = finished->stack};
-  return deliver(stage, stage->interval_schema, machine->threads.items[interval->thread], event);
+  Machine *machine = &stage->feed.machine;
+  Thread *thread = machine->threads.items[finished->interval.thread];
+  if (++thread->delivered == BUSY_THREAD)
+    consider_tallying(stage, thread);
+  Value values[INTERVAL_FIELDS];
+  Event event = interval_event(stage, &finished->interval, values);
+  event.stack = finished->stack;
+  stage->interval_schema->count++;
+  return dispatch_deliver(machine->recording, &event);
 }
 
 /* Handlers may call m:states, so nothing is delivered in the middle of a move. */
 static bool deliver_news(SchedStage *stage) {
   Machine *machine = &stage->feed.machine;
-  bool ok = !error_failed(&machine->recording->error);
+  Recording *recording = machine->recording;
+  bool ok = !error_failed(&recording->error);
   for (size_t i = 0; ok && stage->name_schema->wanted && i < machine->renamed.count; i++)
     ok = deliver_name(stage, machine->renamed.items[i]);
-  for (size_t i = 0; ok && stage->interval_schema->wanted && i < machine->finished.count; i++)
+  /* What adapters make of a name, such as gc.thread, comes before the thread's interval. */
+  if (ok && machine->renamed.count && recording->dispatch.current == recording->dispatch.root)
+    ok = dispatch_drain(recording);
+  for (size_t i = 0; ok && i < machine->finished.count; i++)
     ok = deliver_interval(stage, &machine->finished.items[i]);
   machine->renamed.count = machine->finished.count = 0;
   return ok;
@@ -74,13 +138,19 @@ static bool deliver_news(SchedStage *stage) {
 
 static bool handle(Binding *binding, const Event *event) {
   const FeedBinding *self = (const FeedBinding *)binding;
-  Feed *feed = &self->stage->feed;
+  SchedStage *stage = self->stage;
+  Machine *machine = &stage->feed.machine;
   if (event->time == NO_TIME)
     return true;
-  if (self->rule->basis == feed->basis)
-    feed->machine.source = event->source;
-  self->rule->apply(feed, event, self->fields);
-  return deliver_news(self->stage);
+  if (stage->tallied && stage->tallied != stage->interval_schema->bindings.count &&
+      !stop_tallying(stage))
+    return false;
+  if (self->rule->basis == stage->feed.basis)
+    machine->source = event->source;
+  self->rule->apply(&stage->feed, event, self->fields);
+  if (machine->renamed.count || machine->finished.count)
+    return deliver_news(stage);
+  return !error_failed(&machine->recording->error);
 }
 
 static bool bind(Subscriber *subscriber, Schema *schema, Binding **binding) {
@@ -127,9 +197,9 @@ static bool start(Recording *recording, void **state) {
   stage->subscriber = (Subscriber){.pattern = "*", .bind = bind, .first = true};
   stage->interval_schema = intervals;
   stage->name_schema = names;
-  stage->feed.keeps_stacks = intervals->wanted;
   stage->feed.machine = (Machine){.recording = recording,
                                   .keeps_history = recording->wants_states,
+                                  .keeps_finished = intervals->wanted,
                                   .lost_at = NO_TIME,
                                   .all_lost_at = NO_TIME};
   *state = stage;
@@ -147,7 +217,7 @@ static bool finish(Recording *recording, void *state) {
     if (!deliver_news(stage))
       return false;
   }
-  return true;
+  return stop_tallying(stage);
 }
 
 static void free_stage(void *state) {

@@ -44,8 +44,8 @@ static void add_row(StateQuery *query, const Interval *interval) {
     set(lua, "local_tid", machine_local_id(machine, thread->local_tid));
     set(lua, "comm", value_string(thread->comm));
     set(lua, "switch", switch_names[interval->switch_kind]);
-    set(lua, "preempted_by", machine_tid_value(machine, interval->preempted_by));
-    set(lua, "waker", machine_tid_value(machine, interval->waker));
+    set(lua, "preempted_by", machine_tid_value(machine, interval_preemptor(interval)));
+    set(lua, "waker", machine_tid_value(machine, interval_waker(interval)));
     set(lua, "estimated", interval->estimated ? value_boolean(true) : value_nil());
   }
   lua_rawseti(lua, -2, ++listing->count);

@@ -43,7 +43,10 @@ describe("threads", function()
   end)
 
   it("marks running time from samples as an estimate", function()
-    local result = pushed.run({ "threads" }, { events.sample(0, 0, 7, 1), events.sample(1, 0, 7, 1), events.sample(2, 0, 0, 1) })
+    local result = pushed.run(
+      { "threads" },
+      { events.sample(0, 0, 7, 1), events.sample(1, 0, 7, 1), events.sample(2, 0, 0, 1) }
+    )
     assert.equal(2 * MS, result.tables.threads[1].running)
     assert.is_nil(result.tables.threads[1].blocked)
     assert.matches("estimate", result.notes[1])
@@ -52,7 +55,10 @@ describe("threads", function()
   it("counts a thread that never wakes only when asked", function()
     local trace = { events.switch(0, 0, 7, "D", 0), events.switch(50, 0, 0, "R", 8) }
     assert.equal(0, pushed.run({ "threads" }, trace).values["threads.io"].value)
-    assert.equal(50 * MS, pushed.run({ "threads" }, trace, { set = { open = true } }).values["threads.io"].value)
+    assert.equal(
+      50 * MS,
+      pushed.run({ "threads" }, trace, { set = { open = true } }).values["threads.io"].value
+    )
   end)
 
   it("says what to record for a trace without the scheduler", function()
@@ -73,7 +79,9 @@ describe("sched-latency", function()
   it("names who held the CPU for most of a wait", function()
     local switch = events.switch
     local worst = pushed.run({ "sched-latency" }, {
-      switch(0, 0, 7, "R", 8), switch(1, 0, 8, "S", 9), switch(4, 0, 9, "S", 7),
+      switch(0, 0, 7, "R", 8),
+      switch(1, 0, 8, "S", 9),
+      switch(4, 0, 9, "S", 7),
     }).tables["sched.worst"][1]
     assert.same({ 7, "preemption", "t9", 3 * MS }, { worst.tid, worst.after, worst.holder, worst.held })
   end)
@@ -109,24 +117,41 @@ describe("blocked", function()
   end)
 
   it("books a wait to the stack that left the CPU, with its waker", function()
-    assert.same({
-      ["t7 (7);t7 (7);CPU_TIME"] = 1,
-      ["t7 (7);t7 (7);BLOCKED_TIME;io;woken by t8 (8);main;read"] = 4,
-      ["t7 (7);t7 (7);BLOCKED_TIME;runnable;woken by t8 (8);main;read"] = 2,
-      ["t8 (8);t8 (8);CPU_TIME"] = 6,
-    }, lines(pushed.run({ "blocked" }, {
-      events.switch(0, 0, 0, "R", 7), events.switch(1, 0, 7, "D", 8, { stack = { "read", "main" } }),
-      events.wake(5, 0, 8, 7), events.switch(7, 0, 8, "S", 7, { stack = { "poll" } }),
-    })))
+    assert.same(
+      {
+        ["t7 (7);t7 (7);CPU_TIME"] = 1,
+        ["t7 (7);t7 (7);BLOCKED_TIME;io;woken by t8 (8);main;read"] = 4,
+        ["t7 (7);t7 (7);BLOCKED_TIME;runnable;woken by t8 (8);main;read"] = 2,
+        ["t8 (8);t8 (8);CPU_TIME"] = 6,
+      },
+      lines(pushed.run({ "blocked" }, {
+        events.switch(0, 0, 0, "R", 7),
+        events.switch(1, 0, 7, "D", 8, { stack = { "read", "main" } }),
+        events.wake(5, 0, 8, 7),
+        events.switch(7, 0, 8, "S", 7, { stack = { "poll" } }),
+      }))
+    )
   end)
 
   it("shares a turn among its samples of cycles", function()
     local function cycles(ms, period, name)
-      return events.of("counter.sample", ms, 0, 7, { counter = "cycles:P", period = period, stack = { name } })
+      return events.of(
+        "counter.sample",
+        ms,
+        0,
+        7,
+        { counter = "cycles:P", period = period, stack = { name } }
+      )
     end
-    assert.same({ ["t7 (7);t7 (7);CPU_TIME;parse"] = 6, ["t7 (7);t7 (7);CPU_TIME;hash"] = 2 }, lines(pushed.run({ "blocked" }, {
-      events.switch(0, 0, 0, "R", 7), cycles(3, 300, "parse"), cycles(7, 100, "hash"), events.switch(8, 0, 7, "S", 0),
-    })))
+    assert.same(
+      { ["t7 (7);t7 (7);CPU_TIME;parse"] = 6, ["t7 (7);t7 (7);CPU_TIME;hash"] = 2 },
+      lines(pushed.run({ "blocked" }, {
+        events.switch(0, 0, 0, "R", 7),
+        cycles(3, 300, "parse"),
+        cycles(7, 100, "hash"),
+        events.switch(8, 0, 7, "S", 0),
+      }))
+    )
   end)
 end)
 
@@ -139,7 +164,9 @@ describe("gc-cpu", function()
   it("counts a collector's own threads at all times, and nobody else", function()
     local switch = events.switch
     local result = pushed.run({ "gc-cpu" }, {
-      switch(0, 0, 0, "R", 7), switch(5, 0, 7, "S", 8, { prev_comm = "G1 Conc#0" }), switch(9, 0, 8, "S", 0),
+      switch(0, 0, 0, "R", 7),
+      switch(5, 0, 7, "S", 8, { prev_comm = "G1 Conc#0" }),
+      switch(9, 0, 8, "S", 0),
     })
     assert.equal(5 * MS, result.values["gc.cpu_time"].value)
   end)
@@ -150,14 +177,22 @@ describe("the scheduler's examples", function()
 
   it("count migrations", function()
     local result = pushed.run({ "examples/migrations.lua" }, {
-      switch(0, 0, 7, "R", 0), switch(1, 1, 0, "R", 7), switch(2, 1, 7, "R", 0), switch(3, 1, 0, "R", 7), switch(4, 1, 7, "X", 0),
+      switch(0, 0, 7, "R", 0),
+      switch(1, 1, 0, "R", 7),
+      switch(2, 1, 7, "R", 0),
+      switch(3, 1, 0, "R", 7),
+      switch(4, 1, 7, "X", 0),
     })
     assert.equal(1, result.values.migrations.value)
   end)
 
   it("follow wakeup chains", function()
     local result = pushed.run({ "examples/wakeup-chains.lua" }, {
-      switch(0, 0, 7, "S", 8), switch(1, 0, 8, "S", 9), wake(2, 0, 9, 8), switch(3, 0, 9, "S", 8), wake(6, 0, 8, 7),
+      switch(0, 0, 7, "S", 8),
+      switch(1, 0, 8, "S", 9),
+      wake(2, 0, 9, 8),
+      switch(3, 0, 9, "S", 8),
+      wake(6, 0, 8, 7),
       switch(7, 0, 8, "S", 7),
     })
     assert.same({ "t7 < t8 < t9", 6 * MS }, { result.tables.slept[1].chain, result.tables.slept[1].value })

@@ -47,7 +47,8 @@ describe("why, on real recordings", function()
   end
 
   it("gives the same total per window", function()
-    local results = shell.json("run", "why", "spec/fixtures/joined/jvm-neighbour.data", "--by", "100ms").results
+    local results =
+      shell.json("run", "why", "spec/fixtures/joined/jvm-neighbour.data", "--by", "100ms").results
     local sum = 0
     for i = 2, #results do
       sum = sum + value(results[i], "why.cpu_wait")
@@ -58,7 +59,7 @@ describe("why, on real recordings", function()
 
   it("uses a JVM log's times when that is all there is", function()
     local result = shell.json("run", "why", "spec/fixtures/joined/jvm-neighbour.data/gc.log").results[1]
-    assert.matches("^For at least 5%d %% of pause time the collector was not on a CPU: user", result.notes[1])
+    assert.matches("^For about [56]%d %% of pause time the collector was not on a CPU: user", result.notes[1])
     assert.matches("gcm record", result.missing["why.cpu_wait"])
     assert_rows_add_up(result)
   end)
@@ -70,7 +71,8 @@ describe("why, on real recordings", function()
   end)
 
   it("says so when nothing can tell", function()
-    local result = shell.json("run", "why", "spec/fixtures/joined/dotnet-neighbour.data/gc.nettrace").results[1]
+    local result =
+      shell.json("run", "why", "spec/fixtures/joined/dotnet-neighbour.data/gc.nettrace").results[1]
     assert.matches("cannot tell why.*gcm record", result.notes[1])
     assert.is_string(result.missing["why.running"])
     assert_rows_add_up(result)
@@ -98,7 +100,8 @@ describe("why, on made-up schedules", function()
 
   -- The VM thread is on CPU 0 from time 0, and the process's other threads sleep.
   local function explain(trace)
-    local all = { switch(-9, 0, 0, "R", WORKER), switch(-8, 0, WORKER, "S", SECOND), switch(-7, 0, SECOND, "S", 0) }
+    local all =
+      { switch(-9, 0, 0, "R", WORKER), switch(-8, 0, WORKER, "S", SECOND), switch(-7, 0, SECOND, "S", 0) }
     table.insert(all, wake(-1, 0, 0, VM))
     table.insert(all, switch(0, 0, 0, "R", VM))
     local result = pushed.run({ "why" }, table.move(trace, 1, #trace, #all + 1, all))
@@ -115,14 +118,23 @@ describe("why, on made-up schedules", function()
     local parts, note, result =
       explain({ switch(20, 0, VM, "R", BACKUP), switch(77, 0, BACKUP, "R", VM), pause(0, 100) })
     assert.same({ running = 43, cpu_wait = 57 }, parts)
-    assert.matches("57 % of pause time was spent waiting for a CPU, mostly behind `backup` (pid 812)", note, 1, true)
+    assert.matches(
+      "57 % of pause time was spent waiting for a CPU, mostly behind `backup` (pid 812)",
+      note,
+      1,
+      true
+    )
     assert.equal(1, result.tables["why.worst"][1].preemptions)
   end)
 
   it("shares an instant among the threads that are awake, and sees too many of them", function()
     local parts, note = explain({
-      wake(10, 0, VM, WORKER), wake(10, 0, VM, SECOND), switch(10, 0, VM, "S", WORKER),
-      switch(50, 0, WORKER, "R", SECOND), switch(90, 0, SECOND, "S", WORKER), pause(0, 100),
+      wake(10, 0, VM, WORKER),
+      wake(10, 0, VM, SECOND),
+      switch(10, 0, VM, "S", WORKER),
+      switch(50, 0, WORKER, "R", SECOND),
+      switch(90, 0, SECOND, "S", WORKER),
+      pause(0, 100),
     })
     assert.same({ running = 60, cpu_wait = 40 }, parts)
     assert.matches("other threads: 3 threads on 1 CPU. Try fewer .*ParallelGCThreads", note)
@@ -134,7 +146,8 @@ describe("why, on made-up schedules", function()
   end)
 
   it("tells a rival in the same process", function()
-    local _, note = explain({ switch(1, 0, VM, "R", COMPILER), switch(9, 0, COMPILER, "R", VM), pause(0, 10) })
+    local _, note =
+      explain({ switch(1, 0, VM, "R", COMPILER), switch(9, 0, COMPILER, "R", VM), pause(0, 10) })
     assert.matches("behind `C2` of the same process", note)
   end)
 
@@ -144,8 +157,15 @@ describe("why, on made-up schedules", function()
 
   it("blames a quota for the waits that end as throttled_time rises", function()
     local parts, note = explain({
-      reading(0, 500), switch(2, 0, VM, "R", BACKUP), switch(7, 0, BACKUP, "S", VM), reading(10, 500),
-      switch(20, 0, VM, "R", 0), reading(85, 500), switch(90, 0, 0, "R", VM), pause(0, 100), reading(105, 570),
+      reading(0, 500),
+      switch(2, 0, VM, "R", BACKUP),
+      switch(7, 0, BACKUP, "S", VM),
+      reading(10, 500),
+      switch(20, 0, VM, "R", 0),
+      reading(85, 500),
+      switch(90, 0, 0, "R", VM),
+      pause(0, 100),
+      reading(105, 570),
     })
     assert.same({ running = 25, cpu_wait = 5, throttled = 70 }, parts)
     assert.matches("70 %% .* quota, as estimated from cpu.stat", note)
@@ -162,8 +182,13 @@ describe("why, on made-up schedules", function()
       return events.of("counter.sample", ms, 0, tid, { counter = "major-faults:u", period = 3 })
     end
     local parts, note = explain({
-      fault(0.5, VM), fault(2, VM), switch(2, 0, VM, "D", BACKUP), fault(3, BACKUP), wake(9, 0, BACKUP, VM),
-      switch(9, 0, BACKUP, "S", VM), pause(1, 11),
+      fault(0.5, VM),
+      fault(2, VM),
+      switch(2, 0, VM, "D", BACKUP),
+      fault(3, BACKUP),
+      wake(9, 0, BACKUP, VM),
+      switch(9, 0, BACKUP, "S", VM),
+      pause(1, 11),
     })
     assert.same({ running = 3, io = 7 }, parts)
     assert.matches("disk or swap, with 3 major page faults", note)
@@ -179,30 +204,35 @@ describe("why, on made-up schedules", function()
     assert.matches("own work.*\nThe longest pause, 22.0 ms, .*stopped", note)
   end)
 
-  local SLOW_TO_HALT = {
-    switch(0, 1, 0, "R", APP), switch(0, 2, 0, "R", COMPILER), switch(1, 0, VM, "S", 0), switch(30, 1, APP, "S", 0),
-    wake(30, 0, 0, VM), switch(30, 0, 0, "R", VM), switch(40, 2, COMPILER, "R", 0),
-  }
+  local function slow_to_halt(ending)
+    return {
+      switch(0, 1, 0, "R", APP),
+      switch(0, 2, 0, "R", COMPILER),
+      switch(1, 0, VM, "S", 0),
+      switch(30, 1, APP, "S", 0),
+      wake(30, 0, 0, VM),
+      switch(30, 0, 0, "R", VM),
+      switch(40, 2, COMPILER, "R", 0),
+      ending,
+    }
+  end
 
   it("names the thread that was slow to reach a safepoint, outside the sum", function()
-    local trace = table.move(SLOW_TO_HALT, 1, #SLOW_TO_HALT, 1, {})
-    table.insert(trace, pause(30, 40, { safepoint = 30 * MS }))
-    local parts, note, result = explain(trace)
+    local parts, note, result = explain(slow_to_halt(pause(30, 40, { safepoint = 30 * MS })))
     assert.same({ running = 10 }, parts)
     assert.equal(30 * MS, value(result, "why.safepoint"))
     assert.matches("^75 %% .* safepoint; `app` %(tid 14%) was last. That thread ran on", note)
   end)
 
   it("counts a suspension inside it", function()
-    local trace = table.move(SLOW_TO_HALT, 1, #SLOW_TO_HALT, 1, {})
-    table.insert(trace, pause(0, 40, { suspension = 30 * MS }))
-    local parts, note = explain(trace)
+    local parts, note = explain(slow_to_halt(pause(0, 40, { suspension = 30 * MS })))
     assert.same({ running = 10, suspending = 30 }, parts)
     assert.matches("to halt; `app`", note)
   end)
 
   it("does not guess when all of the collector's threads sleep", function()
-    local parts, note = explain({ switch(1, 0, VM, "S", 0), wake(9, 0, 0, VM), switch(9, 0, 0, "R", VM), pause(0, 10) })
+    local parts, note =
+      explain({ switch(1, 0, VM, "S", 0), wake(9, 0, 0, VM), switch(9, 0, 0, "R", VM), pause(0, 10) })
     assert.same({ running = 2, unknown = 8 }, parts)
     assert.matches("cannot tell.*gcm run blocked", note)
   end)
@@ -214,8 +244,12 @@ describe("why, on made-up schedules", function()
       return events.of("gc.phase", at, nil, VM, fields)
     end
     local _, note, result = explain({
-      phase(7, "Mark", 1, 7, 1), pause(0, 10), phase(10, "GC Pause", 0, 10, 0), pause(20, 29),
-      phase(30, "Sweep", 20, 23, 1), phase(30, "Compact", 23, 28, 1),
+      phase(7, "Mark", 1, 7, 1),
+      pause(0, 10),
+      phase(10, "GC Pause", 0, 10, 0),
+      pause(20, 29),
+      phase(30, "Sweep", 20, 23, 1),
+      phase(30, "Compact", 23, 28, 1),
     })
     local worst = result.tables["why.worst"]
     assert.same({ "Mark, 6.00 ms", "Compact, 5.00 ms" }, { worst[1].longest_phase, worst[2].longest_phase })

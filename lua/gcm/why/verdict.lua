@@ -179,7 +179,7 @@ local function without_kernel(found)
   local off = 1 - cpu_time / found.total
   if off >= BLAME then
     local who = found.thread_time and "that thread" or "the collector"
-    return ("For at least %s of pause time %s was not on a CPU: %s. %s"):format(
+    return ("For about %s of pause time %s was not on a CPU: %s. %s"):format(
       percent(off),
       who,
       evidence,

@@ -161,6 +161,16 @@ describe("gc-cpu", function()
     assert.near(147.206733 * MS, result.values["gc.cpu_time"].value, 1000)
   end)
 
+  it("leaves out the collector of a process that has no pauses", function()
+    local switch = events.switch
+    local result = pushed.run({ "gc-cpu" }, {
+      switch(0, 0, 0, "R", 7),
+      switch(5, 0, 7, "S", 8, { prev_comm = "GC Thread#0" }),
+      events.of("gc.pause", 8, 0, 8, { start = events.time(6), duration = 2 * MS }),
+    })
+    assert.equal(2 * MS, result.values["gc.cpu_time"].value)
+  end)
+
   it("counts a collector's own threads at all times, and nobody else", function()
     local switch = events.switch
     local result = pushed.run({ "gc-cpu" }, {

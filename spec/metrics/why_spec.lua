@@ -145,6 +145,13 @@ describe("why, on made-up schedules", function()
     assert.same({ running = 0.333333, cpu_wait = 0.666667 }, parts)
   end)
 
+  it("takes another JVM's collector for a neighbour", function()
+    events.names[900] = "GC Thread#0"
+    local parts, note = explain({ switch(1, 0, VM, "R", 900), switch(9, 0, 900, "R", VM), pause(0, 10) })
+    assert.same({ running = 2, cpu_wait = 8 }, parts)
+    assert.matches("(pid 900)", note, 1, true)
+  end)
+
   it("tells a rival in the same process", function()
     local _, note =
       explain({ switch(1, 0, VM, "R", COMPILER), switch(9, 0, COMPILER, "R", VM), pause(0, 10) })

@@ -10,13 +10,14 @@ Collectors.__index = Collectors
 ---@param m gcm.Metric
 ---@return gcm.why.Collectors
 function Collectors.follow(m)
-  local self = setmetatable({ m = m, process_of = {}, workers = {} }, Collectors)
+  local self = setmetatable({ m = m, process_of = {}, workers = { [false] = {} } }, Collectors)
   m:on("thread.name", function(e)
     self.process_of[e.local_tid or e.tid] = e.local_pid or e.pid
   end)
   m:on("gc.thread", function(e)
     if e.tid then
       local pid = e.pid or self.process_of[e.tid] or false
+      self.workers[false][e.tid] = nil
       self.workers[pid] = self.workers[pid] or {}
       self.workers[pid][e.tid] = e.role ~= "concurrent" or nil
     end
@@ -31,8 +32,14 @@ function Collectors:process(pause)
   if pause.pid or pause.tid then
     return pause.pid or self.process_of[pause.tid]
   end
-  local only = next(self.workers)
-  return only and next(self.workers, only) == nil and only or nil
+  local only
+  for pid in pairs(self.workers) do
+    if pid and only then
+      return nil
+    end
+    only = pid or only
+  end
+  return only
 end
 
 ---What the collector's threads did during a pause. If the runtime names none of them, they are all
@@ -41,12 +48,13 @@ end
 ---@return gcm.State[]
 function Collectors:states(pause)
   local pid, tids = self:process(pause), { pause.tid }
-  for _, owner in ipairs(pid and { pid, false } or { false }) do
-    for tid in pairs(self.workers[owner] or {}) do
-      if tid ~= pause.tid and (owner or not (self.workers[pid] or {})[tid]) then
-        tids[#tids + 1] = tid
-      end
-    end
+  for tid in pairs(self.workers[pid or false] or {}) do
+    tids[#tids + 1] = tid ~= pause.tid and tid or nil
+  end
+  -- Where the kernel's trace has pids, one that is still unknown is of a thread that never ran.
+  for tid in pairs(pid and self.workers[false] or {}) do
+    local belongs = self.process_of[tid] == pid or not next(self.process_of)
+    tids[#tids + 1] = belongs and tid ~= pause.tid and tid or nil
   end
   table.sort(tids)
   return self.m:states(

@@ -26,9 +26,13 @@ typedef struct Feed {
 
 enum { FEED_FIELDS = 5 };
 
+/* A schema's fields in the order of its rule; NULL for those that it lacks. */
+typedef const Field *const *FeedFields;
+typedef void FeedApply(Feed *feed, const Event *event, FeedFields fields);
+
 typedef struct FeedRule {
   const char *pattern;
-  void (*apply)(Feed *feed, const Event *event, const Field *const *fields);
+  FeedApply *apply;
   Basis basis;
   size_t required; /* how many of the first fields a schema must have */
   const char *fields[FEED_FIELDS];

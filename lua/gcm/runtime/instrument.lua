@@ -102,6 +102,10 @@ end
 function Instrument:collect(scope, origin)
   local declaration = self.declaration
   local cells = native.cells(self.held, scope)
+  if declaration.hidden and cells[2] then
+    -- Only ratios read it from here on, and they need no keys.
+    cells = { tally.fold(cells) }
+  end
   for _, cell in ipairs(cells) do
     local keys = declaration.kind == "stacks" and stack_key(cell.keys) or {}
     for place, key in ipairs(declaration.kind ~= "stacks" and declaration.by or {}) do

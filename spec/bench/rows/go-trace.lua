@@ -11,7 +11,10 @@ return function(bench)
     input = trace,
     gcm = bench.gcm("run", "pause", trace),
     max_rss = 64,
-    -- It decodes and orders every event as -d=parsed does, but prints only a profile.
-    peers = { { name = "go tool trace -pprof", line = "go tool trace -pprof=sched " .. bench.quote(trace) } },
+    -- The first orders and prints every event; the second only decodes and counts them.
+    peers = {
+      { name = "go tool trace -d=parsed", line = "go tool trace -d=parsed " .. bench.quote(trace) },
+      { name = "go tool trace -d=footprint", line = "go tool trace -d=footprint " .. bench.quote(trace) },
+    },
   }
 end

@@ -15,11 +15,15 @@ function union.new(take)
     if not start or not duration or duration <= 0 then
       return take(start, duration, key)
     end
-    local edges = stretches[key or false] or {}
-    stretches[key or false] = edges
+    local edges = stretches[key or false]
+    if not edges then
+      edges = {}
+      stretches[key or false] = edges
+    end
     local stop, last = start + duration, #edges
     if last > 0 and last < 4 * REMEMBERED and edges[last] < start then
-      edges[last + 1], edges[last + 2] = start, stop
+      edges[last + 1] = start
+      edges[last + 2] = stop
       return take(start, duration, key)
     end
     while last > 0 and edges[last - 1] > stop do

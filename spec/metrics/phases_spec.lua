@@ -2,40 +2,43 @@ local jfr = require "spec.support.jfr"
 local shell = require "spec.support.shell"
 
 local function phase(type, name, number, at, duration)
-	return { "jdk.GCPhase" .. type, name = name, gcId = number, at = at, duration = duration }
+  return { "jdk.GCPhase" .. type, name = name, gcId = number, at = at, duration = duration }
 end
 
 local function run(events)
-	return shell.json("run", "phases", jfr.file(jfr.chunk({ events = events }))).results[1]
+  return shell.json("run", "phases", jfr.file(jfr.chunk({ events = events }))).results[1]
 end
 
 describe("phases", function()
-	it("adds up each place in the tree, longest first, and pause apart from concurrent time", function()
-		local result = run({
-			phase("Pause", "Remark", 1, 200, 30),
-			phase("PauseLevel1", "Roots", 1, 205, 10),
-			phase("Concurrent", "Mark", 1, 100, 500),
-			phase("ConcurrentLevel1", "Roots", 1, 110, 40),
-			phase("ConcurrentLevel1", "Follow", 1, 150, 300),
-			phase("Pause", "Remark", 2, 1000, 50),
-			phase("PauseLevel1", "Roots", 2, 1010, 20),
-		})
-		assert.same({
-			{ phase = "Mark", level = 0, type = "concurrent", count = 1, total = 500, longest = 500 },
-			{ phase = "  Follow", level = 1, type = "concurrent", count = 1, total = 300, longest = 300 },
-			{ phase = "  Roots", level = 1, type = "concurrent", count = 1, total = 40, longest = 40 },
-			{ phase = "Remark", level = 0, type = "pause", count = 2, total = 80, longest = 50 },
-			{ phase = "  Roots", level = 1, type = "pause", count = 2, total = 30, longest = 20 },
-		}, result.tables.phases)
-		assert.same({ 80, 500 }, { result.values["phases.pause"].value, result.values["phases.concurrent"].value })
-	end)
+  it("adds up each place in the tree, longest first, and pause apart from concurrent time", function()
+    local result = run({
+      phase("Pause", "Remark", 1, 200, 30),
+      phase("PauseLevel1", "Roots", 1, 205, 10),
+      phase("Concurrent", "Mark", 1, 100, 500),
+      phase("ConcurrentLevel1", "Roots", 1, 110, 40),
+      phase("ConcurrentLevel1", "Follow", 1, 150, 300),
+      phase("Pause", "Remark", 2, 1000, 50),
+      phase("PauseLevel1", "Roots", 2, 1010, 20),
+    })
+    assert.same({
+      { phase = "Mark", level = 0, type = "concurrent", count = 1, total = 500, longest = 500 },
+      { phase = "  Follow", level = 1, type = "concurrent", count = 1, total = 300, longest = 300 },
+      { phase = "  Roots", level = 1, type = "concurrent", count = 1, total = 40, longest = 40 },
+      { phase = "Remark", level = 0, type = "pause", count = 2, total = 80, longest = 50 },
+      { phase = "  Roots", level = 1, type = "pause", count = 2, total = 30, longest = 20 },
+    }, result.tables.phases)
+    assert.same(
+      { 80, 500 },
+      { result.values["phases.pause"].value, result.values["phases.concurrent"].value }
+    )
+  end)
 
-	it("goes six levels deep", function()
-		local events = { phase("Pause", "0", 1, 100, 100) }
-		for level = 1, 5 do
-			events[level + 1] = phase("PauseLevel" .. level, tostring(level), 1, 100 + level, 100 - 2 * level)
-		end
-		local rows = run(events).tables.phases
-		assert.same({ 6, 5, 90 }, { #rows, rows[6].level, rows[6].total })
-	end)
+  it("goes six levels deep", function()
+    local events = { phase("Pause", "0", 1, 100, 100) }
+    for level = 1, 5 do
+      events[level + 1] = phase("PauseLevel" .. level, tostring(level), 1, 100 + level, 100 - 2 * level)
+    end
+    local rows = run(events).tables.phases
+    assert.same({ 6, 5, 90 }, { #rows, rows[6].level, rows[6].total })
+  end)
 end)

@@ -13,8 +13,10 @@ describe("the JFR source", function()
         local counts, input = shell.event_counts(trace.path)
         assert.same(expected.events.by_name, counts)
         local damaged = trace.name:find("truncated") or trace.name:find("unfinished")
-        assert.same({ "jfr", expected.events.total, 0, damaged ~= nil },
-          { input.kind, input.events, input.lost, input.truncated })
+        assert.same(
+          { "jfr", expected.events.total, 0, damaged ~= nil },
+          { input.kind, input.events, input.lost, input.truncated }
+        )
       end)
     end
 
@@ -34,8 +36,10 @@ describe("the JFR source", function()
         assert.equal(#expected.demo_iterations, #iterations)
         for i, wanted in ipairs(expected.demo_iterations) do
           local e = iterations[i]
-          assert.same({ wanted.index, wanted.ops, wanted.warmup, wanted.start_unix_ns },
-            { e.index, e.ops, e.warmup, e.startTime })
+          assert.same(
+            { wanted.index, wanted.ops, wanted.warmup, wanted.start_unix_ns },
+            { e.index, e.ops, e.warmup, e.startTime }
+          )
           assert.near(wanted.ms * 1e6, e.duration, 2)
           assert.equal(e.startTime + e.duration, e.time)
         end
@@ -54,14 +58,19 @@ describe("the JFR source", function()
   end)
 
   it("reads a pipe like a file", function()
-    local piped = shell.run("cat " .. PROFILE .. " | " .. shell.command("run", "pause", "-", "--format", "json"))
+    local piped =
+      shell.run("cat " .. PROFILE .. " | " .. shell.command("run", "pause", "-", "--format", "json"))
     assert.same(shell.json("run", "pause", PROFILE).results, json.decode(piped.out).results)
   end)
 
   it("merges chunks that cover the same time, with other ids and tick rates", function()
     local path = jfr.file(
       jfr.chunk { events = { { "my.A", at = 30 }, { "my.B", at = 10 } } },
-      jfr.chunk { per_second = 2000000000, first_id = 500, events = { { "my.B", at = 40 }, { "my.A", at = 80 } } }
+      jfr.chunk {
+        per_second = 2000000000,
+        first_id = 500,
+        events = { { "my.B", at = 40 }, { "my.A", at = 80 } },
+      }
     )
     local order = {}
     for _, e in ipairs(shell.dump("my.*", path)) do
@@ -74,12 +83,14 @@ describe("the JFR source", function()
     local function text(bytes)
       return { "my.Text", at = 1, text = jfr.raw("java.lang.String", bytes) }
     end
-    local path = jfr.file(jfr.chunk { events = {
-      text("\5\2\233!"), -- Latin-1
-      text("\3\6\237\160\189\237\184\128"), -- a surrogate pair in modified UTF-8
-      text("\3\3a\255b"),
-      text("\4\1" .. jfr.varint(0xd83d)),
-    } })
+    local path = jfr.file(jfr.chunk {
+      events = {
+        text("\5\2\233!"), -- Latin-1
+        text("\3\6\237\160\189\237\184\128"), -- a surrogate pair in modified UTF-8
+        text("\3\3a\255b"),
+        text("\4\1" .. jfr.varint(0xd83d)),
+      },
+    })
     local texts = {}
     for i, e in ipairs(shell.dump("my.Text", path)) do
       texts[i] = e.text
@@ -88,7 +99,8 @@ describe("the JFR source", function()
   end)
 
   it("counts the gaps that the JVM reports", function()
-    local path = jfr.file(jfr.chunk { events = { { "jdk.DataLoss", at = 1, amount = 4096 }, jfr.pause(1, 5, 7) } })
+    local path =
+      jfr.file(jfr.chunk { events = { { "jdk.DataLoss", at = 1, amount = 4096 }, jfr.pause(1, 5, 7) } })
     local result = shell.json("run", "pause", path)
     assert.equal(1, result.inputs[1].lost)
     assert.matches("dropped 4096 bytes", table.concat(result.warnings))

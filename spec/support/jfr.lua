@@ -22,7 +22,8 @@ end
 local function record(type_id, body)
   body = jfr.varint(type_id) .. body
   local size = #body + 4
-  return string.char(size & 0x7f | 0x80, size >> 7 & 0x7f | 0x80, size >> 14 & 0x7f | 0x80, size >> 21) .. body
+  return string.char(size & 0x7f | 0x80, size >> 7 & 0x7f | 0x80, size >> 14 & 0x7f | 0x80, size >> 21)
+    .. body
 end
 
 -- A field's value, or a whole record, as these very bytes.
@@ -71,8 +72,11 @@ local function metadata(events, ids)
     for key, value in pairs(attributes) do
       table.insert(pairs_written, index(key) .. index(value))
     end
-    return index(name) .. jfr.varint(#pairs_written) .. table.concat(pairs_written)
-      .. jfr.varint(#children) .. table.concat(children)
+    return index(name)
+      .. jfr.varint(#pairs_written)
+      .. table.concat(pairs_written)
+      .. jfr.varint(#children)
+      .. table.concat(children)
   end
   local classes = {}
   for name, id in pairs(PRIMITIVES) do
@@ -82,10 +86,15 @@ local function metadata(events, ids)
     local fields = {}
     for i, name in ipairs(field_names(event)) do
       local unit = name == "startTime" and "jdk.jfr.Timestamp" or SPANS[name] and "jdk.jfr.Timespan"
-      local annotations = unit and { element("annotation", { class = PRIMITIVES[unit], value = "TICKS" }, {}) }
-      fields[i] = element("field", { name = name, class = PRIMITIVES[value_of(event, name).type] }, annotations or {})
+      local annotations = unit
+        and { element("annotation", { class = PRIMITIVES[unit], value = "TICKS" }, {}) }
+      fields[i] =
+        element("field", { name = name, class = PRIMITIVES[value_of(event, name).type] }, annotations or {})
     end
-    table.insert(classes, element("class", { name = type, id = ids[type], superType = "jdk.jfr.Event" }, fields))
+    table.insert(
+      classes,
+      element("class", { name = type, id = ids[type], superType = "jdk.jfr.Event" }, fields)
+    )
   end
   local root = element("root", {}, { element("metadata", {}, classes) })
   return record(0, "\0\0\0" .. jfr.varint(#strings) .. table.concat(strings) .. root)
@@ -111,8 +120,20 @@ function jfr.chunk(options)
   end
   local content = metadata(examples, ids) .. table.concat(records)
   local second = 1000000000
-  return string.pack(">c4I2I2i8i8i8i8i8i8i8I4", "FLR", 2, 1, 68 + #content, 0, 68, jfr.START, second, 0,
-    options.per_second or second, 1) .. content
+  return string.pack(
+    ">c4I2I2i8i8i8i8i8i8i8I4",
+    "FLR",
+    2,
+    1,
+    68 + #content,
+    0,
+    68,
+    jfr.START,
+    second,
+    0,
+    options.per_second or second,
+    1
+  ) .. content
 end
 
 function jfr.pause(number, at, duration)

@@ -33,7 +33,8 @@ end
 local function mapping(map)
   local identity = map.build_id and string.pack("<I4", 20) .. unhex(map.build_id) or ("\0"):rep(24)
   local misc = (map.kernel and MODE_KERNEL or MODE_USER) | (map.build_id and HAS_BUILD_ID or 0)
-  local place = string.pack("<i4i4I8I8I8", map.kernel and -1 or PID, PID, map.start or BASE, 1 << 20, map.offset or 0)
+  local place =
+    string.pack("<i4i4I8I8I8", map.kernel and -1 or PID, PID, map.start or BASE, 1 << 20, map.offset or 0)
   return record(10, misc, place .. identity .. string.pack("<I4I4z", 5, 2, map.path))
 end
 
@@ -42,8 +43,11 @@ local function recording(map, addresses, directory)
   local attr = string.pack("<I4I4I8I8I8", 1, 64, 0, 1000, 1 | 2 | 4 | 32) .. ("\0"):rep(32)
   local sample = string.pack("<I8i4i4I8I8", addresses[1], PID, PID, 1000, #addresses)
     .. string.pack("<" .. ("I8"):rep(#addresses), table.unpack(addresses))
-  local bytes = "PERFILE2" .. string.pack("<I8", 16) .. record(64, 0, attr .. string.pack("<I8", 1))
-    .. mapping(map) .. record(9, map.kernel and MODE_KERNEL or MODE_USER, sample)
+  local bytes = "PERFILE2"
+    .. string.pack("<I8", 16)
+    .. record(64, 0, attr .. string.pack("<I8", 1))
+    .. mapping(map)
+    .. record(9, map.kernel and MODE_KERNEL or MODE_USER, sample)
   return shell.write((directory or shell.directory()) .. "/perf.data", bytes)
 end
 
@@ -109,12 +113,23 @@ describe("symbols of a binary", function()
     ["its build id"] = { "srv/app", "usr/lib/debug/.build-id/ab/" .. BUILD_ID:sub(3) .. ".debug" },
     ["its debug link"] = { "srv/app", "srv/.debug/app.debug" },
     ["its debug link, in a flat directory"] = { "app", "app.debug" },
-    ["its debug link, in perf's cache"] = { ".debug/.build-id/ab/" .. BUILD_ID:sub(3) .. "/elf", "usr/lib/debug/srv/app.debug" },
+    ["its debug link, in perf's cache"] = {
+      ".debug/.build-id/ab/" .. BUILD_ID:sub(3) .. "/elf",
+      "usr/lib/debug/srv/app.debug",
+    },
   }) do
     it("come from a debug file found by " .. title, function()
       local root, binary, debug = shell.directory(), layout[1], layout[2]
-      run(("cd %s && mkdir -p $(dirname %s %s) && objcopy --only-keep-debug %s %s && "):format(root, binary, debug, program, debug)
-        .. ("objcopy --strip-all --add-gnu-debuglink=%s %s %s"):format(debug, program, binary))
+      run(
+        ("cd %s && mkdir -p $(dirname %s %s) && objcopy --only-keep-debug %s %s && "):format(
+          root,
+          binary,
+          debug,
+          program,
+          debug
+        )
+          .. ("objcopy --strip-all --add-gnu-debuglink=%s %s %s"):format(debug, program, binary)
+      )
       local trace = recording({ path = "/srv/app", build_id = BUILD_ID }, addresses)
       assert.same(NAMES, (resolve(trace, "--symfs", root)))
       os.remove(root .. "/" .. debug)
@@ -124,7 +139,12 @@ describe("symbols of a binary", function()
 
   it("are not looked for in a FIFO, a directory or a file of another kind", function()
     local directory = shell.directory()
-    run(("cd %s && mkfifo fifo && mkdir folder && head -c 200 %s > cut && echo text > text"):format(directory, program))
+    run(
+      ("cd %s && mkfifo fifo && mkdir folder && head -c 200 %s > cut && echo text > text"):format(
+        directory,
+        program
+      )
+    )
     for _, name in ipairs({ "fifo", "folder", "cut", "text", "absent" }) do
       assert.equal(unresolved(name), resolve(recording({ path = directory .. "/" .. name }, addresses))[1])
     end
@@ -134,10 +154,18 @@ end)
 describe("symbols of JIT code", function()
   it("come from perf-PID.map, where later lines replace earlier ones", function()
     local directory = shell.directory()
-    shell.write(("%s/perf-%d.map"):format(directory, PID), table.concat({
-      "7f0000000000 100 stale", "no such line", "0x7f0000000080 0x20 JS:*fresh app.js:1\r", "7f0000000200 10 last",
-    }, "\n"))
-    local names = resolve(recording({ path = "//anon" }, { BASE + 1, BASE + 0x90, BASE + 0x20f, BASE + 0x210 }, directory))
+    shell.write(
+      ("%s/perf-%d.map"):format(directory, PID),
+      table.concat({
+        "7f0000000000 100 stale",
+        "no such line",
+        "0x7f0000000080 0x20 JS:*fresh app.js:1\r",
+        "7f0000000200 10 last",
+      }, "\n")
+    )
+    local names = resolve(
+      recording({ path = "//anon" }, { BASE + 1, BASE + 0x90, BASE + 0x20f, BASE + 0x210 }, directory)
+    )
     assert.same({ "stale", "JS:*fresh app.js:1", "last" }, { table.unpack(names, 1, 3) })
     assert.matches("0x7f0000000210$", names[4])
   end)
@@ -148,14 +176,21 @@ describe("symbols of the kernel", function()
     local root = shell.directory()
     run(("mkdir -p %s/proc %s/sys/kernel"):format(root, root))
     shell.write(root .. "/sys/kernel/notes", string.pack("=I4I4I4z", 4, 20, 3, "GNU") .. unhex(build_id))
-    shell.write(root .. "/proc/kallsyms", table.concat({
-      "ffffffff9a000000 T _text", "ffffffff9a000100 t __schedule", "ffffffff9a000200 T schedule",
-      "ffffffffc0001000 t ext4_sync\t[ext4]", "",
-    }, "\n"))
+    shell.write(
+      root .. "/proc/kallsyms",
+      table.concat({
+        "ffffffff9a000000 T _text",
+        "ffffffff9a000100 t __schedule",
+        "ffffffff9a000200 T schedule",
+        "ffffffffc0001000 t ext4_sync\t[ext4]",
+        "",
+      }, "\n")
+    )
     return root
   end
 
-  local kernel = { path = "[kernel.kallsyms]_text", kernel = true, start = KERNEL, offset = KERNEL, build_id = BUILD_ID }
+  local kernel =
+    { path = "[kernel.kallsyms]_text", kernel = true, start = KERNEL, offset = KERNEL, build_id = BUILD_ID }
 
   it("follow the kernel to where another boot put it", function()
     local trace = recording(kernel, { KERNEL + 0x1ff, KERNEL + 0x200 })

@@ -1,162 +1,148 @@
 #include "sources/jfr/chunk.h"
 
+#include "base/thread.h"
 #include "core/recording.h"
 #include "sources/jfr/names.h"
 #include "sources/jfr/notices.h"
-#include "sources/jfr/order.h"
-#include "sources/jfr/records.h"
 #include "sources/jfr/schemas.h"
+#include "sources/jfr/sift.h"
 
-enum { RECORD_METADATA, RECORD_CHECKPOINT };
-enum { USUAL_IDS = 1024 };
+enum { WORTH_A_THREAD = 1 << 20 };
 
-static bool damaged(const JfrChunk *chunk, uint64_t offset, const char *what) {
-  return source_fail(chunk->file->source, offset, "%s: " JFR_DAMAGED, what);
+static bool report_fault(const JfrChunk *chunk) {
+  Source *source = chunk->file->source;
+  const JfrFault *fault = &chunk->fault;
+  switch (fault->kind) {
+  case JFR_NO_MEMORY:
+    return source_no_memory(source);
+  case JFR_BAD_BYTES:
+    return source_fail(source, fault->offset, "%s: " JFR_DAMAGED, fault->what);
+  case JFR_UNREADABLE:
+    return source_fail(source, fault->offset, "the file shrank, or cannot be read; read a copy");
+  default:
+    return true;
+  }
 }
 
-static JfrWalk walk_from(const JfrChunk *chunk, uint64_t offset) {
+JfrWalk jfr_chunk_walk(JfrChunk *chunk, uint64_t offset) {
   const JfrHeader *header = &chunk->header;
-  return jfr_walk(chunk->file->source, &chunk->file->window, header->offset + offset,
-                  header->offset + header->size);
+  chunk->window.count = 0;
+  return (JfrWalk){.descriptor = chunk->file->descriptor,
+                   .fault = &chunk->fault,
+                   .window = &chunk->window,
+                   .window_offset = header->offset + offset,
+                   .end = header->offset + header->size,
+                   .ahead = cursor_over(NULL, 0, true)};
 }
 
 /* Ends a cut chunk after its last whole record, and finds the last metadata before that. */
 static void salvage(JfrChunk *chunk) {
   JfrHeader *header = &chunk->header;
-  JfrWalk walk = walk_from(chunk, JFR_HEADER_SIZE);
+  JfrWalk walk = jfr_chunk_walk(chunk, JFR_HEADER_SIZE);
   header->metadata = 0;
+  header->end = header->start;
   for (JfrRecord record; jfr_walk_next(&walk, &record);)
-    if (record.type_id == RECORD_METADATA)
+    if (record.type_id == JFR_METADATA)
       header->metadata = jfr_walk_offset(&walk, record.start) - header->offset;
   header->size = jfr_walk_offset(&walk, walk.ahead.at) - header->offset;
 }
 
 static bool read_types(JfrChunk *chunk) {
   const JfrHeader *header = &chunk->header;
-  if (header->metadata < JFR_HEADER_SIZE || header->metadata >= header->size)
-    return damaged(chunk, header->offset, "the chunk's header places its metadata outside it");
-  JfrWalk walk = walk_from(chunk, header->metadata);
-  uint64_t offset = header->offset + header->metadata;
+  bool inside = header->metadata >= JFR_HEADER_SIZE && header->metadata < header->size;
+  JfrWalk walk = jfr_chunk_walk(chunk, inside ? header->metadata : header->size);
   JfrRecord record;
-  if (!jfr_walk_next(&walk, &record) || record.type_id != RECORD_METADATA)
-    return damaged(chunk, offset, "the chunk's metadata is not where its header says");
-  return jfr_read_metadata(chunk->file->source, &chunk->metadata, record.body, offset);
+  if (jfr_walk_next(&walk, &record) && record.type_id == JFR_METADATA)
+    return jfr_read_metadata(chunk->file->source, &chunk->metadata, record.body,
+                             header->offset + header->metadata);
+  jfr_fault(&chunk->fault, JFR_BAD_BYTES, header->offset,
+            "the chunk's metadata is not where its header says");
+  return report_fault(chunk);
 }
 
-/* Copies a record to the end of chunk->bytes, and says where. */
-static bool keep(JfrChunk *chunk, const JfrRecord *record, uint32_t *kept) {
-  *kept = (uint32_t)chunk->bytes.count;
-  return bytes_append(&chunk->bytes, record->start, (size_t)(record->body.end - record->start)) ||
-         source_no_memory(chunk->file->source);
+static void *sift(void *chunk) {
+  jfr_sift(chunk);
+  return NULL;
 }
 
-/* Notes where each constant is. Pools have no length, so all must be stepped through. */
-static bool read_checkpoint(JfrChunk *chunk, const JfrRecord *record, uint64_t offset) {
-  uint32_t kept;
-  if (!keep(chunk, record, &kept))
-    return false;
-  Cursor body = jfr_chunk_at(chunk, kept + (size_t)(record->body.at - record->start));
-  for (int i = 0; i < 3; i++)
-    jfr_varint(&body); /* start, duration, distance to the previous one */
-  cursor_u8(&body);    /* why it was written */
-  for (size_t pools = jfr_count(&body); pools; pools--) {
-    JfrType *type = map_get_pointer(&chunk->metadata.by_id, jfr_varint(&body));
-    size_t count = jfr_count(&body);
-    if (!type && count)
-      return damaged(chunk, offset, "a constant pool is of an unknown type");
-    for (; count && !body.failed; count--) {
-      uint64_t key = jfr_varint(&body);
-      if (!map_put(&type->pool, key, (uint64_t)(body.at - chunk->bytes.items)))
-        return source_no_memory(chunk->file->source);
-      jfr_skip(&body, type);
-    }
-  }
-  return !body.failed || damaged(chunk, offset, "a constant pool runs past its record");
-}
-
-/* Every event begins with its start in ticks, and its duration comes next if it has one. */
-static int64_t end_time(const JfrChunk *chunk, const JfrType *type, Cursor body) {
-  uint64_t ticks = jfr_varint(&body);
-  int64_t duration = type->has_duration ? (int64_t)jfr_varint(&body) : 0;
-  return jfr_instant(&chunk->header.clock, time_add((int64_t)ticks, duration > 0 ? duration : 0));
-}
-
-static bool list_event(JfrChunk *chunk, const JfrType *type, const JfrRecord *record) {
-  JfrEntry entry = {.time = end_time(chunk, type, record->body)};
-  return keep(chunk, record, &entry.offset) &&
-         (array_push(&chunk->entries, entry) || source_no_memory(chunk->file->source));
-}
-
-/* Notes in `counts` the types whose further records need only be counted. */
-static bool read_record(JfrChunk *chunk, const JfrRecord *record, uint64_t offset,
-                        uint64_t *counts[USUAL_IDS]) {
-  Source *source = chunk->file->source;
-  if (record->type_id <= RECORD_CHECKPOINT)
-    return record->type_id == RECORD_METADATA || read_checkpoint(chunk, record, offset);
-  JfrType *type = map_get_pointer(&chunk->metadata.by_id, record->type_id);
-  if (!type || !type->is_event) {
-    source->lost++;
-    source_warn(source, "events of a type that the file does not describe are counted as lost");
-    return true;
-  }
-  if (!type->schema && !jfr_declare(chunk, type))
-    return false;
-  uint32_t kept;
-  bool is_notice = type->role >= JFR_SETTING;
-  if (is_notice && !(keep(chunk, record, &kept) && array_push(&chunk->notices, kept)))
-    return source_no_memory(source);
-  if (chunk->header.cut && end_time(chunk, type, record->body) > source->start)
-    source_cover(source, end_time(chunk, type, record->body));
-  if (type->id < USUAL_IDS && !type->schema->wanted && !is_notice && !chunk->header.cut)
-    counts[type->id] = &type->schema->count;
-  type->schema->count++;
-  return !type->schema->wanted || list_event(chunk, type, record);
-}
-
-/* Nearly every record is an event that nobody wants, of a type that was met before. */
-static Cursor count_unwanted(Cursor ahead, uint64_t *const counts[USUAL_IDS]) {
-  for (;;) {
-    Cursor next = ahead;
-    Cursor body = jfr_record(&next);
-    uint64_t id = jfr_varint(&body);
-    if (body.failed || id >= USUAL_IDS || !counts[id])
-      return ahead;
-    ++*counts[id];
-    ahead.at = next.at;
-  }
-}
-
-static bool read_records(JfrChunk *chunk) {
-  uint64_t *counts[USUAL_IDS] = {0};
-  JfrWalk walk = walk_from(chunk, JFR_HEADER_SIZE);
-  for (JfrRecord record; jfr_walk_next(&walk, &record);) {
-    if (!read_record(chunk, &record, jfr_walk_offset(&walk, record.start), counts))
-      return false;
-    walk.ahead = count_unwanted(walk.ahead, counts);
-  }
-  uint64_t reached = jfr_walk_offset(&walk, walk.ahead.at);
-  return reached == walk.end || damaged(chunk, reached, "a record's size is impossible");
-}
-
-bool jfr_chunk_load(JfrChunk *chunk, JfrFile *file, const JfrHeader *header) {
+bool jfr_chunk_begin(JfrChunk *chunk, JfrFile *file, const JfrHeader *header, bool in_background) {
   jfr_metadata_free(&chunk->metadata);
   chunk->file = file;
   chunk->header = *header;
   chunk->bytes.count = chunk->entries.count = chunk->notices.count = chunk->taken = 0;
+  chunk->undescribed = 0;
   if (header->cut) {
     salvage(chunk);
     if (!chunk->header.metadata)
-      return !error_failed(&file->source->recording->error);
+      return report_fault(chunk);
   }
-  return read_types(chunk) && read_records(chunk) && jfr_read_notices(chunk) &&
-         (jfr_order(&chunk->entries, &chunk->spare) || source_no_memory(file->source));
+  if (!read_types(chunk))
+    return false;
+  for (size_t i = 0; i < chunk->metadata.types.count; i++) {
+    JfrType *type = &chunk->metadata.types.items[i];
+    if (type->is_event && !jfr_recognise(chunk, type))
+      return false;
+    /* Whether a type is wanted is known only once it is declared. */
+    type->listed = file->subscribed && (!type->schema || type->schema->wanted);
+  }
+  chunk->in_background =
+      in_background && header->size >= WORTH_A_THREAD && thread_start(&chunk->thread, sift, chunk);
+  if (!chunk->in_background)
+    jfr_sift(chunk);
+  return true;
+}
+
+static void await(JfrChunk *chunk) {
+  if (chunk->in_background)
+    pthread_join(chunk->thread, NULL);
+  chunk->in_background = false;
+}
+
+static const JfrType *type_at(const JfrChunk *chunk, uint32_t offset, Cursor *body) {
+  Cursor records = jfr_chunk_at(chunk, offset);
+  *body = jfr_record(&records);
+  return map_get_pointer(&chunk->metadata.by_id, jfr_varint(body));
+}
+
+static void drop_unwanted(JfrChunk *chunk) {
+  size_t count = 0;
+  Cursor body;
+  for (size_t i = 0; i < chunk->entries.count; i++)
+    if (type_at(chunk, chunk->entries.items[i].offset, &body)->schema->wanted)
+      chunk->entries.items[count++] = chunk->entries.items[i];
+  chunk->entries.count = count;
+}
+
+bool jfr_chunk_complete(JfrChunk *chunk) {
+  Source *source = chunk->file->source;
+  await(chunk);
+  if (!report_fault(chunk))
+    return false;
+  bool listed_unwanted = false;
+  for (size_t i = 0; i < chunk->metadata.types.count; i++) {
+    JfrType *type = &chunk->metadata.types.items[i];
+    if (!type->count)
+      continue;
+    if (!jfr_declare(chunk, type))
+      return false;
+    type->schema->count += chunk->file->subscribed ? type->count : 0;
+    listed_unwanted |= type->listed && !type->schema->wanted;
+  }
+  if (listed_unwanted)
+    drop_unwanted(chunk);
+  if (chunk->undescribed)
+    source_warn(source, "events of a type that the file does not describe are counted as lost");
+  source->lost += chunk->undescribed;
+  source_cover(source, chunk->header.end);
+  return jfr_read_notices(chunk);
 }
 
 bool jfr_chunk_take(JfrChunk *chunk, Event *event) {
   JfrEntry entry = chunk->entries.items[chunk->taken++];
-  Cursor records = jfr_chunk_at(chunk, entry.offset);
-  Cursor body = jfr_record(&records);
-  const JfrType *type = map_get_pointer(&chunk->metadata.by_id, jfr_varint(&body));
+  Cursor body;
+  const JfrType *type = type_at(chunk, entry.offset, &body);
+  chunk->fields[0] = body;
+  chunk->fields_found = 1;
   *event = event_blank(type->schema);
   event->time = entry.time;
   event->pid = chunk->pid;
@@ -165,7 +151,7 @@ bool jfr_chunk_take(JfrChunk *chunk, Event *event) {
   event->record = type;
   if (!type->thread)
     return true;
-  jfr_seek(&body, type, type->thread);
+  body = jfr_event_field(type, type->thread);
   const JfrThread *thread = jfr_thread(chunk, jfr_item(chunk, &body, type->thread));
   if (thread) {
     event->tid = thread->tid;
@@ -175,7 +161,9 @@ bool jfr_chunk_take(JfrChunk *chunk, Event *event) {
 }
 
 void jfr_chunk_free(JfrChunk *chunk) {
+  await(chunk);
   jfr_metadata_free(&chunk->metadata);
+  array_free(&chunk->window);
   array_free(&chunk->bytes);
   array_free(&chunk->entries);
   array_free(&chunk->spare);

@@ -1,14 +1,20 @@
 /* What is kept of a chunk: its types and constants, and its wanted events by their ends. */
 #pragma once
 
+#include <pthread.h>
+
 #include "base/intern.h"
 #include "sources/jfr/directory.h"
 #include "sources/jfr/metadata.h"
+#include "sources/jfr/records.h"
+
+enum { JFR_REMEMBERED_FIELDS = 16 };
 
 /* What the chunks of a file share. */
 typedef struct JfrFile {
   Source *source;
-  Bytes window;
+  int descriptor;
+  bool subscribed;  /* until then, chunks are read only to declare their events */
   Interner layouts; /* each has its Schema attached */
   int32_t pid;      /* the latest that a chunk gave */
 } JfrFile;
@@ -31,11 +37,25 @@ struct JfrChunk {
   JfrEntries spare; /* for sorting */
   size_t taken;
   ARRAY(uint32_t) notices; /* offsets of the events that tell about the file */
+  uint64_t undescribed;    /* events whose type the metadata lacks */
+
+  Bytes window;
+  JfrFault fault;
+  bool in_background;
+  pthread_t thread;
+
+  /* Where the first fields of the event that was taken last begin. */
+  Cursor fields[JFR_REMEMBERED_FIELDS];
+  size_t fields_found;
 };
 
-/* Reads a chunk, declares and counts its events, and lists those that are wanted. A cut chunk
- * whose metadata is lost has no types and no events. */
-bool jfr_chunk_load(JfrChunk *chunk, JfrFile *file, const JfrHeader *header);
+/* Reads a chunk's types and sifts its records, perhaps on a second thread. A cut chunk whose
+ * metadata is lost has no types and no events. */
+bool jfr_chunk_begin(JfrChunk *chunk, JfrFile *file, const JfrHeader *header, bool in_background);
+/* Declares and counts the chunk's events. Before this, nothing else may use the chunk. */
+bool jfr_chunk_complete(JfrChunk *chunk);
+/* Starts a walk at an offset in the chunk. */
+JfrWalk jfr_chunk_walk(JfrChunk *chunk, uint64_t offset);
 /* Takes the next of `entries`. */
 bool jfr_chunk_take(JfrChunk *chunk, Event *event);
 void jfr_chunk_free(JfrChunk *chunk);

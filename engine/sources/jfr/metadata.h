@@ -47,8 +47,10 @@ typedef struct JfrField {
 } JfrField;
 
 struct JfrType {
-  /* Of an event type; set when it is declared. */
-  Schema *schema;
+  /* Of an event type. */
+  Schema *schema; /* NULL until it is declared */
+  uint64_t count;
+  bool listed; /* its events are kept for delivery */
   JfrChunk *chunk;
   const JfrField *thread;
   const JfrField *stack;

@@ -19,7 +19,7 @@ static bool read_setting(JfrChunk *chunk, JfrPlace event) {
     return true;
   int64_t id = jfr_integer(jfr_member(chunk, event, "id"), -1);
   JfrType *type = map_get_pointer(&chunk->metadata.by_id, (uint64_t)id);
-  return !type || !type->is_event || type->schema || jfr_declare(chunk, type);
+  return !type || !type->is_event || jfr_declare(chunk, type);
 }
 
 bool jfr_read_notices(JfrChunk *chunk) {

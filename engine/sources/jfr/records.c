@@ -1,5 +1,8 @@
 #include "sources/jfr/records.h"
 
+#include <errno.h>
+#include <unistd.h>
+
 enum { WINDOW_SIZE = 128 * 1024 };
 
 bool jfr_walk_refill(JfrWalk *walk) {
@@ -13,11 +16,19 @@ bool jfr_walk_refill(JfrWalk *walk) {
     return false;
 
   Bytes *window = walk->window;
-  *walk = jfr_walk(walk->source, window, offset, walk->end);
+  window->count = 0;
+  walk->window_offset = offset;
+  walk->ahead = cursor_over(NULL, 0, true);
   if (!array_reserve(window, size))
-    return source_no_memory(walk->source);
-  window->count = reader_read_at(walk->source->reader, offset, window->items, (size_t)size);
+    return jfr_fault(walk->fault, JFR_NO_MEMORY, offset, NULL);
+  for (size_t done = 0; done < size;) {
+    ssize_t got =
+        pread(walk->descriptor, window->items + done, (size_t)size - done, (off_t)(offset + done));
+    if (got == 0 || (got < 0 && errno != EINTR))
+      return jfr_fault(walk->fault, JFR_UNREADABLE, offset + done, NULL);
+    done += got > 0 ? (size_t)got : 0;
+  }
+  window->count = (size_t)size;
   walk->ahead = cursor_over(window->items, window->count, true);
-  return window->count == size ||
-         source_fail(walk->source, offset, "the file shrank while it was being read");
+  return true;
 }

@@ -1,8 +1,27 @@
 /* Walks a chunk's records through a window that fits the CPU's cache. */
 #pragma once
 
-#include "core/source.h"
+#include "base/array.h"
 #include "sources/jfr/wire.h"
+
+/* The type ids of records that are no events. */
+enum { JFR_METADATA, JFR_CHECKPOINT };
+
+typedef enum JfrFaultKind { JFR_SOUND, JFR_NO_MEMORY, JFR_BAD_BYTES, JFR_UNREADABLE } JfrFaultKind;
+
+typedef struct JfrFault {
+  JfrFaultKind kind;
+  uint64_t offset;
+  const char *what; /* of JFR_BAD_BYTES */
+} JfrFault;
+
+/* The first fault stays. Returns false. */
+static inline bool jfr_fault(JfrFault *fault, JfrFaultKind kind, uint64_t offset,
+                             const char *what) {
+  if (fault->kind == JFR_SOUND)
+    *fault = (JfrFault){kind, offset, what};
+  return false;
+}
 
 typedef struct JfrRecord {
   const uint8_t *start; /* of its size; the bytes last until the next record is taken */
@@ -11,17 +30,13 @@ typedef struct JfrRecord {
 } JfrRecord;
 
 typedef struct JfrWalk {
-  Source *source;
+  int descriptor;
+  JfrFault *fault;
   Bytes *window;
   uint64_t window_offset; /* in the file, as is `end` */
   uint64_t end;
   Cursor ahead;
 } JfrWalk;
-
-static inline JfrWalk jfr_walk(Source *source, Bytes *window, uint64_t offset, uint64_t end) {
-  window->count = 0;
-  return (JfrWalk){source, window, offset, end, cursor_over(window->items, 0, true)};
-}
 
 /* The file offset of a byte in the window. */
 static inline uint64_t jfr_walk_offset(const JfrWalk *walk, const uint8_t *byte) {
@@ -31,7 +46,7 @@ static inline uint64_t jfr_walk_offset(const JfrWalk *walk, const uint8_t *byte)
 /* Moves the window so that it holds the next record, if that is whole. */
 bool jfr_walk_refill(JfrWalk *walk);
 
-/* False at the end, at a record that is not whole, and with the error set. */
+/* False at the end, at a record that is not whole, and after a fault. */
 static inline bool jfr_walk_next(JfrWalk *walk, JfrRecord *record) {
   do {
     Cursor ahead = walk->ahead;

@@ -6,8 +6,7 @@
 static Value read_field(const Event *event, const Field *field) {
   const JfrType *type = event->record;
   const JfrField *described = &type->fields[field->offset];
-  Cursor cursor = cursor_over(event->payload, event->size, true);
-  jfr_seek(&cursor, type, described);
+  Cursor cursor = jfr_event_field(type, described);
   Value value = jfr_value(type->chunk, &cursor, described);
   if (cursor.failed)
     source_warn(type->chunk->file->source, "a %s event is damaged, so some of its fields are nil",
@@ -19,8 +18,7 @@ static const Stack *read_stack(const Event *event) {
   const JfrType *type = event->record;
   if (!type->stack)
     return NULL;
-  Cursor cursor = cursor_over(event->payload, event->size, true);
-  jfr_seek(&cursor, type, type->stack);
+  Cursor cursor = jfr_event_field(type, type->stack);
   return jfr_stack(type->chunk, jfr_item(type->chunk, &cursor, type->stack));
 }
 
@@ -54,7 +52,7 @@ static const JfrField *find_reference(const JfrType *type, const char *name) {
   return field && !field->array && field->type->encoding == JFR_STRUCT ? field : NULL;
 }
 
-bool jfr_declare(JfrChunk *chunk, JfrType *type) {
+static bool find_schema(JfrChunk *chunk, JfrType *type, bool declare) {
   Source *source = chunk->file->source;
   Field *fields = arena_alloc(&chunk->metadata.arena, type->field_count, sizeof *fields);
   if (!fields)
@@ -67,14 +65,22 @@ bool jfr_declare(JfrChunk *chunk, JfrType *type) {
   if (!layout)
     return source_no_memory(source);
   void **shared = interned_attachment(layout);
-  if (!*shared)
+  if (!*shared && declare)
     *shared = source_declare(source, &description);
   type->schema = *shared;
+  return type->schema || !declare;
+}
+
+bool jfr_recognise(JfrChunk *chunk, JfrType *type) {
   type->chunk = chunk;
   type->has_duration = type->field_count > 1 && strcmp(type->fields[1].name, "duration") == 0;
   type->stack = find_reference(type, "stackTrace");
   type->thread = find_reference(type, "sampledThread");
   if (!type->thread)
     type->thread = find_reference(type, "eventThread");
-  return type->schema != NULL;
+  return find_schema(chunk, type, false);
+}
+
+bool jfr_declare(JfrChunk *chunk, JfrType *type) {
+  return type->schema || find_schema(chunk, type, true);
 }

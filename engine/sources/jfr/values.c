@@ -53,6 +53,20 @@ void jfr_seek(Cursor *cursor, const JfrType *type, const JfrField *field) {
   *cursor = local;
 }
 
+Cursor jfr_event_field(const JfrType *type, const JfrField *field) {
+  JfrChunk *chunk = type->chunk;
+  size_t index = (size_t)(field - type->fields);
+  if (index < chunk->fields_found)
+    return chunk->fields[index];
+  Cursor cursor = chunk->fields[chunk->fields_found - 1];
+  for (size_t next = chunk->fields_found; next <= index; next++) {
+    skip_field(&cursor, &type->fields[next - 1], 0);
+    if (next < JFR_REMEMBERED_FIELDS)
+      chunk->fields[chunk->fields_found++] = cursor;
+  }
+  return cursor;
+}
+
 static JfrPlace find_constant(const JfrChunk *chunk, JfrType *type, Cursor *key) {
   uint64_t offset = map_get(&type->pool, jfr_varint(key));
   if (!offset || key->failed)
@@ -77,7 +91,7 @@ JfrPlace jfr_member(const JfrChunk *chunk, JfrPlace owner, const char *name) {
 }
 
 /* Negative numbers are written as their bits, so each is narrowed to its type. */
-static int64_t read_integer(Cursor *cursor, JfrEncoding encoding, bool is_unsigned) {
+static inline int64_t read_integer(Cursor *cursor, JfrEncoding encoding, bool is_unsigned) {
   uint64_t bits = encoding == JFR_BYTE ? cursor_u8(cursor) : jfr_varint(cursor);
   unsigned spare = encoding == JFR_LONG   ? 0
                    : encoding == JFR_INT  ? 32
@@ -119,7 +133,7 @@ Value jfr_text(const JfrChunk *chunk, JfrPlace place) {
   return value_nil();
 }
 
-static Value in_unit(const JfrChunk *chunk, const JfrField *field, int64_t amount) {
+static inline Value in_unit(const JfrChunk *chunk, const JfrField *field, int64_t amount) {
   if (field->unit != UNIT_NS && field->unit != UNIT_TIME)
     return value_integer(amount);
   if (amount == INT64_MIN) /* JFR's "not applicable" */
@@ -132,6 +146,11 @@ static Value in_unit(const JfrChunk *chunk, const JfrField *field, int64_t amoun
   else if (__builtin_mul_overflow(amount, field->ns_per_unit, &ns))
     ns = amount > 0 ? INT64_MAX : -INT64_MAX;
   return value_integer(ns);
+}
+
+static inline Value decode_integer(const JfrChunk *chunk, Cursor *cursor, const JfrField *field) {
+  int64_t integer = read_integer(cursor, field->type->encoding, field->is_unsigned);
+  return cursor->failed ? value_nil() : in_unit(chunk, field, integer);
 }
 
 typedef struct Decoder {
@@ -172,10 +191,8 @@ static Value decode_struct(Decoder *decoder, JfrPlace place, unsigned depth) {
 
 static Value decode_item(Decoder *decoder, Cursor *cursor, const JfrField *field, unsigned depth) {
   JfrEncoding encoding = field->type->encoding;
-  if (!field->pooled && encoding >= JFR_CHAR) {
-    int64_t integer = read_integer(cursor, encoding, field->is_unsigned);
-    return cursor->failed ? value_nil() : in_unit(decoder->chunk, field, integer);
-  }
+  if (!field->pooled && encoding >= JFR_CHAR)
+    return decode_integer(decoder->chunk, cursor, field);
   JfrPlace place = jfr_item(decoder->chunk, cursor, field);
   if (!place.type)
     return value_nil();
@@ -191,8 +208,7 @@ static Value decode_item(Decoder *decoder, Cursor *cursor, const JfrField *field
   case JFR_DOUBLE:
     return value_real(cursor_f64(&place.cursor));
   default:
-    return in_unit(decoder->chunk, field,
-                   read_integer(&place.cursor, encoding, field->is_unsigned));
+    return decode_integer(decoder->chunk, &place.cursor, field);
   }
 }
 
@@ -209,6 +225,12 @@ static Value decode_field(Decoder *decoder, Cursor *cursor, const JfrField *fiel
 }
 
 Value jfr_value(const JfrChunk *chunk, Cursor *cursor, const JfrField *field) {
+  JfrType *type = field->type;
+  if (!field->array && !field->pooled && type->encoding >= JFR_CHAR)
+    return decode_integer(chunk, cursor, field);
+  if (!field->array && field->pooled && type->role == JFR_WRAPPER && !type->fields->array &&
+      type->fields->type->encoding == JFR_STRING)
+    return jfr_text(chunk, find_constant(chunk, type, cursor));
   Decoder decoder = {.chunk = chunk};
   return decode_field(&decoder, cursor, field, 0);
 }

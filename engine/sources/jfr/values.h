@@ -12,6 +12,8 @@ typedef struct JfrPlace {
 void jfr_skip(Cursor *cursor, const JfrType *type);
 /* Steps from the start of a struct to one of its fields. */
 void jfr_seek(Cursor *cursor, const JfrType *type, const JfrField *field);
+/* Where a field begins in the event, of this type, that was last taken from its chunk. */
+Cursor jfr_event_field(const JfrType *type, const JfrField *field);
 /* Steps over one item of a field and returns where its value is. */
 JfrPlace jfr_item(const JfrChunk *chunk, Cursor *cursor, const JfrField *field);
 JfrPlace jfr_member(const JfrChunk *chunk, JfrPlace owner, const char *name);

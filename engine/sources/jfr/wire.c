@@ -68,10 +68,12 @@ static bool transcode(Cursor units, JfrStringTag tag, Arena *arena, Value *text)
 }
 
 static bool is_ascii(Cursor units) {
-  uint8_t bits = 0;
+  uint64_t bits = 0;
+  while (cursor_left(&units) >= sizeof bits)
+    bits |= cursor_u64(&units);
   while (cursor_left(&units))
     bits |= cursor_u8(&units);
-  return bits < 0x80;
+  return !(bits & UINT64_C(0x8080808080808080));
 }
 
 bool jfr_read_string(Cursor *cursor, Arena *arena, Value *text) {

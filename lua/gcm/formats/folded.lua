@@ -4,23 +4,23 @@ local text = require "gcm.text"
 
 ---@type gcm.Writer
 return function(result, write, options)
-	local tables, why = stacks_of(result, options)
-	if not tables then
-		return why
-	end
-	---@type table<string, number>
-	local values = {}
-	for _, stacks in ipairs(tables) do
-		for _, row in ipairs(stacks.rows) do
-			local names = { tables[2] and stacks.declaration.name }
-			for _, frame in ipairs(row.frames) do
-				names[#names + 1] = text.printable(tostring(frame)):gsub(";", ":")
-			end
-			local line = names[1] and table.concat(names, ";") or "[no stack]"
-			values[line] = (values[line] or 0) + row.value
-		end
-	end
-	for _, line in ipairs(text.sorted_keys(values)) do
-		write(("%s %s\n"):format(line, math.tointeger(values[line]) or ("%f"):format(values[line])))
-	end
+  local tables, why = stacks_of(result, options)
+  if not tables then
+    return why
+  end
+  ---@type table<string, number>
+  local values = {}
+  for _, stacks in ipairs(tables) do
+    for _, row in ipairs(stacks.rows) do
+      local names = { tables[2] and stacks.declaration.name }
+      for _, frame in ipairs(row.frames) do
+        names[#names + 1] = text.printable(tostring(frame)):gsub(";", ":")
+      end
+      local line = names[1] and table.concat(names, ";") or "[no stack]"
+      values[line] = (values[line] or 0) + row.value
+    end
+  end
+  for _, line in ipairs(text.sorted_keys(values)) do
+    write(("%s %s\n"):format(line, math.tointeger(values[line]) or ("%f"):format(values[line])))
+  end
 end

@@ -29,9 +29,22 @@ end
 ---@param cell gcm.Cell
 ---@return integer[] buckets by their value
 local function in_order(cell)
-  local order = {}
-  for bucket in pairs(cell.buckets or {}) do
-    order[#order + 1] = bucket >= SIGN and SIGN - 1 - bucket or bucket
+  local buckets, order, count, lowest, highest = cell.buckets or {}, {}, 0, SIGN, 0
+  for bucket in pairs(buckets) do
+    count = count + 1
+    order[count] = bucket >= SIGN and SIGN - 1 - bucket or bucket
+    lowest, highest = bucket < lowest and bucket or lowest, bucket > highest and bucket or highest
+  end
+  -- Where buckets lie close together, trying each is faster than sorting.
+  if highest < SIGN and highest - lowest < 16 * count then
+    count = 0
+    for bucket = lowest, highest do
+      if buckets[bucket] then
+        count = count + 1
+        order[count] = bucket
+      end
+    end
+    return order
   end
   table.sort(order)
   for i, place in ipairs(order) do
@@ -87,9 +100,9 @@ end
 ---@param unit? string
 ---@return {from: number, to: number, count: integer}[]
 function histogram.bars(cell, unit)
-  local bars, bar = {}, nil
+  local bars, bar, value, surely_below = {}, nil, 0, 0
   for _, bucket in ipairs(in_order(cell)) do
-    local value = middle(bucket, cell)
+    value = bucket < surely_below and value or middle(bucket, cell)
     if value <= 0 then
       bar = bar or { from = value, to = 0, count = 0 }
       bars[1] = bar
@@ -98,6 +111,7 @@ function histogram.bars(cell, unit)
       local from, to = range_of(bar and bar.to > 0 and bar.to * 1.001 or value, unit)
       bar = { from = math.tointeger(from) or from, to = math.tointeger(to) or to, count = 0 }
       bars[#bars + 1] = bar
+      surely_below = string.unpack("i8", string.pack("d", math.max(to - 1, 0))) >> BUCKET_SHIFT
     end
     bars[#bars].count = bars[#bars].count + cell.buckets[bucket]
   end

@@ -1,0 +1,110 @@
+#include "sources/jfr/sift.h"
+
+#include "sources/jfr/order.h"
+#include "sources/jfr/values.h"
+
+enum { USUAL_IDS = 1024 };
+
+static bool no_memory(JfrChunk *chunk) {
+  return jfr_fault(&chunk->fault, JFR_NO_MEMORY, 0, NULL);
+}
+
+static bool damaged(JfrChunk *chunk, uint64_t offset, const char *what) {
+  return jfr_fault(&chunk->fault, JFR_BAD_BYTES, offset, what);
+}
+
+/* Copies a record to the end of chunk->bytes, and says where. */
+static bool keep(JfrChunk *chunk, const JfrRecord *record, uint32_t *kept) {
+  *kept = (uint32_t)chunk->bytes.count;
+  return bytes_append(&chunk->bytes, record->start, (size_t)(record->body.end - record->start)) ||
+         no_memory(chunk);
+}
+
+/* Notes where each constant is. Pools have no length, so all must be stepped through. */
+static bool read_checkpoint(JfrChunk *chunk, const JfrRecord *record, uint64_t offset) {
+  uint32_t kept;
+  if (!keep(chunk, record, &kept))
+    return false;
+  Cursor body = jfr_chunk_at(chunk, kept + (size_t)(record->body.at - record->start));
+  for (int i = 0; i < 3; i++)
+    jfr_varint(&body); /* start, duration, distance to the previous one */
+  cursor_u8(&body);    /* why it was written */
+  for (size_t pools = jfr_count(&body); pools; pools--) {
+    JfrType *type = map_get_pointer(&chunk->metadata.by_id, jfr_varint(&body));
+    size_t count = jfr_count(&body);
+    if (!type && count)
+      return damaged(chunk, offset, "a constant pool is of an unknown type");
+    for (; count && !body.failed; count--) {
+      uint64_t key = jfr_varint(&body);
+      if (!map_put(&type->pool, key, (uint64_t)(body.at - chunk->bytes.items)))
+        return no_memory(chunk);
+      jfr_skip(&body, type);
+    }
+  }
+  return !body.failed || damaged(chunk, offset, "a constant pool runs past its record");
+}
+
+/* Every event begins with its start in ticks, and its duration comes next if it has one. */
+static int64_t end_time(const JfrChunk *chunk, const JfrType *type, Cursor body) {
+  uint64_t ticks = jfr_varint(&body);
+  int64_t duration = type->has_duration ? (int64_t)jfr_varint(&body) : 0;
+  return jfr_instant(&chunk->header.clock, time_add((int64_t)ticks, duration > 0 ? duration : 0));
+}
+
+static bool list_event(JfrChunk *chunk, const JfrType *type, const JfrRecord *record) {
+  JfrEntry entry = {.time = end_time(chunk, type, record->body)};
+  return keep(chunk, record, &entry.offset) &&
+         (array_push(&chunk->entries, entry) || no_memory(chunk));
+}
+
+/* Notes in `counts` the types whose further records need only be counted. */
+static bool read_record(JfrChunk *chunk, const JfrRecord *record, uint64_t offset,
+                        uint64_t *counts[USUAL_IDS]) {
+  if (record->type_id <= JFR_CHECKPOINT)
+    return record->type_id == JFR_METADATA || read_checkpoint(chunk, record, offset);
+  JfrType *type = map_get_pointer(&chunk->metadata.by_id, record->type_id);
+  if (!type || !type->is_event) {
+    chunk->undescribed++;
+    return true;
+  }
+  uint32_t kept;
+  bool is_notice = type->role >= JFR_SETTING;
+  if (is_notice && !(keep(chunk, record, &kept) && array_push(&chunk->notices, kept)))
+    return no_memory(chunk);
+  if (chunk->header.cut && end_time(chunk, type, record->body) > chunk->header.end)
+    chunk->header.end = end_time(chunk, type, record->body);
+  if (type->id < USUAL_IDS && !type->listed && !is_notice && !chunk->header.cut)
+    counts[type->id] = &type->count;
+  type->count++;
+  return !type->listed || list_event(chunk, type, record);
+}
+
+/* Nearly every record is an event that nobody wants, of a type that was met before. */
+static Cursor count_unwanted(Cursor ahead, uint64_t *const counts[USUAL_IDS]) {
+  for (;;) {
+    Cursor next = ahead;
+    Cursor body = jfr_record(&next);
+    uint64_t id = jfr_varint(&body);
+    if (body.failed || id >= USUAL_IDS || !counts[id])
+      return ahead;
+    ++*counts[id];
+    ahead.at = next.at;
+  }
+}
+
+static bool read_records(JfrChunk *chunk) {
+  uint64_t *counts[USUAL_IDS] = {0};
+  JfrWalk walk = jfr_chunk_walk(chunk, JFR_HEADER_SIZE);
+  for (JfrRecord record; jfr_walk_next(&walk, &record);) {
+    if (!read_record(chunk, &record, jfr_walk_offset(&walk, record.start), counts))
+      return false;
+    walk.ahead = count_unwanted(walk.ahead, counts);
+  }
+  uint64_t reached = jfr_walk_offset(&walk, walk.ahead.at);
+  return reached == walk.end || damaged(chunk, reached, "a record's size is impossible");
+}
+
+void jfr_sift(JfrChunk *chunk) {
+  if (read_records(chunk) && !jfr_order(&chunk->entries, &chunk->spare))
+    no_memory(chunk);
+}

@@ -76,6 +76,7 @@ typedef struct Reading {
   Binding binding;
   Listener *listener;
   const Field *inputs[IN_COUNT];
+  const char *last_text; /* interned */
 } Reading;
 
 static Value amount(int64_t value) {
@@ -109,9 +110,10 @@ static bool emit(Pauses *stage, const Process *process, const JvmPause *pause) {
   links_identify(&recording->links, &event);
   if (event_is_muted(recording, &event))
     return true;
+  uint64_t seen = 0;
   for (size_t i = 0; i < OUT_COUNT; i++)
-    stage->schema->fields_seen |= (uint64_t)(out[i]->kind != VALUE_NIL)
-                                  << (out[i] - stage->payload);
+    seen |= (uint64_t)(out[i]->kind != VALUE_NIL) << (out[i] - stage->payload);
+  stage->schema->fields_seen |= seen;
   stage->schema->count++;
   stage->schema->type->supplied = true;
   return dispatch_deliver(recording, &event);
@@ -146,16 +148,19 @@ static int64_t integer(const Reading *reading, const Event *event, Input input) 
   return event_integer(reading->listener->stage->recording, event, reading->inputs[input], NO_TIME);
 }
 
-static const char *text(const Reading *reading, const Event *event, Input input) {
+static const char *text(Reading *reading, const Event *event, Input input) {
   Recording *recording = reading->listener->stage->recording;
   const Field *field = reading->inputs[input];
   Value value = field ? event_read(recording, event, field) : value_nil();
   if (value.kind != VALUE_TEXT)
     return NULL;
-  const char *copy = intern(&recording->strings, value.text, value.size);
-  if (!copy)
+  const char *last = reading->last_text;
+  if (last && interned_size(last) == value.size && memcmp(last, value.text, value.size) == 0)
+    return last;
+  reading->last_text = intern(&recording->strings, value.text, value.size);
+  if (!reading->last_text)
     error_no_memory(&recording->error);
-  return copy;
+  return reading->last_text;
 }
 
 static bool has_kernel_trace(const Recording *recording) {
@@ -165,7 +170,7 @@ static bool has_kernel_trace(const Recording *recording) {
   return false;
 }
 
-static bool add_pause(const Reading *reading, const Event *event, Process *process, int64_t start,
+static bool add_pause(Reading *reading, const Event *event, Process *process, int64_t start,
                       int64_t duration) {
   if (start == NO_TIME || duration < 0)
     return true;
@@ -185,8 +190,7 @@ static bool add_pause(const Reading *reading, const Event *event, Process *proce
 }
 
 /* Without jdk.GCPhasePause, a collection tells only the sum of its pauses and the longest. */
-static bool add_summed_pauses(const Reading *reading, const Event *event, Process *process,
-                              int64_t sum) {
+static bool add_summed_pauses(Reading *reading, const Event *event, Process *process, int64_t sum) {
   int64_t start = integer(reading, event, IN_START);
   int64_t longest = integer(reading, event, IN_LONGEST);
   if (longest <= 0 || longest >= sum)
@@ -199,7 +203,7 @@ static bool add_summed_pauses(const Reading *reading, const Event *event, Proces
                    sum - longest);
 }
 
-static bool end_collection(const Reading *reading, const Event *event, Process *process) {
+static bool end_collection(Reading *reading, const Event *event, Process *process) {
   int64_t sum = integer(reading, event, IN_SUM);
   if (sum > 0) {
     process->in_collections = time_add(process->in_collections, sum);
@@ -212,7 +216,7 @@ static bool end_collection(const Reading *reading, const Event *event, Process *
   return true;
 }
 
-static bool absorb(const Reading *reading, const Event *event, Process *process) {
+static bool absorb(Reading *reading, const Event *event, Process *process) {
   switch (reading->listener->raw) {
   case RAW_SAFEPOINT:
     jvm_safepoint_reached(&process->jvm, event->time, integer(reading, event, IN_DURATION));
@@ -231,7 +235,7 @@ static bool absorb(const Reading *reading, const Event *event, Process *process)
 }
 
 static bool handle(Binding *binding, const Event *event) {
-  const Reading *reading = (const Reading *)binding;
+  Reading *reading = (Reading *)binding;
   Pauses *stage = reading->listener->stage;
   Recording *recording = stage->recording;
   Process *process = process_of(stage, event);

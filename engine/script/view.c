@@ -181,10 +181,20 @@ static void review(lua_State *lua, View *view, uint32_t calls) {
   }
 }
 
+static void forget_reads(View *view) {
+  for (size_t i = 0; i < view->count; i++)
+    view->slots[i].reads = 0;
+}
+
 void view_push_event(lua_State *lua, Script *script) {
   Handler *handler = script->handler;
+  /* The first calls are not typical: a table with `top` takes every field until it is full. */
+  if (handler->calls == STRICT_CALLS / 2) {
+    forget_reads(&handler->event);
+    forget_reads(&handler->args);
+  }
   if (handler->calls++ % CALLS_BETWEEN_REVIEWS == STRICT_CALLS && !script->strict) {
-    uint32_t calls = handler->event.table ? CALLS_BETWEEN_REVIEWS : STRICT_CALLS;
+    uint32_t calls = handler->event.table ? CALLS_BETWEEN_REVIEWS : STRICT_CALLS / 2;
     review(lua, &handler->event, calls);
     review(lua, &handler->args, calls);
   }

@@ -220,6 +220,7 @@ static bool link_types(Parser *parser) {
     /* Every value must take a byte or more, which bounds the work that a record can cause. */
     if (!type || (!fields[i].pooled && type->encoding == JFR_STRUCT && !type->field_count))
       return damaged(parser, "has a field of an unknown type");
+    fields[i].is_varint = !fields[i].array && (fields[i].pooled || type->encoding >= JFR_CHAR);
   }
   for (size_t i = 0; i < parser->annotations.count; i++) {
     const Annotation *annotation = &parser->annotations.items[i];

@@ -41,6 +41,7 @@ typedef struct JfrField {
   uint64_t type_id;
   bool pooled; /* written as a key into its type's constant pool */
   bool array;
+  bool is_varint; /* one key or integer, as most fields are */
   bool is_unsigned;
   Unit unit;
   int64_t ns_per_unit; /* of UNIT_NS and UNIT_TIME; 0: the chunk's ticks */

@@ -9,12 +9,22 @@ enum { VALUES_PER_FIELD_LIMIT = 1 << 16 };
 
 static void skip_value(Cursor *cursor, const JfrType *type, unsigned depth);
 
-static inline void skip_field(Cursor *cursor, const JfrField *field, unsigned depth) {
+static void skip_items(Cursor *cursor, const JfrField *field, unsigned depth) {
   for (size_t count = field->array ? jfr_count(cursor) : 1; count && !cursor->failed; count--) {
     if (field->pooled || field->type->encoding >= JFR_CHAR)
       jfr_varint(cursor);
     else
       skip_value(cursor, field->type, depth);
+  }
+}
+
+static inline void skip_field(Cursor *cursor, const JfrField *field, unsigned depth) {
+  if (field->is_varint) {
+    jfr_skip_varint(cursor);
+  } else {
+    Cursor copy = *cursor; /* lets the caller's stay in registers */
+    skip_items(&copy, field, depth);
+    *cursor = copy;
   }
 }
 
@@ -226,11 +236,13 @@ static Value decode_field(Decoder *decoder, Cursor *cursor, const JfrField *fiel
 
 Value jfr_value(const JfrChunk *chunk, Cursor *cursor, const JfrField *field) {
   JfrType *type = field->type;
-  if (!field->array && !field->pooled && type->encoding >= JFR_CHAR)
+  if (field->is_varint && !field->pooled)
     return decode_integer(chunk, cursor, field);
   if (!field->array && field->pooled && type->role == JFR_WRAPPER && !type->fields->array &&
       type->fields->type->encoding == JFR_STRING)
     return jfr_text(chunk, find_constant(chunk, type, cursor));
+  if (!field->array && !field->pooled && type->encoding == JFR_STRING)
+    return jfr_text(chunk, jfr_item(chunk, cursor, field));
   Decoder decoder = {.chunk = chunk};
   return decode_field(&decoder, cursor, field, 0);
 }

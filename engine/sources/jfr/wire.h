@@ -27,6 +27,16 @@ static inline uint64_t jfr_varint(Cursor *cursor) {
   return value | (uint64_t)cursor_u8(cursor) << 56;
 }
 
+/* Times take five to nine bytes, whose end is found at once. */
+static inline void jfr_skip_varint(Cursor *cursor) {
+  Cursor peek = {cursor->at, cursor->end, .big_endian = false};
+  uint64_t last_bytes = ~cursor_u64(&peek) & UINT64_C(0x8080808080808080);
+  if (peek.failed)
+    jfr_varint(cursor);
+  else
+    cursor_skip(cursor, last_bytes ? (unsigned)__builtin_ctzll(last_bytes) / 8 + 1 : 9);
+}
+
 /* A number of items that take a byte or more each, so it cannot exceed what is left. */
 static inline size_t jfr_count(Cursor *cursor) {
   uint64_t count = jfr_varint(cursor);

@@ -1,8 +1,8 @@
 #include "sources/perfdata/ahead.h"
 
-#include <pthread.h>
-#include <signal.h>
 #include <time.h>
+
+#include "base/thread.h"
 
 /* Tiny rounds are gathered, so that the threads seldom wake each other. */
 enum { QUEUE_SIZE = 8, LEAST_BATCH = 1 << 20, NAP_NS = 500000 };
@@ -51,13 +51,7 @@ PerfAhead *perfdata_ahead_start(PerfScanner *scanner) {
   scanner->least_batch = LEAST_BATCH;
   scanner->await_room = await_room;
   scanner->context = ahead;
-  /* The host's signals stay with the host's threads. */
-  sigset_t all, before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  int failure = pthread_create(&ahead->thread, NULL, scan_all, ahead);
-  pthread_sigmask(SIG_SETMASK, &before, NULL);
-  if (!failure)
+  if (thread_start(&ahead->thread, scan_all, ahead))
     return ahead;
   scanner->await_room = NULL;
   free(ahead);

@@ -10,6 +10,7 @@ local text = require "gcm.text"
 ---@field metric gcm.MetricEvaluator
 ---@field by_scope table<integer, table[]>
 ---@field thresholds table<integer, number> a row that sorts behind it cannot reach the top
+---@field floor? number the same for a table that has one scope and the largest rows first
 ---@field column? string that it is sorted by
 ---@field ascending boolean
 ---@field fed boolean
@@ -71,11 +72,19 @@ function Table:add_to(scope, row)
     ordering.keep_top(rows, self.declaration)
     rank = self.column and rows[top][self.column]
     self.thresholds[scope] = type(rank) == "number" and rank or nil
+    local by = self.metric.evaluation.settings.by
+    self.floor = not (self.ascending or by.process or by.iteration or by.window) and self.thresholds[scope]
+      or nil
   end
 end
 
 ---@param row table
 function Table:add(row)
+  local floor = self.floor
+  local rank = floor and row and row[self.column]
+  if type(rank) == "number" and rank < floor then
+    return
+  end
   if type(row) ~= "table" and type(row) ~= "userdata" then
     failure.expect(false, "t:add takes a row, such as {name = value}")
   end
@@ -113,7 +122,7 @@ function Table:collect(scope, origin)
 end
 
 function Table:release()
-  self.by_scope, self.thresholds = {}, {}
+  self.by_scope, self.thresholds, self.floor = {}, {}, nil
 end
 
 return Table

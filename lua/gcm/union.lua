@@ -21,7 +21,7 @@ function union.new(take)
       stretches[key or false] = edges
     end
     local stop, last = start + duration, #edges
-    if last > 0 and last < 4 * REMEMBERED and edges[last] < start then
+    if last > 0 and last < 16 * REMEMBERED and edges[last] < start then
       edges[last + 1] = start
       edges[last + 2] = stop
       return take(start, duration, key)
@@ -43,8 +43,12 @@ function union.new(take)
     end
     table.insert(edges, last + 1, from)
     table.insert(edges, last + 2, to)
-    if #edges > 4 * REMEMBERED then
-      stretches[key or false] = table.move(edges, 2 * REMEMBERED + 1, #edges, 1, {})
+    if #edges > 16 * REMEMBERED then
+      -- In place, since garbage would keep the collector busy.
+      local count, dropped = #edges, #edges - 2 * REMEMBERED
+      for i = 1, count do
+        edges[i] = edges[i + dropped]
+      end
     end
   end
 end

@@ -79,6 +79,21 @@ describe("the JFR source", function()
     assert.same({ "my.B@10", "my.B@20", "my.A@30", "my.A@40" }, order)
   end)
 
+  it("reads large chunks alike with and without a second thread", function()
+    local chunk = jfr.chunk {
+      events = {
+        jfr.pause(1, 100, 7),
+        { "my.Large", at = 1, text = ("x"):rep(1200000) },
+        jfr.pause(2, 50, 9),
+      },
+    }
+    local path = jfr.file(chunk:rep(6))
+    for _, jobs in ipairs({ 1, 2 }) do
+      local result = shell.json("run", "pause", path, "--jobs", jobs)
+      assert.same({ 18, 96 }, { result.inputs[1].events, result.results[1].values["pause.total"].value })
+    end
+  end)
+
   it("turns every encoding of a string into UTF-8", function()
     local function text(bytes)
       return { "my.Text", at = 1, text = jfr.raw("java.lang.String", bytes) }
@@ -136,7 +151,8 @@ describe("the JFR source", function()
   it("ends cleanly on a file cut or overwritten anywhere", function()
     local bytes = shell.read(PROFILE)
     for at = 5, #bytes, #bytes // 11 do
-      for _, broken in ipairs({ bytes:sub(1, at), bytes:sub(1, at) .. ("\255"):rep(9) .. bytes:sub(at + 10) }) do
+      local cut = bytes:sub(1, at)
+      for _, broken in ipairs({ cut, cut .. ("\255"):rep(9) .. bytes:sub(at + 10) }) do
         local ran = shell.gcm("run", "pause", "gc", "phases", "alloc", jfr.file(broken))
         assert(ran.status == 0 or ran.status == 3 and ran.err:find("%.jfr"), at .. ": " .. ran.err)
       end

@@ -14,13 +14,14 @@ local RANKS = { trace = true, log = true, probes = true, none = true }
 ---@type gcm.TextFormat[]
 local formats = {}
 
+---@param name string
 ---@param options table
-local function check_options(options)
+local function check_options(name, options)
   for key, value in pairs(options) do
-    failure.expect(OPTIONS[key], "gcm.source has no option `%s`; it has detect, lines, order and rank", key)
+    failure.expect(OPTIONS[key], "the source %s has no option `%s`; there are detect, lines, order, rank", name, key)
     failure.expect(type(value) == OPTIONS[key], "the option `%s` must be a %s", key, OPTIONS[key])
   end
-  failure.expect(options.detect, "gcm.source needs the option `detect`, a function that recognises a line")
+  failure.expect(options.detect, "the source %s needs the option `detect`, which recognises a line", name)
   failure.expect(RANKS[options.rank or "log"], "the rank of a source is trace, log, probes or none")
   for _, text in ipairs(options.lines or {}) do
     failure.expect(type(text) == "string", "the option `lines` lists plain texts")
@@ -33,7 +34,7 @@ end
 ---@return gcm.TextFormat
 function text_source.define(name, options, build)
   failure.expect(type(options) == "table", "gcm.source takes a name, {detect = ...} and a function")
-  check_options(options)
+  check_options(name, options)
   local format = { kind = "source", name = name, build = build }
   for key in pairs(OPTIONS) do
     format[key] = options[key]

@@ -13,9 +13,7 @@ local DATE = "%d%d%d%d%-%d%d%-%d%dT[%d:.,]+[+-]%d%d:?%d%d"
 local SIZES = "([%d.,]+%u)%->([%d.,]+%u)%(([%d.,]+%u)%)"
 local TIMES = "%[Times: user=([%d.,]+) sys=([%d.,]+), real="
 
-local GENERATIONS = { "DefNew", "ParNew", "PSYoungGen", "Tenured", "CMS", "ParOldGen", "PSOldGen" }
-
--- What may follow "[GC" or "[Full GC" in a pause's record, and not in "[GC Worker Start" or "[GC ref-proc".
+-- What may follow "[GC" or "[Full GC" in a pause's record, as against "[GC ref-proc".
 local OPENINGS = { "^ *$", "^%-%-", "^ *[%d(%[]", "^ pause", "^ remark", "^ cleanup", "^ ?AdaptiveSize" }
 
 ---Where the first record of a pause begins.
@@ -161,7 +159,7 @@ local function read_parts(legacy, inside)
     elseif name then
       local own = part:sub(2, -2):gsub("%b[]", "")
       local before, after, size = match(own, ": " .. SIZES)
-      if before and GENERATIONS[name] then
+      if before then
         log.add_part("space", { name = name, before = bytes[before], after = bytes[after], size = bytes[size] })
       end
       local duration = s:number(match(own, ", ([%d.,]+) secs$"), SECOND)
@@ -292,10 +290,6 @@ local function read_details(legacy)
       log.add_part("phase", { name = name, duration = duration, indent = #indent })
     end
   end, "jvmlog.phase")
-end
-
-for _, name in ipairs(GENERATIONS) do
-  GENERATIONS[name] = true
 end
 
 local LINES = { "[GC", "[Full GC", "[CMS-concurrent-", records.STOPPED, "CommandLine flags: ", "K, used " }

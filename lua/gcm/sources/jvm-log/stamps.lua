@@ -1,5 +1,5 @@
 -- Reads the time, pid and tid of a unified log's lines, and notices when another JVM takes over.
-local decorators = require "gcm.jvmlog.decorators"
+local decorators = require "gcm.sources.jvm-log.decorators"
 
 ---@param s gcm.Source
 ---@param log gcm.jvmlog.Records

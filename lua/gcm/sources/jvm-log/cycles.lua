@@ -1,0 +1,82 @@
+-- The lines about concurrent work.
+local messages = require "gcm.sources.jvm-log.messages"
+
+local find, match = string.find, string.match
+
+local MS, SECOND, ID_SIZE = 1000000, 1000000000, messages.ID_SIZE
+
+---@param unified gcm.jvmlog.Unified
+local function read_concurrent_phases(unified)
+  local s, log = unified.s, unified.log
+  local bytes = log.bytes
+
+  local message = s:template "{}{at}GC({int}) {at}"
+  local function read_concurrent(line, at)
+    if not (log.wants.concurrent or log.wants.begin) then
+      return unified.pass(line)
+    end
+    local from, id, rest = message(line, at - ID_SIZE)
+    if not id or rest ~= at + 2 and rest ~= at - 1 then
+      return
+    end
+    local time = unified.time(line, from)
+    s:cover(time)
+    local text, ms = match(line, "^(.*) ([%d.,]+)ms *$", rest)
+    local duration = s:number(ms, MS)
+    if duration then
+      local name, before, after = match(text, "^(.*) (%d+%u)%->(%d+%u)%(%d+%u%)$")
+      local fields = { time = time, duration = duration, id = id, name = name or text }
+      fields.before, fields.after = bytes[before], bytes[after]
+      log.add("concurrent", fields)
+    elseif not find(line:gsub("%b()", ""), "%d", rest) or find(line, "s%)$") then
+      messages.begin(unified, line, id, from, rest)
+    end
+  end
+  s:on(") Concurrent ", read_concurrent)
+  s:on(": Concurrent ", read_concurrent)
+end
+
+---"Major Collection (Warmup) 28M(11%)->104M(41%) 0.264s", and the stalls of single threads.
+---@param unified gcm.jvmlog.Unified
+local function read_zgc(unified)
+  local s, log = unified.s, unified.log
+  local bytes = log.bytes
+
+  local function read_collection(line, at)
+    local id, from, rest = messages.find_id(line, at)
+    local name, tail = match(line, "^(%a+ Collection %b())(.*)", rest or #line)
+    if not name then
+      return
+    elseif tail == "" then
+      return log.add("trigger", { time = unified.time(line, from), id = id, name = name })
+    end
+    local before, after, seconds = match(tail, "^ (%d+%u)%(%d+%%%)%->(%d+%u)%(%d+%%%) ?([%d.,]*)s? *$")
+    if not before and tail ~= " Aborted" then
+      return s:unreadable()
+    end
+    local fields = { time = unified.time(line, from), duration = s:number(seconds, SECOND), id = id, name = name }
+    fields.before, fields.after = bytes[before], bytes[after]
+    log.add("cycle", fields)
+  end
+  for _, kind in ipairs { "Garbage", "Major", "Minor" } do
+    s:on((") %s Collection ("):format(kind), read_collection)
+  end
+
+  for _, name in ipairs { "Allocation Stall", "Relocation Stall" } do
+    s:on(name .. " (", function(line, at)
+      local thread, ms = match(line, "^%((.*)%) ([%d.,]+)ms *$", at + #name + 1)
+      local duration = s:number(ms, MS)
+      if duration then
+        log.add("stall", { time = unified.time(line, at), duration = duration, name = name, thread = thread })
+      elseif at == 1 or messages.follows_decorators(line, at) then
+        s:unreadable()
+      end
+    end, "jvmlog.stall")
+  end
+end
+
+---@param unified gcm.jvmlog.Unified
+return function(unified)
+  read_concurrent_phases(unified)
+  read_zgc(unified)
+end

@@ -1,0 +1,36 @@
+-- What the readers of a unified log's messages share.
+local messages = {}
+
+-- "GC(id) y" is no longer than this.
+messages.ID_SIZE = 24
+
+---@param line string
+---@param at integer
+---@return boolean
+function messages.follows_decorators(line, at)
+  return line:sub(math.max(1, at - 2), at - 1) == "] "
+end
+
+---The id of the "GC(id) " that ends shortly before `at`, where it begins, and where it ends.
+---@param line string
+---@param at integer
+function messages.find_id(line, at)
+  local from, id, rest = line:match("()GC%((%d+)%) ()", math.max(at - messages.ID_SIZE, 1))
+  return id and math.tointeger(tonumber(id)), from, rest
+end
+
+---@class gcm.jvmlog.Unified
+---@field s gcm.Source
+---@field log gcm.jvmlog.Records
+---@field time fun(line: string, at: integer): integer?
+---@field pass fun(line: string)
+
+---The start line of a pause or a phase, which has only its name.
+---@param unified gcm.jvmlog.Unified
+function messages.begin(unified, line, id, from, rest)
+  if unified.log.wants.begin then
+    unified.log.add("begin", { time = unified.time(line, from), id = id, name = line:sub(rest) })
+  end
+end
+
+return messages

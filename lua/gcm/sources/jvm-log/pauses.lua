@@ -1,0 +1,96 @@
+-- The lines about pauses: their record, their CPU times and their safepoint.
+local messages = require "gcm.sources.jvm-log.messages"
+local records = require "gcm.jvmlog.records"
+
+local byte, find, match = string.byte, string.find, string.match
+
+local MS, ID_SIZE = 1000000, messages.ID_SIZE
+local CLOSING, NINE = byte(")"), byte("9")
+
+---A pause's record ends the line, so one that holds another comes second, under an earlier id: JDK 11
+---runs Serial's full collection inside a young one, and CMS may scavenge inside its remark.
+local function is_around(inner, name, time, duration)
+  if duration < inner.duration then
+    return false
+  elseif find(inner.name, "^Pause Full") then
+    return find(name, "^Pause Young") ~= nil
+  end
+  return name == "Pause Remark" and time and inner.time and inner.time - (time - duration) > 2 * MS
+end
+
+---@param unified gcm.jvmlog.Unified
+local function read_pauses(unified)
+  local s, log, time_of = unified.s, unified.log, unified.time
+  local wants = log.wants
+  local with_sizes = s:template "{}{at}GC({int}) {text} {bytes}->{bytes}({bytes}) {ms}ms{end}"
+  local without_sizes = s:template "{}{at}GC({int}) {text} {ms}ms{end}"
+  local cpu_times = s:template "{}{at}GC({int}) User={s}s Sys={s}s Real="
+
+  local function read_other(line, at)
+    local id, from, rest = messages.find_id(line, at)
+    local text = id and match(line, "^%a?:? ?Pause .*", rest) and line:sub(rest)
+    if not text or find(text, "%([GN]%)") then
+      return -- not the JVM's, or a row of Shenandoah's statistics
+    elseif find(text:gsub("%b()", ""), "^[%a :]*$") and select(2, s:line()) then
+      return messages.begin(unified, line, id, from, rest)
+    end
+    s:unreadable()
+  end
+
+  local function read(line, at)
+    -- A start line ends in its reason, and one that was cut after its sizes in a digit and a unit.
+    local digit, _, last = byte(line, -3, -1)
+    if last == CLOSING and digit > NINE and not wants.begin then
+      return
+    end
+    local from, id, name, before, after, size, duration = with_sizes(line, at - ID_SIZE)
+    if not from then
+      from, id, name, duration = without_sizes(line, at - ID_SIZE)
+      if not from or find(name, "->", 1, true) then
+        return read_other(line, at)
+      end
+    end
+    local time, inner = time_of(line, from), log.held
+    if inner and id < inner.id and is_around(inner, name, time, duration) then
+      inner.nested = true
+    end
+    log.pause(time, duration, id, name, before, after, size)
+  end
+  s:on(") Pause ", read)
+  s:on(": Pause ", read)
+
+  s:on(") User=", function(line, at)
+    local from, id, user, system = cpu_times(line, at - ID_SIZE)
+    local pause = log.held
+    if not id then
+      return messages.find_id(line, at) and s:unreadable()
+    elseif pause and pause.id == id and not pause.user then
+      pause.user, pause.system = user, system
+    else
+      log.add("cpu", { time = time_of(line, from), id = id, user = user, system = system })
+    end
+  end)
+end
+
+---@param unified gcm.jvmlog.Unified
+local function read_safepoints(unified)
+  local s, log = unified.s, unified.log
+  local safepoint = s:template 'Safepoint "{text}", {}Reaching safepoint: {int} ns{} Total: {int} ns'
+  s:on('Safepoint "', function(line, at)
+    local name, wait, duration = safepoint(line, at)
+    if name then
+      log.safepoint(unified.time(line, at), duration, wait, name)
+    elseif find(line, '", Time since', at, true) then
+      s:unreadable()
+    end
+  end)
+  s:on(records.STOPPED, function(line, at)
+    log.stopped(unified.time(line, at), line, at)
+  end)
+end
+
+---@param unified gcm.jvmlog.Unified
+return function(unified)
+  read_pauses(unified)
+  read_safepoints(unified)
+end

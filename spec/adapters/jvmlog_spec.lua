@@ -76,7 +76,8 @@ describe("the JVM log adapter", function()
 
   it("relates a log to the wall clock", function()
     local from = { "--from", "2026-12-25T11:52:46.500Z", "--to", "2026-12-25T11:52:46.520Z" }
-    local result = shell.json("run", "pause", "spec/fixtures/jvmlog/jdk8-g1.log", table.unpack(from)).results[1]
+    local result =
+      shell.json("run", "pause", "spec/fixtures/jvmlog/jdk8-g1.log", table.unpack(from)).results[1]
     assert.equal(77242900, result.values["pause.total"].value)
   end)
 
@@ -102,8 +103,14 @@ describe("the JVM log adapter", function()
 
   it("knows the generations of ZGC and Shenandoah", function()
     local zgc = events("gc.collection", "shape-zgc-minor-inside-major.log")
-    assert.same({ { 8, 0 }, { 7, 2 } }, { pick(zgc[1], "number generation"), pick(zgc[2], "number generation") })
-    assert.equal("Allocation Rate", find(events("gc.pause", "shape-zgc-minor-inside-major.log"), "collection", 8).reason)
+    assert.same(
+      { { 8, 0 }, { 7, 2 } },
+      { pick(zgc[1], "number generation"), pick(zgc[2], "number generation") }
+    )
+    assert.equal(
+      "Allocation Rate",
+      find(events("gc.pause", "shape-zgc-minor-inside-major.log"), "collection", 8).reason
+    )
     assert.equal(0, events("gc.collection", "jdk25-shenandoah-gen.log.gz")[1].generation)
   end)
 
@@ -125,8 +132,14 @@ describe("the JVM log adapter", function()
     local function phase(log, name)
       return pick(find(events("gc.phase", log), "name", name), "level parent concurrent duration")
     end
-    assert.same({ 1, "Pause Young (Normal)", false, 90000 }, phase("jdk25-g1-alldeco.log.gz", "Merge Heap Roots"))
-    assert.same({ 1, "Concurrent Mark", true, 149058000 }, phase("jdk25-g1-alldeco.log.gz", "Concurrent Mark From Roots"))
+    assert.same(
+      { 1, "Pause Young (Normal)", false, 90000 },
+      phase("jdk25-g1-alldeco.log.gz", "Merge Heap Roots")
+    )
+    assert.same(
+      { 1, "Concurrent Mark", true, 149058000 },
+      phase("jdk25-g1-alldeco.log.gz", "Concurrent Mark From Roots")
+    )
     assert.same(
       { 2, "Pause Young > Pause Full", false, 11814000 },
       phase("jdk11-serial-nested.log", "Phase 1: Mark live objects")
@@ -138,7 +151,8 @@ describe("the JVM log adapter", function()
   it("counts no pauses as zero only if the collector was logging", function()
     local quiet = shell.json("run", "pause", shell.file("gc.log", "[0.010s][info][gc] Using G1\n"))
     assert.equal(0, quiet.results[1].values["pause.total"].value)
-    local line = '[1.000s] Safepoint "Cleanup", Time since last: 9 ns, Reaching safepoint: 7 ns, Total: 9 ns\n'
+    local line =
+      '[1.000s] Safepoint "Cleanup", Time since last: 9 ns, Reaching safepoint: 7 ns, Total: 9 ns\n'
     local ran = shell.gcm("run", "pause", shell.file("gc.log", line))
     assert.equal(3, ran.status)
     assert.matches("-Xlog:gc*", ran.err, 1, true)

@@ -6,7 +6,11 @@ local SAMPLE = "spec/fixtures/jvmlog/jdk17-g1.log"
 
 -- The lengths are powers of two, so a total says which pauses it holds.
 local function pause(id)
-  return ("[%d.000s][info][gc] GC(%d) Pause Young (Normal) 9M->1M(64M) %d.000ms\n"):format(id + 1, id, 1 << id)
+  return ("[%d.000s][info][gc] GC(%d) Pause Young (Normal) 9M->1M(64M) %d.000ms\n"):format(
+    id + 1,
+    id,
+    1 << id
+  )
 end
 
 local function append(path, text)
@@ -16,8 +20,12 @@ end
 
 -- A running `gcm watch`; `before` may pipe into it.
 local function start(trace, before)
-  local command = shell.command("watch", "pause", trace, "--every", "50ms", "--count", "600", "--format", "json")
-  local line = ("unset LD_PRELOAD; %s sh -c %s 2>/dev/null"):format(before or "", shell.quote("echo $$; exec " .. command))
+  local command =
+    shell.command("watch", "pause", trace, "--every", "50ms", "--count", "600", "--format", "json")
+  local line = ("unset LD_PRELOAD; %s sh -c %s 2>/dev/null"):format(
+    before or "",
+    shell.quote("echo $$; exec " .. command)
+  )
   local pipe = assert(io.popen(line))
   local watch = { pid = pipe:read("l"), intervals = 0 }
 
@@ -114,7 +122,19 @@ describe("gcm watch", function()
 
   it("replaces a file with each result, and judges budgets on the total", function()
     local path = shell.directory() .. "/latest.json"
-    local ran = shell.gcm("watch", "pause", SAMPLE, "--every", "10ms", "--count", "3", "-o", path, "--budget", "pause.max < 100ms")
+    local ran = shell.gcm(
+      "watch",
+      "pause",
+      SAMPLE,
+      "--every",
+      "10ms",
+      "--count",
+      "3",
+      "-o",
+      path,
+      "--budget",
+      "pause.max < 100ms"
+    )
     assert.equal(1, ran.status)
     local results = json.decode(shell.read(path)).results
     assert.same({ 28, 0 }, { results[1].values["pause.count"].value, results[2].values["pause.count"].value })

@@ -68,7 +68,12 @@ local function check_collections(expected, collections)
   for _, wanted in ipairs(expected.collections or {}) do
     local got = numbered[wanted.number]
     assert.equal(ns(wanted.pause_ms), got.pause)
-    for field, name in pairs { heap_before = "heap_before", heap_after = "heap_after", kind = "name", reason = "reason" } do
+    for field, name in pairs {
+      heap_before = "heap_before",
+      heap_after = "heap_after",
+      kind = "name",
+      reason = "reason",
+    } do
       assert.equal(wanted[field] or got[name], got[name])
     end
   end

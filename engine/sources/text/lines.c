@@ -162,7 +162,7 @@ static LineStep split(LineReader *lines, bool growing, Line *line) {
 
 static void trim(Line *line) {
   static const char bom[] = "\xef\xbb\xbf";
-  while (line->size > 0 && line->text[line->size - 1] == '\r')
+  while (line->size > 0 && (line->text[line->size - 1] == '\r' || !line->text[line->size - 1]))
     line->size--;
   if (line->size >= strlen(bom) && memcmp(line->text, bom, strlen(bom)) == 0) {
     line->text += strlen(bom);

@@ -165,7 +165,10 @@ end
 function watch.run(args)
   local engine <close> = engines.new(args)
   local paths = engines.load_metrics(engine, args.words)
-  console.check(#paths == 1 or nil, "name one file to follow after the metrics, as in `gcm watch pause gc.log`")
+  console.check(
+    #paths == 1 or nil,
+    "name one file to follow after the metrics, as in `gcm watch pause gc.log`"
+  )
   return watch.follow(engine, args, paths[1])
 end
 

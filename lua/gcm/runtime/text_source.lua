@@ -18,7 +18,12 @@ local formats = {}
 ---@param options table
 local function check_options(name, options)
   for key, value in pairs(options) do
-    failure.expect(OPTIONS[key], "the source %s has no option `%s`; there are detect, lines, order, rank", name, key)
+    failure.expect(
+      OPTIONS[key],
+      "the source %s has no option `%s`; there are detect, lines, order, rank",
+      name,
+      key
+    )
     failure.expect(type(value) == OPTIONS[key], "the option `%s` must be a %s", key, OPTIONS[key])
   end
   failure.expect(options.detect, "the source %s needs the option `detect`, which recognises a line", name)

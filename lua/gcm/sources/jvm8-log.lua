@@ -126,7 +126,10 @@ local function take_concurrent(legacy, line)
     local time, id = place(legacy, line, at, false)
     local duration = legacy.s:number(match(rest, "(%d+[.,]%d+) secs$"), SECOND)
     local stem = name:gsub("%-start$", ""):gsub("%-end$", "")
-    legacy.log.add(duration and "concurrent" or "begin", { time = time, duration = duration, id = id, name = stem })
+    legacy.log.add(
+      duration and "concurrent" or "begin",
+      { time = time, duration = duration, id = id, name = stem }
+    )
     return "[]"
   end
   line = line:gsub("()%[GC (concurrent%-[%a-]+)([^][]*)%]", take)
@@ -160,7 +163,10 @@ local function read_parts(legacy, inside)
       local own = part:sub(2, -2):gsub("%b[]", "")
       local before, after, size = match(own, ": " .. SIZES)
       if before then
-        log.add_part("space", { name = name, before = bytes[before], after = bytes[after], size = bytes[size] })
+        log.add_part(
+          "space",
+          { name = name, before = bytes[before], after = bytes[after], size = bytes[size] }
+        )
       end
       local duration = s:number(match(own, ", ([%d.,]+) secs$"), SECOND)
       if duration and log.wants.phase then

@@ -39,5 +39,10 @@ return function(bench)
     end
   end)
   local spent = bench.time(bench.gcm("run", "pause", "--jobs", "1", "--each", folder))
-  print(("pause on %d small JVM logs: %.2f ms each (target: under 3)"):format(SMALL_LOGS, spent.seconds * 1e3 / SMALL_LOGS))
+  print(
+    ("pause on %d small JVM logs: %.2f ms each (target: under 3)"):format(
+      SMALL_LOGS,
+      spent.seconds * 1e3 / SMALL_LOGS
+    )
+  )
 end

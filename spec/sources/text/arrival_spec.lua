@@ -5,10 +5,12 @@ local shell = require "spec.support.shell"
 local function each_line(change)
   return function(text)
     local number = 0
-    return (text:gsub("([^\n]*)\n", function(line)
-      number = number + 1
-      return change(line, number) .. "\n"
-    end))
+    return (
+      text:gsub("([^\n]*)\n", function(line)
+        number = number + 1
+        return change(line, number) .. "\n"
+      end)
+    )
   end
 end
 
@@ -39,6 +41,9 @@ end
 local WAYS = {
   ["with CRLF"] = each_line(function(line)
     return line .. "\r"
+  end),
+  ["with spaces at the ends of lines"] = each_line(function(line)
+    return line .. "  "
   end),
   ["with CR"] = function(text)
     return (text:gsub("\n", "\r"))
@@ -73,7 +78,11 @@ local WAYS = {
     return STAMP .. table.concat(pieces, "\n" .. STAMP)
   end),
   ["as Docker's json-file, in pieces"] = each_line(function(line)
-    return docker(line:sub(1, -9)) .. "\n" .. docker("a warning\n", "stderr") .. "\n" .. docker(line:sub(-8) .. "\n")
+    return docker(line:sub(1, -9))
+      .. "\n"
+      .. docker("a warning\n", "stderr")
+      .. "\n"
+      .. docker(line:sub(-8) .. "\n")
   end),
   ["among an application's output"] = each_line(function(line, number)
     return ("[INFO] request %d: Pause Young 999.000ms caf\xe9\n"):format(number) .. line
@@ -111,15 +120,22 @@ end
 
 describe("a damaged log", function()
   local function pause(id, ending)
-    return ("[%d.000s][info][gc] GC(%d) Pause Young (Allocation Failure) 34M->4M(123M) %s"):format(id + 1, id, ending)
+    return ("[%d.000s][info][gc] GC(%d) Pause Young (Allocation Failure) 34M->4M(123M) %s"):format(
+      id + 1,
+      id,
+      ending
+    )
   end
   local function run(text)
     local report = shell.json("run", "pause", shell.file("gc.log", text))
-    return report.results[1].values["pause.total"].value, report.inputs[1], table.concat(report.warnings, "\n")
+    return report.results[1].values["pause.total"].value,
+      report.inputs[1],
+      table.concat(report.warnings, "\n")
   end
 
   it("counts a record that cannot be read, and names its line", function()
-    local total, input, warnings = run(pause(0, "1.000ms\n") .. pause(1, "2.0#0ms\n") .. pause(2, "4.000ms\n"))
+    local total, input, warnings =
+      run(pause(0, "1.000ms\n") .. pause(1, "2.0#0ms\n") .. pause(2, "4.000ms\n"))
     assert.same({ 5000000, 1 }, { total, input.lost })
     assert.matches("gc.log: 1 record could not be read, and is left out: line 2\n", warnings)
   end)
@@ -131,7 +147,8 @@ describe("a damaged log", function()
   end)
 
   it("names the limit of a line's length", function()
-    local total, input, warnings = run(pause(0, "1.000ms\n") .. pause(1, (" "):rep(2 << 20) .. "2.000ms\n") .. pause(2, "?\n"))
+    local total, input, warnings =
+      run(pause(0, "1.000ms\n") .. pause(1, (" "):rep(2 << 20) .. "2.000ms\n") .. pause(2, "?\n"))
     assert.same({ 1000000, 2 }, { total, input.lost })
     assert.matches("limit of 1048576 bytes", warnings)
     assert.matches("lines 2, 3", warnings)
@@ -139,7 +156,8 @@ describe("a damaged log", function()
 
   it("names the first line of an old record that never ends", function()
     local whole = "2.0: [GC (Allocation Failure)  30K->3K(99K), 0.0010000 secs]\n"
-    local total, input, warnings = run(whole .. "3.000: [GC (Allocation Failure) 3.000: [ParNew\n" .. whole .. "5.000: [GC [Par")
+    local total, input, warnings =
+      run(whole .. "3.000: [GC (Allocation Failure) 3.000: [ParNew\n" .. whole .. "5.000: [GC [Par")
     assert.same({ 2000000, 1, true }, { total, input.lost, input.truncated })
     assert.matches("left out: line 2", warnings)
   end)

@@ -4,12 +4,18 @@ local shell = require "spec.support.shell"
 
 -- Runs gcm on `text` with a format whose function has this body.
 local function gcm_with(body, text, options, ...)
-  local script = shell.file("toy.lua", ([[
+  local script = shell.file(
+    "toy.lua",
+    ([[
     local gcm = require "gcm"
     gcm.source("toy", %s, function(s, detected)
       local emit = s:event("toy.line", { text = "text", n = "count", values = "table" })
       %s
-    end)]]):format(options or '{ lines = { "toy" }, detect = function(line) return line:match("toy (%a+)") end }', body))
+    end)]]):format(
+      options or '{ lines = { "toy" }, detect = function(line) return line:match("toy (%a+)") end }',
+      body
+    )
+  )
   local log = shell.file("toy.log", text)
   return shell.run(("GCM_PATH=%s %s %s"):format(shell.quote(script), shell.command(...), shell.quote(log)))
 end
@@ -82,8 +88,9 @@ describe("a text source", function()
   it("reads numbers and dates exactly", function()
     assert.same(
       { 27033000, -1500, 3, false, false, false, 3600000000000, false },
-      values_of [[s:number("27,033", 1e6), s:number("-1.5", 1000), s:number("2.5"), s:number("1x"), s:number(nil),
-        s:number("99999999999", 1e9), s:date("1970-01-01T03:00:00+0200"), s:date("1970-13-01T00:00:00")]]
+      values_of [[s:number("27,033", 1e6), s:number("-1.5", 1000), s:number("2.5"), s:number("1x"),
+        s:number(nil), s:number("99999999999", 1e9),
+        s:date("1970-01-01T03:00:00+0200"), s:date("1970-13-01T00:00:00")]]
     )
   end)
 
@@ -98,7 +105,8 @@ describe("a text source", function()
   end)
 
   it("refuses a file with the line and the reason", function()
-    local ran = gcm_with('s:on("v2", function() s:fail("version 2 is too new") end)', "toy a\ntoy v2\n", nil, "dump")
+    local ran =
+      gcm_with('s:on("v2", function() s:fail("version 2 is too new") end)', "toy a\ntoy v2\n", nil, "dump")
     assert.equal(3, ran.status)
     assert.matches("toy.log: at line 2: version 2 is too new", ran.err)
   end)

@@ -108,7 +108,10 @@ return gcm.adapter("jvmlog", OPTIONS, function(a)
   if a:wants("gc.stall") then
     a:on("jvmlog.stall", function(e)
       local domain = jvm.domain or e.pid
-      a:emit("gc.stall", { start = e.start, duration = e.duration, name = e.name, runtime = "jvm", domain = domain })
+      a:emit(
+        "gc.stall",
+        { start = e.start, duration = e.duration, name = e.name, runtime = "jvm", domain = domain }
+      )
     end)
   end
 end)

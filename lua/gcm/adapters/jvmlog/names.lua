@@ -84,7 +84,8 @@ names.pauses = memo(function(text)
 end)
 
 -- G1 logs its whole cycle like one more concurrent phase.
-names.WHOLE_CYCLES = { ["Concurrent Cycle"] = true, ["Concurrent Mark Cycle"] = true, ["Concurrent Undo Cycle"] = true }
+names.WHOLE_CYCLES =
+  { ["Concurrent Cycle"] = true, ["Concurrent Mark Cycle"] = true, ["Concurrent Undo Cycle"] = true }
 
 ---Without the uptimes that JDK 11 adds: "Concurrent Mark (2.317s, 2.483s)".
 ---@type table<string, string>

@@ -15,6 +15,7 @@ local function read_concurrent_phases(unified)
     if not (log.wants.concurrent or log.wants.begin) then
       return unified.pass(line)
     end
+    line = messages.trimmed(line)
     local from, id, rest = message(line, at - ID_SIZE)
     if not id or rest ~= at + 2 and rest ~= at - 1 then
       return
@@ -54,12 +55,13 @@ local function read_zgc(unified)
     if not before and tail ~= " Aborted" then
       return s:unreadable()
     end
-    local fields = { time = unified.time(line, from), duration = s:number(seconds, SECOND), id = id, name = name }
+    local fields =
+      { time = unified.time(line, from), duration = s:number(seconds, SECOND), id = id, name = name }
     fields.before, fields.after = bytes[before], bytes[after]
     log.add("cycle", fields)
   end
   for _, kind in ipairs { "Garbage", "Major", "Minor" } do
-    s:on((") %s Collection ("):format(kind), read_collection)
+    messages.on(s, (") %s Collection ("):format(kind), read_collection)
   end
 
   for _, name in ipairs { "Allocation Stall", "Relocation Stall" } do

@@ -10,6 +10,9 @@ local UNIX_MILLIS = 10 ^ 12
 -- A JVM names its collector within this time, and seldom starts as soon after its machine.
 local START_UP = 5 * SECOND
 
+-- The finest and steadiest first.
+local CLOCKS = { "timenanos", "uptimenanos", "nanos", "uptime", "uptimemillis", "date", "timemillis" }
+
 local SHAPES = {
   { kind = "date", pattern = "(%d%d%d%d%-%d%d%-%d%dT[%d:.,+Z-]+)", field = "{date}" },
   { kind = "uptime", pattern = "(%d+[.,]%d+)s", field = "{s}s", scale = SECOND },
@@ -67,7 +70,8 @@ end
 ---@param decorator gcm.jvmlog.Decorator?
 ---@return integer?
 local function value_of(s, decorator)
-  return decorator and (decorator.scale and s:number(decorator.text, decorator.scale) or s:date(decorator.text))
+  return decorator
+    and (decorator.scale and s:number(decorator.text, decorator.scale) or s:date(decorator.text))
 end
 
 ---@param s gcm.Source
@@ -99,7 +103,7 @@ local function template_for(wanted)
 end
 
 ---@class gcm.jvmlog.Layout
----@field read? fun(line: string): integer?, integer?, integer? gives the stamp if there is a clock, then pid and tid or the lone number
+---@field read? fun(line: string): ... gives the stamp, then pid and tid or the lone number
 ---@field clock? string the decorator that gives the times
 ---@field stamp? integer of the line that the layout was learnt from
 ---@field uptime? integer the same
@@ -117,7 +121,7 @@ function decorators.layout(s, line, at, is_first)
   local found = decorators.read(line, at)
   settle_nanos(s, found, is_first)
   local layout, wanted = {}, {}
-  for _, name in ipairs { "timenanos", "uptimenanos", "nanos", "uptime", "uptimemillis", "date", "timemillis" } do
+  for _, name in ipairs(CLOCKS) do
     if not layout.clock and value_of(s, found[name]) then
       layout.clock, layout.stamp = name, value_of(s, found[name])
       wanted[found[name].position] = found[name]

@@ -16,7 +16,7 @@ local function read_spaces(unified)
   end
 
   for _, text in ipairs { "Heap Region Size: ", "Heap region size: " } do
-    s:on(text, function(line, at)
+    messages.on(s, text, function(line, at)
       region = bytes[line:sub(at + #text)]
     end, "jvmlog.space")
   end
@@ -49,7 +49,7 @@ local function read_phases(unified)
       messages.begin(unified, line, s:number(id), from, rest)
     end
   end, "jvmlog.phase")
-  s:on("ms", function(line)
+  messages.on(s, "ms", function(line)
     local from, id, indent, name, ms = match(line, "()GC%((%d+)%) ( *)(%u.*) ([%d.,]+)ms$")
     local duration = s:number(ms, MS)
     -- Other messages end in a time too; they hold further figures.

@@ -25,6 +25,7 @@ local BANNERS = {
 ---@param line string
 ---@return {line: string, at: integer, is_banner: boolean}?
 local function detect(line)
+  line = messages.trimmed(line)
   for _, banner in ipairs(BANNERS) do
     local at = #line - #banner + 1
     if line:sub(at) == banner and (at == 1 or messages.follows_decorators(line, at)) then
@@ -62,7 +63,7 @@ return gcm.source("jvm-log", { lines = LINES, detect = detect, order = order }, 
   read_pauses(unified)
   read_cycles(unified)
   for _, banner in ipairs(BANNERS) do
-    s:on(banner, function(line, at)
+    messages.on(s, banner, function(line, at)
       if (detect(line) or {}).is_banner then
         log.add("start", { time = stamps.banner(line, at), name = line:sub(at + #"Using ") })
       end

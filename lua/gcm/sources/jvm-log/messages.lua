@@ -1,6 +1,8 @@
 -- What the readers of a unified log's messages share.
 local messages = {}
 
+local SPACE = (" "):byte()
+
 -- "GC(id) y" is no longer than this.
 messages.ID_SIZE = 24
 
@@ -9,6 +11,23 @@ messages.ID_SIZE = 24
 ---@return boolean
 function messages.follows_decorators(line, at)
   return line:sub(math.max(1, at - 2), at - 1) == "] "
+end
+
+---@param line string
+---@return string without the spaces that an editor or a terminal may have left at its end
+function messages.trimmed(line)
+  return line:byte(-1) == SPACE and line:match("^.*%S") or line
+end
+
+---Like `s:on`, for handlers that look at a line's end.
+---@param s gcm.Source
+---@param text string
+---@param handler gcm.LineHandler
+---@param only_for? string
+function messages.on(s, text, handler, only_for)
+  s:on(text, function(line, at)
+    handler(messages.trimmed(line), at)
+  end, only_for)
 end
 
 ---The id of the "GC(id) " that ends shortly before `at`, where it begins, and where it ends.
@@ -29,7 +48,8 @@ end
 ---@param unified gcm.jvmlog.Unified
 function messages.begin(unified, line, id, from, rest)
   if unified.log.wants.begin then
-    unified.log.add("begin", { time = unified.time(line, from), id = id, name = line:sub(rest) })
+    local name = messages.trimmed(line):sub(rest)
+    unified.log.add("begin", { time = unified.time(line, from), id = id, name = name })
   end
 end
 

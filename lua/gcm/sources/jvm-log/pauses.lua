@@ -5,10 +5,14 @@ local records = require "gcm.jvmlog.records"
 local byte, find, match = string.byte, string.find, string.match
 
 local MS, ID_SIZE = 1000000, messages.ID_SIZE
-local CLOSING, NINE = byte(")"), byte("9")
+local CLOSING = byte(")")
 
----A pause's record ends the line, so one that holds another comes second, under an earlier id: JDK 11
+---A pause is written as it ends, so one that holds another comes second, under an earlier id: JDK 11
 ---runs Serial's full collection inside a young one, and CMS may scavenge inside its remark.
+---@param inner table
+---@param name string
+---@param time integer?
+---@param duration integer
 local function is_around(inner, name, time, duration)
   if duration < inner.duration then
     return false
@@ -22,7 +26,7 @@ end
 local function read_pauses(unified)
   local s, log, time_of = unified.s, unified.log, unified.time
   local wants = log.wants
-  local with_sizes = s:template "{}{at}GC({int}) {text} {bytes}->{bytes}({bytes}) {ms}ms{end}"
+  local with_sizes = s:template "{}{at}GC({int}) {text} {bytes}->{bytes}({bytes}) {ms}ms"
   local without_sizes = s:template "{}{at}GC({int}) {text} {ms}ms{end}"
   local cpu_times = s:template "{}{at}GC({int}) User={s}s Sys={s}s Real="
 
@@ -38,10 +42,8 @@ local function read_pauses(unified)
   end
 
   local function read(line, at)
-    -- A start line ends in its reason, and one that was cut after its sizes in a digit and a unit.
-    local digit, _, last = byte(line, -3, -1)
-    if last == CLOSING and digit > NINE and not wants.begin then
-      return
+    if byte(line, -1) == CLOSING and not wants.begin and not find(line, "->", at, true) then
+      return -- a start line, which ends in the pause's reason
     end
     local from, id, name, before, after, size, duration = with_sizes(line, at - ID_SIZE)
     if not from then

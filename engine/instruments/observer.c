@@ -129,9 +129,8 @@ bool observer_add_tally(Binding *binding, const Event *event, Tally durations) {
   Feed *feed = (Feed *)binding;
   if (!filter_passes(feed->recording, &feed->filter, event))
     return true;
-  Keys keys = {.count = feed->key_count};
-  for (size_t i = 0; i < keys.count; i++)
-    keys.values[i] = read_key(feed->recording, event, feed->keys[i]);
+  Keys keys;
+  read_keys(feed, event, &keys);
   feed->instrument->fed = true;
   Tally ones = {durations.count, (int64_t)durations.count, 1, 1};
   return cells_add_tally(feed->recording, &feed->instrument->cells, &keys,

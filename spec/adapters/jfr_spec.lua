@@ -1,5 +1,6 @@
 local corpus = require "spec.support.corpus"
 local jfr = require "spec.support.jfr"
+local json = require "dkjson"
 local shell = require "spec.support.shell"
 
 local FIXTURES = "spec/fixtures/jfr/"
@@ -157,6 +158,15 @@ describe("the JFR adapter", function()
       )
     end
     assert.is_true(waits > 5)
+  end)
+
+  it("places pauses on the clock of a kernel trace", function()
+    local expected = json.decode(shell.read(FIXTURES .. "g1-joined.json")).pauses
+    local pauses = shell.dump("gc.pause", FIXTURES .. "g1-joined")
+    assert.equal(#expected, #pauses)
+    for i, wanted in ipairs(expected) do
+      assert.near(wanted.start_monotonic_ns, pauses[i].start, 10000)
+    end
   end)
 
   it("divides the heap into spaces that add up to it", function()

@@ -1,6 +1,7 @@
 #include "host/core.h"
 
 #include "marshal/items.h"
+#include "marshal/json.h"
 
 static const char NAME[] = "gcm.engine";
 
@@ -184,6 +185,7 @@ int luaopen_gcm_core(lua_State *lua) {
                                      {"query", query},         {"measure", host_measure},
                                      {"count", host_count},    {"__close", close_engine},
                                      {"__gc", close_engine},   {NULL, NULL}};
+  luaL_requiref(lua, "gcm.json", luaopen_gcm_json, false);
   luaL_newmetatable(lua, NAME);
   luaL_setfuncs(lua, methods, 0);
   lua_pushvalue(lua, -1);

@@ -28,6 +28,18 @@ function gcm.script(name, source)
   return { name = name, source = source }
 end
 
+---@param action function
+---@param ... any
+---@return any outcome
+---@return string? why not
+local function attempt(action, ...)
+  local done, outcome = pcall(action, ...)
+  if done then
+    return outcome
+  end
+  return nil, tostring(outcome)
+end
+
 ---@param value any
 ---@return any[]
 local function as_list(value)
@@ -94,7 +106,7 @@ end
 ---@return string? why not
 function gcm.run(metrics, traces, options)
   options, traces = options or {}, as_list(traces)
-  local done, outcome = pcall(function()
+  return attempt(function()
     local engine = gcm.engine(metrics, options)
     for _, trace in ipairs(options.join and { traces } or traces) do
       if getmetatable(trace) == EventList then
@@ -105,10 +117,6 @@ function gcm.run(metrics, traces, options)
     end
     return Result.of(engine)
   end)
-  if done then
-    return outcome
-  end
-  return nil, tostring(outcome)
 end
 
 ---Runs a function, or a command given as its words, `warmup` times unmeasured and then
@@ -119,11 +127,30 @@ end
 ---@return gcm.HostResult?
 ---@return string? why not
 function gcm.measure(subject, options)
-  local done, outcome = pcall(require "gcm.host.measure", gcm.engine, subject, options or {})
-  if done then
-    return outcome
+  return attempt(require "gcm.host.measure", gcm.engine, subject, options or {})
+end
+
+---@param side gcm.Result|string
+---@return gcm.Result
+local function as_result(side)
+  if type(side) == "table" then
+    return side
   end
-  return nil, tostring(outcome)
+  local file <close>, why = io.open(side, "rb")
+  local result, wrong = require("gcm.result.saved").read(file and file:read("a") or error(why, 0))
+  return result or error(side .. ": " .. wrong, 0)
+end
+
+---Compares two results, or the files that `--format json` wrote, as `gcm compare` does.
+---@param base gcm.Result|string
+---@param new gcm.Result|string
+---@param options? gcm.CompareOptions
+---@return gcm.Comparison?
+---@return string? why not
+function gcm.compare(base, new, options)
+  return attempt(function()
+    return require "gcm.compare"({ as_result(base) }, { as_result(new) }, options or {})
+  end)
 end
 
 return gcm

@@ -18,7 +18,7 @@ return {
   end,
   run = function(args)
     local engine <close> = engines.new(args)
-    local output <close> = Output.open(args.output)
+    local output <close> = Output.open(args.output, args.traces)
     local write, warnings = output:writer(), {}
     local globs = args.event[1] and table.concat(args.event, "\n") or "*"
     console.check(engine:query("dump", { globs, table.unpack(args.traces) }, function(part)

@@ -19,6 +19,7 @@ local SETTINGS = {
   "jobs",
   "symfs",
   "table",
+  "better",
   "rows",
   "strict",
   "allow-loss",

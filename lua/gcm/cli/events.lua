@@ -69,7 +69,7 @@ return {
   end,
   run = function(args)
     local engine <close> = engines.new(args)
-    local output <close> = Output.open(args.output)
+    local output <close> = Output.open(args.output, args.traces)
     local listing = engines.ask(engine, "events", args.traces)
     if args.format == "json" then
       output:writer()(json.encode(listing, { path = -1, name = -1 }) .. "\n")

@@ -11,6 +11,7 @@ local console = require "gcm.cli.console"
 local COMMANDS = {
   { "run", "evaluate metrics on traces" },
   { "report", "run every shipped metric that a trace can feed" },
+  { "compare", "compare two traces or results, and fail on a regression" },
   { "merge", "total results that were saved with --format state" },
   { "watch", "follow a growing log, with a result per interval" },
   { "record", "record a command or a running process" },

@@ -14,13 +14,15 @@ local BROKEN_PIPE = 32
 
 ---Close it, whatever happens; only `commit` keeps what was written.
 ---@param path? string nil or "-": standard output
+---@param inputs? string[] paths that it must not replace
 ---@return gcm.Output
-function Output.open(path)
+function Output.open(path, inputs)
   if not path or path == "-" then
     return setmetatable({ name = "standard output", file = io.stdout }, Output)
   end
   local output = setmetatable({ name = path }, Output)
   local kind, real = system.resolve(path)
+  output:spare(inputs or {})
   local why
   if kind == "file" or not kind then
     output.destination = real or path
@@ -36,6 +38,18 @@ function Output.open(path)
     )
   end
   return output
+end
+
+---Stops the command if the output would replace one of these files.
+---@param inputs string[]
+function Output:spare(inputs)
+  local kind, real = system.resolve(self.name)
+  for _, path in ipairs(kind == "file" and inputs or {}) do
+    console.check(
+      select(2, system.resolve(path)) ~= real or nil,
+      ("-o would overwrite %s, which is an input"):format(path)
+    )
+  end
 end
 
 ---@param done any

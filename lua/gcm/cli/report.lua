@@ -15,7 +15,7 @@ return {
     local engine <close> = engines.new(args)
     console.check(engine:configure("report"))
     local output <close> = results.prepare(engine, args)
-    traces.read(engine, args.traces, args)
+    traces.read(engine, args.traces, args, output)
     return results.deliver(engine, args, output)
   end,
 }

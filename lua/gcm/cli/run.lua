@@ -34,7 +34,7 @@ return {
       return recorder.measure(engine, args, output)
     end
     console.check(not recorder.is_asked_for(args) or nil, "the flags of recording need a command after `--`")
-    traces.read(engine, paths, args)
+    traces.read(engine, paths, args, output)
     return results.deliver(engine, args, output)
   end,
 }

@@ -2,7 +2,6 @@
 local console = require "gcm.cli.console"
 local engines = require "gcm.cli.engine"
 local results = require "gcm.cli.results"
-local system = require "gcm.system"
 
 local traces = {}
 
@@ -20,7 +19,8 @@ end
 ---@param engine gcm.Engine
 ---@param paths string[]
 ---@param args table
-function traces.read(engine, paths, args)
+---@param output gcm.Output
+function traces.read(engine, paths, args, output)
   for _, directory in ipairs(args.each) do
     local entries = engines.ask(engine, "entries", { directory })
     table.move(entries, 1, #entries, #paths + 1, paths)
@@ -28,13 +28,7 @@ function traces.read(engine, paths, args)
   if not paths[1] then
     console.stop(console.USAGE, "name a trace to read; `-` is standard input")
   end
-  local output = args.output and select(2, system.resolve(args.output))
-  for _, path in ipairs(output and paths or {}) do
-    console.check(
-      select(2, system.resolve(path)) ~= output or nil,
-      ("-o would overwrite the trace %s"):format(path)
-    )
-  end
+  output:spare(paths)
   if args.join or (#paths == 1 and not args.each[1]) then
     console.check(engine:read(paths))
   else

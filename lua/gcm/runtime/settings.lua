@@ -20,6 +20,7 @@ local units = require "gcm.units"
 ---@field iteration? string
 ---@field symfs? string
 ---@field table? string
+---@field better? string
 ---@field counters? string[] what gcm_begin and gcm_count count
 ---@field name? string of the iterations that they make
 ---@field command_to_stderr? boolean
@@ -166,6 +167,11 @@ function SETTERS.counters(all, value)
   local groups, why = require("gcm.runtime.counters.names").parse { value }
   all.counters = groups and (all.counters or {}) or failure.usage("%s", why)
   table.insert(all.counters, value)
+end
+
+function SETTERS.better(all, value)
+  all.better = (value == "lower" or value == "higher") and value
+    or failure.usage("--better takes lower or higher")
 end
 
 function SETTERS.report(all)

@@ -1,0 +1,154 @@
+local Output = require "gcm.cli.output"
+local compare = require "gcm.compare"
+local console = require "gcm.cli.console"
+local engines = require "gcm.cli.engine"
+local formats = require "gcm.formats"
+local saved = require "gcm.result.saved"
+local system = require "gcm.system"
+local text = require "gcm.text"
+local units = require "gcm.units"
+local words = require "gcm.compare.words"
+local writers = require "gcm.compare.writers"
+
+local REGRESSION = 1
+local HEAD_SIZE = 4096
+
+---@param path string
+---@return "result"|"state"|nil kind nil for a trace
+---@return string content
+local function read_if_saved(path)
+  local file <close> = system.resolve(path) == "file" and io.open(path, "rb") or nil
+  local head = file and file:read(HEAD_SIZE) or ""
+  local kind = saved.kind(head)
+  return kind, file and kind and head .. file:read("a") or ""
+end
+
+---Saved results are taken as they are; traces and states are totalled into one more.
+---@param engine gcm.Engine
+---@param side string
+---@param each? boolean
+---@return gcm.Result[]
+local function read_side(engine, side, each)
+  local results, traces, has_state = {}, {}, false
+  for _, path in ipairs(each and engines.ask(engine, "entries", { side }) or { side }) do
+    local kind, content = read_if_saved(path)
+    if kind == "result" then
+      local result, why = saved.read(content)
+      console.check(result and true, ("%s: %s"):format(path, why), console.BAD_INPUT)
+      table.insert(results, result)
+    elseif kind == "state" then
+      console.check(engine:merge(path, content))
+      has_state = true
+    else
+      table.insert(traces, path)
+    end
+  end
+  if traces[1] then
+    console.check((each and engine.read_each or engine.read)(engine, traces))
+  end
+  if traces[1] or has_state then
+    console.check(engine:finish())
+    console.check(engine:walk(function(result)
+      table.insert(results, result)
+    end))
+  end
+  return results
+end
+
+---@param flag string
+---@param given? string
+---@return number?
+local function share(flag, given)
+  local value, unit = units.parse(given or "")
+  local valid = value and value >= 0 and (unit == "ratio" or (not unit and value <= 1))
+  console.check(
+    not given or valid or nil,
+    ("%s takes a share such as 5%% or 0.05, not `%s`"):format(flag, given)
+  )
+  return value
+end
+
+---@param comparison gcm.Comparison
+---@param strict? boolean
+local function conclude(comparison, strict)
+  console.warn(comparison.warnings)
+  local lines = {}
+  for _, change in ipairs(comparison.changes) do
+    lines[#lines + 1] = change.verdict == "worse" and "regression: " .. words.sentence(change) or nil
+  end
+  console.check(not lines[1] or nil, table.concat(lines, "\n     "), REGRESSION)
+  console.check(
+    not (strict and comparison.warnings[1]) or nil,
+    "--strict does not accept these warnings",
+    console.BAD_INPUT
+  )
+end
+
+---@param parser table
+local function define(parser)
+  parser:usage("Usage: gcm compare [METRIC]... BASE NEW [FLAG]...")
+  parser
+    :argument("words", "BASE and NEW are traces, or saved results or states. With no metric, all that fit.")
+    :args("2+")
+  parser:flag("--each", "BASE and NEW are directories with a trace or a result per run.")
+  parser:option("--by", "Take each iteration as a sample."):choices({ "iteration" })
+  parser:option("--warmup", "Leave out the first N iterations or runs."):argname("N")
+  parser:option("--value", "Compare only these values."):count("*"):argname("GLOB")
+  parser:option("--threshold", "The smallest change that counts (default: 10%)."):argname("SHARE")
+  parser:option("--alpha", "The accepted chance of a false alarm (default: 0.05)."):argname("SHARE")
+  parser:flag("--strict", "Exit with status 3 on too few runs, a missing value or a lossy trace.")
+  parser:option("--format", table.concat(text.sorted_keys(writers), ", ") .. "."):argname("NAME")
+  parser:option("-o --output", "Write to this file, whole or not at all."):argname("FILE")
+  engines.define_filters(parser)
+  parser:option("--iteration", "The event, or two, that mark an iteration."):argname("TYPE[,STOP]")
+  engines.define_scripts(parser)
+end
+
+---@type gcm.Command
+return {
+  examples = {
+    "gcm compare base.json new.json --threshold 5%",
+    "gcm compare pause alloc --each base/ new/",
+    "gcm compare base.nettrace new.nettrace --by iteration --warmup 3 -o comparison.md",
+  },
+  define = define,
+  run = function(args)
+    local format = args.format or formats.for_path(args.output)
+    local known = table.concat(text.sorted_keys(writers), ", ")
+    console.check(
+      writers[format] and true,
+      ("a comparison has no format `%s`; there are: %s"):format(format, known)
+    )
+    local options = {
+      values = args.value,
+      threshold = share("--threshold", args.threshold),
+      alpha = share("--alpha", args.alpha),
+    }
+    options.new_name = table.remove(args.words)
+    options.base_name = table.remove(args.words)
+    local engine <close> = engines.new(args)
+    console.check(engine:configure("report"))
+    for _, metric in ipairs(args.words) do
+      console.check(engine:load(metric))
+    end
+    local output <close> = Output.open(args.output, { options.base_name, options.new_name })
+    local base = read_side(engine, options.base_name, args.each)
+    local new = not engines.interrupted_status() and read_side(engine, options.new_name, args.each)
+    if not new or engines.interrupted_status() then
+      return engines.interrupted_status()
+    end
+    local comparison, common = compare(base, new, options), false
+    for _, change in ipairs(comparison.changes) do
+      common = common or change.new ~= nil
+    end
+    console.check(
+      common or nil,
+      ("%s and %s have no value in common to compare"):format(comparison.base, comparison.new),
+      console.BAD_INPUT
+    )
+    local context = { color = output:has_color(), width = output:terminal_width(), base = base, new = new }
+    writers[format](comparison, output:writer(), context)
+    output:commit()
+    conclude(comparison, args.strict)
+  end,
+}

@@ -1,0 +1,6 @@
+local checks = require "gcm.formats.checks"
+
+---@type gcm.Writer
+return function(result, write)
+  checks.tap(checks.of(result), result.warnings, write)
+end

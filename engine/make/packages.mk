@@ -3,7 +3,7 @@ BUILD_NEEDS := cmd:$(firstword $(CC))=gcc cmd:pkg-config=pkg-config cmd:$(LUA)=l
   pc:lua5.4=liblua5.4-dev pc:libtraceevent=libtraceevent-dev pc:libzstd=libzstd-dev \
   pc:zlib=zlib1g-dev pc:jansson=libjansson-dev lua:argparse=lua-argparse
 TEST_NEEDS := cmd:busted=lua-busted lua:dkjson=lua-dkjson cmd:zstd=zstd cmd:xmllint=libxml2-utils \
-  cmd:prove=perl cmd:cmark-gfm=cmark-gfm cmd:script=bsdutils
+  cmd:prove=perl cmd:cmark-gfm=cmark-gfm cmd:script=bsdutils file:/usr/bin/python3=python3
 LINT_NEEDS := cmd:clang-format=clang-format cmd:clang-tidy=clang-tidy cmd:luacheck=lua-check
 
 PKG_CONFIG_NAMES = $(foreach need,$(filter pc:%,$(BUILD_NEEDS)),$(firstword $(subst =, ,$(need:pc:%=%))))

@@ -10,6 +10,6 @@ describe("report.render", function()
     end
     assert.within_budget(function()
       report.render(lines)
-    end, "alloc.bytes/op < 8KiB", { ops = 100 })
+    end, "alloc.bytes/op < 8KiB")
   end)
 end)

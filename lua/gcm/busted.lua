@@ -27,6 +27,18 @@ local function metrics_for(budgets)
   return metrics
 end
 
+---Whether counting a command gives these metrics; the others need a recording.
+---@param metrics string[]
+---@return boolean
+local function are_counted(metrics)
+  for _, metric in ipairs(metrics) do
+    if metric ~= "duration" and metric ~= "counters" and metric ~= "memory" then
+      return false
+    end
+  end
+  return true
+end
+
 ---@param subject any a result, a function, a command's words, a trace's path or gcm.events
 ---@param budgets string[]
 ---@param options table
@@ -34,14 +46,17 @@ end
 local function result_of(subject, budgets, options)
   if type(subject) == "table" and subject.results then
     return subject
-  elseif type(subject) == "function" or (type(subject) == "table" and subject[1]) then
+  end
+  local is_command = type(subject) == "table" and subject[1] ~= nil
+  if type(subject) == "function" or (is_command and are_counted(metrics_for(budgets))) then
     return assert(gcm.measure(subject, options))
   end
   local settings = {}
   for name, value in pairs(options) do
     settings[name] = name ~= "metrics" and value or nil
   end
-  return assert(gcm.run(options.metrics or metrics_for(budgets), { subject }, settings))
+  local metrics = options.metrics or metrics_for(budgets)
+  return assert((is_command and gcm.record or gcm.run)(metrics, subject, settings))
 end
 
 ---@param state table luassert's

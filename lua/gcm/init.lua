@@ -130,6 +130,18 @@ function gcm.measure(subject, options)
   return attempt(require "gcm.host.measure", gcm.engine, subject, options or {})
 end
 
+---Records a command's own processes and evaluates metrics on that, like `gcm run METRIC -- COMMAND`.
+---@param metrics (string|table)[]|string
+---@param command string[]
+---@param options? table as for gcm.run
+---@return gcm.HostResult?
+---@return string? why not, also if the command failed
+function gcm.record(metrics, command, options)
+  return attempt(function()
+    return require "gcm.host.record"(gcm.engine(metrics, options or {}), command)
+  end)
+end
+
 ---@param side gcm.Result|string
 ---@return gcm.Result
 local function as_result(side)

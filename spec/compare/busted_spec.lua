@@ -20,6 +20,11 @@ describe("assert.within_budget", function()
     )
   end)
 
+  it("records a command for a budget on pauses #unsanitized", function()
+    local python = { "/usr/bin/python3", "-c", "import gc\nfor _ in range(7): gc.collect()" }
+    assert.within_budget(python, { "pause.count >= 7", "gc.gen2.count >= 7" })
+  end)
+
   it("measures a command #unsanitized", function()
     assert.within_budget(
       { "sleep", "0.01" },

@@ -69,11 +69,14 @@ local function total(m)
     end
   end)
   m:flush(function()
-    local plain = on_demand(new_sum)
+    local plain, taken = on_demand(new_sum), {}
     for _, name in ipairs(names) do
       local counter = gcm.counter(name)
       generic[(counter.generic or name) .. counter.modes] = "counters." .. counter.name
-      parts[sums[name]] = not rawget(sums, counter.name) and plain[counter.name] or nil
+      local part = counter.name .. " " .. (counter.pmu or "")
+      if not rawget(sums, counter.name) and not taken[part] then
+        parts[sums[name]], taken[part] = plain[counter.name], true
+      end
     end
     declare_ratios(m, generic)
   end)
@@ -154,7 +157,8 @@ local function locate(m)
   local by_ip = m:sum("counters.by_ip", "count", { by = { "counter", "ip" }, hidden = true })
   local by_symbol = m:sum("counters.by_symbol", "count", { by = { "counter", "symbol" }, hidden = true })
   local symbols = m:table("symbols", { columns = { "counter", "symbol", "samples:count", "period:count" } })
-  local ips = m:table("ips", { columns = { "counter", "ip:address", "symbol", "samples:count", "period:count" } })
+  local ips =
+    m:table("ips", { columns = { "counter", "ip:address", "symbol", "samples:count", "period:count" } })
   local symbol_at = {}
   local known = on_demand(function()
     return {}
@@ -183,12 +187,16 @@ local function locate(m)
   end)
 end
 
-return gcm.metric("counters", "Hardware and software counters: totals, rates and where they happen", function(m)
-  split_by_collector(m, total(m))
-  locate(m)
-  m:on("counter.caveat", function(e)
-    if e.note then
-      m:note(e.note)
-    end
-  end)
-end)
+return gcm.metric(
+  "counters",
+  "Hardware and software counters: totals, rates and where they happen",
+  function(m)
+    split_by_collector(m, total(m))
+    locate(m)
+    m:on("counter.caveat", function(e)
+      if e.note then
+        m:note(e.note)
+      end
+    end)
+  end
+)

@@ -6,7 +6,8 @@
 #include "api/engine.h"
 #include "counters/native.h"
 
-enum { LAPS_BETWEEN_EVALUATIONS = 1024 };
+/* Bounds the stored laps to some tens of megabytes. */
+enum { LAPS_BETWEEN_EVALUATIONS = 1 << 18 };
 
 static int push_thread(lua_State *lua, void *context) {
   (void)context;

@@ -64,6 +64,9 @@ bool meter_add(Meter *meter, struct perf_event_attr *attrs, size_t count, EventR
 int meter_start(Meter *meter) {
   if (!array_reserve(&meter->laps, 1) || !array_reserve(&meter->readings, meter->at_start.count))
     return ENOMEM;
+  /* Touched now, or meter_stop would count the page fault. */
+  for (size_t i = 0; i < meter->at_start.count; i++)
+    meter->readings.items[meter->readings.count + i] = (EventReading){0};
   if (meter->reads_usage)
     read_usage(meter->current.usage);
   for (size_t i = 0; i < meter->groups.count; i++) {

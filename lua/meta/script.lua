@@ -56,6 +56,7 @@ function gcm.format(value, unit) end
 ---@class gcm.CounterDescription
 ---@field name string without PMU, terms and precision: "cycles:u" for "cpu_core/cycles/upp"
 ---@field generic? string perf's name for it, if every machine knows it: "cache-misses" for "miss"
+---@field pmu? string the one that its name begins with
 ---@field modes string "" if it counts everywhere, else such as ":u"
 ---@field unit "count"|"ns"
 ---@field better "lower"|"higher"

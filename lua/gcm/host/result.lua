@@ -1,6 +1,7 @@
 -- A result in a host's own Lua state: the table of docs/results.md, with methods.
 local check = require "gcm.host.check"
 local display = require "gcm.result.display"
+local names = require "gcm.result.names"
 
 ---@class gcm.HostResult: gcm.Result
 local Result = {}
@@ -46,7 +47,7 @@ end
 ---@return string? why
 function Result:value(name, scope)
   local found = self:scope(scope)
-  local entry, why = found.values[name], found.missing[name]
+  local entry, why = found.values[name], names.why_missing(found, name)
   if not entry and not why then
     error(("the result has no value `%s`; there are: %s"):format(name, display.value_names(self)), 2)
   elseif entry and entry.value then

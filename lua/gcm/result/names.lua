@@ -33,6 +33,14 @@ function names.per_op_of(name)
   return name:match("^(.+)%.per_op$")
 end
 
+---A value per operation is missing along with its sum.
+---@param scope gcm.ScopeResult
+---@param name string?
+---@return string?
+function names.why_missing(scope, name)
+  return scope.missing[name] or scope.missing[names.per_op_of(name or "")]
+end
+
 ---The columns of the table that a keyed instrument yields.
 ---@param declaration gcm.Declaration
 ---@return gcm.Column[]?

@@ -88,7 +88,7 @@ local NO_MEASURE = {
 local function render_ratio(scope, tally, declaration, owners)
   local operands, values = { declaration.numerator, declaration.denominator }, {}
   for i, operand in ipairs(operands) do
-    local why = scope.missing[operand] or scope.missing[names.per_op_of(operand) or ""]
+    local why = names.why_missing(scope, operand)
     if NO_MEASURE[operand] then
       values[i] = covered(tally, operand, owners[operands[3 - i]])
       why = not values[i] and NO_MEASURE[operand] or nil

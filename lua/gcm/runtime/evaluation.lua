@@ -18,6 +18,7 @@ local types = require "gcm.native.types"
 ---@field warnings? string[]
 ---@field strict? boolean an event kept past its handler must always fail
 ---@field follow? boolean
+---@field count? integer of its events, if they are pushed
 ---@field ops? integer the operations that all of it stands for
 
 ---What a first pass has found.

@@ -78,7 +78,7 @@ function harvest.inputs(feed)
   local warnings =
     table.move(feed.warnings or {}, 1, #(feed.warnings or {}), #info.warnings + 1, info.warnings)
   for _, input in ipairs(info.inputs) do
-    input.rank = nil
+    input.rank, input.events = nil, feed.count or input.events
     if input.lost > 0 then
       local lost = text.counted(input.lost, "event")
       table.insert(

@@ -64,11 +64,8 @@ end
 ---@param name string
 ---@param fields table
 function runtime.push(name, fields)
-  local regions = package.loaded["gcm.runtime.counters.regions"]
-  if regions then
-    regions.place(fields)
-  end
-  require("gcm.runtime.pushing").push(name, fields)
+  local taker = package.loaded["gcm.runtime.counters.regions"] or require "gcm.runtime.pushing"
+  taker.push(name, fields)
 end
 
 ---@param pid integer

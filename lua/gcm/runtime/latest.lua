@@ -2,6 +2,7 @@
 local assemble = require "gcm.result.assemble"
 local failure = require "gcm.runtime.failure"
 local fed = require "gcm.result.fed"
+local names = require "gcm.result.names"
 local session = require "gcm.runtime.session"
 local text = require "gcm.text"
 
@@ -41,7 +42,7 @@ end
 ---@return number
 function latest.value(name, index)
   local scope = current().results[index + 1] or failure.usage("the result has no scope %d", index)
-  local entry, why = scope.values[name], scope.missing[name]
+  local entry, why = scope.values[name], names.why_missing(scope, name)
   if why then
     failure.raise(failure.MISSING, "%s is missing: %s", name, why)
   elseif not entry then

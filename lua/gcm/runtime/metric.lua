@@ -149,7 +149,8 @@ function Metric:counter(name, options)
   check_options(options or {}, OPTIONS.counter)
   local spelling = require "gcm.runtime.counters.spelling"
   local counter, period = spelling.describe(name), options and options.period
-  local fits = not period or math.type(period) == "integer" and period >= (counter.generic and counter.minimum_period or 1)
+  local fits = not period
+    or math.type(period) == "integer" and period >= (counter.generic and counter.minimum_period or 1)
   failure.expect(fits, "the period of %s must be a whole number from %d up", name, counter.minimum_period)
   table.insert(self.counters, period and spelling.with_period(name, period) or name)
   return counter

@@ -61,6 +61,7 @@ function PushedFeed:prepare(name, fields)
   end
   local start, duration =
     math.type(fields.start) and fields.start, math.type(fields.duration) and fields.duration
+  self.count = (self.count or 0) + 1
   fields.time = fields.time or start and start + (duration or 0) or nil
   if name == "iteration" and math.type(fields.ops) then
     self.ops = (self.ops or 0) + fields.ops

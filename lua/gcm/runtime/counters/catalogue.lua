@@ -67,7 +67,12 @@ define(
   4,
   FREQUENT
 )
-define("hardware", "branch-misses BranchMispredictions mispred BranchMispredictsRetired branchMisp", 5, OCCASIONAL)
+define(
+  "hardware",
+  "branch-misses BranchMispredictions mispred BranchMispredictsRetired branchMisp",
+  5,
+  OCCASIONAL
+)
 define("hardware", "bus-cycles", 6, FREQUENT)
 define("hardware", "stalled-cycles-frontend idle-cycles-frontend", 7, FREQUENT)
 define("hardware", "stalled-cycles-backend idle-cycles-backend", 8, FREQUENT)
@@ -122,7 +127,8 @@ end
 ---@return gcm.CatalogueEntry
 function catalogue.assume(name, kind)
   local is_tracepoint = kind == "tracepoint"
-  local entry = new_entry(kind, name, nil, is_tracepoint and RARE or { period = 100003, minimum_period = 101 })
+  local entry =
+    new_entry(kind, name, nil, is_tracepoint and RARE or { period = 100003, minimum_period = 101 })
   entry.in_kernel = is_tracepoint and not name:find("^syscalls:")
   if name:lower():find("%f[%a]hits?%f[%A]") then
     entry.better = "higher"

@@ -5,7 +5,8 @@ local failure = require "gcm.runtime.failure"
 local native = require "gcm.native.counters"
 local session = require "gcm.runtime.session"
 
-local DEFAULTS = "task-clock,context-switches,cpu-migrations,page-faults,{cycles,instructions},{branches,branch-misses}"
+local DEFAULTS = "task-clock,context-switches,cpu-migrations,page-faults,"
+  .. "{cycles,instructions},{branches,branch-misses}"
 local ALWAYS = "cpu_time,user_time,system_time"
 
 -- What a forked gcm may still touch before it becomes the command.
@@ -32,13 +33,14 @@ return function(words, ops)
     failure.raise(failure.COMMAND_FAILED, "cannot start a process: %s", pid)
   end
   local meter <close> = native.meter(pid)
-  local laps = Laps.open(meter, DEFAULTS, { pid = pid, tid = pid, comm = comm }, settings.name or comm, ALWAYS)
+  local laps =
+    Laps.open(meter, DEFAULTS, { pid = pid, tid = pid, comm = comm }, settings.name or comm, ALWAYS)
   local size_at_fork = resident_size(pid)
   local status, signal, peak = native.run_lap(held, meter, ops)
   if not status then
     failure.raise(failure.COMMAND_FAILED, "cannot run %s: %s", words[1], signal)
   end
-  laps:push_all()
+  laps:push_lap(1)
   laps:push("memory.usage", { working_set = peak })
   if peak <= size_at_fork + FORK_SLACK then
     laps:caveat({ note = SMALL_PEAK })

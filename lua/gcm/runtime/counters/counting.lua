@@ -16,12 +16,13 @@ local counting = {}
 ---@return gcm.KernelEvent?
 local function event_on(tally, pmu)
   for _, event in ipairs(tally.counter.events) do
-    if not event.pmu or event.pmu == pmu or not event.cpus then
+    if not event.cpus or event.pmu == pmu then
       local copy = {}
       for key, value in pairs(event) do
         copy[key] = value
       end
-      copy.exclude_kernel, copy.exclude_hv = tally.user_only or copy.exclude_kernel, tally.user_only or copy.exclude_hv
+      copy.exclude_kernel, copy.exclude_hv =
+        tally.user_only or copy.exclude_kernel, tally.user_only or copy.exclude_hv
       return copy
     end
   end

@@ -15,10 +15,13 @@ local session = require "gcm.runtime.session"
 local Laps = {}
 Laps.__index = Laps
 
----@type table<gcm.PushedFeed, {laps: integer, told: table<string?, true>}>
+---@alias gcm.LapHistory {laps: integer, told: table<string?, true>, teller?: gcm.Laps}
+
+---@type table<gcm.PushedFeed, gcm.LapHistory>
 local histories = setmetatable({}, { __mode = "k" })
 
-local NEVER_RAN = "it never had its turn on the PMU in some iteration; ask for fewer counters, or measure longer"
+local USER_ONLY = "Counted in user mode only: %s. `sudo sysctl kernel.perf_event_paranoid=1` adds the kernel."
+local NEVER_RAN = "in some iteration it never had its turn on the PMU; ask for fewer counters"
 
 ---The counters that were configured, else the defaults; and those that the metrics ask for.
 ---@param defaults string
@@ -50,12 +53,13 @@ end
 ---@param type string
 ---@param fields table
 function Laps:push(type, fields)
-  fields.time, fields.pid, fields.tid, fields.comm = self.time, self.subject.pid, self.subject.tid, self.subject.comm
+  fields.time, fields.pid, fields.tid, fields.comm =
+    self.time, self.subject.pid, self.subject.tid, self.subject.comm
   pushing.push(type, fields)
 end
 
 ---What has been pushed in the run that is under way.
----@return {laps: integer, told: table<string?, true>}
+---@return gcm.LapHistory
 function Laps:history()
   local run = pushing.run(self.name)
   histories[run] = histories[run] or { laps = 0, told = {} }
@@ -82,8 +86,7 @@ function Laps:tell_caveats()
     end
   end
   if narrowed[1] then
-    local remedy = "`sudo sysctl kernel.perf_event_paranoid=1` adds the kernel's part"
-    self:caveat({ note = ("Counted in user mode only: %s. %s."):format(table.concat(narrowed, ", "), remedy) })
+    self:caveat { note = USER_ONLY:format(table.concat(narrowed, ", ")) }
   end
 end
 
@@ -94,6 +97,10 @@ function Laps:push_lap(lap)
   local history = self:history()
   local index = history.laps
   history.laps = index + 1
+  if history.teller ~= self then
+    history.teller = self
+    self:tell_caveats()
+  end
   for _, tally in ipairs(self.tallies) do
     if not tally.missing then
       local name = tally.counter.name
@@ -108,23 +115,10 @@ function Laps:push_lap(lap)
       end
     end
   end
-  self:push("iteration", { name = self.name, index = index, start = start, duration = stop - start, ops = ops > 0 and ops or nil })
-end
-
----Pushes the laps that the meter holds, and forgets them even if a script fails.
-function Laps:push_all()
-  local count = self.meter:laps()
-  local _ <close> = setmetatable({}, {
-    __close = function()
-      self.meter:forget()
-    end,
-  })
-  for lap = 1, count do
-    self:push_lap(lap)
-  end
-  if count > 0 then
-    self:tell_caveats()
-  end
+  self:push(
+    "iteration",
+    { name = self.name, index = index, start = start, duration = stop - start, ops = ops > 0 and ops or nil }
+  )
 end
 
 return Laps

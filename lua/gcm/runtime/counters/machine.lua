@@ -5,6 +5,7 @@
 ---@field list fun(path: string): string[] a directory's names, sorted; none if it cannot be read
 ---@field encode fun(name: string): gcm.KernelEvent?, string? libpfm4's event, or why it has none
 ---@field suggest fun(name: string, names: string[]): string a hint at the nearest name
+---@field private pmus? gcm.Pmu[]
 local Machine = {}
 Machine.__index = Machine
 
@@ -65,6 +66,9 @@ end
 ---The PMUs of the CPU's cores: none in most virtual machines, several in a hybrid CPU.
 ---@return gcm.Pmu[]
 function Machine:core_pmus()
+  if self.pmus then
+    return self.pmus
+  end
   local pmus = {}
   for _, name in ipairs(self.list(DEVICES)) do
     local pmu = self:pmu(name)
@@ -72,6 +76,7 @@ function Machine:core_pmus()
       table.insert(pmus, pmu)
     end
   end
+  self.pmus = pmus
   return pmus
 end
 

@@ -16,13 +16,14 @@ local names = {}
 ---@field exclude_hv? boolean
 ---@field precise_ip? integer
 ---@field pmu? string
----@field cpus? string the CPUs that have its PMU
+---@field cpus? string on a hybrid CPU, the cores that have its PMU
 
 ---@class gcm.Counter
 ---@field name string as it was written, without its period
 ---@field unit "count"|"ns"
 ---@field better "lower"|"higher"
 ---@field period integer the sampling interval
+---@field minimum_period integer
 ---@field hardware boolean
 ---@field modes_given boolean `:u` or `:k` was written, so the modes must not be narrowed
 ---@field needs_kernel boolean it cannot be had in user mode alone
@@ -50,7 +51,7 @@ local function on_core_pmus(machine, type, config, only)
     if not only or only == pmu.name then
       local raw = type == catalogue.TYPE.raw
       local event = { type = raw and pmu.type or type, config = raw and config or config | pmu.type << 32 }
-      event.pmu, event.cpus = pmu.name, pmu.cpus
+      event.pmu = pmu.name
       table.insert(events, event)
     end
   end
@@ -88,7 +89,8 @@ local function specific_events(machine, name)
   end
   local events = {}
   for _, pmu in ipairs(machine:core_pmus()) do
-    events[#events + 1] = machine:pmu_file(pmu.name, "events/" .. name) and encode_terms(machine, pmu, { { key = name } })
+    events[#events + 1] = machine:pmu_file(pmu.name, "events/" .. name)
+      and encode_terms(machine, pmu, { { key = name } })
   end
   local problem
   if #events == 0 then
@@ -115,7 +117,8 @@ local function find_events(machine, read)
       return catalogued_events(machine, entry), entry
     end
     local events, kind = specific_events(machine, word)
-    local unavailable = #events == 0 and "tracefs cannot be read, so tracepoints are unknown; run as root" or nil
+    local unavailable = #events == 0 and "tracefs cannot be read, so tracepoints are unknown; run as root"
+      or nil
     return events, catalogue.assume(word, kind), unavailable
   elseif catalogue.find(read.head) then
     reject("%s takes no term '%s', only period=N", read.head, read.terms[1].key)
@@ -138,7 +141,11 @@ local function take_period(text)
   if not before then
     return text
   end
-  local rest = (before .. after):gsub("/,", "/"):gsub(",([,/])", "%1"):gsub("//:?(%a+)$", ":%1"):gsub("//$", "")
+  local rest = (before .. after)
+    :gsub("/,", "/")
+    :gsub(",([,/])", "%1")
+    :gsub("//:?(%a+)$", ":%1")
+    :gsub("//$", "")
   return rest, math.tointeger(tonumber(value)) or reject("the period of %s must be a whole number", rest)
 end
 
@@ -157,6 +164,20 @@ local function apply_modifiers(counter, modifiers)
       event.exclude_hv = not modifiers:find("h")
     end
     event.precise_ip = math.min(3, #modifiers:gsub("[^p]", ""))
+  end
+end
+
+---Notes which events belong to a core's PMU and, on a hybrid CPU, to which cores.
+---@param machine gcm.Machine
+---@param counter gcm.Counter
+local function place_on_cores(machine, counter)
+  local pmus = counter.events[1] and machine:core_pmus() or {}
+  for _, pmu in ipairs(pmus) do
+    for _, event in ipairs(counter.events) do
+      if event.pmu == pmu.name or event.type == pmu.type then
+        counter.hardware, event.pmu, event.cpus = true, pmu.name, pmus[2] and pmu.cpus
+      end
+    end
   end
 end
 
@@ -182,12 +203,16 @@ local function resolve(machine, text, group_modifiers)
     unit = entry.unit,
     better = entry.better,
     period = period or entry.period,
-    hardware = entry.kind == "hardware" or entry.kind == "cache" or entry.kind == "specific" and not name:find("/"),
+    minimum_period = entry.minimum_period,
+    hardware = entry.kind == "hardware"
+      or entry.kind == "cache"
+      or entry.kind == "specific" and not name:find("/"),
     needs_kernel = entry.in_kernel or false,
     usage = entry.usage,
     events = events,
     unavailable = unavailable or entry.kind == "accounting" and "it can be counted but not sampled" or nil,
   }
+  place_on_cores(machine, counter)
   apply_modifiers(counter, read.modifiers .. group_modifiers)
   return counter
 end

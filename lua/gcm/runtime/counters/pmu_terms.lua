@@ -40,7 +40,7 @@ end
 ---@return gcm.KernelEvent?
 ---@return string? problem
 return function(machine, pmu, terms)
-  local event = { type = pmu.type, config = 0, pmu = pmu.name, cpus = pmu.cpus }
+  local event = { type = pmu.type, config = 0, pmu = pmu.name }
   for _, term in ipairs(terms) do
     local definition = not term.value and machine:pmu_file(pmu.name, "events/" .. term.key)
     for _, part in ipairs(definition and spelling.read("_/" .. definition .. "/").terms or { term }) do

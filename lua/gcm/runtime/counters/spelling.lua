@@ -95,6 +95,7 @@ function spelling.describe(text)
   return {
     name = entry and word .. modes or text,
     generic = entry and entry.name,
+    pmu = word ~= read.head and read.head or nil,
     modes = modes,
     unit = known.unit,
     better = known.better,

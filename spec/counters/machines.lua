@@ -50,6 +50,10 @@ function machines.plain(other_files)
   }, other_files)
 end
 
+function machines.arm()
+  return machine({ ["armv8/type"] = "8", ["armv8/cpus"] = "0-3" })
+end
+
 function machines.hybrid()
   return machine({
     ["cpu_core/type"] = "4",

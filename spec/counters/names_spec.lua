@@ -131,6 +131,11 @@ describe("counting", function()
     assert.same({ 700 }, { counting.count(meter, 1, tallies[1]) })
   end)
 
+  it("scales an event of a PMU that lists its CPUs but is the only one, as on ARM", function()
+    local tallies, meter = open("armv8/config=8/", machines.arm(), nil, { { 600, 100, 60 } })
+    assert.same({ 1000, 0.6 }, { counting.count(meter, 1, tallies[1]) })
+  end)
+
   it("scales a multiplexed counter, and has no count for one whose turn never came", function()
     local tallies, meter = open("cycles,branches", machines.plain(), nil, { { 250, 100, 25 }, { 0, 100, 0 } })
     assert.same({ 1000, 0.25 }, { counting.count(meter, 1, tallies[1]) })

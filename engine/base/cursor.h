@@ -122,7 +122,7 @@ static inline uint64_t cursor_varint(Cursor *cursor) {
 
 /* A NUL-ended string, or "" when the NUL is missing. */
 static inline const char *cursor_string(Cursor *cursor) {
-  const uint8_t *nul = memchr(cursor->at, 0, cursor_left(cursor));
+  const uint8_t *nul = cursor->at ? memchr(cursor->at, 0, cursor_left(cursor)) : NULL;
   if (!nul) {
     cursor_fail(cursor);
     return "";

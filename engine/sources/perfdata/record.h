@@ -39,7 +39,7 @@ typedef enum RecordState { RECORD_WHOLE, RECORD_PARTIAL, RECORD_DAMAGED } Record
 PER_RECORD RecordState perfdata_peek_record(Cursor at, PerfRecord *record) {
   size_t left = cursor_left(&at);
   *record = (PerfRecord){.bytes = at.at, .size = RECORD_HEADER_SIZE, .big_endian = at.big_endian};
-  if (left < RECORD_HEADER_SIZE)
+  if (left < RECORD_HEADER_SIZE || !at.at)
     return RECORD_PARTIAL;
   at.end = at.at + RECORD_HEADER_SIZE;
   record->type = cursor_u32(&at);

@@ -67,12 +67,14 @@ static Space *space_to_change(PerfSpaces *spaces, int32_t pid) {
     return array_reserve(&shared->mappings, 2) ? shared : NULL;
   size_t count = shared ? shared->mappings.count : 0;
   Space *own = calloc(1, sizeof *own);
-  if (!own || !array_reserve(&own->mappings, count + 2)) {
+  Mapping *items = own ? calloc(count + 2, sizeof *items) : NULL;
+  if (!items) {
     free(own);
     return NULL;
   }
-  for (size_t i = 0; i < count; i++)
-    own->mappings.items[own->mappings.count++] = shared->mappings.items[i];
+  if (count)
+    memcpy(items, shared->mappings.items, count * sizeof *items);
+  *own = (Space){.mappings = {items, count, count + 2}};
   return assign(spaces, pid, own) ? own : NULL;
 }
 

@@ -34,6 +34,7 @@ static struct perf_event_attr sampling_attr(lua_State *lua) {
     attr.sample_type |= PERF_SAMPLE_RAW;
   if (flag(lua, "stacks"))
     attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
+  attr.exclude_callchain_kernel = attr.exclude_kernel;
   attr.read_format = PERF_FORMAT_ID;
   attr.sample_id_all = attr.disabled = attr.use_clockid = true;
   attr.clockid = CLOCK_MONOTONIC;

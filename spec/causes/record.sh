@@ -57,7 +57,7 @@ timeout 3600 qemu-system-x86_64 -accel tcg -icount shift=0 -smp 1 -m 1024 -nic n
   -drive "file=$work/results,format=raw,if=none,id=results" -device nvme-ns,drive=results \
   -drive "file=$work/swap,format=raw,if=none,id=swap,throttling.iops-read=500" -device nvme-ns,drive=swap \
   -append "console=ttyS0 quiet panic=-1 nokaslr tsc=reliable mitigations=off scenarios=$(echo "$@" | tr ' ' ,)" \
-  </dev/null | tr -d '\r' | grep -a -v "$(printf '\033')"
+  </dev/null | sed -un 's/\r//; s/^.*Recording/Recording/; /^Recording/,$p'
 
 mkdir -p "$output"
 for scenario in "$@"; do rm -rf "${output:?}/$scenario".*; done

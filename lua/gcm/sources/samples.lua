@@ -93,6 +93,8 @@ return gcm.source("gcm-samples", { detect = detect, rank = "none" }, function(s,
       e.time = time
       emitters[name] = emitters[name] or s:event(kind.type, kind.fields)
       emitters[name](e)
+    elseif name == "mark" and select(2, s:line()) then
+      s:warn("marks other than `begin [NAME] [KEY=NUMBER]...` and `end ...` are left out")
     elseif name == "recording" and time then
       s:cover(time)
       ended = words == "ends"

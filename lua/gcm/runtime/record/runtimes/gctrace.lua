@@ -99,7 +99,7 @@ function Gctrace:feed(data, now)
   end
   -- A prompt or a progress bar has no line ending, and must not wait for one.
   local rest = text:sub(from)
-  local at = #rest < LONGEST_LINE and (self.torn and 1 or rest:find("gc %d*$") or rest:find("gc %d+ @"))
+  local at = #rest < LONGEST_LINE and (self.torn and 1 or rest:find("gc %d* ?$") or rest:find("gc %d+ @"))
   self.held = at and rest:sub(at) or ""
   table.insert(shown, at and rest:sub(1, at - 1) or rest)
   self.show(table.concat(shown))

@@ -3,6 +3,9 @@ local files = require("gcm.native.io") ---@type gcm.NativeIo
 
 local node = { title = "Node.js" }
 
+-- The second has the phases, and shows which threads help the collector.
+local CATEGORIES = "v8,disabled-by-default-v8.gc"
+
 ---@param session gcm.RecordSession
 function node.prepare(session)
   local given = (session.environment.NODE_OPTIONS or "") .. " " .. table.concat(session:words(), " ")
@@ -12,8 +15,8 @@ function node.prepare(session)
   end
   local hook = session.directory:add_hook("flush.cjs", require("gcm.runtime.record.hooks.flush.cjs"))
   local options =
-    '--trace-event-categories v8 --trace-event-file-pattern "%s/node-${pid}-${rotation}.json" --require "%s"'
-  session:prepend("NODE_OPTIONS", options:format(session.directory.path, hook), " ")
+    '--trace-event-categories %s --trace-event-file-pattern "%s/node-${pid}-${rotation}.json" --require "%s"'
+  session:prepend("NODE_OPTIONS", options:format(CATEGORIES, session.directory.path, hook), " ")
 end
 
 ---@param pid integer

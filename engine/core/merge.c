@@ -105,6 +105,7 @@ static Source *earliest(const Recording *recording) {
 }
 
 MergeState merge_run(Recording *recording) {
+  int64_t horizon = clock_horizon(recording);
   if (!pull_idle_sources(recording))
     return MERGE_FAILED;
   unsigned delivered = 0;

@@ -1,5 +1,6 @@
 /* An open file, pipe or socket. */
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <stdbool.h>
 #include <unistd.h>
@@ -59,6 +60,12 @@ static int give(lua_State *lua) {
   return luaL_fileresult(lua, fchown(file_descriptor(lua, 1), owner, (gid_t)-1) == 0, NULL);
 }
 
+static int discard(lua_State *lua) {
+  int mode = FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE;
+  off_t size = luaL_checkinteger(lua, 2);
+  return luaL_fileresult(lua, fallocate(file_descriptor(lua, 1), mode, 0, size) == 0, NULL);
+}
+
 static int path(lua_State *lua) {
   lua_pushfstring(lua, "/proc/self/fd/%d", file_descriptor(lua, 1));
   return 1;
@@ -74,7 +81,7 @@ static int close_file(lua_State *lua) {
 
 int *push_file(lua_State *lua) {
   static const luaL_Reg methods[] = {
-      {"read", read_some}, {"write", write_all}, {"give", give}, {"path", path}, {NULL, NULL}};
+      {"read", read_some}, {"write", write_all}, {"give", give}, {"discard", discard}, {"path", path}, {NULL, NULL}};
   if (luaL_getmetatable(lua, FILE_TYPE) == LUA_TNIL)
     define_handle(lua, FILE_TYPE, methods, close_file);
   lua_pop(lua, 1);

@@ -43,6 +43,8 @@ return {
     parser:option("--for", "Also record what this metric needs."):count("*"):argname("METRIC,...")
     parser:option("--set", "Set a parameter of those metrics."):count("*"):argname("[METRIC.]NAME=VALUE")
     recorder.define(parser)
+    -- How `gcm watch -p` hands over its settings.
+    parser:option("--followed"):count("*"):hidden(true)
     parser:argument("words"):args("*"):hidden(true)
   end,
   run = function(args)
@@ -60,11 +62,14 @@ return {
     table.insert(words, "output=" .. args.output)
     words[#words + 1] = args.force and "force" or nil
     words[#words + 1] = args.pid and "pid=" .. recorder.pid_of(args.pid)
+    table.move(args.followed, 1, #args.followed, #words + 1, words)
     local recorded = recorder.record(words, args.command)
     if recorded.failure then
       console.stop(recorded.status ~= 0 and recorded.status or console.BAD_INPUT, recorded.failure)
     end
-    summarise(args.output, recorded)
+    if not args.followed[1] then
+      summarise(args.output, recorded)
+    end
     return recorded.status
   end,
 }

@@ -102,6 +102,39 @@ function recorder.scratch()
   })
 end
 
+---@param word string
+---@return string
+local function quote(word)
+  return "'" .. word:gsub("'", "'\\''") .. "'"
+end
+
+---Starts a second gcm that records a process into `path`, and waits until all its files are there.
+---It stops when its standard output is closed: with the returned scope, or when this process dies.
+---@param engine gcm.Engine
+---@param args table
+---@param path string
+---@return {has_ended: fun(): boolean}
+function recorder.start_beside(engine, args, path)
+  local line = { "exec /proc/$PPID/exe record -p", recorder.pid_of(args.process), "-o", quote(path) }
+  for _, word in ipairs { "followed", table.unpack(recorder.words(args, engine)) } do
+    table.insert(line, quote("--followed=" .. word))
+  end
+  local child = assert(io.popen(table.concat(line, " ")))
+  local pid = child:read("n")
+  if not pid then
+    console.stop(select(3, child:close()) == console.USAGE and console.USAGE or console.BAD_INPUT)
+  end
+  local function has_ended()
+    local stat <close> = io.open(("/proc/%d/stat"):format(pid))
+    return not stat or stat:read("a"):match(".*%) (.)") == "Z"
+  end
+  return setmetatable({ has_ended = has_ended }, {
+    __close = function()
+      child:close()
+    end,
+  })
+end
+
 ---Records a command for the engine's metrics and writes their result, also if the command fails.
 ---@param engine gcm.Engine
 ---@param args table

@@ -28,6 +28,7 @@ return function(arguments, answer)
     own = given.own ~= nil,
     force = given.force ~= nil,
     divert = given.divert ~= nil,
+    followed = given.followed ~= nil,
     say = function(notice)
       answer({ notice = notice })
     end,

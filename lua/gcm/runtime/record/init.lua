@@ -19,6 +19,7 @@ local record = {}
 ---@field own? boolean keep to the recorded processes
 ---@field force? boolean replace an earlier recording
 ---@field divert? boolean send the command's output to standard error
+---@field followed? boolean the parent process reads the recording as it grows
 ---@field say fun(text: string)
 
 ---@class gcm.Recorded
@@ -119,6 +120,11 @@ local function record_process(session, request, signal_file)
   kernel.start(session, request)
   samples.start(session)
   runtimes.attach(session)
+  if session.options.followed then
+    require("gcm.runtime.record.follower").serve(session, function()
+      interrupted = true
+    end)
+  end
   session.loop:run_until(function()
     return interrupted or session.directory.failure or not next(session.tree.members)
   end, session.options.duration)

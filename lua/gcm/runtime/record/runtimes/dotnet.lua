@@ -16,6 +16,7 @@ local INFORMATIONAL, VERBOSE = 4, 5
 local MAGIC, HEADER = "DOTNET_IPC_V1\0", "<c14I2BBI2"
 local EVENTPIPE, STOP_TRACING, COLLECT_TRACING_2, OK = 0x02, 0x01, 0x03, 0x00
 local BUFFER_MB, NETTRACE = 256, 1
+local STREAM_HEADER_SIZE = 102 -- of the stream, which a reader needs before it can follow the rest
 local ANSWER_LIMIT = 10 * 1000000000
 
 ---@param wants gcm.Wants
@@ -106,14 +107,18 @@ function dotnet.attach(session, member)
       .. utf16(provider.name)
       .. "\0\0\0\0"
   end
-  local complete = false
+  local complete, size = false, 0
   local id, complaint = request(session, member, COLLECT_TRACING_2, payload, function(data)
     complete = not data
     if data then
+      size = size + #data
       session.directory:append(("dotnet-%d.nettrace"):format(member.pid), data)
     end
   end)
   if id then
+    session.loop:run_until(function()
+      return complete or size >= STREAM_HEADER_SIZE
+    end, ANSWER_LIMIT)
     session:at_stop(function()
       if not complete and request(session, member, STOP_TRACING, id, function() end) then
         session.loop:run_until(function()

@@ -201,7 +201,11 @@ function Attached:start_log()
     self.session.directory:copy(("jvm-%d.log"):format(self.member.pid), file)
     return COPY_INTERVAL
   end
-  self.session.loop:after(0, copy)
+  if select(2, files.kind(("/proc/%d/root%s"):format(self.member.pid, path))) == 0 then
+    -- An empty log would not be known for what it is; the brief safepoint of this command is logged.
+    self:jcmd("", "VM.classloaders")
+  end
+  self.session.loop:after(copy(), copy)
   self.session:at_close(copy)
   self:at_stop_if_running(function()
     self:jcmd("", "VM.log", output, "what=all=off")

@@ -1,5 +1,8 @@
 #include "core/clock.h"
 
+#include <time.h>
+
+#define LONGEST_LAG (NS_PER_SECOND * 3 / 4)
 #define MS 1e6
 /* A wall clock can be stepped during a run. Beyond this, the files are of different boots. */
 #define LARGEST_STEP (60 * NS_PER_SECOND)
@@ -115,6 +118,20 @@ bool clock_align(Recording *recording) {
       shift_to_monotonic(sources[i], bridge);
   }
   return !error_failed(&recording->error);
+}
+
+static int64_t monotonic_now(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
+}
+
+int64_t clock_horizon(const Recording *recording) {
+  return recording->follow && recording->sources.count > 1 ? monotonic_now() - LONGEST_LAG : INT64_MAX;
+}
+
+bool clock_is_live(int64_t time) {
+  return time <= monotonic_now();
 }
 
 static int64_t earliest_start(const Source *source) {

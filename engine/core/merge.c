@@ -110,8 +110,11 @@ MergeState merge_run(Recording *recording) {
     return MERGE_FAILED;
   unsigned delivered = 0;
   for (Source *source; (source = earliest(recording)) != NULL;) {
+    int64_t time = shifted(source, source->next.time);
+    if (time > horizon && clock_is_live(time))
+      break;
     source->next.source = source;
-    source->next.time = shifted(source, source->next.time);
+    source->next.time = time;
     if (!merge_deliver(recording, &source->next) || !pull(recording, source))
       return MERGE_FAILED;
     if (++delivered % EVENTS_BETWEEN_POLLS == 0 && !recording_goes_on(recording))
@@ -121,7 +124,7 @@ MergeState merge_run(Recording *recording) {
     return MERGE_STOPPED;
   cover_sources(recording);
   for (size_t i = 0; i < recording->sources.count; i++)
-    if (recording->sources.items[i]->step == SOURCE_IDLE)
+    if (recording->sources.items[i]->step != SOURCE_END)
       return recording_goes_on(recording) ? MERGE_IDLE : MERGE_STOPPED;
   return MERGE_ENDED;
 }

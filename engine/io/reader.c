@@ -123,6 +123,9 @@ static bool append_from_file(Reader *reader, Bytes *bytes) {
   size_t got = read_file(reader, reader->file_offset, bytes->items + bytes->count, BLOCK_SIZE);
   bytes->count += got;
   reader->file_offset += got;
+  /* The position shows a recorder, through /proc, what it need not keep any longer. */
+  if (got && reader->follow && reader->regular)
+    lseek(reader->descriptor, (off_t)reader->file_offset, SEEK_SET);
   return got > 0;
 }
 

@@ -62,8 +62,8 @@ static int give(lua_State *lua) {
 
 static int discard(lua_State *lua) {
   int mode = FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE;
-  off_t size = luaL_checkinteger(lua, 2);
-  return luaL_fileresult(lua, fallocate(file_descriptor(lua, 1), mode, 0, size) == 0, NULL);
+  off_t from = luaL_checkinteger(lua, 2), size = luaL_checkinteger(lua, 3);
+  return luaL_fileresult(lua, fallocate(file_descriptor(lua, 1), mode, from, size) == 0, NULL);
 }
 
 static int path(lua_State *lua) {

@@ -13,7 +13,7 @@ local COMMANDS = {
   { "report", "run every shipped metric that a trace can feed" },
   { "compare", "compare two traces or results, and fail on a regression" },
   { "merge", "total results that were saved with --format state" },
-  { "watch", "follow a growing log, with a result per interval" },
+  { "watch", "follow a growing log or a process, with a result per interval" },
   { "record", "record a command or a running process" },
   { "events", "list a trace's event types, counts and fields" },
   { "dump", "print a trace's events as JSON lines" },

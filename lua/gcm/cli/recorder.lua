@@ -4,6 +4,7 @@ local core = require "gcm.core"
 local engines = require "gcm.cli.engine"
 local formats = require "gcm.formats"
 local results = require "gcm.cli.results"
+local system = require "gcm.system"
 local units = require "gcm.units"
 
 local recorder = {}
@@ -124,15 +125,17 @@ function recorder.start_beside(engine, args, path)
   if not pid then
     console.stop(select(3, child:close()) == console.USAGE and console.USAGE or console.BAD_INPUT)
   end
+  local function stop()
+    return io.type(child) == "file" and child:close()
+  end
   local function has_ended()
+    if system.caught_signal() then
+      stop() -- first, so that the last of its files can still be read
+    end
     local stat <close> = io.open(("/proc/%d/stat"):format(pid))
     return not stat or stat:read("a"):match(".*%) (.)") == "Z"
   end
-  return setmetatable({ has_ended = has_ended }, {
-    __close = function()
-      child:close()
-    end,
-  })
+  return setmetatable({ has_ended = has_ended }, { __close = stop })
 end
 
 ---Records a command for the engine's metrics and writes their result, also if the command fails.

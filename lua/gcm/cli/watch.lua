@@ -4,6 +4,7 @@ local console = require "gcm.cli.console"
 local engines = require "gcm.cli.engine"
 local formats = require "gcm.formats"
 local new_ticker = require "gcm.cli.ticker"
+local recorder = require "gcm.cli.recorder"
 local results = require "gcm.cli.results"
 local system = require "gcm.system"
 local units = require "gcm.units"
@@ -17,15 +18,18 @@ local watch = {
     "gcm watch pause gc.log",
     "gcm watch pause gc gc.log --every 1m --format json",
     "kubectl logs -f web-0 | gcm watch pause -",
+    "gcm watch pause why -p 4711",
   },
 }
 
 ---@param parser table
 function watch.define(parser)
-  parser:usage("Usage: gcm watch METRIC... FILE [FLAG]...")
+  parser:usage("Usage: gcm watch METRIC... FILE [FLAG]...\n       gcm watch METRIC... -p PID [FLAG]...")
   parser:argument("words", "Metrics, then the log to follow."):args("+"):argname("METRIC... FILE")
   parser:option("--every", "The length of an interval (default: 5s)."):argname("TIME")
   parser:option("--count", "Stop after this many results."):argname("N")
+  parser:option("-p", "Record a running process and follow that."):target("process"):argname("PID")
+  recorder.define(parser)
   results.define(parser)
   engines.define_scripts(parser)
 end
@@ -139,10 +143,11 @@ function watch.follow(engine, args, trace, is_written_out)
   local seconds, count = pace_of(args)
   local show, warned = prepare(engine, args), {}
   local function is_over()
-    return system.caught_signal() ~= nil or is_written_out ~= nil and is_written_out()
+    return is_written_out ~= nil and is_written_out() or system.caught_signal() ~= nil
   end
 
   local growth, due = wait_for_start(engine, trace, is_over), system.seconds()
+  due = args.process and due + seconds or due -- a process has no past to show first
   repeat
     while growth == "growing" and system.seconds() < due do
       system.sleep(math.min(POLL_SECONDS, due - system.seconds()))
@@ -165,6 +170,14 @@ end
 function watch.run(args)
   local engine <close> = engines.new(args)
   local paths = engines.load_metrics(engine, args.words)
+  if args.process then
+    console.check(not paths[1] or nil, "follow a file or a process with -p, not both")
+    pace_of(args)
+    local scratch <close> = recorder.scratch()
+    local beside <close> = recorder.start_beside(engine, args, scratch.path)
+    return (watch.follow(engine, args, scratch.path, beside.has_ended))
+  end
+  console.check(not recorder.is_asked_for(args) or nil, "the flags of recording need a process with -p")
   console.check(
     #paths == 1 or nil,
     "name one file to follow after the metrics, as in `gcm watch pause gc.log`"

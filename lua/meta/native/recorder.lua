@@ -6,7 +6,7 @@
 ---@field read fun(self): string? what there is now, which may be ""; nil at the end
 ---@field write fun(self, data: string): true?, string?
 ---@field give fun(self, uid: integer): true?, string? makes another user its owner
----@field discard fun(self, size: integer): true?, string? frees the disk space of its first bytes
+---@field discard fun(self, from: integer, size: integer): true?, string? frees their disk space
 ---@field path fun(self): string a path that leads to it, in this process
 ---@field close fun(self)
 

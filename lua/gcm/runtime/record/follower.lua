@@ -6,7 +6,7 @@ local processes = require "gcm.native.processes" ---@type gcm.NativeProcesses
 local follower = {}
 
 local TRIM_INTERVAL = 5 * 1000000000
-local KEPT = 1 << 20
+local KEPT = 1 << 20 -- at the start and before the reader, which may look at either again
 
 ---Frees the disk space of what the reader has passed, so that watching can go on for any time.
 ---@param reader integer
@@ -15,10 +15,10 @@ local function trim(reader, directory)
   for _, descriptor in ipairs(files.list(("/proc/%d/fd"):format(reader)) or {}) do
     local path = files.resolve(("/proc/%d/fd/%s"):format(reader, descriptor))
     local position = tonumber((proc.read(reader, "fdinfo/" .. descriptor) or ""):match("^pos:%s*(%d+)"))
-    if path and path:match("^(.*)/") == directory and position and position > KEPT then
+    if path and path:match("^(.*)/") == directory and position and position > 2 * KEPT then
       local file <close> = files.open(path, "write")
       if file then
-        file:discard(position - KEPT)
+        file:discard(KEPT, position - 2 * KEPT)
       end
     end
   end

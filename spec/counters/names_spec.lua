@@ -160,6 +160,17 @@ describe("counting", function()
     assert.matches("perf_event_paranoid is 2.*perf_event_paranoid=1", tallies[3].missing)
     assert.is_true(tallies[4].from_usage)
   end)
+
+  it("takes page faults from getrusage only where no event opens", function()
+    local narrowed = open("page-faults", machines.plain(), function(event)
+      return not event.exclude_kernel and EACCES
+    end)[1]
+    local denied = open("page-faults", machines.plain(), function()
+      return EACCES
+    end)[1]
+    assert.same({ true, nil }, { narrowed.user_only, narrowed.from_usage or nil })
+    assert.same({ nil, true }, { denied.user_only, denied.from_usage })
+  end)
 end)
 
 describe("a refusal", function()

@@ -12,11 +12,14 @@
 ---@field forget fun(self) drops the laps
 ---@field close fun(self) leaves it empty
 
+---A forked process that waits to become the command. Closing it ends one that was never run.
+---@class gcm.HeldCommand
+
 ---@class gcm.NativeCounters
 ---@field encode fun(name: string): gcm.KernelEvent?, string?
 ---@field meter fun(command_pid?: integer): gcm.Meter
 ---@field now fun(): integer
----@field fork fun(words: string[], to_stderr?: boolean): userdata?, any held command, pid; or nil, why
----@field run_lap fun(held: userdata, meter: gcm.Meter, ops: integer): integer?, any, integer status, signal, peak RSS
+---@field fork fun(words: string[], to_stderr?: boolean): gcm.HeldCommand?, any held command, pid; or nil, why
+---@field run_lap fun(held: gcm.HeldCommand?, meter: gcm.Meter, ops: integer): integer?, any, integer status, signal, peak RSS
 local counters = {}
 return counters

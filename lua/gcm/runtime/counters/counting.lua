@@ -4,14 +4,14 @@ local refusal = require "gcm.runtime.counters.refusal"
 local counting = {}
 
 ---A counter being counted. It has slots, or is taken from the usage, or is missing.
----@class gcm.Tally
+---@class gcm.CounterTally
 ---@field counter gcm.Counter
 ---@field slots integer[] of the meter, one per PMU
 ---@field from_usage? boolean
 ---@field user_only? boolean the kernel's part was left out for want of permission
 ---@field missing? string
 
----@param tally gcm.Tally
+---@param tally gcm.CounterTally
 ---@param pmu string|false
 ---@return gcm.KernelEvent?
 local function event_on(tally, pmu)
@@ -29,15 +29,15 @@ local function event_on(tally, pmu)
 end
 
 ---Tries the next best way to count what the kernel refused.
----@param tally gcm.Tally
+---@param tally gcm.CounterTally
 ---@param code integer
 ---@param machine gcm.Machine
 local function fall_back(tally, code, machine)
   local counter = tally.counter
-  if counter.usage and not counter.modes_given then
-    tally.from_usage = true
-  elseif refusal.is_denial(code) and not (tally.user_only or counter.modes_given or counter.needs_kernel) then
+  if refusal.is_denial(code) and not (tally.user_only or counter.modes_given or counter.needs_kernel) then
     tally.user_only = true
+  elseif counter.usage and not counter.modes_given then
+    tally.user_only, tally.from_usage = nil, true
   else
     tally.missing = refusal.explain(code, counter, machine)
   end
@@ -45,7 +45,7 @@ end
 
 ---Opens a group on one PMU, without the members that the kernel refuses.
 ---@param meter gcm.Meter
----@param group gcm.Tally[]
+---@param group gcm.CounterTally[]
 ---@param pmu string|false
 ---@param machine gcm.Machine
 local function open_on(meter, group, pmu, machine)
@@ -73,7 +73,7 @@ local function open_on(meter, group, pmu, machine)
 end
 
 ---A group cannot span kinds of core, so it is opened once on each.
----@param group gcm.Tally[]
+---@param group gcm.CounterTally[]
 ---@return (string|false)[]
 local function core_pmus_of(group)
   local pmus, seen = {}, {}
@@ -91,7 +91,7 @@ end
 ---@param meter gcm.Meter
 ---@param groups gcm.Counter[][]
 ---@param machine gcm.Machine
----@return gcm.Tally[]
+---@return gcm.CounterTally[]
 function counting.open(meter, groups, machine)
   local tallies = {}
   for _, counters in ipairs(groups) do
@@ -112,7 +112,7 @@ end
 ---What was counted in a lap, scaled up if the counter had to take turns with others.
 ---@param meter gcm.Meter
 ---@param lap integer
----@param tally gcm.Tally
+---@param tally gcm.CounterTally
 ---@return integer? count nil if its turn never came
 ---@return number? share of the time that it counted, if not all
 function counting.count(meter, lap, tally)

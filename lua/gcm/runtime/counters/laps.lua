@@ -8,19 +8,20 @@ local session = require "gcm.runtime.session"
 
 ---@class gcm.Laps
 ---@field meter gcm.Meter
----@field tallies gcm.Tally[]
----@field subject {pid: integer, tid: integer, comm?: string}
+---@field tallies gcm.CounterTally[]
+---@field subject {pid: integer, tid: integer, comm?: string} only a command has a comm
 ---@field name string of its iterations
 ---@field time? integer the last instant of the latest lap
 local Laps = {}
 Laps.__index = Laps
 
----@alias gcm.LapHistory {laps: integer, told: table<string?, true>, teller?: gcm.Laps}
+---@alias gcm.LapHistory {laps: integer, told: table<string, true>, teller?: gcm.Laps}
 
 ---@type table<gcm.PushedFeed, gcm.LapHistory>
 local histories = setmetatable({}, { __mode = "k" })
 
 local USER_ONLY = "Counted in user mode only: %s. `sudo sysctl kernel.perf_event_paranoid=1` adds the kernel."
+local ONE_THREAD = "Counted on the calling thread only, through getrusage: %s."
 local NEVER_RAN = "in some iteration it never had its turn on the PMU; ask for fewer counters"
 
 ---The counters that were configured, else the defaults; and those that the metrics ask for.
@@ -69,7 +70,7 @@ end
 ---Pushes a caveat unless this run has had it already.
 ---@param caveat {counter?: string, missing?: string, note?: string}
 function Laps:caveat(caveat)
-  local told, key = self:history().told, caveat.counter or caveat.note
+  local told, key = self:history().told, caveat.counter or caveat.note or ""
   if not told[key] then
     told[key] = true
     self:push("counter.caveat", caveat)
@@ -77,16 +78,20 @@ function Laps:caveat(caveat)
 end
 
 function Laps:tell_caveats()
-  local narrowed = {}
+  local limited = { [USER_ONLY] = {}, [ONE_THREAD] = {} }
   for _, tally in ipairs(self.tallies) do
     if tally.missing then
-      self:caveat({ counter = tally.counter.name, missing = tally.missing })
+      self:caveat { counter = tally.counter.name, missing = tally.missing }
     elseif tally.user_only and tally.counter.unit ~= "ns" then
-      table.insert(narrowed, tally.counter.name)
+      table.insert(limited[USER_ONLY], tally.counter.name)
+    elseif tally.from_usage and not self.subject.comm then
+      table.insert(limited[ONE_THREAD], tally.counter.name)
     end
   end
-  if narrowed[1] then
-    self:caveat { note = USER_ONLY:format(table.concat(narrowed, ", ")) }
+  for _, note in ipairs { USER_ONLY, ONE_THREAD } do
+    if limited[note][1] then
+      self:caveat { note = note:format(table.concat(limited[note], ", ")) }
+    end
   end
 end
 

@@ -99,7 +99,9 @@ local function specific_events(machine, name)
   if #events == 0 and not readable then
     return events, "tracepoint"
   elseif #events == 0 then
-    local hint = problem and ": " .. problem or machine.suggest(name, catalogue.names())
+    local hint = problem and ": " .. problem
+      or name:find(":") and ", neither a tracepoint nor an event of this CPU"
+      or machine.suggest(name, catalogue.names())
     reject("there is no counter `%s`%s", name, hint ~= "" and hint or "; `gcm doctor` lists them")
   end
   return events, "specific"
@@ -245,6 +247,7 @@ function names.parse(lists, machine)
   if ok then
     return result
   end
+  ---@cast result any
   return nil, type(result) == "table" and result.message or error(result, 0)
 end
 

@@ -10,6 +10,7 @@ local native = require "gcm.native.counters"
 ---@field name string
 ---@field available boolean
 ---@field detail? string why not and what to do, or what limits it
+---@field [string] any for a counter, also what the catalogue says
 
 ---@param machine gcm.Machine
 ---@param counter gcm.Counter
@@ -21,7 +22,7 @@ local function try(machine, counter)
     name = counter.name,
     available = not tally.missing,
     detail = tally.missing
-      or tally.from_usage and "from getrusage: counted, but not sampled"
+      or tally.from_usage and "through getrusage, for `gcm stat` and regions"
       or tally.user_only and counter.unit ~= "ns" and "user mode only, unless kernel.perf_event_paranoid is 1"
       or nil,
   }

@@ -1,6 +1,7 @@
 -- Many traces: the cost of a small one, and what a second job gains on large ones.
-local SMALL, SMALL_COUNT = "spec/fixtures/jvmlog/jdk17-g1.log", 1000
-local LARGE_COUNT = 8
+local inputs = require "spec.bench.inputs"
+
+local SMALL_COUNT, LARGE_COUNT = 1000, 8
 
 local function copies(bench, name, original, count, how)
   return bench.input(name, function(path)
@@ -10,7 +11,7 @@ local function copies(bench, name, original, count, how)
 end
 
 return function(bench)
-  local small = copies(bench, "small-logs", SMALL, SMALL_COUNT, "cp")
+  local small = copies(bench, "small-logs", inputs.SMALL_JVM_LOG, SMALL_COUNT, "cp")
   local figures = bench.compare {
     title = "pause on 1,000 small logs, one job",
     input = small,
@@ -18,7 +19,7 @@ return function(bench)
   }
   print(("  %.2f ms a log (target: under 3)"):format(figures[1].seconds * 1000 / SMALL_COUNT))
 
-  local large = copies(bench, "large-logs", require("spec.bench.inputs").jvm_log(), LARGE_COUNT, "ln")
+  local large = copies(bench, "large-logs", inputs.jvm_log(), LARGE_COUNT, "ln")
   bench.compare {
     title = "pause on 8 large logs, two jobs",
     input = large,

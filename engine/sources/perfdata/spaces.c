@@ -3,6 +3,8 @@
 #include <stdio.h>
 
 #define KERNEL_PATH "[kernel.kallsyms]"
+/* What follows this mark is a cookie for a later record, not an address. */
+#define CONTEXT_USER_DEFERRED ((uint64_t)-640)
 
 enum {
   KERNEL_PID = -1,
@@ -237,6 +239,8 @@ const Stack *perfdata_spaces_stack(PerfSpaces *spaces, int32_t pid, bool kernel,
   spaces->frames.count = 0;
   while (added && cursor_left(&chain) >= 8) {
     uint64_t address = cursor_u64(&chain);
+    if (address == CONTEXT_USER_DEFERRED)
+      break;
     if (address == (uint64_t)PERF_CONTEXT_KERNEL)
       space = space_of(spaces, KERNEL_PID);
     else if (address >= (uint64_t)PERF_CONTEXT_MAX)

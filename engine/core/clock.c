@@ -127,7 +127,8 @@ static int64_t monotonic_now(void) {
 }
 
 int64_t clock_horizon(const Recording *recording) {
-  return recording->follow && recording->sources.count > 1 ? monotonic_now() - LONGEST_LAG : INT64_MAX;
+  return recording->follow && recording->sources.count > 1 ? monotonic_now() - LONGEST_LAG
+                                                           : INT64_MAX;
 }
 
 bool clock_is_live(int64_t time) {

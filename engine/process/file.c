@@ -80,8 +80,8 @@ static int close_file(lua_State *lua) {
 }
 
 int *push_file(lua_State *lua) {
-  static const luaL_Reg methods[] = {
-      {"read", read_some}, {"write", write_all}, {"give", give}, {"discard", discard}, {"path", path}, {NULL, NULL}};
+  static const luaL_Reg methods[] = {{"read", read_some},  {"write", write_all}, {"give", give},
+                                     {"discard", discard}, {"path", path},       {NULL, NULL}};
   if (luaL_getmetatable(lua, FILE_TYPE) == LUA_TNIL)
     define_handle(lua, FILE_TYPE, methods, close_file);
   lua_pop(lua, 1);

@@ -1,3 +1,4 @@
+local json = require "dkjson"
 local shell = require("spec.support.shell")
 local support = require("spec.record.support")
 
@@ -100,6 +101,30 @@ describe("gcm record on real runtimes #unsanitized", function()
   end)
 
   for _, runtime in ipairs({ "jvm", "dotnet" }) do
+    with_program(runtime, ("watches a running %s until it ends"):format(runtime), function(program)
+      local folder = support.directory()
+      local ran = shell.run(table.concat({
+        ("%s 9999 >%s/out & target=$!"):format(program, folder),
+        support.wait_for(folder .. "/out", "started"),
+        ("TMPDIR=%s %s watch pause memory --own -p $target --every 200ms --format json >%s/results &"):format(
+          folder,
+          support.gcm,
+          folder
+        ),
+        support.wait_for(folder .. "/results", "reason.: .[SI]"),
+        ("kill $target; wait $! && ls %s"):format(folder),
+      }, "\n"))
+      assert.same({ 0, "out\nresults\n" }, { ran.status, ran.out }, ran.err)
+      local sum, total = 0, nil
+      for line in io.lines(folder .. "/results") do
+        local results = json.decode(line).results
+        sum, total = sum + ((results[2].values["pause.count"] or {}).value or 0), results[1].values
+      end
+      assert.is_true(sum > 0)
+      assert.equal(sum, total["pause.count"].value)
+      assert.is_true(total["memory.working_set.peak"].value > 40e6)
+    end)
+
     for _, user in ipairs(support.users) do
       with_program(
         runtime,

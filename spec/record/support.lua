@@ -38,46 +38,47 @@ function support.has_perf_events(prefix)
 end
 
 local function find(program)
-  local path =
-    shell.run(('PATH=/usr/bin:$PATH; realpath "$(command -v %s)"'):format(program)).out:match("[^\n]+")
+  local line = 'PATH=/usr/bin:$PATH; realpath -e "$(command -v %s)"'
+  return shell.run(line:format(shell.quote(program))).out:match("[^\n]+")
+end
+
+local function find_for_everyone(program)
+  local path = find(program)
   return path and shell.run(support.ordinary .. "test -f " .. shell.quote(path)).status == 0 and path
+end
+
+local RUNTIME_CONFIG = [[{"runtimeOptions": {
+  "framework": {"name": "Microsoft.NETCore.App", "version": "%s"},
+  "configProperties": {"System.Globalization.Invariant": true}}}]]
+
+-- Calls the compiler itself, which is several times faster than `dotnet build`. The runtime is
+-- copied, as it often lies in a home directory.
+local function build_dotnet(dotnet)
+  local home = dotnet:match("^(.*)/")
+  local version = support.succeed(dotnet .. " --list-runtimes"):match(".*NETCore.App (%S+)")
+  local sdk = support.succeed(dotnet .. " --list-sdks"):match("(%S+) [^\n]*\n$")
+  local runtime = "shared/Microsoft.NETCore.App/" .. version
+  local line =
+    { "cd", home, "&& cp -rL --parents dotnet host", runtime, shared, "&& cd", shared, "&&", dotnet }
+  table.insert(line, ("%s/sdk/%s/Roslyn/bincore/csc.dll -out:Collect.dll Collect.cs"):format(home, sdk))
+  for _, library in ipairs({ "Private.CoreLib", "Runtime", "Console" }) do
+    table.insert(line, ("-r:%s/System.%s.dll"):format(runtime, library))
+  end
+  support.succeed(table.concat(line, " "))
+  shell.write(shared .. "/Collect.runtimeconfig.json", RUNTIME_CONFIG:format(version))
+  return ("%s/dotnet %s/Collect.dll"):format(shared, shared)
 end
 
 local BUILDERS = {
   jvm = function()
-    local javac = find("javac")
+    local javac = find_for_everyone("javac")
     return javac
       and support.succeed(("%s %s/Collect.java"):format(javac, shared))
       and ("%s -XX:+UseSerialGC -cp %s Collect"):format(javac:gsub("c$", ""), shared)
   end,
   dotnet = function()
-    local dotnet = find("dotnet")
-    if not dotnet then
-      return nil
-    end
-    local version, runtimes =
-      support.succeed(dotnet .. " --list-runtimes"):match(".*NETCore.App (%S+) %[(.-)%]")
-    local sdk, sdks = support.succeed(dotnet .. " --list-sdks"):match("(%S+) %[([^\n]*)%]\n$")
-    local references = ("-r:@/System.Private.CoreLib.dll -r:@/System.Runtime.dll -r:@/System.Console.dll"):gsub(
-      "@",
-      runtimes .. "/" .. version
-    )
-    support.succeed(
-      ("cd %s && %s %s/%s/Roslyn/bincore/csc.dll -nologo -out:Collect.dll %s Collect.cs"):format(
-        shared,
-        dotnet,
-        sdks,
-        sdk,
-        references
-      )
-    )
-    shell.write(
-      shared .. "/Collect.runtimeconfig.json",
-      ([[{"runtimeOptions": {
-      "framework": {"name": "Microsoft.NETCore.App", "version": "%s"},
-      "configProperties": {"System.Globalization.Invariant": true}}}]]):format(version)
-    )
-    return ("%s %s/Collect.dll"):format(dotnet, shared)
+    local dotnet = find(os.getenv("GCM_DOTNET") or "dotnet")
+    return dotnet and build_dotnet(dotnet)
   end,
   go = function()
     local go = find("go")
@@ -86,11 +87,11 @@ local BUILDERS = {
       and shared .. "/collect"
   end,
   node = function()
-    local node = find("node")
+    local node = find_for_everyone("node")
     return node and ("%s --expose-gc %s/collect.js"):format(node, shared)
   end,
   cpython = function()
-    local python = find("python3")
+    local python = find_for_everyone("python3")
     return python and ("%s %s/collect.py"):format(python, shared)
   end,
 }

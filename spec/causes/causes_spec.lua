@@ -1,0 +1,103 @@
+-- guest/init injects each cause; the expected figures follow from how it does so.
+local shell = require "spec.support.shell"
+
+local FOLDER = os.getenv("GCM_CAUSES") or "spec/fixtures/causes"
+local PARTS = { "running", "cpu_wait", "throttled", "io", "stopped", "suspending", "unknown" }
+local MS = 1e6
+
+-- The totals by part, the sentence and the rows of a scenario, whose parts must add up.
+local function explain(scenario, path)
+  local result = shell.json("run", "pause", "why", path or ("%s/%s.data"):format(FOLDER, scenario))
+  assert.same({}, result.warnings)
+  local total = result.results[1]
+  local found =
+    { sentence = total.notes[1], rows = total.tables.why, pause = total.values["pause.total"].value }
+  for name, entry in pairs(total.values) do
+    found[name:match("^why%.(.*)") or name] = entry.value
+  end
+  for _, row in ipairs(found.rows) do
+    local sum = 0
+    for _, part in ipairs(PARTS) do
+      sum = sum + row[part]
+    end
+    assert.equal(row.duration, sum)
+  end
+  return found
+end
+
+local function assert_every_cause(cause, found, count)
+  assert.equal(count, #found.rows)
+  for _, row in ipairs(found.rows) do
+    assert.equal(cause, row.cause)
+  end
+end
+
+-- The kernel's weights for nice -5 and nice 0.
+local NEIGHBOURS_SHARE = 3121 / (3121 + 1024)
+
+describe("why, on causes injected into real runtimes,", function()
+  for _, runtime in ipairs({ "jvm", "python" }) do
+    it("blames nothing outside the collector when nothing is injected: " .. runtime, function()
+      local found = explain(runtime .. "-nothing")
+      assert_every_cause("running", found, 4)
+      assert.is_true(found.running > 0.97 * found.pause)
+      assert.matches("the collector's own work", found.sentence)
+    end)
+
+    it("names a CPU quota, and agrees with cpu.stat: " .. runtime, function()
+      local found = explain(runtime .. "-quota")
+      assert_every_cause("throttled", found, 4)
+      assert.matches("CPU quota", found.sentence)
+      -- The kernel's count also covers the moments around each pause.
+      local first, last =
+        shell.read(("%s/%s-quota.throttled"):format(FOLDER, runtime)):match("^(%d+).-(%d+)\n$")
+      local counted = (last - first) * 1000
+      assert.is_true(found.throttled <= counted and found.throttled > 0.9 * counted)
+      assert.near(explain(runtime .. "-nothing").running, found.running, 0.05 * found.running)
+    end)
+
+    it("names SIGSTOP: " .. runtime, function()
+      local found = explain(runtime .. "-stopped")
+      assert_every_cause("stopped", found, 3)
+      assert.matches("SIGSTOP", found.sentence)
+      assert.near(3 * 200 * MS, found.stopped, 30 * MS)
+    end)
+  end
+
+  it("names a busy neighbour, with the share that its priority gives it", function()
+    local found = explain("jvm-neighbour")
+    assert_every_cause("cpu_wait", found, 4)
+    assert.matches("waiting for a CPU, mostly behind `backup` %(pid %d+%)", found.sentence)
+    assert.near(NEIGHBOURS_SHARE, found.cpu_wait / found.pause, 0.03)
+    assert.near(explain("jvm-nothing").running, found.running, 0.05 * found.running)
+  end)
+
+  it("names a busy neighbour of Node", function()
+    assert.matches("waiting for a CPU, mostly behind `backup`", explain("node-neighbour").sentence)
+  end)
+
+  it("names a heap that was swapped out", function()
+    local found = explain("jvm-swapped")
+    assert_every_cause("io", found, 1)
+    assert.matches("swap, with %d+ major page faults", found.sentence)
+  end)
+
+  it("names the thread that is slow to reach its safepoint", function()
+    local found = explain("jvm-safepoint")
+    assert_every_cause("safepoint", found, 4)
+    assert.matches("safepoint; `checksum` %(tid %d+%) was last", found.sentence)
+  end)
+
+  it("names more collector threads than CPUs", function()
+    assert.matches(
+      "behind the collector's other threads: %d+ threads on 1 CPU",
+      explain("jvm-threads").sentence
+    )
+  end)
+
+  it("tells the example's story: the same work, and a neighbour for a while", function()
+    local found = explain("example", not os.getenv("GCM_CAUSES") and "examples/trace.data")
+    assert.matches("mostly behind `backup`", found.sentence)
+    assert.equal("running", found.rows[2].cause)
+  end)
+end)

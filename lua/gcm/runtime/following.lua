@@ -107,14 +107,10 @@ end
 ---@param tally gcm.Tally
 ---@param declarations gcm.Declaration[]
 local function add_to_total(total, tally, declarations)
-  local earlier = total.runs > 0 and {} or tally.missing
-  for name, gap in pairs(total.missing) do
-    earlier[name] = gap
-  end
   -- What one interval could tell is known from the recording's start.
-  local missing = {}
+  local missing = {} ---@type table<string, gcm.Gap>
   for name, gap in pairs(tally.missing) do
-    missing[name] = earlier[name] and { why = gap.why, runs = 1 }
+    missing[name] = (total.runs == 0 or total.missing[name]) and { why = gap.why, runs = 1 } or nil
   end
   states.merge_tallies(total, tally, declarations)
   total.runs, total.missing = 1, missing

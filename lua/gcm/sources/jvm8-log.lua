@@ -24,7 +24,7 @@ local function find_pause(text, from)
   for at, words, rest in text:gmatch("()%[(%a* ?GC)()", from) do
     for _, opening in ipairs((words == "GC" or words == "Full GC") and OPENINGS or {}) do
       if find(text, opening, rest) then
-        return at
+        return at --[[@as integer]]
       end
     end
   end

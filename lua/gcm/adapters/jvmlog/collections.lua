@@ -221,7 +221,10 @@ return function(a, jvm)
       local cycle = assert(join({ id = number }, meaning.name, true))
       add_pause(cycle, e)
       -- Up to JDK 8, a concurrent cleanup follows only if this pause freed something.
-      return meaning.name == "GC cleanup" and e.before == e.after and ledger.close(cycle) or nil
+      if meaning.name == "GC cleanup" and e.before == e.after then
+        ledger.close(cycle)
+      end
+      return
     end
     local collection = assert(ledger.find(number, true))
     add_pause(collection, e)

@@ -65,7 +65,9 @@ local function read_pauses(unified)
     local from, id, user, system = cpu_times(line, at - ID_SIZE)
     local pause = log.held
     if not id then
-      return messages.find_id(line, at) and s:unreadable()
+      if messages.find_id(line, at) then
+        s:unreadable()
+      end
     elseif pause and pause.id == id and not pause.user then
       pause.user, pause.system = user, system
     else

@@ -215,7 +215,7 @@ static void take_pieces(LineReader *lines, Bytes *pieces, Line *line) {
 LineStep lines_next(LineReader *lines, bool growing, Line *line) {
   LineStep step;
   while ((step = split(lines, growing, line)) == LINE_READ) {
-    Wrapper wrapper;
+    Wrapper wrapper = {0};
     if (!unwrap(lines, line, &wrapper))
       return LINE_FAILED;
     Bytes *pieces = &lines->pieces[wrapper.on_stderr];

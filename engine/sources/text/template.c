@@ -130,7 +130,7 @@ static int apply(lua_State *lua) {
   const char *line = luaL_checklstring(lua, 1, &size);
   lua_Integer at = lua_tointeger(lua, 2);
   Cursor text = cursor_over(line, size, false);
-  Capture captures[PIECE_LIMIT];
+  Capture captures[PIECE_LIMIT] = {0};
   if (!cursor_skip(&text, at > 1 ? (uint64_t)at - 1 : 0) ||
       !scan_template(text, (const uint8_t *)line, template, captures)) {
     lua_pushnil(lua);

@@ -33,7 +33,7 @@ local function detect(line)
     end
   end
   local at = find(line, "GC%(%d+%) ") or find(line, 'Safepoint "%w+", Time since')
-  local stopped = not at and find(line, records.STOPPED, 1, true)
+  local stopped = not at and find(line, records.STOPPED, 1, true) or nil
   at = at or stopped
   if at and (at == 1 and not stopped or messages.follows_decorators(line, at)) then
     return { line = line, at = at, is_banner = false }

@@ -71,6 +71,26 @@ describe("perf.data", function()
     end
   end)
 
+  it("follows the pipe form as it grows, also from the middle of a record", function()
+    local w = perfdata.writer()
+    local bytes = w:pipe { w:sample { time = 1 }, w:round(), w:round(), w:sample { time = 2 }, w:round() }
+    local path = shell.file("growing.data", bytes:sub(1, -20))
+    local watch =
+      shell.command("watch", "counters", path, "--every", "20ms", "--count", "1500", "--format", "json")
+    local pipe <close> = assert(io.popen("unset LD_PRELOAD; exec " .. watch .. " 2>/dev/null"))
+    local function await(samples)
+      local result
+      repeat
+        result = json.decode((assert(pipe:read("l"), "watch has ended")))
+      until result.results[1].values["counters.cpu-clock"].value == samples
+      assert.is_false(result.inputs[1].truncated)
+    end
+    await(1)
+    local file <close> = assert(io.open(path, "ab"))
+    assert(file:write(bytes:sub(-19))):flush()
+    await(2)
+  end)
+
   it("says that a killed recorder's formats are lost", function()
     local listing = shell.json("events", "spec/fixtures/perf/killed-tracepoints.data.gz")
     assert.matches("formats of its tracepoints are lost", table.concat(listing.warnings))

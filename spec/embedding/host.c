@@ -39,8 +39,8 @@ static void print_and_free(gcm *engine) {
   gcm_free(engine);
 }
 
-/* One page fault each. */
-static void touch_pages(size_t count) {
+/* One page fault each; a sanitizer's shadow memory would add more. */
+__attribute__((no_sanitize("address"))) static void touch_pages(size_t count) {
   size_t page = (size_t)sysconf(_SC_PAGESIZE);
   char *memory = mmap(NULL, count * page, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   madvise(memory, count * page, MADV_NOHUGEPAGE);

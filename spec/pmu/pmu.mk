@@ -14,7 +14,7 @@ test-pmu:
 	@sh spec/pmu/sysroot.sh $(PMU_ROOT) $(sort $(filter-out libperf-dev,$(PMU_LIBRARIES)))
 	@PKG_CONFIG_SYSROOT_DIR=$(PMU_ROOT) PKG_CONFIG_LIBDIR=$(PMU_ROOT)/usr/lib/aarch64-linux-gnu/pkgconfig \
 	  $(MAKE) --no-print-directory -s BUILD=$(PMU_BUILD) LIBPERF=source CC=aarch64-linux-gnu-gcc \
-	  CFLAGS='-O0 --sysroot=$(PMU_ROOT) -isystem $(PMU_ROOT)/usr/include' $(PMU_BUILD)/gcm $(PMU_BUILD)/loop
+	  CFLAGS='-O0 --sysroot=$(PMU_ROOT)' $(PMU_BUILD)/gcm $(PMU_BUILD)/loop
 	@sh spec/pmu/boot.sh $(PMU_ROOT) $(PMU_BUILD)
 	@$(BUSTED) spec/pmu/checks.lua
 

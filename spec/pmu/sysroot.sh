@@ -13,7 +13,9 @@ mkdir -p "$root/download"
 cd "$root/download"
 sh "$download" linux-image-cloud-arm64 arm64
 dpkg-deb --fsys-tarfile linux-image-*.deb | tar -x -C "$root" ./boot
-APT_CONFIG=apt/config apt-get -qq install --download-only --no-install-recommends libc6-dev busybox-static "$@"
+APT_CONFIG=apt/config apt-get -qq install --download-only --no-install-recommends busybox-static "$@"
+# The cross compiler has C headers of its own, which must not mix with these.
+rm -f apt/cache/archives/libc6-dev_* apt/cache/archives/linux-libc-dev_*
 for package in apt/cache/archives/*.deb; do dpkg -x "$package" "$root"; done
 cd "$root"
 rm -rf download

@@ -72,6 +72,11 @@ EventList *events_open(const struct perf_event_attr *attrs, size_t count, bool g
 }
 
 void events_close(EventList *list) {
+  if (!list)
+    return;
+  perf_evlist__munmap(list);
+  /* Deleting alone would leak the events' references to the CPU and thread maps. */
+  perf_evlist__set_maps(list, NULL, NULL);
   perf_evlist__delete(list);
 }
 

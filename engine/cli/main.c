@@ -5,6 +5,7 @@
 
 #include "cli/system.h"
 #include "host/core.h"
+#include "marshal/heap.h"
 #include "marshal/json.h"
 #include "marshal/modules.h"
 
@@ -14,7 +15,6 @@ static int run_command(lua_State *lua) {
                                      {"gcm.system", luaopen_gcm_system},
                                      {NULL, NULL}};
   char **arguments = lua_touserdata(lua, 1);
-  lua_gc(lua, LUA_GCSTOP);
   luaL_openlibs(lua);
   modules_install(lua, natives);
   lua_getglobal(lua, "require");
@@ -25,7 +25,6 @@ static int run_command(lua_State *lua) {
     lua_pushstring(lua, arguments[i]);
     lua_rawseti(lua, -2, i);
   }
-  lua_gc(lua, LUA_GCRESTART);
   lua_call(lua, 1, 1);
   return 1;
 }
@@ -40,7 +39,8 @@ int main(int count, char **arguments) {
    * inherited by the commands that gcm runs. */
   signal(SIGPIPE, carry_on);
   signal(SIGXFSZ, carry_on);
-  lua_State *lua = luaL_newstate();
+  ScriptHeap heap = {0};
+  lua_State *lua = lua_newstate(script_heap_allocate, &heap);
   if (!lua) {
     fputs("gcm: out of memory\n", stderr);
     return GCM_BAD_INPUT;
@@ -53,5 +53,6 @@ int main(int count, char **arguments) {
   else
     fprintf(stderr, "gcm: %s\n", lua_isstring(lua, -1) ? lua_tostring(lua, -1) : "unknown error");
   lua_close(lua);
+  script_heap_free(&heap);
   return status;
 }

@@ -2,6 +2,8 @@
 
 #include "gcm.h"
 
+enum { FIRST_COLLECTION_KB = 2048 };
+
 static int search_embedded(lua_State *lua) {
   size_t size;
   const char *name = luaL_checkstring(lua, 1);
@@ -12,6 +14,8 @@ static int search_embedded(lua_State *lua) {
 }
 
 void modules_install(lua_State *lua, const luaL_Reg *natives) {
+  /* Nearly all that is loaded stays, so the first collection can wait. */
+  lua_gc(lua, LUA_GCSTEP, -FIRST_COLLECTION_KB);
   luaL_getsubtable(lua, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
   luaL_setfuncs(lua, natives, 0);
   lua_getglobal(lua, "package");

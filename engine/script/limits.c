@@ -19,15 +19,10 @@ void *script_allocate(void *context, void *memory, size_t old_size, size_t size)
   Script *script = context;
   size_t others = script->memory - (memory ? old_size : 0);
   size_t limit = script->options.memory_limit;
-  if (!size) {
-    free(memory);
-    script->memory = others;
-    return NULL;
-  }
   if (limit && others + size > script->memory && others + size > limit)
     return NULL;
-  void *moved = realloc(memory, size);
-  if (moved)
+  void *moved = script_heap_allocate(&script->heap, memory, old_size, size);
+  if (moved || !size)
     script->memory = others + size;
   return moved;
 }

@@ -5,12 +5,14 @@
 #include <lua.h>
 
 #include "core/recording.h"
+#include "marshal/heap.h"
 
 typedef struct Handler Handler;
 
 typedef struct Script {
   lua_State *lua;
   gcm_options options;
+  ScriptHeap heap;
   size_t memory;
   int64_t deadline; /* on CLOCK_MONOTONIC, or 0 */
   int64_t next_progress;

@@ -46,10 +46,11 @@ void script_close_recording(Script *script) {
 }
 
 void script_close(Script *script) {
-  if (!script->lua)
-    return;
-  script_close_recording(script);
-  lua_close(script->lua);
+  if (script->lua) {
+    script_close_recording(script);
+    lua_close(script->lua);
+  }
+  script_heap_free(&script->heap);
   array_free(&script->references);
 }
 

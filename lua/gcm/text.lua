@@ -38,8 +38,9 @@ end
 ---@param printable string
 ---@return integer
 function text.width(printable)
-  if not printable:find("[\xe1-\xf4]") then
-    return utf8.len(printable) or #printable
+  local length = utf8.len(printable) or #printable
+  if #printable - length < 2 then
+    return length
   end
   local width = 0
   for _, code in utf8.codes(printable) do

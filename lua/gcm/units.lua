@@ -60,6 +60,9 @@ end
 ---@param integer integer
 ---@return string
 local function grouped(integer)
+  if integer > -1000 and integer < 1000 then
+    return ("%d"):format(integer)
+  end
   local sign, digits = ("%d"):format(integer):match("^(-?)(%d+)$")
   return sign .. digits:reverse():gsub("(%d%d%d)", "%1,"):reverse():gsub("^,", "")
 end

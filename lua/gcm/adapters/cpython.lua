@@ -1,7 +1,7 @@
 -- CPython's cycle collector, as gc.callbacks sees it. It runs on the thread that holds the GIL.
 local gcm = require("gcm")
 
-local options = { emits = { "gc.pause", "gc.collection" }, kinds = { "cpython-log" } }
+local options = { emits = { "gc.pause", "gc.collection" } }
 
 return gcm.adapter("cpython", options, function(a)
   if not a:has("cpython.gc") then

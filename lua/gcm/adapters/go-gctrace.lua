@@ -1,7 +1,7 @@
 -- Go's gctrace lines. A cycle is two stops of the world with concurrent marking between them.
 local gcm = require "gcm"
 
-local options = { emits = { "gc.pause", "gc.collection", "gc.phase" }, kinds = { "go-gctrace" } }
+local options = { emits = { "gc.pause", "gc.collection", "gc.phase" } }
 
 return gcm.adapter("go-gctrace", options, function(a)
   for _, type in ipairs(options.emits) do

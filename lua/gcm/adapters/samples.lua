@@ -44,7 +44,7 @@ local function pair_marks(a)
   end)
 end
 
-local options = { emits = { "memory.usage", "cgroup.cpu", "iteration" }, kinds = { "gcm-samples" } }
+local options = { emits = { "memory.usage", "cgroup.cpu", "iteration" } }
 
 return gcm.adapter("samples", options, function(a)
   if a:wants("memory.usage") then

@@ -2,7 +2,7 @@
 local gcm = require "gcm"
 local phases = require "gcm.phases"
 
-local options = { emits = { "gc.pause", "gc.collection", "gc.phase" }, kinds = { "v8-log" } }
+local options = { emits = { "gc.pause", "gc.collection", "gc.phase" } }
 
 return gcm.adapter("v8-log", options, function(a)
   for _, type in ipairs(options.emits) do

@@ -169,7 +169,6 @@ end
 
 local options = {
   emits = { "gc.pause", "gc.collection", "gc.phase", "gc.stall", "gc.thread" },
-  kinds = { "trace-json" },
 }
 
 return gcm.adapter("v8-trace", options, function(a)

@@ -72,15 +72,9 @@ function Adapter:settle()
 end
 
 ---@param definition gcm.Defined
----@param kinds table<string, true> of the inputs
 ---@return boolean
-local function is_needed(definition, kinds)
-  local options = definition.options --[[@as table]]
-  local fits = not options.kinds or kinds.events
-  for _, kind in ipairs(options.kinds or {}) do
-    fits = fits or kinds[kind]
-  end
-  for _, name in ipairs(fits and options.emits or {}) do
+local function is_needed(definition)
+  for _, name in ipairs(definition.options.emits) do
     if not definitions.events[name] then
       local hint = failure.suggest(name, text.sorted_keys(definitions.events))
       failure.usage("the adapter %s emits `%s`, which no gcm.event declares%s", definition.name, name, hint)
@@ -99,11 +93,11 @@ function Adapter.build_needed(evaluation)
   for _, input in ipairs(recording.describe().inputs) do
     kinds[input.kind] = true
   end
-  local candidates = library.definitions("adapter")
+  local candidates = library.adapters(kinds)
   repeat
     local before = #adapters
     for _, definition in ipairs(candidates) do
-      if not built[definition] and is_needed(definition, kinds) then
+      if not built[definition] and is_needed(definition) then
         built[definition] = true
         table.insert(adapters, Evaluator.new(Adapter, definition, evaluation))
         definition.build(adapters[#adapters])

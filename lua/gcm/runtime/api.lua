@@ -6,7 +6,12 @@ local types = require "gcm.native.types"
 local units = require "gcm.units"
 
 local api = { copy = copies.copy, field = copies.field, symbol = copies.symbol, format = units.format }
-api.source = require("gcm.runtime.text_source").define
+
+---@param ... any
+---@return gcm.Defined
+function api.source(...)
+  return require("gcm.runtime.text_source").define(...)
+end
 
 ---@param name string
 ---@return gcm.CounterDescription

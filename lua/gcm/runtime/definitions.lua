@@ -40,7 +40,8 @@ function definitions.of_kind(kind)
   for _, definition in ipairs(definitions.all) do
     if definition.kind == kind then
       place[definition.name] = place[definition.name] or #list + 1
-      list[place[definition.name]] = definition
+      local earlier = list[place[definition.name]]
+      list[place[definition.name]] = definition.shipped and earlier or definition
     end
   end
   return list

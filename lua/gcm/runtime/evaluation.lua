@@ -51,7 +51,7 @@ Evaluation.__index = Evaluation
 ---@param settings gcm.Settings
 ---@return gcm.Evaluation
 function Evaluation.open(feed, settings)
-  library.definitions("adapter")
+  library.prepare()
   recording.open {
     symfs = settings.symfs,
     threads = settings.jobs ~= 1,
@@ -62,23 +62,20 @@ function Evaluation.open(feed, settings)
     types.declare(name, definitions.events[name])
   end
   feed:open(settings)
-  Evaluation.latest = setmetatable(
-    {
-      feed = feed,
-      settings = settings,
-      metrics = {},
-      adapters = {},
-      adapted = {},
-      declarations = {},
-      instruments = {},
-      names = {},
-      params = {},
-      lacks = {},
-      missing = {},
-      notes = {},
-    },
-    Evaluation
-  )
+  Evaluation.latest = setmetatable({
+    feed = feed,
+    settings = settings,
+    metrics = {},
+    adapters = {},
+    adapted = {},
+    declarations = {},
+    instruments = {},
+    names = {},
+    params = {},
+    lacks = {},
+    missing = {},
+    notes = {},
+  }, Evaluation)
   return Evaluation.latest
 end
 

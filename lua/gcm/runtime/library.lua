@@ -50,13 +50,6 @@ local function load_all()
   if own_metrics then
     return own_metrics
   end
-  as_shipped(function()
-    for _, prefix in ipairs({ "gcm.adapters.", "gcm.sources." }) do
-      for _, name in ipairs(shipped_names(prefix)) do
-        require(prefix .. name)
-      end
-    end
-  end)
   -- An empty entry does not mean the current directory.
   sandbox.search_path = {}
   for entry in (os.getenv("GCM_PATH") or ""):gmatch("[^:]+") do
@@ -72,11 +65,56 @@ local function load_all()
   return own_metrics
 end
 
----@param kind "adapter"|"source"
----@return gcm.Defined[]
-function library.definitions(kind)
+---Loads GCM_PATH, whose scripts may declare events.
+function library.prepare()
   load_all()
-  return definitions.of_kind(kind)
+end
+
+---@param module string
+---@return gcm.Defined
+local function shipped(module)
+  load_all()
+  as_shipped(function()
+    require(module)
+  end)
+  return require(module)
+end
+
+---@return gcm.Defined[]
+function library.sources()
+  for _, name in ipairs(shipped_names("gcm.sources.")) do
+    shipped("gcm.sources." .. name)
+  end
+  return definitions.of_kind("source")
+end
+
+---@param kinds? string[] that an adapter is for
+---@param present table<string, true> the kinds of the inputs; pushed events may imitate any
+---@return boolean
+local function fits(kinds, present)
+  local found = not kinds or present.events
+  for _, kind in ipairs(kinds or {}) do
+    found = found or present[kind]
+  end
+  return found or false
+end
+
+---@param present table<string, true> the kinds of a recording's inputs
+---@return gcm.Defined[] adapters by name
+function library.adapters(present)
+  local kinds_of, fitting = require "gcm.adapters", {}
+  for _, name in ipairs(shipped_names("gcm.adapters.")) do
+    if fits(kinds_of[name], present) then
+      shipped("gcm.adapters." .. name).options.kinds = kinds_of[name]
+    end
+  end
+  for _, adapter in ipairs(definitions.of_kind("adapter")) do
+    fitting[#fitting + 1] = fits(adapter.options.kinds, present) and adapter or nil
+  end
+  table.sort(fitting, function(a, b)
+    return a.name < b.name
+  end)
+  return fitting
 end
 
 -- Findings first, then their details; metrics that are not listed follow by name.

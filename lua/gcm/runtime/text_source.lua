@@ -51,7 +51,7 @@ end
 ---@return {lines: string[]}
 function text_source.all()
   local lines = {}
-  formats = library.definitions("source") --[[@as gcm.TextFormat[] ]]
+  formats = library.sources() --[[@as gcm.TextFormat[] ]]
   for _, format in ipairs(formats) do
     table.move(format.lines or {}, 1, #(format.lines or {}), #lines + 1, lines)
   end

@@ -79,7 +79,6 @@ local function follow_counters(a)
 end
 
 return gcm.adapter("dotnet", {
-  kinds = { "nettrace" },
   emits = { "gc.pause", "gc.collection", "gc.phase", "gc.thread", "gc.alloc", "memory.usage" },
 }, function(a)
   for _, type in ipairs(OF_COLLECTOR) do

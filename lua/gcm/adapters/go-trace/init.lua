@@ -80,7 +80,6 @@ end
 
 local options = {
   emits = { "gc.pause", "gc.collection", "gc.phase", "gc.stall", "gc.alloc", "iteration" },
-  kinds = { "go-trace" },
 }
 
 return gcm.adapter("go-trace", options, function(a)

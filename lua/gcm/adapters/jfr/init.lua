@@ -53,7 +53,7 @@ local function tell_what_is_supplied(a)
   )
 end
 
-return gcm.adapter("jfr", { emits = EMITS, kinds = { "jfr" } }, function(a)
+return gcm.adapter("jfr", { emits = EMITS }, function(a)
   if a:wants("gc.collection") then
     require("gcm.adapters.jfr.collections")(a)
   end

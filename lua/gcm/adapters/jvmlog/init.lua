@@ -76,7 +76,6 @@ end
 
 local OPTIONS = {
   emits = { "gc.pause", "gc.collection", "gc.phase", "gc.stall" },
-  kinds = { "jvm-log", "jvm8-log" },
 }
 
 return gcm.adapter("jvmlog", OPTIONS, function(a)

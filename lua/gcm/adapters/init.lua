@@ -1,0 +1,15 @@
+-- The kinds of input that each adapter is for. An adapter is loaded only when a recording has such
+-- an input, which keeps start-up short; one that is not listed is always loaded.
+
+---@type table<string, string[]>
+return {
+  cpython = { "cpython-log" },
+  dotnet = { "nettrace" },
+  ["go-gctrace"] = { "go-gctrace" },
+  ["go-trace"] = { "go-trace" },
+  jfr = { "jfr" },
+  jvmlog = { "jvm-log", "jvm8-log" },
+  samples = { "gcm-samples" },
+  ["v8-log"] = { "v8-log" },
+  ["v8-trace"] = { "trace-json" },
+}

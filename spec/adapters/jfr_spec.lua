@@ -2,6 +2,7 @@ local corpus = require "spec.support.corpus"
 local jfr = require "spec.support.jfr"
 local json = require "dkjson"
 local shell = require "spec.support.shell"
+local total = require("spec.support.events").total
 
 local FIXTURES = "spec/fixtures/jfr/"
 local YOUNG = { DefNew = true, ParNew = true, ParallelScavenge = true, G1New = true, ["ZGC Minor"] = true }
@@ -24,14 +25,6 @@ local function sorted(list, field)
     return a[field] < b[field]
   end)
   return list
-end
-
-local function total(list, field)
-  local sum = 0
-  for _, item in ipairs(list) do
-    sum = sum + item[field]
-  end
-  return sum
 end
 
 local function check_pauses(expected, pauses)

@@ -1,5 +1,6 @@
 local corpus = require "spec.support.corpus"
 local shell = require "spec.support.shell"
+local total = require("spec.support.events").total
 
 local function ns(ms)
   return ms and math.floor(ms * 1e6 + 0.5)
@@ -16,14 +17,6 @@ local function by_type(events)
     table.insert(lists[e.event], e)
   end
   return lists
-end
-
-local function total(events, field)
-  local sum = 0
-  for _, e in ipairs(events) do
-    sum = sum + e[field]
-  end
-  return sum
 end
 
 local function check_figures(trace)

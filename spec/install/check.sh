@@ -48,7 +48,9 @@ metrics_of() {
 
 tar xf "$tarball"
 rockspec=$(basename "$name"/rockspec/*.rockspec)
-(cd "$name" && rocks unused make --pack-binary-rock "rockspec/$rockspec" CFLAGS="$cflags" && mv ./*.rock ..)
+(cd "$name" && rocks builder make "rockspec/$rockspec" CFLAGS="$cflags")
+rocks builder pack gcm
+rm -rf builder
 rocks from-rock install ./*.rock
 run_main_job 'a rock' "$work/from-rock" "$(metrics_of from-rock)"
 

@@ -18,8 +18,6 @@ typedef enum ThreadState {
 /* The switch-out that ends a turn on a CPU, and begins the wait after it. */
 typedef enum SwitchKind { SWITCH_UNSEEN, SWITCH_VOLUNTARY, SWITCH_PREEMPTED } SwitchKind;
 
-enum { INTERVAL_STATES = STATE_STOPPED + 1, SWITCH_KINDS = SWITCH_PREEMPTED + 1 };
-
 /* Threads are named by number (see Thread), which keeps the history small. */
 typedef struct Interval {
   int64_t start;
@@ -42,4 +40,21 @@ static inline uint32_t interval_waker(const Interval *interval) {
 
 static inline uint32_t interval_preemptor(const Interval *interval) {
   return interval->switch_kind == SWITCH_PREEMPTED ? interval->other : THREAD_NONE;
+}
+
+/* Numbers the combinations of state, switch_kind and open. */
+enum {
+  SWITCH_KINDS = SWITCH_PREEMPTED + 1,
+  INTERVAL_KINDS = 2 * (STATE_STOPPED + 1) * SWITCH_KINDS
+};
+
+static inline int interval_kind(Interval interval) {
+  return (interval.open * (STATE_STOPPED + 1) + interval.state) * SWITCH_KINDS +
+         interval.switch_kind;
+}
+
+static inline Interval interval_of_kind(int kind) {
+  return (Interval){.state = (uint8_t)(kind / SWITCH_KINDS % (STATE_STOPPED + 1)),
+                    .switch_kind = (uint8_t)(kind % SWITCH_KINDS),
+                    .open = kind >= INTERVAL_KINDS / 2};
 }

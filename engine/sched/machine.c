@@ -32,8 +32,8 @@ PER_SWITCH void remember(Machine *machine, Track *track, Interval interval) {
 
 PER_SWITCH void finish(Machine *machine, Thread *thread, Interval interval) {
   bool waiting = interval.state != STATE_RUNNING && interval.state != STATE_UNKNOWN;
-  if (thread->tallies && !interval.open && !interval.estimated)
-    tally_add(&thread->tallies[interval.state][interval.switch_kind],
+  if (thread->tallies)
+    tally_add(&thread->tallies[interval_kind(interval)],
               time_between(interval.start, interval.end));
   else if (machine->keeps_finished &&
            !array_push(&machine->finished, (Finished){interval, waiting ? thread->stack : NULL}))

@@ -29,8 +29,7 @@ typedef struct Thread {
   bool estimated;
   bool followed; /* the trace has events of its own, and does not merely name it */
   bool exiting;
-  /* If set, intervals that are neither open nor estimated are summed here and not delivered. */
-  Tally (*tallies)[SWITCH_KINDS];
+  Tally *tallies;     /* if set, its intervals are summed here, by kind, and not delivered */
   const Stack *stack; /* at its last switch-out */
   const char *comm;   /* from recording->strings, or NULL */
   char raw_comm[16];  /* the bytes that `comm` was last read from, if any */

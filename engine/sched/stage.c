@@ -78,15 +78,18 @@ static void consider_tallying(SchedStage *stage, Thread *thread) {
     return;
   stage->tallied = schema->bindings.count;
   /* Without memory, its intervals go on being delivered. */
-  thread->tallies = arena_alloc(&recording->arena, INTERVAL_STATES, sizeof *thread->tallies);
+  thread->tallies = arena_alloc(&recording->arena, INTERVAL_KINDS, sizeof *thread->tallies);
 }
 
-static bool hand_over_tally(SchedStage *stage, const Interval *kind, Tally tally) {
+static bool hand_over_tally(SchedStage *stage, const Thread *thread, int kind) {
+  Tally tally = thread->tallies[kind];
+  Interval like = interval_of_kind(kind);
+  like.thread = thread->number;
   Schema *schema = stage->interval_schema;
   Value values[INTERVAL_FIELDS];
-  Event event = interval_event(stage, kind, values);
+  Event event = interval_event(stage, &like, values);
   schema->count += tally.count;
-  for (size_t i = 0; tally.count && i < stage->tallied; i++)
+  for (size_t i = 0; i < stage->tallied; i++)
     if (!observer_add_tally(schema->bindings.items[i], &event, tally))
       return false;
   return true;
@@ -96,12 +99,9 @@ static bool stop_tallying(SchedStage *stage) {
   const Machine *machine = &stage->feed.machine;
   for (size_t number = THREAD_FIRST; number < machine->threads.count; number++) {
     Thread *thread = machine->threads.items[number];
-    for (uint8_t i = 0; thread->tallies && i < INTERVAL_STATES * SWITCH_KINDS; i++) {
-      Interval kind = {
-          .thread = thread->number, .state = i / SWITCH_KINDS, .switch_kind = i % SWITCH_KINDS};
-      if (!hand_over_tally(stage, &kind, thread->tallies[kind.state][kind.switch_kind]))
+    for (int kind = 0; thread->tallies && kind < INTERVAL_KINDS; kind++)
+      if (thread->tallies[kind].count && !hand_over_tally(stage, thread, kind))
         return false;
-    }
     thread->tallies = NULL;
   }
   stage->tallied = 0;

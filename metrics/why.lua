@@ -9,27 +9,33 @@ local verdict = require "gcm.why.verdict"
 local PARTS = { "running", "cpu_wait", "throttled", "io", "stopped", "suspending", "unknown", "safepoint" }
 local HELP = { throttled = "an estimate from cpu.stat", safepoint = "before the pause, outside the sum" }
 
--- Why this recording cannot tell a part from the others, or nil if it can.
-local function lack(m, part)
-  local basis = scheduler.basis(m)
-  if part == "running" and not m:has("thread.interval") then
-    return not (m:has("gc.pause", "user_time") or m:has("gc.pause", "thread_time"))
-      and "the trace has no scheduler events; record with `gcm record -- COMMAND`"
-  elseif (part == "cpu_wait" or part == "throttled") and not basis.switches then
-    return "the trace has no scheduler events; record with `gcm record -- COMMAND`"
-  elseif part == "throttled" and not m:has("cgroup.cpu") then
-    return "the trace has no readings of cpu.stat, which `gcm record` takes; it is in why.cpu_wait"
-  elseif (part == "io" or part == "stopped") and not basis.sleeps then
-    return "the trace has no sched_switch, so it is in why.unknown; " .. scheduler.RECORD_ALL
-  elseif part == "safepoint" and not m:has("gc.pause", "safepoint") then
-    return "only a JVM reports it, with -Xlog:safepoint or in JFR"
+-- The parts that this recording cannot tell from the others, each with the reason.
+local function find_lacks(m)
+  local basis, lacks = scheduler.basis(m), {}
+  if not m:has("gc.pause", "safepoint") then
+    lacks.safepoint = "only a JVM reports it, with -Xlog:safepoint or in JFR"
   end
+  if not basis.switches then
+    local why = "the trace has no scheduler events; record with `gcm record -- COMMAND`"
+    lacks.cpu_wait, lacks.throttled, lacks.io, lacks.stopped = why, why, why, why
+    local has_cpu_time = m:has("gc.pause", "user_time") or m:has("gc.pause", "thread_time")
+    lacks.running = not (has_cpu_time or m:has("thread.interval")) and why or nil
+    return lacks
+  end
+  if not m:has("cgroup.cpu") then
+    lacks.throttled = "the trace has no readings of cpu.stat, which `gcm record` takes; it is in why.cpu_wait"
+  end
+  if not basis.sleeps then
+    lacks.io = "the trace has no sched_switch, so it is in why.unknown; " .. scheduler.RECORD_ALL
+    lacks.stopped = lacks.io
+  end
+  return lacks
 end
 
 local function evidence(explained, cause)
   local pause, counters, last, phase =
     explained.pause, explained.counters, explained.straggler, explained.phase
-  local others = {}
+  local rival, others = explained.rivals[1], {}
   for name, count in pairs(counters) do
     if name ~= "page-faults" and name ~= "major-faults" then
       table.insert(others, ("%s %s"):format(name, gcm.format(count, "count")))
@@ -40,7 +46,7 @@ local function evidence(explained, cause)
     start = pause.start,
     duration = pause.duration,
     cause = cause,
-    behind = explained.rivals[1] and rivals.name(explained.rivals[1]),
+    behind = rival and rival.time >= pause.duration / 50 and rivals.name(rival) or nil,
     preemptions = explained.preemptions,
     last_to_halt = last and scheduler.label(last.comm, last.tid),
     page_faults = counters["page-faults"],
@@ -74,15 +80,15 @@ return gcm.metric("why", "Why the pauses were long: the collector's work, or wha
     sort = "duration",
     top = m:param("worst", 5, "how many of the longest pauses to give evidence for"),
   })
-  local tally = Tally.new(m)
+  local tally, lacks = Tally.new(m), nil
 
   each_pause(m, function(explained)
     local pause, parts = explained.pause, explained.parts
-    parts.safepoint = pause.safepoint
+    parts.safepoint, lacks = pause.safepoint, lacks or find_lacks(m)
     local cause = verdict.cause(parts, pause.duration)
     local row = { start = pause.start, pid = pause.pid, duration = pause.duration, cause = cause }
     for _, part in ipairs(PARTS) do
-      row[part] = (parts[part] ~= 0 or not lack(m, part)) and parts[part] or nil
+      row[part] = (parts[part] ~= 0 or not lacks[part] or part == "safepoint") and parts[part] or nil
       sums[part]:add(row[part])
     end
     all:add(row)
@@ -94,9 +100,9 @@ return gcm.metric("why", "Why the pauses were long: the collector's work, or wha
     local totals = {}
     for _, part in ipairs(PARTS) do
       totals[part] = sums[part]:value()
-      if lack(m, part) and m:has("gc.pause") then
-        m:missing("why." .. part, lack(m, part))
-      end
+    end
+    for part, why in pairs(m:has("gc.pause") and find_lacks(m) or {}) do
+      m:missing("why." .. part, why)
     end
     local found, longest = tally:findings(totals, scheduler.basis(m))
     if not found or not longest then
@@ -106,7 +112,7 @@ return gcm.metric("why", "Why the pauses were long: the collector's work, or wha
     m:note(sentence)
     if longest.cause ~= cause and found.traced then
       m:note(
-        ("The longest pause, %s, differs: it went on for so long %s."):format(
+        ("The longest pause, %s, is an exception: there the time was spent %s."):format(
           gcm.format(longest.max, "ns"),
           verdict.PHRASES[longest.cause]
         )

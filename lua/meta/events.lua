@@ -101,7 +101,7 @@
 ---@field local_tid? integer
 
 ---A row of `m:states`: an interval, cut to the range that was asked for.
----@class gcm.State
+---@class gcm.ThreadState
 ---@field start integer
 ---@field duration integer
 ---@field state "running"|"runnable"|"sleeping"|"io"|"stopped"|"unknown"|"idle"

@@ -219,7 +219,7 @@ function Metric:at(place) end
 ---@param which integer[]|{pid: integer}|{cpu: integer}
 ---@param from integer
 ---@param to integer
----@return gcm.State[]
+---@return gcm.ThreadState[]
 ---@overload fun(self) keeps the history for a library's sake; call it where the metric is built
 function Metric:states(which, from, to) end
 

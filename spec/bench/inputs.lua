@@ -7,24 +7,45 @@ local inputs = {}
 local SCHEDULER_EVENTS = "sched:sched_switch,sched:sched_waking,sched:sched_wakeup_new,"
   .. "sched:sched_stat_runtime,sched:sched_process_fork,sched:sched_migrate_task"
 
--- A perf.data of 200 MB or more: 160 processes that pass messages, traced per task.
+-- Traces a command per task until the file has 200 MB. `command` has a %d for its number of loops.
+local function record(path, options, command, loops)
+  repeat
+    os.remove(path)
+    local perf = "perf record -q -m 64M --no-buildid-cache %s -e %s -o %s -- "
+    bench.run(perf:format(options, SCHEDULER_EVENTS, bench.quote(path)) .. command:format(loops))
+    -- How many switches a loop causes depends on the machine.
+    local size = tonumber((bench.run("wc -c < " .. bench.quote(path))))
+    loops = math.ceil(loops * 220e6 / size)
+  until size >= 200e6
+end
+
+local MESSAGING = "perf bench sched messaging -g 4 -l %d"
+
+-- A perf.data of 160 processes that pass messages.
 function inputs.scheduler()
   bench.need("perf", "linux-perf")
   return bench.input("sched.data", function(path)
-    -- How many switches a loop causes depends on the machine.
-    local loops = 16000
-    repeat
-      os.remove(path)
-      bench.run(
-        ("perf record -q -m 64M --no-buildid-cache -e %s -o %s -- perf bench sched messaging -g 4 -l %d"):format(
-          SCHEDULER_EVENTS,
-          bench.quote(path),
-          loops
-        )
-      )
-      local size = tonumber((bench.run("wc -c < " .. bench.quote(path))))
-      loops = math.ceil(loops * 220e6 / size)
-    until size >= 200e6
+    record(path, "", MESSAGING, 16000)
+  end)
+end
+
+-- A directory: the same with a JVM among them that allocates all the time, and its log.
+function inputs.crowded_jvm()
+  bench.need("perf", "linux-perf")
+  bench.need("javac", "default-jdk-headless")
+  return bench.input("crowded-jvm.data", function(path)
+    local classes = bench.quote(path .. "-classes")
+    bench.run(
+      ("mkdir %s && javac -d %s %s/jvm/Storm.java"):format(bench.quote(path), classes, bench.workloads)
+    )
+    local log = ("-Xlog:gc*,safepoint:file=%s/gc.log:timenanos,pid,tid,tags:filecount=0"):format(path)
+    local java = ("java -XX:+UseG1GC -Xmx64m -Xmn8m %s -cp %s Storm 1000000"):format(
+      bench.quote(log),
+      classes
+    )
+    local script = java:gsub("%%", "%%%%") .. " & " .. MESSAGING .. "; kill $!; wait"
+    record(path .. "/data", "-k CLOCK_MONOTONIC --switch-events", "sh -c " .. bench.quote(script), 11000)
+    bench.run("rm -r " .. classes)
   end)
 end
 

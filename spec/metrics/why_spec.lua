@@ -1,5 +1,6 @@
 local corpus = require "spec.support.corpus"
 local events = require "spec.sched.events"
+local json = require "dkjson"
 local pushed = require "spec.sched.pushed"
 local shell = require "spec.support.shell"
 
@@ -45,6 +46,46 @@ describe("why, on real recordings", function()
       end
     end
   end
+
+  describe("with parallel workers and a JFR clock", function()
+    local FOLDER = "spec/fixtures/jfr/g1-joined"
+    local FILES = { FOLDER .. "/g1.jfr.gz", FOLDER .. "/g1.perf.data.gz", "spec/fixtures/joined/g1.log.gz" }
+    local expected = json.decode(shell.read(FOLDER .. ".json")).pauses
+
+    it("takes each pause from one file, and counts its preemptions as perf script does", function()
+      local result = shell.json("run", "why", "--set", "worst=99", "--join", table.unpack(FILES)).results[1]
+      local rows = result.tables["why.worst"]
+      table.sort(rows, function(a, b)
+        return a.start < b.start
+      end)
+      assert.equal(14, #rows)
+      for i, pause in ipairs(expected) do
+        assert.equal(pause.gc_thread_preemptions, rows[i].preemptions)
+      end
+      assert_rows_add_up(result)
+    end)
+
+    it("finds the collector's threads, though one begins under its creator's name", function()
+      local in_pauses = {}
+      for _, thread in ipairs(shell.dump("gc.thread", "--join", table.unpack(FILES))) do
+        in_pauses[thread.tid] = thread.role == "pause" or nil
+      end
+      assert.same({ [25168] = true, [25173] = true, [25206] = true }, in_pauses)
+    end)
+
+    it("has the same samples in each pause as perf script", function()
+      local samples = shell.dump("counter.sample", "--join", table.unpack(FILES))
+      for i, pause in ipairs(shell.dump("gc.pause", "--join", table.unpack(FILES))) do
+        local counts = {}
+        for _, e in ipairs(samples) do
+          if e.time >= pause.start and e.time <= pause.start + pause.duration then
+            counts[e.comm] = (counts[e.comm] or 0) + 1
+          end
+        end
+        assert.same(expected[i].perf_samples, counts)
+      end
+    end)
+  end)
 
   it("gives the same total per window", function()
     local results =

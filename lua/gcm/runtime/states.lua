@@ -32,7 +32,7 @@ end
 
 ---@param metric gcm.MetricEvaluator
 ---@param ... any none asks for the history, on behalf of a library that `prepare` cannot see
----@return gcm.State[]?
+---@return gcm.ThreadState[]?
 function states.list(metric, ...)
   if select("#", ...) == 0 then
     return native.keep_history()

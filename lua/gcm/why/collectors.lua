@@ -1,9 +1,9 @@
 -- Which threads work for the collector during a pause. Ids are those that the runtime knows.
 
 ---@class gcm.why.Collectors
----@field private m gcm.Metric
----@field private process_of table<integer, integer>
----@field private workers table<integer|false, table<integer, true>> by pid, false where that is unknown
+---@field package m gcm.Metric
+---@field package process_of table<integer, integer>
+---@field package workers table<integer|false, table<integer, true>> by pid, false where that is unknown
 local Collectors = {}
 Collectors.__index = Collectors
 
@@ -45,7 +45,7 @@ end
 ---What the collector's threads did during a pause. If the runtime names none of them, they are all
 ---of the process's threads that are awake, since the application's are halted.
 ---@param pause gcm.Pause
----@return gcm.State[]
+---@return gcm.ThreadState[]
 function Collectors:states(pause)
   local pid, tids = self:process(pause), { pause.tid }
   for tid in pairs(self.workers[pid or false] or {}) do

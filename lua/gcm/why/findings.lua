@@ -1,7 +1,7 @@
 -- Totals the evidence about pauses in hidden instruments, so that every scope has its own.
 
 ---@class gcm.why.Tally
----@field private instruments table<string, gcm.Instrument>
+---@field package instruments table<string, gcm.Instrument>
 local Tally = {}
 Tally.__index = Tally
 

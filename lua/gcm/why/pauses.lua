@@ -19,13 +19,13 @@ local straggler = require "gcm.why.straggler"
 ---@field rivals gcm.why.Rival[] the greatest first
 ---@field straggler? gcm.why.Straggler
 ---@field counters table<string, integer>
----@field phase? {name: string, duration: integer} the longest
+---@field phase? {name: string, duration: integer} the longest, if it took a tenth of the pause
 
 local PATIENCE = 1100000000
 local KEPT_PHASES = 1000
 
 ---@param explained gcm.why.Explained
----@param states gcm.State[]
+---@param states gcm.ThreadState[]
 local function count_activity(explained, states)
   local pause, awake, used = explained.pause, {}, {}
   local threads, cpus, preemptions = 0, 0, 0
@@ -71,7 +71,8 @@ local function offer_phase(explained, phase)
   end
   local work = pause.duration - (pause.suspension or 0)
   local is_part = phase.level > 0 or (phase.name ~= pause.name and phase.duration < 0.9 * work)
-  if belongs and is_part and (not explained.phase or phase.duration > explained.phase.duration) then
+  local longest = explained.phase and explained.phase.duration or work / 10
+  if belongs and is_part and phase.duration > longest then
     explained.phase = { name = phase.name, duration = phase.duration }
   end
   return belongs
@@ -137,7 +138,9 @@ return function(m, report)
       return
     end
     for index = last, math.max(first, last - 16), -1 do
-      if offer_phase(pending[index], e) then
+      if
+        offer_phase(pending[index], e --[[@as gcm.Phase]])
+      then
         return
       end
     end

@@ -8,7 +8,7 @@
 ---@field rises {from: integer, to: integer, amount: integer}[] the latest, oldest first
 
 ---@class gcm.why.Quota
----@field private series table<string, gcm.why.QuotaSeries>
+---@field package series table<string, gcm.why.QuotaSeries>
 local Quota = {}
 Quota.__index = Quota
 

@@ -13,7 +13,7 @@
 
 local rivals = {}
 
----@param turn gcm.State
+---@param turn gcm.ThreadState
 ---@param collectors table<integer, true>
 ---@param pid integer?
 ---@return gcm.why.Rival
@@ -31,7 +31,7 @@ end
 ---Gives each wait its rivals, which must be done while the history still holds them.
 ---@param m gcm.Metric
 ---@param waits gcm.why.Wait[]
----@param states gcm.State[] of the collector's threads
+---@param states gcm.ThreadState[] of the collector's threads
 ---@return gcm.why.ContestedWait[]
 function rivals.find(m, waits, states)
   ---@cast waits gcm.why.ContestedWait[]

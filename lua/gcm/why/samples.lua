@@ -1,12 +1,12 @@
 -- The latest samples of page faults and other counters, to be summed over a pause.
 
 ---@class gcm.why.Samples
----@field private count integer of all samples so far; the arrays are rings
----@field private times integer[]
----@field private tids integer[]
----@field private counters string[]
----@field private periods integer[]
----@field private names table<string, string|false> without modifiers; false for a clock
+---@field package count integer of all samples so far; the arrays are rings
+---@field package times integer[]
+---@field package tids integer[]
+---@field package counters string[]
+---@field package periods integer[]
+---@field package names table<string, string|false> without modifiers; false for a clock
 local Samples = {}
 Samples.__index = Samples
 
@@ -40,7 +40,7 @@ function Samples.follow(m)
 end
 
 ---Each counter's sum over some threads; empty if the samples of that time are gone.
----@param states gcm.State[] of those threads
+---@param states gcm.ThreadState[] of those threads
 ---@param from integer
 ---@param to integer
 ---@return table<string, integer>

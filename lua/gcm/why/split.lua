@@ -9,6 +9,7 @@
 ---@field stopped integer
 ---@field suspending integer
 ---@field unknown integer
+---@field safepoint? integer before the pause, and not among them
 
 ---One thread's wait for a CPU, and the part of the pause that it accounts for.
 ---@class gcm.why.Wait
@@ -19,7 +20,7 @@
 
 local PART_OF_STATE = { running = "running", runnable = "cpu_wait", io = "io", stopped = "stopped" }
 
----@param states gcm.State[]
+---@param states gcm.ThreadState[]
 ---@param edges integer[] times to measure at, besides those at which a state changes
 ---@return table<integer, number> share from the first edge to each, what one awake thread was given
 ---@return table<integer, integer> asleep from the first edge to each, the time in which none was awake
@@ -68,7 +69,7 @@ local function make_whole(parts, total)
 end
 
 ---While the application is being halted, the collector spins or sleeps: both are `suspending`.
----@param states gcm.State[] of the collector's threads during the pause
+---@param states gcm.ThreadState[] of the collector's threads during the pause
 ---@param start integer
 ---@param duration integer
 ---@param suspension integer?

@@ -8,7 +8,7 @@
 -- Shorter waits are not looked into, and a thread takes about this long to park once it has halted.
 local SLACK = 200000
 
----@param states gcm.State[]
+---@param states gcm.ThreadState[]
 ---@param halted integer when the last thread had halted
 ---@return table[] threads each with its time awake until then, by state, and its running time after
 local function summarise(states, halted)
@@ -38,7 +38,7 @@ end
 ---@param m gcm.Metric
 ---@param pause gcm.Pause
 ---@param pid integer?
----@param collector gcm.State[]
+---@param collector gcm.ThreadState[]
 ---@return gcm.why.Straggler?
 return function(m, pause, pid, collector)
   local from, halted = pause.start - (pause.safepoint or 0), pause.start + (pause.suspension or 0)

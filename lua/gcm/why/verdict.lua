@@ -66,7 +66,7 @@ verdict.PHRASES = {
   cpu_wait = "waiting for a CPU",
   throttled = "throttled by the cgroup's CPU quota",
   io = "waiting for a disk or swap",
-  stopped = "stopped",
+  stopped = "stopped by a signal or a debugger",
   suspending = "waiting for the application's threads to halt",
   safepoint = "waiting for the application's threads to reach the safepoint",
   unknown = "in a way that the trace cannot tell",
@@ -109,8 +109,8 @@ function EXPLAIN.cpu_wait(found)
 end
 
 function EXPLAIN.throttled(found)
-  return ", as estimated from cpu.stat",
-    ("Raise or remove the CPU limit (cpu.max), or try %s."):format(fewer_threads(found))
+  local alternative = (found.threads or 1) > 1 and ", or try " .. fewer_threads(found) or ""
+  return ", as estimated from cpu.stat", ("Raise or remove the CPU limit (cpu.max)%s."):format(alternative)
 end
 
 function EXPLAIN.io(found)
@@ -122,7 +122,7 @@ function EXPLAIN.io(found)
 end
 
 function EXPLAIN.stopped()
-  return " by a signal or a debugger", "Find what sends SIGSTOP or attaches to the process."
+  return "", "Find what sends SIGSTOP or attaches to the process."
 end
 
 local STRAGGLER_ADVICE = {

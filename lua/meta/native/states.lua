@@ -2,7 +2,7 @@
 -- engine/script/states.c
 
 ---@class gcm.NativeStates
----@field list fun(self: any, which: table, from: integer, to: integer): gcm.State[]
+---@field list fun(self: any, which: table, from: integer, to: integer): gcm.ThreadState[]
 ---@field keep_history fun() has no effect once the recording has started
 local states = {}
 return states

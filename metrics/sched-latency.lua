@@ -1,16 +1,13 @@
 local gcm = require "gcm"
 local scheduler = require "gcm.scheduler"
 
--- Who held a CPU for the longest between two times, and for how long.
+-- The thread, or the idle task, that held a CPU for the longest between two times.
 local function holder_of(m, cpu, from, to)
-  local held, best = {}, nil
-  for _, turn in ipairs(cpu and m:states({ cpu = cpu }, from, to) or {}) do
-    if turn.tid then
-      held[turn.tid] = (held[turn.tid] or 0) + turn.duration
-      best = (not best or held[turn.tid] > held[best.tid]) and turn or best
-    end
+  local best
+  for _, holder in ipairs(cpu and m:states({ cpu = cpu, top = 1 }, from, to) or {}) do
+    best = holder.tid and (not best or holder.duration > best.duration) and holder or best
   end
-  return best, best and held[best.tid]
+  return best
 end
 
 return gcm.metric("sched-latency", "How long runnable threads waited for a CPU, and behind whom", function(m)
@@ -41,7 +38,7 @@ return gcm.metric("sched-latency", "How long runnable threads waited for a CPU, 
       return
     end
     longest = math.max(longest, duration)
-    local holder, held = holder_of(m, e.cpu, e.start, e.start + duration)
+    local holder = holder_of(m, e.cpu, e.start, e.start + duration)
     worst:add {
       start = e.start,
       duration = duration,
@@ -51,7 +48,7 @@ return gcm.metric("sched-latency", "How long runnable threads waited for a CPU, 
       after = e.switch == "preempted" and "preemption" or "wakeup",
       holder = holder and (holder.state == "idle" and "(idle)" or holder.comm),
       holder_tid = holder and holder.tid,
-      held = held,
+      held = holder and holder.duration,
     }
   end)
 

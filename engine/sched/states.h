@@ -14,3 +14,11 @@ typedef struct StateQuery {
 void states_of_thread(const Machine *machine, const Thread *thread, StateQuery *query);
 /* `machine` may be NULL. */
 void states_of_cpu(const Machine *machine, int64_t cpu, StateQuery *query);
+
+enum { HOLDER_LIMIT = 64 };
+
+/* Sums who had the CPU into `holders`, longest first, each as an interval from `from` that is as
+ * long as its sum. Past `top`, the other threads become one more, of THREAD_NONE. `*count` is at
+ * most top + 3, with the idle and the unknown time. False without memory. */
+bool holders_of_cpu(const Machine *machine, int64_t cpu, int64_t from, int64_t to, size_t top,
+                    Interval *holders, size_t *count);

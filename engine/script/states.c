@@ -68,6 +68,23 @@ static bool selects(lua_State *lua, const char *key, lua_Integer *id) {
   return given;
 }
 
+static void list_cpu(Listing *listing, lua_Integer cpu) {
+  lua_Integer top;
+  if (!selects(listing->lua, "top", &top)) {
+    states_of_cpu(listing->machine, cpu, &listing->query);
+    return;
+  }
+  if (top < 1 || top > HOLDER_LIMIT)
+    script_error(listing->lua, "`top` of m:states is from 1 to %d", HOLDER_LIMIT);
+  Interval holders[HOLDER_LIMIT + 3];
+  size_t count;
+  if (!holders_of_cpu(listing->machine, cpu, listing->query.from, listing->query.to, (size_t)top,
+                      holders, &count))
+    script_raise_no_memory(listing->lua);
+  for (size_t i = 0; i < count; i++)
+    add_row(&listing->query, &holders[i]);
+}
+
 static void list_process(Listing *listing, lua_Integer pid) {
   const Machine *machine = listing->machine;
   for (size_t i = THREAD_FIRST; machine && i < machine->threads.count; i++) {
@@ -112,7 +129,7 @@ static int list(lua_State *lua) {
   lua_newtable(lua);
   lua_Integer id;
   if (selects(lua, "cpu", &id))
-    states_of_cpu(listing.machine, id, &listing.query);
+    list_cpu(&listing, id);
   else if (selects(lua, "pid", &id))
     list_process(&listing, id);
   else

@@ -105,7 +105,7 @@
 ---@field start integer
 ---@field duration integer
 ---@field state "running"|"runnable"|"sleeping"|"io"|"stopped"|"unknown"|"idle"
----@field tid integer nil where it is not known who had a CPU
+---@field tid integer nil where it is not known who had a CPU, and for the threads past `top`
 ---@field pid? integer
 ---@field local_tid? integer
 ---@field comm? string

@@ -216,7 +216,7 @@ function Metric:at(place) end
 
 ---What threads or a CPU did between two times, up to the present. Each thread's rows cover the range
 ---in order; what the trace or the bounded history cannot tell is `unknown`.
----@param which integer[]|{pid: integer}|{cpu: integer}
+---@param which integer[]|{pid: integer}|{cpu: integer, top?: integer} `top` sums a CPU's time by thread
 ---@param from integer
 ---@param to integer
 ---@return gcm.ThreadState[]

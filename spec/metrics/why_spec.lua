@@ -193,6 +193,18 @@ describe("why, on made-up schedules", function()
     assert.matches("(pid 900)", note, 1, true)
   end)
 
+  it("names no one thread of a crowd", function()
+    local trace = { switch(1, 0, VM, "R", 101) }
+    for i = 1, 40 do
+      table.insert(trace, switch(1 + i, 0, 100 + i, "R", i < 40 and 101 + i or VM))
+    end
+    table.insert(trace, pause(0, 42))
+    assert.matches(
+      "mostly behind a crowd of other threads. The CPUs are overloaded",
+      (select(2, explain(trace)))
+    )
+  end)
+
   it("tells a rival in the same process", function()
     local _, note =
       explain({ switch(1, 0, VM, "R", COMPILER), switch(9, 0, COMPILER, "R", VM), pause(0, 10) })

@@ -197,6 +197,13 @@ describe("m:states", function()
     assert.equal("- unknown 1-7", states(trace, "{cpu = 3}", 1, 7))
   end)
 
+  it("sums a CPU's time by thread", function()
+    assert.equal(
+      "7 running -1-3, - running -1-1, 0 idle -1-0, - unknown -1-0",
+      states(trace, "{cpu = 0, top = 1}", -1, 7)
+    )
+  end)
+
   it("takes the ids of a pid namespace", function()
     local inside = {
       switch(0, 0, 0, "R", 107),

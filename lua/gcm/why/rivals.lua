@@ -1,6 +1,6 @@
 -- Who had the CPU while the collector waited for it.
 
----@alias gcm.why.RivalKind "collector"|"sibling"|"neighbour"|"idle"|"unknown"
+---@alias gcm.why.RivalKind "collector"|"sibling"|"neighbour"|"crowd"|"idle"|"unknown"
 
 ---@class gcm.why.Rival
 ---@field kind gcm.why.RivalKind a sibling is another thread of the collector's process
@@ -13,6 +13,9 @@
 
 local rivals = {}
 
+-- How many of the threads that had the CPU during one wait are told apart.
+local NAMED = 8
+
 ---@param turn gcm.ThreadState
 ---@param collectors table<integer, true>
 ---@param pid integer?
@@ -20,6 +23,8 @@ local rivals = {}
 local function rival_of(turn, collectors, pid)
   if turn.state ~= "running" then
     return { kind = turn.state == "idle" and "idle" or "unknown", time = turn.duration }
+  elseif not turn.tid then
+    return { kind = "crowd", time = turn.duration }
   elseif collectors[turn.tid] then
     return { kind = "collector", time = turn.duration }
   elseif pid and turn.pid == pid then
@@ -40,19 +45,15 @@ function rivals.find(m, waits, states)
     collectors[state.tid], pid = true, state.pid or pid
   end
   for _, wait in ipairs(waits) do
-    wait.rivals = { not wait.cpu and { kind = "unknown", time = wait.duration } or nil }
-    local by_tid = {}
-    for _, turn in
-      ipairs(wait.cpu and m:states({ cpu = wait.cpu }, wait.start, wait.start + wait.duration) or {})
-    do
-      local known = by_tid[turn.tid or false]
-      if known then
-        known.time = known.time + turn.duration
-      else
-        by_tid[turn.tid or false] = rival_of(turn, collectors, pid)
-        table.insert(wait.rivals, by_tid[turn.tid or false])
+    local which, found = wait.cpu and { cpu = wait.cpu, top = NAMED }, {}
+    for i, holder in ipairs(which and m:states(which, wait.start, wait.start + wait.duration) or {}) do
+      found[i] = rival_of(holder, collectors, pid)
+      -- The threads that are not named are taken to be like the last one that is.
+      if found[i].kind == "crowd" and found[i - 1].kind == "collector" then
+        found[i].kind = "collector"
       end
     end
+    wait.rivals = found[1] and found or { { kind = "unknown", time = wait.duration } }
   end
   return waits
 end
@@ -103,7 +104,11 @@ function rivals.name(rival)
   elseif rival.kind == "sibling" then
     return ("`%s` of the same process"):format(rival.comm or "?")
   end
-  return ({ collector = "the collector's other threads", idle = "an idle CPU" })[rival.kind]
+  return ({
+    collector = "the collector's other threads",
+    crowd = "a crowd of other threads",
+    idle = "an idle CPU",
+  })[rival.kind]
 end
 
 return rivals

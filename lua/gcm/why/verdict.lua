@@ -102,6 +102,8 @@ function EXPLAIN.cpu_wait(found)
     local crowd = found.cpus
       and (": %d threads on %d CPU%s"):format(found.threads, found.cpus, found.cpus == 1 and "" or "s")
     return evidence .. (crowd or ""), ("Try %s or more CPUs."):format(fewer_threads(found))
+  elseif rival.kind == "crowd" then
+    return evidence, "The CPUs are overloaded: add some, or see what uses them with `gcm run threads`."
   elseif rival.kind == "sibling" then
     return evidence, "Give the process more CPUs, or that thread less to do."
   end

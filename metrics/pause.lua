@@ -1,26 +1,18 @@
 local gcm = require "gcm"
-local union = require "gcm.union"
 
 return gcm.metric("pause", "How long the collector stopped the application", function(m)
-  local longest = m:table("pause.longest", {
+  m:table("pause.longest", {
     columns = { "start:time", "duration:ns", "safepoint:ns", "name", "reason", "collection", "pid" },
     sort = "duration",
     top = m:param("top", 5, "how many of the longest pauses to list"),
-  })
+  }):observe("gc.pause")
   m:histogram("pause", "ns", { by = "reason" }):observe("gc.pause", "duration")
 
   -- Pauses can overlap, and each process or isolate is stopped by its own.
-  local stopped = m:sum("pause.stopped", "ns", { by = "domain", hidden = true })
+  local stopped = m:sum("pause.stopped", "ns", { by = { "pid", "domain" }, union = true, hidden = true })
   local worst = m:sum("pause.worst_domain", "ns", { hidden = true })
+  stopped:observe("gc.pause", "duration")
   m:ratio("pause.share", "ratio", "pause.worst_domain", "wall", { help = "of wall time" })
-  local cover = union.new(function(start, duration, domain)
-    stopped:add_span(start, duration, domain)
-  end)
-
-  m:on("gc.pause", function(e)
-    longest:add(e)
-    cover(e.start, e.duration, e.domain or e.pid)
-  end)
   m:finish(function()
     local most
     for _, row in ipairs(stopped:rows()) do

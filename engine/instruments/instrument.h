@@ -2,13 +2,15 @@
  * recording's error. */
 #pragma once
 
-#include "instruments/cells.h"
+#include "instruments/coverage.h"
 
 typedef struct Instrument {
   Cells cells;
+  Coverage coverage;
   bool is_sum;
-  bool fed;     /* something was added, even if a filter dropped it */
-  bool got_nil; /* something was to be added that the trace does not report */
+  bool is_union; /* time that spans of one key share counts once */
+  bool fed;      /* something was added, even if a filter dropped it */
+  bool got_nil;  /* something was to be added that the trace does not report */
 } Instrument;
 
 /* A span is placed where it starts. */

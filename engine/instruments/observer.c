@@ -62,7 +62,7 @@ static bool feed_event(Binding *binding, const Event *event) {
   Keys keys;
   read_keys(feed, event, &keys);
   instrument->fed = true;
-  if (recording->scopes.plain)
+  if (recording->scopes.plain && !instrument->is_union)
     return cells_add(recording, &instrument->cells, SCOPE_TOTAL, &keys, number);
   Place place = place_of_event(recording, event);
   if (feed->field == event->schema->duration &&
@@ -117,7 +117,7 @@ bool observer_takes_tallies(const Binding *binding, const Schema *schema,
     return false;
   const Feed *feed = (const Feed *)binding;
   bool takes = feed->recording->scopes.plain && !feed->instrument->cells.bucketed &&
-               (!feed->field || feed->field == schema->duration);
+               !feed->instrument->is_union && (!feed->field || feed->field == schema->duration);
   for (size_t i = 0; i < feed->key_count; i++)
     takes &= is_among(feed->keys[i], steady);
   for (size_t i = 0; i < feed->filter.count; i++)

@@ -15,6 +15,8 @@ struct Subscription {
   Script *script;
   Owner *owner;
   Value where;
+  const char *gate; /* a field's name, or NULL */
+  int64_t floor;
   int function;
   int read_names;
 };
@@ -26,6 +28,9 @@ static bool call_handler(Binding *binding, const Event *event) {
   Script *script = handler->script;
   Recording *recording = script->recording;
   if (handler->filter.count && !filter_passes(recording, &handler->filter, event))
+    return true;
+  if (handler->gate &&
+      event_integer(recording, event, handler->gate, INT64_MAX) < handler->subscription->floor)
     return true;
   lua_State *lua = recording->lua;
   Owner *owner = handler->subscription->owner;
@@ -56,6 +61,7 @@ static bool bind_handler(Subscriber *subscriber, Schema *schema, Binding **bindi
   *handler = (Handler){.binding = {call_handler},
                        .script = subscription->script,
                        .subscription = subscription,
+                       .gate = subscription->gate ? filter_field(schema, subscription->gate) : NULL,
                        .read_names = subscription->read_names};
   if (!filter_resolve(recording, subscription->where, schema, &handler->filter))
     return false;
@@ -127,7 +133,15 @@ static int new_owner(lua_State *lua) {
   return 2;
 }
 
-/* (owner, pattern, where, handler, read_names) */
+/* (floor); the owner and the subscription are its upvalues. */
+static int set_floor(lua_State *lua) {
+  check_owner(lua, lua_upvalueindex(1));
+  Subscription *subscription = lua_touserdata(lua, lua_upvalueindex(2));
+  subscription->floor = luaL_checkinteger(lua, 1);
+  return 0;
+}
+
+/* (owner, pattern, where, handler, read_names, gate) -> set_floor */
 static int subscribe(lua_State *lua) {
   luaL_checkudata(lua, 1, OWNER);
   Owner *owner = check_owner(lua, 1);
@@ -135,6 +149,8 @@ static int subscribe(lua_State *lua) {
   Subscription *subscription = arena_alloc(&recording->arena, 1, sizeof *subscription);
   if (!subscription)
     return script_raise_no_memory(lua);
+  subscription->gate = script_to_value(lua, 6, &recording->arena).text;
+  subscription->floor = INT64_MIN;
   lua_settop(lua, 5);
   subscription->read_names = script_keep(lua);
   subscription->function = script_keep(lua);
@@ -143,9 +159,12 @@ static int subscribe(lua_State *lua) {
   subscription->subscriber.bind = bind_handler;
   subscription->script = script_of(lua);
   subscription->owner = owner;
-  return dispatch_subscribe(recording, &subscription->subscriber)
-             ? 0
-             : script_raise_recording_error(lua);
+  if (!dispatch_subscribe(recording, &subscription->subscriber))
+    return script_raise_recording_error(lua);
+  lua_pushvalue(lua, 1);
+  lua_pushlightuserdata(lua, subscription);
+  lua_pushcclosure(lua, set_floor, 2);
+  return 1;
 }
 
 /* The number of the input that the event being handled stems from. */

@@ -75,7 +75,7 @@ static int book(lua_State *lua, Held *held, int first_key, Value start, Value nu
   read_keys(lua, held, first_key, &keys);
   instrument->fed = true;
   bool added;
-  if (script->finishing || recording->scopes.plain) {
+  if (script->finishing || (recording->scopes.plain && !instrument->is_union)) {
     ScopeId scope = script->finishing ? script->finishing_scope : SCOPE_TOTAL;
     added = cells_add(recording, &instrument->cells, scope, &keys, number);
   } else {
@@ -157,20 +157,24 @@ static int status(lua_State *lua) {
 }
 
 static int release(lua_State *lua) {
-  cells_free(&((Held *)luaL_checkudata(lua, 1, NAME))->instrument.cells);
+  Held *held = luaL_checkudata(lua, 1, NAME);
+  cells_free(&held->instrument.cells);
+  coverage_free(&held->instrument.coverage);
   return 0;
 }
 
 /* (kind, number of keys) -> instrument, add, add_span */
 static int new_instrument(lua_State *lua) {
-  static const char *const KINDS[] = {"sum", "stacks", "histogram", "min", "max", NULL};
-  enum { SUM, STACKS, HISTOGRAM };
+  static const char *const KINDS[] = {"sum", "union", "stacks", "histogram", "min", "max", NULL};
+  enum { SUM, UNION, STACKS, HISTOGRAM };
   int kind = luaL_checkoption(lua, 1, NULL, KINDS);
   lua_Integer key_count = kind == STACKS ? KEY_LIMIT : luaL_checkinteger(lua, 2);
   if (key_count > KEY_LIMIT)
     return script_error(lua, "`by` names more than the limit of %d keys", (int)KEY_LIMIT);
   Held *held = lua_newuserdatauv(lua, sizeof *held, 0);
-  *held = (Held){.instrument = {.cells.bucketed = kind == HISTOGRAM, .is_sum = kind <= STACKS},
+  *held = (Held){.instrument = {.cells.bucketed = kind == HISTOGRAM,
+                                .is_sum = kind <= STACKS,
+                                .is_union = kind == UNION},
                  .generation = script_of(lua)->generation,
                  .key_count = (int)key_count,
                  .stacks = kind == STACKS};

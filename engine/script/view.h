@@ -27,6 +27,7 @@ struct Handler {
   Script *script;
   Subscription *subscription;
   Filter filter;
+  const Field *gate; /* events in which it is below the subscription's floor are passed over */
   int read_names; /* a reference to the set of names that it has read */
   uint64_t calls;
   View event;

@@ -83,6 +83,7 @@ function Stack:frames() end
 ---@field better? "lower"|"higher"
 ---@field help? string
 ---@field top? integer keep only the largest rows of the keyed table
+---@field union? boolean of a sum: time that spans of one key share counts once
 ---@field hidden? boolean for use in `finish` and ratios only; not shown
 ---@field rows_only? boolean show the keyed table but no value, as when another instrument has the same total
 
@@ -120,6 +121,12 @@ local Table = {}
 
 ---@param row table
 function Table:add(row) end
+
+---Adds a row for every matching event, from the fields that the columns name.
+---@param type string
+---@param where? gcm.Where
+---@return self
+function Table:observe(type, where) end
 
 ---@class gcm.Stacks
 local Stacks = {}

@@ -68,7 +68,28 @@ describe("a sum", function()
   end)
 end)
 
+describe("a union", function()
+  it("counts each instant of random spans once", function()
+    math.randomseed(3)
+    local events, covered, count = {}, {}, 0
+    for i = 1, 400 do
+      events[i] = scripts.pause(math.random(0, 5000), math.random(1, 30), { time = 6000 })
+      for instant = events[i].start, events[i].start + events[i].duration - 1 do
+        count, covered[instant] = count + (covered[instant] and 0 or 1), true
+      end
+    end
+    local body = [[m:sum("x", "ns", { union = true }):observe("gc.pause", "duration")]]
+    assert.equal(count, scripts.run(body, events):value("x"))
+  end)
+end)
+
 describe("a table", function()
+  it("that observes keeps the same top rows", function()
+    local body = [[m:table("t", { columns = { "value" }, sort = "value", top = 2 }):observe("sample")]]
+    local result = scripts.run(body, samples { 5, 1, 9, 2, 3, 7, 4, 8, 1 })
+    assert.same({ { value = 9 }, { value = 8 } }, result.results[1].tables.t)
+  end)
+
   it("keeps its top rows, with times from the recording's start and addresses in hex", function()
     local result = scripts.run(
       [[local t = m:table("t", { columns = { "value", "at:time", "ip:address" }, sort = "value", top = 2 })

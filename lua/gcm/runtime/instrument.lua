@@ -15,9 +15,12 @@ Instrument.__index = Instrument
 
 ---@param declaration gcm.Declaration
 ---@param metric gcm.MetricEvaluator
+---@param is_union? boolean
 ---@return gcm.CellInstrument
-function Instrument.new(declaration, metric)
-  local held, add, add_span = native.new(declaration.kind, declaration.by and #declaration.by or 0)
+function Instrument.new(declaration, metric, is_union)
+  failure.expect(not is_union or declaration.kind == "sum", "only a sum can be a `union`")
+  local held, add, add_span =
+    native.new(is_union and "union" or declaration.kind, declaration.by and #declaration.by or 0)
   local instrument =
     { declaration = declaration, metric = metric, held = held, add = add, add_span = add_span }
   return setmetatable(instrument, Instrument)

@@ -20,7 +20,15 @@ Metric.states = states.list
 local UNITS = { ns = true, time = true, bytes = true, count = true, ratio = true }
 local COLUMN_UNITS = { address = true, id = true, text = true, boolean = true, table = true, stack = true }
 local OPTIONS = {
-  instrument = { by = true, better = true, help = true, top = true, hidden = true, rows_only = true },
+  instrument = {
+    by = true,
+    better = true,
+    help = true,
+    top = true,
+    hidden = true,
+    union = true,
+    rows_only = true,
+  },
   counter = { period = true },
   table = { columns = true, top = true, sort = true, help = true },
 }
@@ -114,7 +122,8 @@ end
 
 for _, kind in ipairs({ "sum", "min", "max", "histogram", "stacks" }) do
   Metric[kind] = function(metric, name, unit, options)
-    local instrument = Instrument.new(declare(metric, kind, name, unit, options or {}), metric)
+    local instrument =
+      Instrument.new(declare(metric, kind, name, unit, options or {}), metric, options and options.union)
     metric.evaluation.instruments[name] = instrument
     return instrument
   end

@@ -1,4 +1,5 @@
 -- A script's table of rows. With `top`, it holds at most twice that many per scope.
+local events = require "gcm.native.events"
 local failure = require "gcm.runtime.failure"
 local portable = require "gcm.runtime.portable"
 local ordering = require "gcm.result.rows"
@@ -96,6 +97,26 @@ function Table:add(row)
   if second then
     self:add_to(second, row)
   end
+end
+
+---Adds a row per event, from the fields that the columns name. Those that cannot reach the top are
+---passed over in C.
+---@param pattern string
+---@param where? gcm.Where
+---@return gcm.RowTable
+function Table:observe(pattern, where)
+  local set_floor, floor
+  local function add(e)
+    self:add(e)
+    if self.floor ~= floor and math.type(self.floor) == "integer" then
+      floor = self.floor
+      set_floor(floor)
+    end
+  end
+  local subscription = { pattern = pattern, where = where, handler = add, read = {} }
+  self.metric:register(subscription)
+  set_floor = events.subscribe(self.metric.owner, pattern, where, add, subscription.read, self.column)
+  return self
 end
 
 ---@return boolean fed

@@ -8,6 +8,7 @@
 ---@field lost? integer
 ---@field truncated? boolean
 ---@field error? string why it could not be read
+---@field clock_error? integer how far off it can be against the other files of its recording
 ---@field rank? integer
 
 ---@class gcm.Value

@@ -210,6 +210,10 @@ function Evaluator:param(name, default, help) end
 ---@param callback fun()
 function Evaluator:flush(callback) end
 
+---In a handler: how far the event's times can be off against the recording's other files, in ns.
+---@return integer
+function Evaluator:clock_error() end
+
 ---Adds a warning about the input to the result.
 ---@param text string
 function Evaluator:warn(text) end

@@ -93,6 +93,18 @@ describe("the files of a recording", function()
     assert.matches("go.log: joined .* to within 2.000 ms", shell.json("run", "pause", path).warnings[1])
   end)
 
+  it("are not used to explain a pause that is shorter than the error", function()
+    local path = directory({ ["go.log"] = GCTRACE, data = shell.read("examples/trace.data/data") })
+    local start, pid = shell.read("examples/trace.data/samples"):match("(%d+) memory (%d+)")
+    shell.write(
+      path .. "/links",
+      ("gcm links 1\nprocess go.log %s\norigin go.log %s 3000000\n"):format(pid, start)
+    )
+    local total = shell.json("run", "why", path).results[1]
+    assert.equal(3000000, total.values["why.unknown"].value)
+    assert.matches("shorter than the error", total.notes[1])
+  end)
+
   it("name threads as the recorder's pid namespace does, or not at all", function()
     local links = "gcm links 1\nthread 1 1 900\nthread 1 2 901\n"
     local log = python(2, 1, 2) .. python(3, 1, 3) .. python(4, 2, 2)

@@ -90,7 +90,7 @@ describe("gcm record", function()
   it("stays readable when it is killed", function()
     local path = support.directory() .. "/trace.data"
     local wait = support.wait_for(path .. "/samples", "memory")
-    record("-- sh -c " .. shell.quote(wait .. "; sleep 0.2; kill -KILL $PPID"), "", path)
+    record("-- sh -c " .. shell.quote(wait .. "; sleep 0.2; kill -KILL $PPID") .. "; true", "", path)
     local values, result = support.values("memory", path)
     assert.is_true(values["memory.working_set.peak"] > 0)
     assert.matches("killed", table.concat(result.warnings))
@@ -145,6 +145,14 @@ describe("gcm record", function()
       assert.matches("\n\t[^\n]*libc", script)
     end)
   end
+
+  with_perf_events("names a counter that cannot be had, and records the others", "", function()
+    local ran = record("-e no_such_pmu/event=1/,minor-faults/period=1/ -- true")
+    assert.matches("no_such_pmu/event=1/ is unavailable", ran.err)
+    local values, result = support.values("counters", ran.path)
+    assert.matches("no PMU called", result.results[1].missing["counters.no_such_pmu/event=1/"])
+    assert.is_true(values["counters.minor-faults"] > 10)
+  end)
 
   with_perf_events("records the counters that a script asks for", "", function()
     local script = shell.file(

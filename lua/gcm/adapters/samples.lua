@@ -44,7 +44,7 @@ local function pair_marks(a)
   end)
 end
 
-local options = { emits = { "memory.usage", "cgroup.cpu", "iteration" } }
+local options = { emits = { "memory.usage", "cgroup.cpu", "counter.caveat", "iteration" } }
 
 return gcm.adapter("samples", options, function(a)
   if a:wants("memory.usage") then
@@ -65,6 +65,9 @@ return gcm.adapter("samples", options, function(a)
       })
     end)
   end
+  a:on("gcm.unavailable", function(e)
+    a:emit("counter.caveat", { counter = e.counter, missing = e.reason })
+  end)
   if a:wants("iteration") then
     pair_marks(a)
   end

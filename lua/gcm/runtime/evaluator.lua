@@ -26,6 +26,7 @@ local units = require "gcm.units"
 ---@field emit function
 ---@field subscriptions gcm.Subscription[]
 ---@field flushes function[]
+---@field inputs? gcm.Input[]
 local Evaluator = {}
 
 ---@param class table
@@ -158,6 +159,12 @@ function Evaluator:param(name, default, help)
     return default
   end
   return convert(name, given, default)
+end
+
+---@return integer
+function Evaluator:clock_error()
+  self.inputs = self.inputs or recording.describe().inputs
+  return (self.inputs[events.current_input()] or {}).clock_error or 0
 end
 
 ---@param callback function

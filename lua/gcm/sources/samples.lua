@@ -49,7 +49,18 @@ local function mark(s, words)
   return (edge == "begin" or edge == "end") and e or nil
 end
 
+---@type gcm.SampleParser
+local function unavailable(_, words)
+  local counter, reason = words:match("^(%S+) (.+)$")
+  return counter and { counter = counter, reason = reason }
+end
+
 local KINDS = {
+  unavailable = {
+    parse = unavailable,
+    type = "gcm.unavailable",
+    fields = { counter = "text", reason = "text" },
+  },
   memory = { parse = memory, type = "gcm.memory", fields = { working_set = "bytes", virtual = "bytes" } },
   cpu = {
     parse = cpu,

@@ -19,6 +19,7 @@ function Tally.new(m)
   hidden("max", "threads", "count")
   hidden("max", "cpus", "count")
   hidden("sum", "major_faults", "count")
+  hidden("sum", "blurred", "ns")
   hidden("sum", "user_time", "ns")
   hidden("sum", "system_time", "ns")
   hidden("sum", "thread_time", "ns")
@@ -30,6 +31,7 @@ end
 function Tally:add(explained, cause)
   local sums, pause, last = self.instruments, explained.pause, explained.straggler
   sums.pauses:add(pause.duration, cause, pause.runtime, explained.traced)
+  sums.blurred:add(explained.blurred and pause.duration or nil)
   for _, rival in ipairs(explained.rivals) do
     sums.rival:add(math.floor(rival.time), rival.kind, rival.comm, rival.pid)
   end
@@ -76,6 +78,7 @@ function Tally:findings(parts, basis)
   end
   local rival = greatest(sums.rival:rows(), "total")
   found.rival = rival and { kind = rival.kind, comm = rival.comm, pid = rival.pid, time = rival.total }
+  found.blurred = sums.blurred:value()
   found.straggler = greatest(sums.straggler:rows(), "total")
   local phase = greatest(sums.phase:rows(), "total")
   found.phase = phase and phase.total * 4 >= found.total and phase.name or nil

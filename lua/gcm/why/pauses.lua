@@ -12,6 +12,7 @@ local straggler = require "gcm.why.straggler"
 ---@field pause gcm.Pause
 ---@field parts gcm.why.Parts
 ---@field traced boolean whether the kernel's trace shows any of the collector's threads
+---@field blurred? boolean it is shorter than the error of its clock
 ---@field threads? integer how many of them were awake
 ---@field cpus? integer on how many CPUs they ran
 ---@field preemptions? integer
@@ -104,10 +105,13 @@ return function(m, report)
 
   ---@param pause gcm.Pause
   local function examine(pause)
-    local states = pause.start and collectors:states(pause) or {}
+    -- The threads' states could as well be those of the time around such a pause.
+    local blurred = pause.duration < m:clock_error()
+    local states = pause.start and not blurred and collectors:states(pause) or {}
     local start = pause.start or 0
     local parts, waits = split(states, start, pause.duration, pause.suspension)
     local explained = { pause = pause, parts = parts, traced = false, waits = rivals.find(m, waits, states) }
+    explained.blurred = blurred
     count_activity(explained, states)
     explained.counters = samples:sum(states, start, start + pause.duration)
     if explained.traced then

@@ -9,6 +9,7 @@ local scheduler = require "gcm.scheduler"
 ---@field total integer
 ---@field basis gcm.SchedulerBasis
 ---@field traced boolean
+---@field blurred? number the time in pauses that are shorter than the error of their clock
 ---@field runtime? string
 ---@field rival? gcm.why.Rival the greatest
 ---@field straggler? gcm.why.Straggler the most costly
@@ -157,6 +158,8 @@ function EXPLAIN.unknown(found)
     "To see what they waited for, record with `gcm record -g` and run `gcm run blocked`."
 end
 
+local BLURRED = "The pauses are shorter than the error of their file's clock, so the kernel's events cannot tell "
+  .. "why they took this long. Add a trace on CLOCK_MONOTONIC, such as Go's execution trace."
 local RECORD = "To see where the time went, record with `gcm record -- COMMAND`."
 
 ---What the runtime's own file tells.
@@ -208,7 +211,9 @@ end
 ---@return string cause
 function verdict.sentence(found)
   local cause = verdict.cause(found.parts, found.total)
-  if not found.traced and (cause == "running" or cause == "unknown") then
+  if cause == "unknown" and (found.blurred or 0) * 2 > (found.parts.unknown or 0) then
+    return BLURRED, cause
+  elseif not found.traced and (cause == "running" or cause == "unknown") then
     return without_kernel(found), cause
   end
   local evidence, advice = EXPLAIN[cause](found)

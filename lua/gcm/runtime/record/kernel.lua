@@ -6,6 +6,7 @@ local proc = require "gcm.runtime.record.proc"
 local processes = require "gcm.native.processes" ---@type gcm.NativeProcesses
 local refusal = require "gcm.runtime.counters.refusal"
 local rings = require "gcm.native.rings" ---@type gcm.NativeRings
+local samples = require "gcm.runtime.record.samples"
 
 local kernel = {}
 
@@ -72,7 +73,7 @@ local function counter_events(counter)
       event[key] = value
     end
     local code = try(event, { 0 })
-    if code and not counter.modes_given then
+    if code and not counter.modes_given and not counter.needs_kernel then
       event.exclude_kernel, event.exclude_hv, event.name = true, true, counter.name .. ":u"
       code = try(event, { 0 })
     end
@@ -168,6 +169,7 @@ local function choose(session, request)
     local events, why = counter_events(counter)
     if not events then
       session:say(("%s is unavailable: %s"):format(counter.name, why))
+      samples.note_unavailable(session, counter.name, tostring(why))
     end
     for _, event in ipairs(events or {}) do
       add(event)

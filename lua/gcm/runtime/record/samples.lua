@@ -133,6 +133,13 @@ function samples.frame(session)
   end)
 end
 
+---@param session gcm.RecordSession
+---@param counter string
+---@param why string
+function samples.note_unavailable(session, counter, why)
+  write(session, "unavailable", counter:gsub("%s", ""), why)
+end
+
 ---Samples the session's processes from now on.
 ---@param session gcm.RecordSession
 function samples.start(session)

@@ -38,8 +38,9 @@ function Tracefs:event(name)
   local system, event = name:match("^([%w_-]+):([%w_]+)$")
   local format = system and self:read(("%s/%s/format"):format(system, event))
   local id = format and math.tointeger(tonumber(format:match("\nID: (%d+)")))
-  return id
-    and { name = name, type = PERF_TYPE_TRACEPOINT, config = id, period = 1, system = system, format = format }
+  local tracepoint = { name = name, type = PERF_TYPE_TRACEPOINT, config = id, period = 1 }
+  tracepoint.system, tracepoint.format = system, format
+  return id and tracepoint
 end
 
 ---@param pattern string a name, whose second part may hold `*`

@@ -4,6 +4,7 @@
 ---@class gcm.GoRun
 ---@field cycle integer the latest
 ---@field origin integer when the runtime started, at the latest
+---@field spread? integer how much later the second best estimate of that is
 ---@field [string] any
 
 ---@class gcm.Gctrace
@@ -52,6 +53,8 @@ function Gctrace:run_of(cycle, origin)
   if not best then
     best = { origin = origin }
     table.insert(self.runs, best)
+  elseif origin < best.origin + (best.spread or math.huge) then
+    best.spread = math.abs(origin - best.origin)
   end
   best.cycle, best.origin = cycle, math.min(best.origin, origin)
   return best

@@ -9,8 +9,9 @@ local go = { title = "Go" }
 
 local BUILD_ID_NOTE = string.pack("I4", 4) .. "Go\0\0"
 local MS = 1000000
--- gctrace cuts its stamps to whole milliseconds, and a line takes a while to arrive.
-local ORIGIN_ERROR = 2 * MS
+-- gctrace cuts its stamps to whole milliseconds. How long lines take to arrive shows in how far they
+-- disagree; a single line does not tell.
+local STAMP_ERROR, LONE_LINE_DELAY, LONGEST_DELAY = 2 * MS, 100 * MS, 2000 * MS
 
 ---@param path string?
 ---@return boolean
@@ -111,9 +112,11 @@ local function new_splitter(session, show_all)
         directory:link(("process %s %d"):format(run.file, pid))
       end
     end
-    if run.origin ~= run.linked then
-      run.linked = run.origin
-      directory:link(("origin %s %d %d"):format(run.file, run.origin, ORIGIN_ERROR))
+    local bound = STAMP_ERROR + math.min(run.spread or LONE_LINE_DELAY, LONGEST_DELAY)
+    local link = ("origin %s %d %d"):format(run.file, run.origin, bound)
+    if link ~= run.link then
+      run.link = link
+      directory:link(link)
     end
     directory:append(run.file, text)
   end

@@ -61,10 +61,11 @@ end
 ---@return integer? version the feature release: 8, 17 ...
 local function version_of(launcher)
   local home = launcher and launcher:match("^(.*)/bin/java$")
-  local release = home and (proc.read_file(home .. "/release") or proc.read_file(home .. "/../release")) or ""
-  return math.tointeger(
-    tonumber(release:match('JAVA_VERSION="1%.(%d+)') or release:match('JAVA_VERSION="(%d+)'))
-  )
+  if home and (files.kind(home .. "/lib/rt.jar") or files.kind(home .. "/jre/lib/rt.jar")) then
+    return 8 -- or older
+  end
+  local release = home and proc.read_file(home .. "/release") or ""
+  return math.tointeger(tonumber(release:match('JAVA_VERSION="(%d+)')))
 end
 
 ---@param session gcm.RecordSession
@@ -170,11 +171,14 @@ function Attached:shared_file(suffix)
   return file, path
 end
 
----@param finish fun()
-function Attached:at_stop_if_running(finish)
+---@param ... string the command that undoes what was started
+function Attached:at_stop(...)
+  local command, pid = { ... }, self.member.pid
   self.session:at_stop(function()
-    if jvm.runs(self.member.pid) then
-      finish()
+    local complaint = jvm.runs(pid) and self:jcmd("", table.unpack(command))
+    if complaint and jvm.runs(pid) then
+      local advice = "the JVM is still tracing; stop that with `jcmd %d %s` (%s)"
+      self.session:say(advice:format(pid, table.concat(command, " "), complaint))
     end
   end)
 end
@@ -207,9 +211,7 @@ function Attached:start_log()
   end
   self.session.loop:after(copy(), copy)
   self.session:at_close(copy)
-  self:at_stop_if_running(function()
-    self:jcmd("", "VM.log", output, "what=all=off")
-  end)
+  self:at_stop("VM.log", output, "what=all=off")
   return nil
 end
 
@@ -227,9 +229,7 @@ function Attached:start_flight_recorder()
   if complaint then
     return complaint
   end
-  self:at_stop_if_running(function()
-    self:jcmd("", "JFR.stop", name)
-  end)
+  self:at_stop("JFR.stop", name)
   self.session:at_close(function()
     self.session.directory:copy(("jvm-%d.jfr"):format(pid), file)
     self.session.directory:link(("process jvm-%d.jfr %d"):format(pid, self.member.status.inner_id))

@@ -185,6 +185,8 @@ static int current_line(lua_State *lua) {
 
 static void mark_cut(const Reading *reading, const char *what) {
   Source *source = reading->source;
+  if (source->recording->stopped)
+    return;
   bool is_own = strcmp(reading->log.name, source->path) == 0;
   source->truncated = true;
   source_warn(source, "%s ends inside %s at line %llu", is_own ? "the file" : reading->log.name,

@@ -74,6 +74,7 @@ function following.read(trace)
   local run = current()
   if not trace then
     recording.stop_following()
+    recording.interrupted(true) -- what ended the watch must not cut short the reading of the rest
   end
   if not run.ended and run.evaluation.feed:read() ~= "idle" then
     run.ended = true

@@ -69,7 +69,7 @@ function Directory:append(name, data)
   if self.failure then
     return
   end
-  local file, why = self.outputs[name], nil
+  local file, why = self.outputs[name], nil ---@type gcm.File?, string?
   if not file then
     file, why = files.open(self.path .. "/" .. name, "create")
     self.outputs[name] = file

@@ -295,7 +295,8 @@ function kernel.start(session, request)
   end
   if not events then
     session:say(
-      "recording without the kernel's events, so `why` and `threads` cannot tell: " .. refusal.explain(code)
+      "recording without the kernel's events, so `why` and `threads` cannot tell: "
+        .. refusal.explain(assert(code))
     )
     return
   end

@@ -175,12 +175,13 @@ function samples.accept_marks(session)
   local rest = ""
   session.loop:receive(pipe, function(data)
     local lines = rest .. data
-    for line in lines:gmatch("([^\n]*)\n") do
+    local whole = lines:match("^.*\n") or ""
+    for line in whole:gmatch("([^\n]*)\n") do
       if line:find("%S") then
         write(session, "mark", (line:sub(1, LONGEST_MARK):gsub("%c", " ")))
       end
     end
-    rest = lines:match("[^\n]*$", -LONGEST_MARK)
+    rest = lines:sub(#whole + 1, #whole + LONGEST_MARK)
   end)
   session:at_close(function()
     session.loop:watch(pipe, nil)

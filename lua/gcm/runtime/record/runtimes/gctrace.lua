@@ -94,11 +94,10 @@ end
 ---@param now integer when it arrived
 function Gctrace:feed(data, now)
   local text, shown, from = self.held .. data, {}, 1
-  for stop in text:gmatch("()\n") do
-    local line = text:sub(from, stop)
+  for line in text:sub(1, text:match("^.*()\n") or 0):gmatch("[^\n]*\n") do
     local may_be_ours = self.torn or line:find("gc ", 1, true)
     shown[#shown + 1] = not (may_be_ours and self:take(line, now)) and line or nil
-    from = stop + 1
+    from = from + #line
   end
   -- A prompt or a progress bar has no line ending, and must not wait for one.
   local rest = text:sub(from)

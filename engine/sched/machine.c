@@ -1,8 +1,5 @@
 #include "sched/machine.h"
 
-/* Keeps intervals in registers on the path of every switch. */
-#define PER_SWITCH static inline __attribute__((always_inline))
-
 /* How a wait is known to have ended. */
 typedef enum WaitEnd {
   WAIT_SWITCHED_IN,

@@ -10,6 +10,9 @@
 #include "instruments/tally.h"
 #include "sched/history.h"
 
+/* For the path of every switch, on which calls and copies of intervals cost more than the work. */
+#define PER_SWITCH static inline __attribute__((always_inline))
+
 typedef struct Cpu Cpu;
 
 /* One life of a tid. What every switch touches comes first. */

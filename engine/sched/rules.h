@@ -7,9 +7,12 @@ static inline Value feed_read_field(Feed *feed, const Event *event, const Field 
   return field ? event_read(feed->machine.recording, event, field) : value_nil();
 }
 
-static inline int32_t feed_read_id(Feed *feed, const Event *event, const Field *field,
-                                   int32_t otherwise) {
-  int64_t id = event_integer(feed->machine.recording, event, field, otherwise);
+/* NO_ID if the field holds none. A kernel's binary formats take the short way. */
+PER_SWITCH int32_t feed_read_id(Feed *feed, const Event *event, const Field *field,
+                                int32_t otherwise) {
+  bool is_int = field && field->layout == FIELD_SIGNED && field->size == sizeof(int32_t);
+  Value value = is_int ? event_read_integer(event, field) : feed_read_field(feed, event, field);
+  int64_t id = value.kind == VALUE_INTEGER ? value.integer : otherwise;
   return id >= 0 && id <= INT32_MAX ? (int32_t)id : NO_ID;
 }
 

@@ -30,7 +30,7 @@ static void add_row(StateQuery *query, const Interval *interval) {
   Listing *listing = (Listing *)query;
   lua_State *lua = listing->lua;
   const Machine *machine = listing->machine;
-  lua_createtable(lua, 0, 8);
+  lua_createtable(lua, 0, interval->other ? 9 : 8);
   set(lua, "start", value_integer(interval->start));
   set(lua, "duration", value_integer(time_between(interval->start, interval->end)));
   set(lua, "state", state_names[interval->state]);

@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "sources/perfdata/attrs.h"
 
-enum { PERFDATA_MEMORY_BUDGET = 40 << 20, PERFDATA_SEGMENT_LIMIT = 1 << 21 };
+enum { PERFDATA_MEMORY_BUDGET = 28 << 20, PERFDATA_SEGMENT_LIMIT = 1 << 21 };
 
 typedef struct PerfSegment {
   struct PerfSegment *next;

@@ -98,17 +98,29 @@ local function stack_key(keys)
   return { frames = path, tags = tags }
 end
 
+---Whether a ratio may read one of an instrument's values.
+---@param name string
+---@param declarations gcm.Declaration[]
+---@return boolean
+local function is_operand(name, declarations)
+  for _, ratio in ipairs(declarations) do
+    for _, operand in ipairs({ ratio.numerator, ratio.denominator }) do
+      if operand:sub(1, #name) == name then
+        return true
+      end
+    end
+  end
+  return false
+end
+
 ---The cells of a scope, in the form that outlasts the recording.
 ---@param scope integer
 ---@param origin? integer the recording's start
 ---@return gcm.Cell[]
 function Instrument:collect(scope, origin)
   local declaration = self.declaration
-  local cells = native.cells(self.held, scope)
-  if declaration.hidden and cells[2] then
-    -- Only ratios read it from here on, and they need no keys.
-    cells = { tally.fold(cells) }
-  end
+  local unread = declaration.hidden and not is_operand(declaration.name, self.metric.evaluation.declarations)
+  local cells = unread and {} or native.cells(self.held, scope)
   for _, cell in ipairs(cells) do
     local keys = declaration.kind == "stacks" and stack_key(cell.keys) or {}
     for place, key in ipairs(declaration.kind ~= "stacks" and declaration.by or {}) do

@@ -9,28 +9,40 @@
 ---@field time number
 
 ---@class gcm.why.ContestedWait: gcm.why.Wait
----@field rivals gcm.why.Rival[] their times add up to the wait
+---@field rivals gcm.why.Rival[] shared among the waits of a pause
+---@field times integer[] for how long each had the CPU; they add up to the wait
 
 local rivals = {}
 
 -- How many of the threads that had the CPU during one wait are told apart.
-local NAMED = 8
+local NAMED = 4
 
----@param turn gcm.ThreadState
----@param collectors table<integer, true>
----@param pid integer?
----@return gcm.why.Rival
-local function rival_of(turn, collectors, pid)
-  if turn.state ~= "running" then
-    return { kind = turn.state == "idle" and "idle" or "unknown", time = turn.duration }
-  elseif not turn.tid then
-    return { kind = "crowd", time = turn.duration }
-  elseif collectors[turn.tid] then
-    return { kind = "collector", time = turn.duration }
-  elseif pid and turn.pid == pid then
-    return { kind = "sibling", comm = turn.comm, time = turn.duration }
+---Gives one Rival for all holders that the findings do not tell apart.
+---@param states gcm.ThreadState[] of the collector's threads
+---@return fun(holder: gcm.ThreadState, before: gcm.why.Rival?): gcm.why.Rival
+local function classifier(states)
+  local known, by_tid, pid = {}, {}, nil
+  local function rival(kind, comm, process)
+    local key = comm and ("%s %s %s"):format(kind, process, comm) or process or kind
+    known[key] = known[key] or { kind = kind, comm = comm, pid = process, time = 0 }
+    return known[key]
   end
-  return { kind = "neighbour", comm = turn.comm, pid = turn.pid or turn.tid, time = turn.duration }
+  for _, state in ipairs(states) do
+    by_tid[state.tid], pid = rival("collector"), state.pid or pid
+  end
+  return function(holder, before)
+    local tid = holder.tid
+    if holder.state ~= "running" then
+      return rival(holder.state)
+    elseif not tid then
+      -- The threads that are not named are taken to be the collector's if the last named one is.
+      return before and before.kind == "collector" and before or rival("crowd")
+    elseif not by_tid[tid] then
+      by_tid[tid] = pid and holder.pid == pid and rival("sibling", holder.comm)
+        or rival("neighbour", holder.comm, holder.pid or tid)
+    end
+    return by_tid[tid]
+  end
 end
 
 ---Gives each wait its rivals, which must be done while the history still holds them.
@@ -40,29 +52,20 @@ end
 ---@return gcm.why.ContestedWait[]
 function rivals.find(m, waits, states)
   ---@cast waits gcm.why.ContestedWait[]
-  local collectors, pid = {}, nil
-  for _, state in ipairs(states) do
-    collectors[state.tid], pid = true, state.pid or pid
-  end
+  local classify, which = waits[1] and classifier(states), { top = NAMED }
   for _, wait in ipairs(waits) do
-    local which, found = wait.cpu and { cpu = wait.cpu, top = NAMED }, {}
-    for i, holder in ipairs(which and m:states(which, wait.start, wait.start + wait.duration) or {}) do
-      found[i] = rival_of(holder, collectors, pid)
-      -- The threads that are not named are taken to be like the last one that is.
-      if found[i].kind == "crowd" and found[i - 1].kind == "collector" then
-        found[i].kind = "collector"
-      end
+    local found, times = {}, {}
+    which.cpu = wait.cpu or -1
+    for i, holder in ipairs(m:states(which, wait.start, wait.start + wait.duration)) do
+      found[i], times[i] = classify(holder, found[i - 1]), holder.duration
     end
-    wait.rivals = found[1] and found or { { kind = "unknown", time = wait.duration } }
+    wait.rivals, wait.times = found, times
   end
   return waits
 end
 
----While a cgroup is throttled on a CPU, none of its threads runs there.
----@param rival gcm.why.Rival
-local function is_outside(rival)
-  return rival.kind ~= "collector" and rival.kind ~= "sibling"
-end
+-- While a cgroup is throttled on a CPU, none of its threads runs there.
+local INSIDE = { collector = true, sibling = true }
 
 ---Divides the pause's time in these waits between the quota and the rivals.
 ---@param waits gcm.why.ContestedWait[]
@@ -71,23 +74,18 @@ end
 ---@return number throttled
 ---@return gcm.why.Rival[] rivals the greatest first
 function rivals.blame(waits, quota, pid)
-  local throttled, list, by_key = 0, {}, {}
+  local throttled, list = 0, {}
   for _, wait in ipairs(waits) do
     local outside, scale = 0, wait.weight / wait.duration
-    for _, rival in ipairs(wait.rivals) do
-      outside = outside + (is_outside(rival) and rival.time or 0)
+    for i, rival in ipairs(wait.rivals) do
+      outside = outside + (INSIDE[rival.kind] and 0 or wait.times[i])
     end
     local held_back = math.min(outside, quota:throttled(pid, wait.start, wait.start + wait.duration))
     throttled = throttled + held_back * scale
-    for _, rival in ipairs(wait.rivals) do
-      local time = rival.time * scale * (is_outside(rival) and 1 - held_back / outside or 1)
-      local key = ("%s %s %s"):format(rival.kind, rival.pid, rival.comm)
-      if not by_key[key] and time > 0 then
-        by_key[key] = { kind = rival.kind, comm = rival.comm, pid = rival.pid, time = time }
-        table.insert(list, by_key[key])
-      elseif time > 0 then
-        by_key[key].time = by_key[key].time + time
-      end
+    for i, rival in ipairs(wait.rivals) do
+      local time = wait.times[i] * scale * (INSIDE[rival.kind] and 1 or 1 - held_back / outside)
+      list[#list + 1] = rival.time == 0 and time > 0 and rival or nil
+      rival.time = rival.time + time
     end
   end
   table.sort(list, function(a, b)

@@ -26,20 +26,18 @@ local PART_OF_STATE = { running = "running", runnable = "cpu_wait", io = "io", s
 ---@return table<integer, integer> asleep from the first edge to each, the time in which none was awake
 local function accumulate(states, edges)
   local changes, times = {}, {}
-  local function change(time, by)
-    if not changes[time] then
-      times[#times + 1] = time
-    end
-    changes[time] = (changes[time] or 0) + by
-  end
   for _, edge in ipairs(edges) do
-    change(edge, 0)
+    changes[edge] = 0
   end
   for _, state in ipairs(states) do
     if PART_OF_STATE[state.state] then
-      change(state.start, 1)
-      change(state.start + state.duration, -1)
+      local from, to = state.start, state.start + state.duration
+      changes[from] = (changes[from] or 0) + 1
+      changes[to] = (changes[to] or 0) - 1
     end
+  end
+  for time in pairs(changes) do
+    times[#times + 1] = time
   end
   table.sort(times)
 

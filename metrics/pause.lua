@@ -1,8 +1,10 @@
 local gcm = require "gcm"
 
+local COLUMNS = { "start:time", "duration:ns", "safepoint:ns", "name", "reason", "collection", "pid" }
+
 return gcm.metric("pause", "How long the collector stopped the application", function(m)
   m:table("pause.longest", {
-    columns = { "start:time", "duration:ns", "safepoint:ns", "name", "reason", "collection", "pid" },
+    columns = COLUMNS,
     sort = "duration",
     top = m:param("top", 5, "how many of the longest pauses to list"),
   }):observe("gc.pause")
@@ -13,6 +15,9 @@ return gcm.metric("pause", "How long the collector stopped the application", fun
   local worst = m:sum("pause.worst_domain", "ns", { hidden = true })
   stopped:observe("gc.pause", "duration")
   m:ratio("pause.share", "ratio", "pause.worst_domain", "wall", { help = "of wall time" })
+  if m:charted() then
+    m:table("pause.timeline", { columns = COLUMNS }):observe("gc.pause")
+  end
   m:finish(function()
     local most
     for _, row in ipairs(stopped:rows()) do

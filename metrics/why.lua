@@ -81,6 +81,9 @@ return gcm.metric("why", "Why the pauses were long: the collector's work, or wha
     top = m:param("worst", 5, "how many of the longest pauses to give evidence for"),
   })
   local tally, lacks = Tally.new(m), nil
+  if m:charted() then
+    require("gcm.why.surroundings")(m)
+  end
 
   each_pause(m, function(explained)
     local pause, parts = explained.pause, explained.parts

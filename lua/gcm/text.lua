@@ -50,6 +50,18 @@ function text.width(printable)
   return width
 end
 
+---Takes the middle out of printable text that is too wide.
+---@param printable string
+---@param width integer
+---@return string
+function text.shortened(printable, width)
+  if #printable <= width or text.width(printable) <= width then
+    return printable
+  end
+  local head = printable:sub(1, utf8.offset(printable, width // 2) - 1)
+  return head .. "…" .. printable:sub(utf8.offset(printable, -width // 2 + 1) or 1)
+end
+
 ---"1 pause", "2 pauses".
 ---@param count integer
 ---@param noun string

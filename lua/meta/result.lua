@@ -28,6 +28,7 @@
 ---@field hidden? boolean
 ---@field rows_only? boolean
 ---@field top? integer
+---@field thinned? integer the most rows that it keeps for charts
 ---@field sort? string
 ---@field by? gcm.Column[]
 ---@field columns? gcm.Column[] of the table that it yields

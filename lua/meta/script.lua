@@ -206,6 +206,10 @@ function Evaluator:emit(type, fields) end
 ---@return T
 function Evaluator:param(name, default, help) end
 
+---Whether the result is going to be drawn, so that tables which only charts need are worth keeping.
+---@return boolean
+function Evaluator:charted() end
+
 ---Runs once after the last event, when emits and adds still work as in a handler.
 ---@param callback fun()
 function Evaluator:flush(callback) end

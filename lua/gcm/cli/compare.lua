@@ -128,6 +128,7 @@ return {
     options.base_name = table.remove(args.words)
     local engine <close> = engines.new(args)
     console.check(engine:configure("report"))
+    console.check(engine:configure("charts", tostring(format == "html")))
     for _, metric in ipairs(args.words) do
       console.check(engine:load(metric))
     end

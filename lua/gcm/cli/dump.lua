@@ -7,11 +7,15 @@ return {
   examples = {
     "gcm dump --event gc.pause trace.data",
     "gcm dump --event 'sched:*' --from 1s --to 2s perf.data",
+    "gcm dump --format chrome trace.data -o perfetto.json",
   },
   define = function(parser)
     parser:usage("Usage: gcm dump [--event GLOB] TRACE... [FLAG]...")
     parser:argument("traces", "The files of one recording."):args("+"):argname("TRACE")
     parser:option("-e --event", "Only these types; * and ? match any text."):count("*"):argname("GLOB")
+    parser
+      :option("--format", "JSON lines (the default), or a trace for Perfetto.")
+      :choices({ "jsonl", "chrome" })
     parser:option("-o --output", "Write to this file."):argname("FILE")
     engines.define_filters(parser)
     engines.define_reading(parser)
@@ -20,8 +24,8 @@ return {
     local engine <close> = engines.new(args)
     local output <close> = Output.open(args.output, args.traces)
     local write, warnings = output:writer(), {}
-    local globs = args.event[1] and table.concat(args.event, "\n") or "*"
-    console.check(engine:query("dump", { globs, table.unpack(args.traces) }, function(part)
+    local arguments = { args.format or "jsonl", table.concat(args.event, "\n"), table.unpack(args.traces) }
+    console.check(engine:query("dump", arguments, function(part)
       write(part.lines or "")
       warnings = part.warnings or warnings
     end))

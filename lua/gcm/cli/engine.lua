@@ -21,6 +21,8 @@ local SETTINGS = {
   "table",
   "better",
   "rows",
+  "charts",
+  "label",
   "strict",
   "allow-loss",
 }

@@ -11,7 +11,9 @@ function results.define(parser)
   parser:option("--format", formats.names() .. " (default: by the ending of -o, else text)."):argname("NAME")
   parser:option("-o --output", "Write to this file, whole or not at all."):argname("FILE")
   parser:option("--rows", "Show this many rows of each table in text."):argname("N")
-  parser:option("--table", "Write this table as CSV, instead of the values."):argname("NAME")
+  parser:option("--table", "Write this table as CSV or JSON lines, instead of the values."):argname("NAME")
+  parser:flag("--charts", "Keep what the HTML report draws, in a state or JSON result.")
+  parser:option("--label", "Give every series of OpenMetrics this label."):count("*"):argname("NAME=VALUE")
   parser:option("--better", "The values that github-benchmark gets (default: lower)."):argname("lower|higher")
   parser:option("--budget", "Fail unless it holds, as in 'pause.p99 < 10ms'."):count("*"):argname("BUDGET")
   parser:option("--budget-file", "Budgets, one per line; # starts a comment."):count("*"):argname("FILE")
@@ -45,6 +47,9 @@ function results.prepare(engine, args)
   args.format = args.format or formats.for_path(args.output)
   local format, why = formats.named(args.format)
   console.check(format and true, why)
+  if args.format == "html" then
+    console.check(engine:configure("charts"))
+  end
   for _, path in ipairs(args.budget_file or {}) do
     read_budgets(engine, path)
   end

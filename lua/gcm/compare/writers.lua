@@ -49,6 +49,10 @@ function writers.markdown(comparison, write)
   write(markup.markdown_list(comparison.warnings, "Warning: "))
 end
 
+function writers.html(comparison, write, context)
+  require("gcm.formats.html.document").comparison(comparison, context.base, context.new, write)
+end
+
 local OUTCOMES = { worse = "fail", untested = "skip", missing = "skip" }
 
 ---@param comparison gcm.Comparison

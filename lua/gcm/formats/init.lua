@@ -11,7 +11,10 @@ local formats = {}
 formats.ALL = {
   { name = "text", ending = ".txt" },
   { name = "json", ending = ".json" },
+  { name = "jsonl", ending = ".jsonl" },
   { name = "csv", ending = ".csv" },
+  { name = "html", ending = ".html" },
+  { name = "openmetrics", ending = ".prom" },
   { name = "markdown", ending = ".md" },
   { name = "junit", ending = ".xml" },
   { name = "tap", ending = ".tap" },
@@ -39,6 +42,9 @@ function formats.named(name)
     if format.name == (name == "table" and "text" or name) then
       return format
     end
+  end
+  if name == "chrome" then
+    return nil, "a Chrome trace holds events, not a result: use `gcm dump --format chrome TRACE -o FILE`"
   end
   return nil, ("there is no format `%s`; there are: %s"):format(name, formats.names())
 end

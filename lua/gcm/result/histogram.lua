@@ -80,6 +80,21 @@ function histogram.statistics(cell)
   return statistics
 end
 
+---How many values are at most each edge. One within 0.1 % above an edge may count as on it.
+---@param cell gcm.Cell
+---@param edges number[] ascending, above zero
+---@return integer[]
+function histogram.cumulative(cell, edges)
+  local order, place, below, counts = in_order(cell), 1, 0, {}
+  for i, edge in ipairs(edges) do
+    while order[place] and (order[place] >= SIGN or lower_edge(order[place]) <= edge) do
+      below, place = below + cell.buckets[order[place]], place + 1
+    end
+    counts[i] = below
+  end
+  return counts
+end
+
 ---The range that holds a value: edges go 1, 2, 5, 10, or by powers of two for bytes.
 ---@param value number above zero
 ---@param unit? string

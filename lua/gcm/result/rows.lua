@@ -73,6 +73,11 @@ function rows.keep_top(list, declaration)
   if column then
     rows.sort(list, column, ascending, declaration.columns or {})
   end
+  if declaration.thinned then
+    local thinning = require "gcm.result.thinning"
+    local kept = thinning.thin(list, declaration.thinned, thinning.axes(declaration.columns or {}, column))
+    rows.cut(table.move(kept, 1, #kept, 1, list), #kept)
+  end
   rows.cut(list, declaration.top)
 end
 

@@ -50,6 +50,7 @@ shape.INSTRUMENTS = {
       better = "string?",
       help = "string?",
       top = "integer?",
+      thinned = "integer?",
       sort = "string?",
       by = COLUMNS,
       columns = COLUMNS,

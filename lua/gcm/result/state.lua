@@ -114,7 +114,7 @@ function states.merge_tallies(into, more, declarations)
       cells.merge(data, added)
     elseif added then
       append(data, added)
-      if declaration.top and #data >= 4 * declaration.top then
+      if #data >= 4 * (declaration.top or declaration.thinned or math.huge) then
         rows.keep_top(data, declaration)
       end
     end

@@ -133,7 +133,12 @@ end
 ---@param options? table
 ---@return gcm.RowTable
 function Metric:table(name, options)
-  local rows = Table.new(declare(self, "table", name, nil, options or {}), self)
+  local declaration = declare(self, "table", name, nil, options or {})
+  if self:charted() and not declaration.top then
+    local thinning = require "gcm.result.thinning"
+    declaration.thinned = thinning.axes(declaration.columns or {}) and thinning.ROWS
+  end
+  local rows = Table.new(declaration, self)
   self.evaluation.instruments[name] = rows
   return rows
 end
@@ -163,6 +168,11 @@ function Metric:counter(name, options)
   failure.expect(fits, "the period of %s must be a whole number from %d up", name, counter.minimum_period)
   table.insert(self.counters, period and spelling.with_period(name, period) or name)
   return counter
+end
+
+---@return boolean
+function Metric:charted()
+  return self.evaluation.settings.charts == true
 end
 
 ---@param callback function

@@ -27,6 +27,8 @@ local units = require "gcm.units"
 ---@field strict? boolean
 ---@field allow_loss? boolean
 ---@field color? boolean
+---@field charts? boolean the result will be drawn
+---@field labels? table<string, string> for every series of OpenMetrics
 ---@field report? boolean leave out the metrics that the trace cannot feed
 
 local settings = {}
@@ -129,6 +131,7 @@ local SETTERS = {
   strict = set_switch,
   ["allow-loss"] = set_switch,
   color = set_switch,
+  charts = set_switch,
 }
 
 function SETTERS.by(all, value)
@@ -156,6 +159,15 @@ function SETTERS.set(all, value)
     failure.usage("--set takes NAME=VALUE, not `%s`", value)
   end
   all.set[name] = given
+end
+
+function SETTERS.label(all, value)
+  local name, given = value:match("^(%a[%w_]*)=(.+)$")
+  if not name or name == "le" or name == "quantile" then
+    failure.usage("--label takes NAME=VALUE, such as service=web, not `%s`", value)
+  end
+  all.labels = all.labels or {}
+  all.labels[name] = given
 end
 
 function SETTERS.budget(all, value)

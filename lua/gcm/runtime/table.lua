@@ -76,6 +76,8 @@ function Table:add_to(scope, row)
     local by = self.metric.evaluation.settings.by
     self.floor = not (self.ascending or by.process or by.iteration or by.window) and self.thresholds[scope]
       or nil
+  elseif not top and #rows >= 4 * (self.declaration.thinned or math.huge) then
+    ordering.keep_top(rows, self.declaration)
   end
 end
 

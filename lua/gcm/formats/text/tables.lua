@@ -8,11 +8,7 @@ local SHOWN_FRAMES = 4
 ---@param cell string
 ---@return string
 local function shortened(cell)
-  return text.width(cell) > CELL_WIDTH
-      and cell:sub(1, utf8.offset(cell, CELL_WIDTH // 2) - 1) .. "…" .. cell:sub(
-        utf8.offset(cell, -CELL_WIDTH // 2 + 1) or 1
-      )
-    or cell
+  return text.shortened(cell, CELL_WIDTH)
 end
 
 ---Its tags, then its innermost frames.

@@ -1,4 +1,5 @@
--- The events of a recording as JSON lines: answers {lines =} any number of times, then {warnings =}.
+-- The events of a recording as JSON lines or a Chrome trace: answers {lines =} any number of times, then
+-- {warnings =}.
 local FileFeed = require "gcm.runtime.file_feed"
 local copies = require "gcm.runtime.copies"
 local evaluate = require "gcm.runtime.evaluate"
@@ -15,8 +16,8 @@ local LINES_PER_ANSWER = 256
 
 ---@param e table a live event
 ---@param known table<string, table<string, gcm.FieldInfo>> the fields of each type
----@return string
-local function line_of(e, known)
+---@return table
+local function plain_copy(e, known)
   local copy = copies.copy(e)
   local fields = known[copy.event]
   for _, record in ipairs({ copy, rawget(copy, "args") }) do
@@ -31,10 +32,27 @@ local function line_of(e, known)
       end
     end
   end
-  return json.encode(copy, RANKS)
+  return setmetatable(copy, nil)
 end
 
----@param arguments string[] globs, joined by line breaks; then the traces of one recording
+---@class gcm.DumpEncoder
+---@field EVENTS string the globs to take when none is given
+---@field add fun(self, fields: table)
+---@field finish fun(self): string? a warning
+
+---@param put fun(line: string)
+---@return gcm.DumpEncoder
+local function json_lines(put)
+  return {
+    EVENTS = "*",
+    add = function(_, fields)
+      put(json.encode(fields, RANKS))
+    end,
+    finish = function() end,
+  }
+end
+
+---@param arguments string[] the format; globs, joined by line breaks; then the traces of one recording
 ---@param answer fun(part: {lines?: string, warnings?: string[]})
 return function(arguments, answer)
   local lines, known = {}, {}
@@ -43,31 +61,42 @@ return function(arguments, answer)
     lines = {}
     answer({ lines = full[1] and table.concat(full, "\n") .. "\n" })
   end
+  local encoder = (arguments[1] == "chrome" and require("gcm.runtime.chrome").new or json_lines)(
+    function(line)
+      lines[#lines + 1] = line
+    end
+  )
+  local globs = arguments[2] ~= "" and arguments[2]
   ---@param m gcm.Metric
   local function build(m)
-    for glob in (arguments[1] or "*"):gmatch("[^\n]+") do
+    for glob in (globs or encoder.EVENTS):gmatch("[^\n]+") do
       m:on(glob, function(e)
-        lines[#lines + 1] = scopes.current() and line_of(e, known) or nil
+        if scopes.current() then
+          encoder:add(plain_copy(e, known))
+        end
         if #lines >= LINES_PER_ANSWER then
           flush()
         end
       end)
       m:flush(function()
-        if not m:has(glob) then
+        if globs and not m:has(glob) then
           m:warn(("the trace has no %s events%s"):format(glob, failure.suggest(glob, types.matching("*"))))
         end
       end)
     end
   end
-  local feed <close> = FileFeed.new(table.move(arguments, 2, #arguments, 1, {}))
+  local feed <close> = FileFeed.new(table.move(arguments, 3, #arguments, 1, {}))
   local evaluation <close> =
     evaluate.start(feed, session.settings, { { kind = "metric", name = "dump", build = build } })
   local _, why = failure.unless_bad_input(function()
     evaluation:read()
   end)
+  local warning = encoder:finish()
   flush()
   if why then
     failure.input("%s", why)
   end
-  answer({ warnings = select(2, harvest.inputs(feed)) })
+  local _, warnings = harvest.inputs(feed)
+  warnings[#warnings + 1] = warning
+  answer({ warnings = warnings })
 end

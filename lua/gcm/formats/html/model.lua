@@ -1,0 +1,159 @@
+-- What the page is given of a result: its total, with every table bounded.
+local display = require "gcm.result.display"
+local flame = require "gcm.formats.html.flame"
+local json = require "gcm.json"
+local names = require "gcm.result.names"
+local text = require "gcm.text"
+local thinning = require "gcm.result.thinning"
+
+local TEXT_WIDTH, NOTE_WIDTH = 200, 1000
+local LISTED = 50
+
+---@param value any
+---@param width? integer
+---@return any
+local function safe(value, width)
+  if type(value) == "string" then
+    return text.shortened(text.printable(value), width or TEXT_WIDTH)
+  elseif type(value) ~= "table" then
+    return value == nil and json.null or value
+  end
+  local copy = {}
+  for key, item in pairs(value) do
+    copy[key] = safe(item, width)
+  end
+  return copy
+end
+
+---@param list any[]
+---@return any[]
+local function listed(list)
+  local first = safe(table.move(list, 1, LISTED, 1, {}), NOTE_WIDTH)
+  if type(list[LISTED + 1]) == "string" then
+    first[LISTED + 1] = ("and %d more"):format(#list - LISTED)
+  end
+  return first
+end
+
+---A row is a list of cells. Records become text, but for those that the page draws.
+---@param columns gcm.Column[]
+---@param rows table[] all of them
+---@param kept table[]
+---@return table
+local function table_of(columns, rows, kept)
+  local lists, count = {}, 0
+  for _, row in ipairs(rows) do
+    count = count + (math.type(row.stands_for) == "integer" and row.stands_for or 1)
+  end
+  for i, row in ipairs(kept) do
+    lists[i] = {}
+    for j, column in ipairs(columns) do
+      local value = row[column.name]
+      lists[i][j] = safe(type(value) == "table" and column.name ~= "lanes" and display.cell(value) or value)
+    end
+  end
+  return { columns = safe(columns), rows = lists, count = count }
+end
+
+---@param declaration gcm.Declaration
+---@param rows table[]
+---@param limit integer
+---@return table
+local function bounded_table(declaration, rows, limit)
+  local columns = display.columns(declaration, rows)
+  local time, rank = thinning.axes(columns, declaration.sort)
+  if declaration.top or not time then
+    local share = declaration.name == "why.threads" and 100 or 4
+    return table_of(columns, rows, table.move(rows, 1, math.max(limit // share, 1), 1, {}))
+  end
+  return table_of(columns, rows, thinning.thin(rows, limit, time, rank))
+end
+
+---@param declaration gcm.Declaration
+---@param total gcm.ScopeResult
+---@param limit integer
+---@return table
+local function instrument_of(declaration, total, limit)
+  local name, values = declaration.name, {}
+  for _, value in ipairs(names.values(declaration)) do
+    local entry = total.values[value]
+    values[#values + 1] = entry and { name = display.name(value), value = entry.value, unit = entry.unit }
+  end
+  local instrument = safe({
+    name = name,
+    kind = declaration.kind,
+    unit = declaration.unit,
+    help = declaration.help,
+    keys = declaration.by,
+    ranked = declaration.top and declaration.sort,
+    values = values,
+    missing = total.missing[name],
+    bars = total.histograms and total.histograms[name],
+  }, NOTE_WIDTH)
+  local rows = total.tables[name]
+  if rows and rows[1] and declaration.kind == "stacks" then
+    instrument.flame = flame(rows, 2 * limit, safe)
+  elseif rows and rows[1] then
+    instrument.table = bounded_table(declaration, rows, limit)
+  end
+  return instrument
+end
+
+---A row for each scope of --by and each run, with a metric's values as its columns.
+---@param result gcm.Result
+---@param metric string
+---@param limit integer
+---@return table?
+local function scopes_of(result, metric, limit)
+  local columns, rows, rank = { { name = "scope" } }, {}, nil
+  local first = result.results[2]
+  columns[2] = first and first.scope.start and { name = "start", unit = "time" }
+  for i = 2, #result.results do
+    local scope = result.results[i]
+    rows[i - 1] = { scope = display.scope(scope.scope), start = scope.scope.start }
+  end
+  for _, name in ipairs(display.value_order(result, metric)) do
+    local unit
+    for i, row in ipairs(rows) do
+      local entry = result.results[i + 1].values[name]
+      row[name], unit = entry and entry.value, unit or entry and entry.unit
+    end
+    columns[#columns + 1] = unit and { name = name, unit = unit }
+    rank = unit and (not rank or name:find("%.max$") and not rank:find("%.max$")) and name or rank
+  end
+  local scopes = rank and table_of(columns, rows, thinning.thin(rows, limit // 2, "start", rank))
+  return scopes
+    and { name = metric .. " by scope", kind = "scopes", values = {}, table = scopes, ranked = rank }
+end
+
+---@param result gcm.Result
+---@param limit integer rows of a table
+---@return table
+return function(result, limit)
+  local total, metrics, events = result.results[1], {}, 0
+  for i, metric in ipairs(result.metrics) do
+    local instruments = {}
+    for _, declaration in ipairs(result.instruments) do
+      if declaration.metric == metric.name then
+        table.insert(instruments, instrument_of(declaration, total, limit))
+      end
+    end
+    instruments[#instruments + 1] = scopes_of(result, metric.name, limit)
+    metrics[i] =
+      { name = safe(metric.name), description = safe(metric.description), instruments = instruments }
+  end
+  for _, input in ipairs(result.inputs) do
+    events = events + (input.events or 0)
+  end
+  return {
+    inputs = listed(result.inputs),
+    runs = result.results[2] and result.results[2].scope.input and #result.inputs or 1,
+    events = events,
+    started = result.started and result.started // 1000000,
+    wall = total.wall,
+    notes = listed(total.notes),
+    warnings = listed(result.warnings),
+    budgets = listed(result.budgets or {}),
+    metrics = metrics,
+  }
+end

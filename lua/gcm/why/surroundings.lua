@@ -1,0 +1,144 @@
+-- The table `why.threads`: what a process's threads did before, during and after its longest pauses, and
+-- who else ran on the CPUs that its collector waited for.
+local gcm = require "gcm"
+local Collectors = require "gcm.why.collectors"
+local scheduler = require "gcm.scheduler"
+
+local PAUSES, THREADS, STRETCHES = 40, 24, 160
+local ROLE_ORDER = { collector = 1, rival = 2, application = 3 }
+local RIVALS = 3
+-- The share of a pause from which a wait or a rival is shown.
+local NOTABLE = 0.02
+local LEAST_MARGIN, MOST_MARGIN = 100000, 100000000
+
+---@class gcm.why.Lane
+---@field thread string
+---@field role "collector"|"rival"|"application"
+---@field awake integer
+---@field stretches any[][] each the time from the pause's start, a duration and a state
+
+---Each stretch shorter than `grain` is joined with the next few, under the state that took most of them.
+---@param stretches any[][]
+---@param grain number
+---@return any[][]
+local function coarsen(stretches, grain)
+  local joined, spent = {}, {}
+  table.sort(stretches, function(a, b)
+    return a[1] < b[1]
+  end)
+  for _, stretch in ipairs(stretches) do
+    local last, duration, state = joined[#joined], stretch[2], stretch[3]
+    if last and last[2] < grain and stretch[1] + duration - last[1] < 2 * grain then
+      last[2], spent[state] = stretch[1] + duration - last[1], (spent[state] or 0) + duration
+      last[3] = spent[state] > spent[last[3]] and state or last[3]
+    else
+      joined[#joined + 1], spent = stretch, { [state] = duration }
+    end
+  end
+  return joined
+end
+
+---The threads that were awake: by role, then those that were awake the longest.
+---@param states gcm.State[]
+---@param pause gcm.Pause
+---@param roles table<integer, string>
+---@return gcm.why.Lane[]
+local function lanes_of(states, pause, roles)
+  local awake, of_thread = {}, {}
+  for _, state in ipairs(states) do
+    local lane = of_thread[state.tid] or { role = roles[state.tid] or "rival", awake = 0, stretches = {} }
+    local is_awake = state.state ~= "sleeping" and state.state ~= "unknown" and state.duration > 0
+    awake[#awake + 1] = is_awake and lane.awake == 0 and lane or nil
+    lane.awake = lane.awake + (is_awake and state.duration or 0)
+    of_thread[state.tid], lane.thread = lane, scheduler.label(state.comm, state.tid)
+    table.insert(lane.stretches, { state.start - pause.start, state.duration, state.state })
+  end
+  table.sort(awake, function(a, b)
+    if a.role ~= b.role then
+      return ROLE_ORDER[a.role] < ROLE_ORDER[b.role]
+    end
+    return a.awake > b.awake or a.awake == b.awake and a.thread < b.thread
+  end)
+  local lanes, rivals = {}, 0
+  for _, lane in ipairs(awake) do
+    rivals = rivals + (lane.role == "rival" and 1 or 0)
+    local matters = lane.role ~= "rival" or rivals <= RIVALS and lane.awake > NOTABLE * pause.duration
+    lanes[#lanes + 1] = #lanes < THREADS and matters and lane or nil
+  end
+  return lanes
+end
+
+---@param m gcm.Metric
+---@param collectors gcm.why.Collectors
+---@param pause gcm.Pause
+---@param margin integer
+---@return gcm.why.Lane[]
+local function lanes_around(m, collectors, pause, margin)
+  local from, to = pause.start - margin, pause.start + pause.duration + margin
+  local during, pid, roles, contested = collectors:states(pause), collectors:process(pause), {}, {}
+  for _, state in ipairs(during) do
+    roles[state.tid] = "collector"
+    if state.state == "runnable" and state.cpu and state.duration > NOTABLE * pause.duration then
+      contested[state.cpu] = true
+    end
+  end
+  local states = pid and m:states({ pid = pid }, from, to) or {}
+  states = states[1] and states or during
+  for _, state in ipairs(states) do
+    roles[state.tid] = roles[state.tid] or "application"
+  end
+  for cpu in pairs(contested) do
+    for _, turn in ipairs(m:states({ cpu = cpu }, from, to)) do
+      states[#states + 1] = turn.state == "running" and turn.tid and not roles[turn.tid] and turn or nil
+    end
+  end
+  local lanes = lanes_of(states, pause, roles)
+  for _, lane in ipairs(lanes) do
+    lane.stretches = #lane.stretches > STRETCHES and coarsen(lane.stretches, (to - from) * 2 / STRETCHES)
+      or lane.stretches
+  end
+  return lanes
+end
+
+---@param longest integer[] so far, the shortest first
+---@param duration integer
+---@return boolean
+local function is_among_longest(longest, duration)
+  if #longest == PAUSES and duration <= longest[1] then
+    return false
+  end
+  longest[#longest == PAUSES and 1 or #longest + 1] = duration
+  table.sort(longest)
+  return true
+end
+
+---@param m gcm.Metric
+return function(m)
+  local rows = m:table("why.threads", {
+    columns = { "start:time", "duration:ns", "margin:ns", "lanes:table" },
+    sort = "duration",
+    top = PAUSES,
+  })
+  local collectors, waiting, longest = Collectors.follow(m), {}, {}
+
+  local function settle(e)
+    while waiting[1] and (not e or e.time >= waiting[1].due) do
+      local first = table.remove(waiting, 1)
+      local pause, lanes = first.pause, lanes_around(m, collectors, first.pause, first.margin)
+      if lanes[1] then
+        m:at { pid = pause.pid, tid = pause.tid, time = pause.start }
+        rows:add { start = pause.start, duration = pause.duration, margin = first.margin, lanes = lanes }
+      end
+    end
+  end
+
+  m:on("gc.pause", function(e)
+    settle(e)
+    if e.start and e.duration and m:has("thread.interval") and is_among_longest(longest, e.duration) then
+      local margin = math.max(e.safepoint or 0, math.min(e.duration // 4, MOST_MARGIN), LEAST_MARGIN)
+      table.insert(waiting, { pause = gcm.copy(e), margin = margin, due = e.start + e.duration + margin })
+    end
+  end)
+  m:on("thread.interval", settle)
+  m:flush(settle)
+end

@@ -8,6 +8,7 @@ local proc = require "gcm.runtime.record.proc"
 local processes = require "gcm.native.processes" ---@type gcm.NativeProcesses
 local runtimes = require "gcm.runtime.record.runtimes"
 local samples = require "gcm.runtime.record.samples"
+local selection = require "gcm.runtime.record.selection"
 
 local record = {}
 
@@ -91,6 +92,7 @@ local function record_command(session, request, signal_file)
   runtimes.prepare(session)
   local child <close>, pid = assert(session:fork(command, session.streams))
   session.tree = Tree.new(pid --[[@as integer]])
+  session.tree:rule_out_present()
   kernel.start(session, request)
   on_signal(session, signal_file, function(name, from_terminal)
     -- The terminal's signals reach the whole foreground group by themselves.
@@ -149,7 +151,7 @@ end
 ---@param wants gcm.Wants
 ---@return gcm.Recorded?, string?
 function record.run(options, wants)
-  local request, why = kernel.request(wants)
+  local request, why = selection.request(wants)
   why = why or options.pid and refuse_process(options.pid)
   if not request or why then
     return nil, why

@@ -10,7 +10,7 @@ local MS = 1000000
 local FIRST_INTERVAL, MEMORY_INTERVAL, SLOWEST_INTERVAL = 5 * MS, 50 * MS, 1000 * MS
 local QUOTA_INTERVAL = 10 * MS
 -- With many processes, looking less often keeps the cost to this part of one CPU.
-local CPU_SHARE = 1 / 200
+local CPU_SHARE = 1 / 400
 local LONGEST_MARK = 4096
 
 ---@param session gcm.RecordSession

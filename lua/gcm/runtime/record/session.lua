@@ -105,6 +105,18 @@ function Session:fork(command, streams)
   return processes.fork(command, entries, streams, self.signals)
 end
 
+---Starts a shell that runs `script` once the returned file is closed, or this process has died.
+---@param script string
+---@param streams gcm.Streams
+---@return gcm.File?
+function Session:leave_behind(script, streams)
+  local waits <close>, lifeline = files.pipe()
+  streams.input = waits
+  local shell = waits
+    and self:fork({ "/bin/sh", "-c", "trap '' INT QUIT TERM HUP; read -r _; " .. script }, streams)
+  return shell and shell:release() and lifeline --[[@as gcm.File]]
+end
+
 ---Runs a tool while the recording goes on.
 ---@param command string[]
 ---@return boolean succeeded

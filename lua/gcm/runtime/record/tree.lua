@@ -17,6 +17,13 @@ function Tree.new(root)
   return setmetatable({ members = { [root] = { pid = root, status = proc.status(root) } }, known = {} }, Tree)
 end
 
+---None of the processes that there are now can descend from a root that has yet to start.
+function Tree:rule_out_present()
+  for _, pid in ipairs(proc.pids()) do
+    self.known[pid] = true
+  end
+end
+
 ---@param members table<integer, gcm.Member>
 ---@param newcomers table<integer, gcm.ProcessStatus>
 local function adopt(members, newcomers)

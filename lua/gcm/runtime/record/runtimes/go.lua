@@ -56,19 +56,6 @@ local function trace_what_go_starts(session, pipe)
   session:prepend("GOFLAGS", ("'-exec=sh \"%s\"'"):format(hook), " ")
 end
 
----Whoever outlives the recorder must still be able to write: `cat` takes over when this one ends.
----@param session gcm.RecordSession
----@param reading gcm.File
-local function leave_successor(session, reading)
-  local waits <close>, lifeline = assert(files.pipe())
-  local script = "trap '' INT QUIT TERM HUP; read -r _; exec cat <&1 >&2"
-  local successor = assert(session:fork({ "/bin/sh", "-c", script }, { input = waits, output = reading }))
-  successor:release()
-  session:at_close(function()
-    lifeline:close()
-  end)
-end
-
 ---Returns a function that names the process whose runtime started at about a given time.
 ---@param session gcm.RecordSession
 ---@return fun(origin: integer): integer?
@@ -137,7 +124,8 @@ function go.prepare(session)
   local reading, writing = assert(files.pipe())
   local debug = session.environment.GODEBUG or ""
   local splitter = new_splitter(session, debug:find("gctrace=[1-9]") ~= nil)
-  leave_successor(session, reading)
+  -- Whoever outlives the recorder must still be able to write, so `cat` takes over from it.
+  local lifeline = session:leave_behind("exec cat <&1 >&2", { output = reading })
   session.streams.errors = writing
   if sight == "toolchain" then
     trace_what_go_starts(session, writing)
@@ -148,6 +136,7 @@ function go.prepare(session)
     splitter:feed(data or "", processes.now())
   end)
   session:at_close(function()
+    local _ <close> = lifeline
     splitter:flush()
     writing:close()
     reading:close()

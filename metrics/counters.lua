@@ -136,29 +136,25 @@ local function split_by_collector(m, names)
   end)
 end
 
----@param a table
----@param b table
----@return boolean
-local function busier(a, b)
-  for _, key in ipairs({ "count", "total" }) do
-    if a[key] ~= b[key] then
-      return a[key] > b[key]
-    end
-  end
-  if a.ip ~= b.ip then
-    return math.ult(a.ip, b.ip)
-  end
-  return a.counter .. (a.symbol or "") < b.counter .. (b.symbol or "")
-end
-
 ---Samples by instruction and by function.
 ---@param m gcm.Metric
 local function locate(m)
   local by_ip = m:sum("counters.by_ip", "count", { by = { "counter", "ip" }, hidden = true })
   local by_symbol = m:sum("counters.by_symbol", "count", { by = { "counter", "symbol" }, hidden = true })
-  local symbols = m:table("symbols", { columns = { "counter", "symbol", "samples:count", "period:count" } })
-  local ips =
-    m:table("ips", { columns = { "counter", "ip:address", "symbol", "samples:count", "period:count" } })
+  local merge = { samples = "sum", period = "sum" }
+  local symbols = m:table(
+    "symbols",
+    {
+      columns = { "counter", "symbol", "samples:count", "period:count" },
+      sort = "samples,period",
+      merge = merge,
+    }
+  )
+  local ips = m:table("ips", {
+    columns = { "counter", "ip:address", "symbol", "samples:count", "period:count" },
+    sort = "samples,period",
+    merge = merge,
+  })
   local symbol_at = {}
   local known = on_demand(function()
     return {}
@@ -177,9 +173,7 @@ local function locate(m)
   end)
   m:finish(function()
     for output, sum in pairs({ [ips] = by_ip, [symbols] = by_symbol }) do
-      local rows = sum:rows()
-      table.sort(rows, busier)
-      for _, row in ipairs(rows) do
+      for _, row in ipairs(sum:rows()) do
         row.samples, row.period, row.symbol = row.count, row.total, row.symbol or symbol_at[row.ip]
         output:add(row)
       end

@@ -10,7 +10,7 @@ return gcm.metric("heap", "The heap after each collection, its growth, and the p
   -- it does not depend on where in its sawtooth the recording stops.
   local terms = m:sum("heap.terms", "ratio", { by = { "domain", "term" }, hidden = true })
   local grown = m:sum("heap.grown", "bytes", { hidden = true })
-  local watched = m:max("heap.watched", "ns", { hidden = true })
+  local watched = m:sum("heap.watched", "ns", { hidden = true })
   m:ratio("heap.growth", "bytes/h", "heap.grown", "heap.watched", { help = "trend of heap.live" })
 
   local origin

@@ -25,12 +25,13 @@ return gcm.metric("threads", "Where every thread's time went", function(m)
   local turns = m:sum("threads.turns", "count", { by = { "thread", "switch" }, hidden = true })
   turns:observe("thread.interval", 1, { state = "running", switch = { "voluntary", "preempted" } })
 
-  local columns, totals, rows = { "tid", "pid", "comm" }, {}, {}
+  local columns, merge, totals, rows = { "tid", "pid", "comm" }, {}, {}, {}
   for _, figure in ipairs(FIGURES) do
     table.insert(columns, figure[1] .. ":" .. figure[2])
+    merge[figure[1]] = "sum"
     totals[figure[1]] = m:sum("threads." .. figure[1], figure[2])
   end
-  local threads = m:table("threads", { columns = columns, sort = "running" })
+  local threads = m:table("threads", { columns = columns, sort = "running", merge = merge })
   local names = {}
   m:on("thread.name", function(e)
     names[e.thread] = { tid = e.tid, pid = e.pid, comm = e.comm }

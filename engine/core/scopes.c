@@ -7,6 +7,11 @@ static void lower_to(int64_t *until, int64_t edge) {
     *until = edge;
 }
 
+static void raise_to(int64_t *since, int64_t edge) {
+  if (edge > *since)
+    *since = edge;
+}
+
 static size_t iterations_started_by(const Scopes *scopes, int64_t time) {
   size_t low = 0;
   for (size_t high = scopes->iterations.count; low < high;) {
@@ -78,13 +83,21 @@ bool scopes_identify(Recording *recording, ScopeKey key, ScopeId *id) {
   return true;
 }
 
+/* Whether it is one of them. */
+static bool meet_pid(Map *pids, int32_t pid) {
+  MapSlot *slot = map_slot(pids, (uint32_t)pid);
+  if (slot->value)
+    slot->value = PID_MET;
+  return slot->value != 0;
+}
+
 static bool passes_filters(Scopes *scopes, Place place, int64_t *until) {
   bool by_time = scopes->from != INT64_MIN || scopes->to != INT64_MAX;
   if ((by_time && place.time == NO_TIME) || (scopes->only_pids.count && place.pid == NO_ID)) {
     scopes->met_unplaced = true;
     return false;
   }
-  if (scopes->only_pids.count && !map_get(&scopes->only_pids, (uint32_t)place.pid))
+  if (scopes->only_pids.count && !meet_pid(&scopes->only_pids, place.pid))
     return false;
   if (by_time && place.time >= scopes->to)
     return false;
@@ -111,6 +124,19 @@ bool scopes_locate(Recording *recording, Place place, Booking *booking) {
     key.iteration = find_iteration(scopes, place, &booking->until);
   return (scopes->by_iteration && key.iteration < 0) ||
          scopes_identify(recording, key, &booking->scope);
+}
+
+int64_t scopes_start(const Recording *recording, ScopeId id) {
+  const Scopes *scopes = &recording->scopes;
+  int64_t start = scopes->from;
+  if (id == SCOPE_TOTAL)
+    return start;
+  ScopeKey key = scopes->keys.items[id - 1];
+  if (key.window > 0)
+    raise_to(&start, time_add(recording->start, key.window * scopes->window));
+  if (key.iteration >= 0)
+    raise_to(&start, scopes->iterations.items[key.iteration].start);
+  return start;
 }
 
 bool scopes_add_iteration(Scopes *scopes, Iteration iteration) {

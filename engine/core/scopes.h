@@ -29,12 +29,13 @@ typedef struct ScopeKey {
 /* Scope 0 is the total; scope n is keys.items[n - 1]. */
 typedef uint32_t ScopeId;
 enum { SCOPE_TOTAL = 0, SCOPE_LIMIT = 1 << 18 };
+enum { PID_ASKED = 1, PID_MET };
 
 typedef struct Scopes {
   bool by_process;
   bool by_iteration;
   int64_t window; /* its length, or 0 */
-  Map only_pids;  /* empty: all */
+  Map only_pids;  /* to PID_ASKED or PID_MET; empty: all */
   int64_t from;   /* the filter, on the recording's clock */
   int64_t to;
   bool plain; /* nothing divides or filters */
@@ -59,6 +60,8 @@ typedef struct Booking {
 bool scopes_locate(Recording *recording, Place place, Booking *booking);
 /* Finds or adds a scope. */
 bool scopes_identify(Recording *recording, ScopeKey key, ScopeId *id);
+/* The earliest time that a scope holds; INT64_MIN if nothing bounds it. */
+int64_t scopes_start(const Recording *recording, ScopeId id);
 /* Iterations come in the order of their starts. */
 bool scopes_add_iteration(Scopes *scopes, Iteration iteration);
 void scopes_free(Scopes *scopes);

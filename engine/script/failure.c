@@ -134,6 +134,16 @@ static int blame(lua_State *lua) {
   return script_error(lua, "%s", luaL_checkstring(lua, 1));
 }
 
+/* -> "file:line" of the script that is running, if any */
+static int site(lua_State *lua) {
+  lua_Debug frame;
+  int level = 0;
+  if (!next_script_frame(lua, &level, &frame))
+    return 0;
+  lua_pushfstring(lua, "%s:%d", frame.short_src, frame.currentline);
+  return 1;
+}
+
 static int nearest(lua_State *lua) {
   Nearest search = {.wanted = luaL_checkstring(lua, 1)};
   for (int i = 1; lua_rawgeti(lua, 2, i) == LUA_TSTRING; i++, lua_pop(lua, 1))
@@ -144,8 +154,11 @@ static int nearest(lua_State *lua) {
 }
 
 int luaopen_gcm_native_failure(lua_State *lua) {
-  static const luaL_Reg functions[] = {
-      {"blame", blame}, {"explain", script_explain}, {"nearest", nearest}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"blame", blame},
+                                       {"explain", script_explain},
+                                       {"nearest", nearest},
+                                       {"site", site},
+                                       {NULL, NULL}};
   luaL_newlib(lua, functions);
   return 1;
 }

@@ -1,6 +1,8 @@
 /* gcm.native.scopes: sets how adds are divided and filtered, and lists the scopes. */
 #include "script/scopes.h"
 
+#include <string.h>
+
 #include "instruments/instrument.h"
 #include "script/natives.h"
 
@@ -33,7 +35,7 @@ static int divide(lua_State *lua) {
   scopes->to = integer_field(lua, 1, "to", INT64_MAX);
   lua_getfield(lua, 1, "pids");
   for (int i = 1; lua_rawgeti(lua, -1, i) != LUA_TNIL; i++, lua_pop(lua, 1))
-    if (!map_put(&scopes->only_pids, (uint32_t)lua_tointeger(lua, -1), true))
+    if (!map_put(&scopes->only_pids, (uint32_t)lua_tointeger(lua, -1), PID_ASKED))
       return script_raise_no_memory(lua);
   scopes->plain = !scopes->by_process && !scopes->by_iteration && !scopes->window &&
                   scopes->from == INT64_MIN && scopes->to == INT64_MAX && !scopes->only_pids.count;
@@ -91,11 +93,27 @@ static int list(lua_State *lua) {
   return 2;
 }
 
+/* (pid) -> whether anything was added for that process of --pid */
+static int has_counted(lua_State *lua) {
+  const Map *pids = &script_recording(lua)->scopes.only_pids;
+  lua_pushboolean(lua, map_get(pids, (uint32_t)luaL_checkinteger(lua, 1)) == PID_MET);
+  return 1;
+}
+
+static void check_place(lua_State *lua, int index) {
+  luaL_checktype(lua, index, LUA_TTABLE);
+  for (lua_pushnil(lua); lua_next(lua, index); lua_pop(lua, 1)) {
+    const char *key = lua_type(lua, -2) == LUA_TSTRING ? lua_tostring(lua, -2) : "";
+    if (strcmp(key, "time") != 0 && strcmp(key, "tid") != 0 && strcmp(key, "pid") != 0)
+      script_error(lua, "m:at takes only pid, tid and time, as in m:at{tid = e.args.pid}");
+  }
+}
+
 /* m:at{pid =, tid =, time =} */
 static int at(lua_State *lua) {
   Script *script = script_of(lua);
   const Recording *recording = script_recording(lua);
-  luaL_checktype(lua, 2, LUA_TTABLE);
+  check_place(lua, 2);
   if (recording->scopes.plain)
     return 0;
   Place place = script_place(script);
@@ -119,25 +137,46 @@ static int confine(lua_State *lua) {
   return 0;
 }
 
-/* -> the scopes that an add would go to now: none, one or two */
-static int current(lua_State *lua) {
+static Booking current_booking(lua_State *lua) {
   Script *script = script_of(lua);
   Recording *recording = script_recording(lua);
   Booking booking = {.included = true};
   if (!script->finishing && !recording->scopes.plain &&
       !scopes_locate(recording, script_place(script), &booking))
-    return script_raise_recording_error(lua);
+    script_raise_recording_error(lua);
+  return booking;
+}
+
+/* -> the scopes that an add would go to now: none, one or two */
+static int current(lua_State *lua) {
+  const Script *script = script_of(lua);
+  Booking booking = current_booking(lua);
   lua_pushinteger(lua, script->finishing ? script->finishing_scope : SCOPE_TOTAL);
   if (booking.scope)
     lua_pushinteger(lua, booking.scope);
   return !booking.included ? 0 : booking.scope ? 2 : 1;
 }
 
+/* m:starts() -> where the total starts, and the scope that an add would go to now, if any */
+static int starts(lua_State *lua) {
+  Booking booking = current_booking(lua);
+  lua_pushinteger(lua, scopes_start(script_recording(lua), SCOPE_TOTAL));
+  if (booking.scope)
+    lua_pushinteger(lua, scopes_start(script_recording(lua), booking.scope));
+  return booking.scope ? 2 : 1;
+}
+
 int luaopen_gcm_native_scopes(lua_State *lua) {
-  static const luaL_Reg functions[] = {{"divide", divide},   {"add_iteration", add_iteration},
-                                       {"include", include}, {"list", list},
-                                       {"at", at},           {"confine", confine},
-                                       {"current", current}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"divide", divide},
+                                       {"add_iteration", add_iteration},
+                                       {"include", include},
+                                       {"list", list},
+                                       {"at", at},
+                                       {"confine", confine},
+                                       {"current", current},
+                                       {"starts", starts},
+                                       {"has_counted", has_counted},
+                                       {NULL, NULL}};
   luaL_newlib(lua, functions);
   return 1;
 }

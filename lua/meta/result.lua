@@ -30,6 +30,8 @@
 ---@field top? integer
 ---@field thinned? integer the most rows that it keeps for charts
 ---@field sort? string
+---@field merge? table<string, "sum"|"min"|"max">
+---@field tree? boolean
 ---@field by? gcm.Column[]
 ---@field columns? gcm.Column[] of the table that it yields
 ---@field numerator? string

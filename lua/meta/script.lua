@@ -140,7 +140,9 @@ function Stacks:add(value, stack, ...) end
 ---@class gcm.TableOptions
 ---@field columns string[] each "name" or "name:unit", such as "duration:ns"
 ---@field top? integer keep only the first rows
----@field sort? string a column; largest first, or smallest first as "+name"
+---@field sort? string columns, as in "total,+name": largest first, or smallest first after +
+---@field merge? table<string, "sum"|"min"|"max"> rows of several runs that agree in the rest become one
+---@field tree? boolean each row has a `path`, a list of names, and follows its parent
 ---@field help? string
 
 ---@class gcm.Scope
@@ -228,6 +230,12 @@ local Metric = {}
 ---Books this handler's further adds to another thread or time.
 ---@param place {pid?: integer, tid?: integer, time?: integer}
 function Metric:at(place) end
+
+---For a value that looks back in time: where the total starts, and the scope that an add would go to
+---now, if there is one. Each is math.mininteger where no edge bounds it.
+---@return integer total
+---@return integer? scope
+function Metric:starts() end
 
 ---What threads or a CPU did between two times, up to the present. Each thread's rows cover the range
 ---in order; what the trace or the bounded history cannot tell is `unknown`.

@@ -17,6 +17,14 @@ local function refusal(status, ...)
 end
 
 describe("gcm run", function()
+  it("reads a pipe twice for --by iteration", function()
+    local trace = "spec/fixtures/dotnet/net10-concurrent.nettrace"
+    local command = shell.command("run", "duration", "-", "--by", "iteration", "--format", "csv")
+    local expected = shell.gcm("run", "duration", trace, "--by", "iteration", "--format", "csv")
+    assert.matches("duration.count", expected.out, 1, true)
+    assert.equal(expected.out, shell.run(("cat %s | %s"):format(trace, command)).out)
+  end)
+
   it("reads a file, standard input, gzip and zstd alike", function()
     assert.equal(402, count_after("", TRACE))
     for _, filter in ipairs({ "cat", "gzip", "zstd -q" }) do

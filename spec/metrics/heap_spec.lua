@@ -33,6 +33,17 @@ describe("the heap metric", function()
     assert.near(0, run(collections):value("heap.growth"), 1)
   end)
 
+  it("gives several runs their mean growth, not its sum", function()
+    local function growing(rate)
+      return gcm.events({
+        { event = "gc.collection", start = 0, duration = 0, heap_after = 0 },
+        { event = "gc.collection", start = SECOND, duration = 0, heap_after = rate },
+      })
+    end
+    local result = assert(gcm.run({ "heap" }, { growing(MB), growing(3 * MB) }))
+    assert.near(3600 * 2 * MB, result:value("heap.growth"), 1)
+  end)
+
   it("sees a heap shrink", function()
     local result = run { { start = 0, heap_after = 9 * MB }, { start = 3600 * SECOND, heap_after = 4 * MB } }
     assert.near(-5 * MB, result:value("heap.growth"), 1)

@@ -61,6 +61,20 @@ describe("mmu", function()
     assert.matches("longer", result.missing["mmu.10s"])
   end)
 
+  it("keeps a window within its scope, but not those of the total", function()
+    local trace = jfr.file(process(1, { { 460, 30 }, { 510, 20 } }))
+    local results = mmu(trace, "--by", "500ms")
+    for i, expected in ipairs({ 0.5, 0.7, 0.8 }) do
+      assert.near(expected, results[i].values["mmu.100ms"].value, 1e-9)
+    end
+    assert.near(0.8, mmu(trace, "--from", "500ms")[1].values["mmu.100ms"].value, 1e-9)
+  end)
+
+  it("is the worst of several runs", function()
+    local results = mmu(jfr.file(process(1, { { 100, 20 } })), jfr.file(process(2, { { 130, 30 } })))
+    assert.near(0.7, results[1].values["mmu.100ms"].value, 1e-9)
+  end)
+
   it("is 1 in a scope without pauses", function()
     local results = mmu(jfr.file(process(1, { { 100, 20 } })), "--by", "500ms")
     assert.near(0.8, results[2].values["mmu.100ms"].value, 1e-9)

@@ -20,6 +20,10 @@ describe("phases", function()
       phase("Pause", "Remark", 2, 1000, 50),
       phase("PauseLevel1", "Roots", 2, 1010, 20),
     })
+    assert.same({ "Remark", "Roots" }, result.tables.phases[5].path)
+    for _, row in ipairs(result.tables.phases) do
+      row.path = nil
+    end
     assert.same({
       { phase = "Mark", level = 0, type = "concurrent", count = 1, total = 500, longest = 500 },
       { phase = "  Follow", level = 1, type = "concurrent", count = 1, total = 300, longest = 300 },
@@ -31,6 +35,24 @@ describe("phases", function()
       { 80, 500 },
       { result.values["phases.pause"].value, result.values["phases.concurrent"].value }
     )
+  end)
+
+  it("adds several runs up to one tree, and leaves each run its own", function()
+    local function trace(remark, roots, cleanup)
+      local events = {
+        phase("Pause", "Remark", 1, 200, remark),
+        phase("PauseLevel1", "Roots", 1, 205, roots),
+        phase("Pause", "Cleanup", 1, 400, cleanup),
+      }
+      return jfr.file(jfr.chunk({ events = events }))
+    end
+    local results = shell.json("run", "phases", trace(30, 10, 20), trace(40, 15, 90), trace(9, 1, 2)).results
+    local found = {}
+    for i, row in ipairs(results[1].tables.phases) do
+      found[i] = { row.phase, row.count, row.total, row.longest }
+    end
+    assert.same({ { "Cleanup", 3, 112, 90 }, { "Remark", 3, 79, 40 }, { "  Roots", 3, 26, 15 } }, found)
+    assert.equal(30, results[2].tables.phases[1].total)
   end)
 
   it("goes six levels deep", function()

@@ -48,6 +48,33 @@ describe("saved states", function()
     assert.matches("leaves out 1 of 2 runs", result.warnings[1])
   end)
 
+  it("keep the notes that every run has", function()
+    local metric = scripts.metric([[m:on("gc.pause", function(e) m:note(e.name) end)]])
+    local function run(name)
+      return gcm.events { scripts.pause(0, 1, { name = name }), scripts.pause(5, 1, { name = "both" }) }
+    end
+    assert.same({ "both" }, assert(gcm.run({ metric }, { run("a"), run("b") })).results[1].notes)
+  end)
+
+  it("join the rows of a table with `merge`, in any grouping", function()
+    local metric = scripts.metric([[
+      local merge = { n = "sum", most = "max" }
+      local t = m:table("t", { columns = { "name", "n", "most" }, sort = "n", merge = merge })
+      m:on("gc.pause", function(e) t:add { e.name, 1, e.duration } end)]])
+    local function state(...)
+      local runs = {}
+      for i, pause in ipairs({ ... }) do
+        runs[i] = gcm.events { scripts.pause(0, pause[2], { name = pause[1] }) }
+      end
+      return assert(gcm.run({ metric }, runs)):write("state")
+    end
+    local result = merged({ state({ "a", 3 }, { "b", 4 }), state({ "a", 9 }), state({ "a", 5 }, { "a", 1 }) })
+    assert.same(
+      { { name = "a", n = 4, most = 9 }, { name = "b", n = 1, most = 4 } },
+      result.results[1].tables.t
+    )
+  end)
+
   it("give no ratio of values from different runs", function()
     local script = scripts.metric [[m:sum("a", "count"):observe("a", 1) m:sum("b", "count"):observe("b", 1)
       m:ratio("r", "ratio", "a", "b")]]

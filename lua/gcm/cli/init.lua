@@ -110,7 +110,8 @@ local function dispatch(arguments)
   end
   local parsed, args = parser:pparse(arguments)
   if not parsed then
-    console.stop(console.USAGE, ("%s\n`gcm %s --help` shows the usage."):format(args, name))
+    local why = args:find("argument '") and "wrong number of arguments" or args
+    console.stop(console.USAGE, ("%s\n%s\n`gcm %s --help` tells more."):format(why, parser:get_usage(), name))
   end
   args.command = words
   return command.run(args)

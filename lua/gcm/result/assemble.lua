@@ -3,20 +3,10 @@ local fed = require "gcm.result.fed"
 local names = require "gcm.result.names"
 local render = require "gcm.result.render"
 local summary = require "gcm.result.summary"
+local tables = require "gcm.tables"
 local text = require "gcm.text"
 
 local FORMAT = 1
-
----@generic T: table
----@param original T
----@return T
-local function shallow_copy(original)
-  local copy = {}
-  for key, value in pairs(original) do
-    copy[key] = value
-  end
-  return copy
-end
 
 ---@param state gcm.State
 ---@return string[]
@@ -36,15 +26,32 @@ local function coverage_warnings(state)
   return warnings
 end
 
+---What every run has noted holds for their total too, such as that a value is an estimate.
+---@param runs gcm.Run[]
+---@return string[]
+local function common_notes(runs)
+  local runs_with = {} ---@type table<string, integer>
+  for number, run in ipairs(runs) do
+    for _, note in ipairs(run.results[1].notes) do
+      if (runs_with[note] or 0) == number - 1 then
+        runs_with[note] = number
+      end
+    end
+  end
+  return tables.filter(runs[1].results[1].notes, function(note)
+    return runs_with[note] == #runs
+  end)
+end
+
 ---@param state gcm.State
 ---@param warmup integer runs
 ---@return gcm.ScopeResult[]
 local function scopes_of_several_runs(state, warmup)
-  local results = { render(state.total, state.instruments, {}) }
+  local results = { render(state.total, state.instruments, {}, common_notes(state.runs)) }
   for number, run in ipairs(state.runs) do
     for _, original in ipairs(run.results) do
-      local scope = shallow_copy(original)
-      scope.scope = shallow_copy(original.scope)
+      local scope = tables.copy(original)
+      scope.scope = tables.copy(original.scope)
       scope.scope.input = run.name
       scope.scope.warmup = scope.scope.warmup or number <= warmup or nil
       table.insert(results, scope)
@@ -56,19 +63,19 @@ end
 ---@param result gcm.Result
 ---@param kept table<string, true> metrics
 local function keep_only(result, kept)
-  local metrics, instruments = {}, {}
-  for _, metric in ipairs(result.metrics) do
-    metrics[#metrics + 1] = kept[metric.name] and metric or nil
-  end
   for _, declaration in ipairs(result.instruments) do
-    instruments[#instruments + 1] = kept[declaration.metric] and declaration or nil
     for _, name in ipairs(kept[declaration.metric] and {} or names.of(declaration)) do
       for _, scope in ipairs(result.results) do
         scope.missing[name] = nil
       end
     end
   end
-  result.metrics, result.instruments = metrics, instruments
+  result.metrics = tables.filter(result.metrics, function(metric)
+    return kept[metric.name]
+  end)
+  result.instruments = tables.filter(result.instruments, function(declaration)
+    return kept[declaration.metric]
+  end)
 end
 
 ---@param state gcm.State with at least one run
@@ -84,24 +91,22 @@ return function(state, options)
     format = FORMAT,
     inputs = state.inputs,
     metrics = state.metrics,
-    instruments = {},
+    instruments = tables.filter(state.instruments, function(declaration)
+      return not declaration.hidden
+    end),
     results = results,
     summary = summary.of(samples),
-    warnings = table.move(state.warnings, 1, #state.warnings, 1, {}),
+    warnings = tables.append(tables.copy(state.warnings), coverage_warnings(state)),
     started = single and single.started or nil,
     partial = state.partial,
   }
-  for _, declaration in ipairs(state.instruments) do
-    result.instruments[#result.instruments + 1] = not declaration.hidden and declaration or nil
-  end
   for name, group in pairs(summary.by_name(samples) or {}) do
     result.summaries = result.summaries or {}
     result.summaries[name] = summary.of(group)
   end
-  for _, warning in ipairs(coverage_warnings(state)) do
-    table.insert(result.warnings, warning)
+  if state.partial then
+    table.insert(result.warnings, "interrupted: the result is partial")
   end
-  result.warnings[#result.warnings + 1] = state.partial and "interrupted: the result is partial" or nil
   if options.report then
     keep_only(result, fed.metrics(results[1], result.instruments))
   end

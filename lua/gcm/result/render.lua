@@ -18,7 +18,8 @@ local function keyed_rows(declaration, list)
     end
     table_rows[i] = row
   end
-  rows.sort(table_rows, is_histogram and "total" or "value", declaration.kind == "min", declaration.columns)
+  local order = { name = is_histogram and "total" or "value", ascending = declaration.kind == "min" }
+  rows.sort(table_rows, { order }, declaration.columns)
   rows.cut(table_rows, declaration.top)
   return table_rows
 end

@@ -1,15 +1,22 @@
--- The order of a table's rows. Ties go by the other columns, so that merging in any order keeps the
--- same ones.
+-- Orders and merges the rows of tables. Ties go by the other columns, so that merging in any order
+-- keeps the same ones.
+local json = require "gcm.json"
+local tables = require "gcm.tables"
+
 local rows = {}
 
 local KIND_ORDER = { number = 1, string = 2, boolean = 3, table = 4, userdata = 5 }
 
----@param declaration gcm.Declaration
----@return string? column
----@return boolean ascending
-function rows.sort_column(declaration)
-  local sign, column = tostring(declaration.sort or ""):match("^([+-]?)(.+)$")
-  return column, sign == "+"
+---@alias gcm.SortKey {name: string, ascending: boolean}
+
+---@param sort? string such as "samples,+name"
+---@return gcm.SortKey[]
+function rows.order_of(sort)
+  local order = {}
+  for sign, name in tostring(sort or ""):gmatch("%s*([+-]?)([^,]+)") do
+    table.insert(order, { name = name, ascending = sign == "+" })
+  end
+  return order
 end
 
 ---@param a any
@@ -38,17 +45,20 @@ end
 
 ---Rows without a value in the column come last.
 ---@param list table[]
----@param column string
----@param ascending boolean
+---@param order gcm.SortKey[]
 ---@param columns gcm.Column[]
-function rows.sort(list, column, ascending, columns)
+function rows.sort(list, order, columns)
   table.sort(list, function(a, b)
-    local before = compare(a[column], b[column])
-    if before ~= nil then
-      return (ascending or type(a[column]) ~= type(b[column])) == before
+    for i = 1, #order do
+      local key = order[i]
+      local first, second = a[key.name], b[key.name]
+      local before = compare(first, second)
+      if before ~= nil then
+        return (key.ascending or type(first) ~= type(second)) == before
+      end
     end
     for _, other in ipairs(columns) do
-      before = compare(a[other.name], b[other.name])
+      local before = compare(a[other.name], b[other.name])
       if before ~= nil then
         return before
       end
@@ -65,13 +75,43 @@ function rows.cut(list, top)
   end
 end
 
+---Puts each row after its parent, and keeps the order of siblings.
+---@param list table[] with a `path` each
+local function nest(list)
+  local children, present = {}, {}
+  for _, row in ipairs(list) do
+    present[table.concat(row.path, "\0")] = true
+  end
+  for _, row in ipairs(list) do
+    local parent = table.concat(row.path, "\0", 1, #row.path - 1)
+    -- A scope's edge can part a row from its parent.
+    local key = #row.path > 1 and present[parent] and parent
+    children[key] = children[key] or {}
+    table.insert(children[key], row)
+  end
+  local count = 0
+  ---@param key string|false
+  local function place(key)
+    local below = children[key] or {}
+    children[key] = nil
+    for _, row in ipairs(below) do
+      count = count + 1
+      list[count] = row
+      place(table.concat(row.path, "\0"))
+    end
+  end
+  place(false)
+end
+
 ---Sorts and cuts in place, as the table was declared.
 ---@param list table[]
 ---@param declaration gcm.Declaration
 function rows.keep_top(list, declaration)
-  local column, ascending = rows.sort_column(declaration)
-  if column then
-    rows.sort(list, column, ascending, declaration.columns or {})
+  if declaration.sort then
+    rows.sort(list, rows.order_of(declaration.sort), declaration.columns or {})
+  end
+  if declaration.tree then
+    nest(list)
   end
   if declaration.thinned then
     local thinning = require "gcm.result.thinning"
@@ -79,6 +119,47 @@ function rows.keep_top(list, declaration)
     rows.cut(table.move(kept, 1, #kept, 1, list), #kept)
   end
   rows.cut(list, declaration.top)
+end
+
+---@type table<string, fun(a: number, b: number): number>
+rows.MERGES = {
+  sum = function(a, b)
+    return a + b
+  end,
+  min = math.min,
+  max = math.max,
+}
+
+---@type table<table[], table<string, table>>
+local indexes = setmetatable({}, { __mode = "k" })
+
+---Adds rows to a list. Those that differ only in the columns of `how` become one.
+---@param into table[]
+---@param list table[] which stays as it is, like its rows
+---@param how table<string, string> a name in MERGES for each column
+function rows.merge(into, list, how)
+  local index = indexes[into]
+  if not index then
+    index, list = {}, tables.append(tables.copy(into), list)
+    indexes[into] = index
+    rows.cut(into, 0)
+  end
+  for _, row in ipairs(list) do
+    local keys = tables.copy(row)
+    for column in pairs(how) do
+      keys[column] = nil
+    end
+    local identity = json.encode(keys)
+    if not index[identity] then
+      index[identity], into[#into + 1] = keys, keys
+    end
+    local merged = index[identity]
+    for column, name in pairs(how) do
+      if type(row[column]) == "number" then
+        merged[column] = merged[column] and rows.MERGES[name](merged[column], row[column]) or row[column]
+      end
+    end
+  end
 end
 
 return rows

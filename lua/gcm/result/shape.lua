@@ -52,6 +52,7 @@ shape.INSTRUMENTS = {
       top = "integer?",
       thinned = "integer?",
       sort = "string?",
+      merge = { map = "string", optional = true },
       by = COLUMNS,
       columns = COLUMNS,
       numerator = "string?",

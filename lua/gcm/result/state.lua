@@ -1,6 +1,7 @@
 -- A state is what some runs add up to. States merge in any order and grouping to the same total.
 local cells = require "gcm.result.cells"
 local rows = require "gcm.result.rows"
+local tables = require "gcm.tables"
 
 ---@alias gcm.Gap {why: string, runs: integer, wall?: integer, ops?: integer} the runs that lack a value
 
@@ -34,12 +35,6 @@ function states.new()
   return { metrics = {}, instruments = {}, inputs = {}, warnings = {}, runs = {}, total = total }
 end
 
----@param into any[]
----@param list any[]
-local function append(into, list)
-  table.move(list, 1, #list, #into + 1, into)
-end
-
 ---@generic T: table
 ---@param list T[]
 ---@return table<string, T>
@@ -62,12 +57,15 @@ end
 ---Among several runs, a row says which one it is from.
 ---@param state gcm.State
 local function label_rows(state)
-  for _, declaration in ipairs(#state.runs == 1 and state.instruments or {}) do
-    local list = declaration.kind == "table" and state.total.data[declaration.name] or {}
-    for i, row in ipairs(list) do
-      list[i] = { input = state.runs[1].name }
-      for column, value in pairs(row) do
-        list[i][column] = value
+  if #state.runs ~= 1 then
+    return
+  end
+  for _, declaration in ipairs(state.instruments) do
+    local list = state.total.data[declaration.name]
+    if list and declaration.kind == "table" and not declaration.merge then
+      for i, row in ipairs(list) do
+        list[i] = tables.copy(row)
+        list[i].input = row.input or state.runs[1].name
       end
     end
   end
@@ -112,8 +110,10 @@ function states.merge_tallies(into, more, declarations)
     into.data[declaration.name] = data
     if added and declaration.kind ~= "table" then
       cells.merge(data, added)
+    elseif added and declaration.merge then
+      rows.merge(data, added, declaration.merge)
     elseif added then
-      append(data, added)
+      tables.append(data, added)
       if #data >= 4 * (declaration.top or declaration.thinned or math.huge) then
         rows.keep_top(data, declaration)
       end
@@ -142,15 +142,17 @@ function states.merge(into, more)
     label_rows(more)
     local metrics = by_name(into.metrics)
     for _, metric in ipairs(more.metrics) do
-      into.metrics[#into.metrics + 1] = not metrics[metric.name] and metric or nil
+      if not metrics[metric.name] then
+        table.insert(into.metrics, metric)
+      end
     end
     take_instruments(into, more.instruments)
     take_instruments(more, into.instruments)
     states.merge_tallies(into.total, more.total, into.instruments)
   end
-  append(into.runs, more.runs)
-  append(into.inputs, more.inputs)
-  append(into.warnings, more.warnings)
+  tables.append(into.runs, more.runs)
+  tables.append(into.inputs, more.inputs)
+  tables.append(into.warnings, more.warnings)
   into.partial = into.partial or more.partial
   return into
 end

@@ -1,5 +1,6 @@
 -- A state as plain data, to save it or hand it to another engine. docs/fleet.md describes the file.
 local json = require "gcm.json"
+local rows = require "gcm.result.rows"
 local shape = require "gcm.result.shape"
 local text = require "gcm.text"
 
@@ -29,6 +30,7 @@ local STATE = {
     },
   },
 }
+local TREE_ROW = { fields = { path = { list = "string" } } }
 local CELLS = {
   list = {
     fields = {
@@ -101,7 +103,11 @@ end
 local function inconsistency(packed)
   for _, declaration in ipairs(packed.instruments) do
     local is_table = declaration.kind == "table"
-    local wrong = not is_table and shape.mismatch(packed.total.data[declaration.name] or {}, CELLS)
+    local expected = is_table and { list = declaration.tree and TREE_ROW or "table" } or CELLS
+    local wrong = shape.mismatch(packed.total.data[declaration.name] or {}, expected)
+    for _, how in pairs(declaration.merge or {}) do
+      wrong = wrong or not rows.MERGES[how] and " has an unknown way to merge"
+    end
     local complete = declaration.kind ~= "ratio" or (declaration.numerator and declaration.denominator)
     if wrong or not complete or not (is_table or declaration.unit) then
       return ("%s%s"):format(declaration.name, wrong or " is incomplete")
@@ -135,11 +141,12 @@ function stored.read(saved)
       )
   end
   local wrong = shape.mismatch(packed, STATE) or inconsistency(packed)
-  local state = not wrong and stored.unpack(packed) or nil
-  return state,
-    not state and ("the state is damaged: %s; write it again"):format(
-      wrong or "a histogram's counts do not add up"
-    ) or nil
+  local state = not wrong and stored.unpack(packed)
+  if state then
+    return state
+  end
+  return nil,
+    ("the state is damaged: %s; write it again"):format(wrong or "a histogram's counts do not add up")
 end
 
 return stored

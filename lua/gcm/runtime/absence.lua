@@ -1,6 +1,7 @@
 -- Tells an instrument that the trace could not feed from one that it could, though nothing came.
 local definitions = require "gcm.runtime.definitions"
 local failure = require "gcm.runtime.failure"
+local tables = require "gcm.tables"
 local text = require "gcm.text"
 local types = require "gcm.native.types"
 local uniform = require "gcm.uniform"
@@ -8,6 +9,7 @@ local uniform = require "gcm.uniform"
 local absence = {}
 
 local SEARCH_LIMIT = 2000
+local NOT_NUMBERS = { text = true, table = true, list = true, stack = true }
 
 ---What a handler can reach through its upvalues, short of `m` and the globals.
 ---@param handler function
@@ -69,11 +71,32 @@ end
 
 ---@return string[]
 local function raw_names()
-  local names = {}
-  for _, name in ipairs(types.matching("*")) do
-    names[#names + 1] = not definitions.events[name] and name or nil
+  return tables.filter(types.matching("*"), function(name)
+    return not definitions.events[name]
+  end)
+end
+
+---@param pattern string
+---@param metric gcm.MetricEvaluator
+---@return string? why no such event can come
+local function why_absent(pattern, metric)
+  if metric:has(pattern) then
+    return nil
   end
-  return names
+  local declared, lacks = definitions.events[pattern], metric.evaluation.lacks[pattern] or {}
+  local why = ("the trace has no %s events"):format(pattern)
+  if not declared then
+    return why .. failure.suggest(pattern, raw_names())
+  end
+  return lacks[""] or table.concat({ why, declared.advice }, "; ")
+end
+
+---A counter's samples are those of the raw type of its name.
+---@param subscription gcm.Subscription
+---@return string?
+local function counter_of(subscription)
+  local counter = subscription.pattern == "counter.sample" and (subscription.where or {}).counter
+  return type(counter) == "string" and counter or nil
 end
 
 ---@param subscription gcm.Subscription
@@ -81,14 +104,15 @@ end
 ---@return string? why it can get nothing
 local function why_unsupplied(subscription, metric)
   local pattern, field = subscription.pattern, subscription.field
-  local declared, lacks = definitions.events[pattern], metric.evaluation.lacks[pattern] or {}
-  if not metric:has(pattern) then
-    local hint = declared and (declared.advice and "; " .. declared.advice or "")
-      or failure.suggest(pattern, raw_names())
-    return lacks[""] or ("the trace has no %s events%s"):format(pattern, hint)
-  elseif field and not declared and not metric:has(pattern, (field:gsub("^args%.", ""))) then
+  for _, needed in ipairs({ pattern, subscription.after or counter_of(subscription) }) do
+    local why = why_absent(needed, metric)
+    if why then
+      return why
+    end
+  end
+  if field and not definitions.events[pattern] and not metric:has(pattern, (field:gsub("^args%.", ""))) then
     local hint = failure.suggest(field, text.sorted_keys((types.fields(pattern))))
-    return ("%s has no field `%s`%s"):format(pattern, field, hint)
+    return ("the trace's %s events have no field `%s`%s"):format(pattern, field, hint)
   end
   return nil
 end
@@ -104,10 +128,16 @@ local function why_unreported(subscription, metric)
     if lacks[field] then
       return lacks[field]
     end
-    absent[#absent + 1] = fields[field] and fields[field].absent and field or nil
+    if fields[field] and fields[field].absent then
+      table.insert(absent, field)
+    end
   end
-  local what = subscription.field or absent[1] and table.concat(absent, " or ") or "what it needs"
-  return ("the trace's %s events do not report %s"):format(pattern, what)
+  local observed = fields[subscription.field]
+  if observed and NOT_NUMBERS[observed.unit] then
+    return ("the field `%s` of %s is not a number"):format(subscription.field, pattern)
+  end
+  local what = absent[1] and table.concat(absent, " or ") or "what it needs"
+  return ("the trace's %s events do not report %s"):format(pattern, subscription.field or what)
 end
 
 ---@param instrument gcm.CellInstrument|gcm.RowTable
@@ -127,7 +157,10 @@ function absence.of(instrument)
     end
     first_reason = first_reason or why
   end
-  return first_reason or got_nil and "the trace does not report it" or nil
+  if got_nil and not first_reason then
+    return "the trace does not report it"
+  end
+  return first_reason
 end
 
 return absence

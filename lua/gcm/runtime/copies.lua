@@ -1,6 +1,7 @@
 -- gcm.copy, gcm.field and gcm.symbol, for live events and for their copies alike.
 local events = require "gcm.native.events"
 local failure = require "gcm.runtime.failure"
+local tables = require "gcm.tables"
 local text = require "gcm.text"
 local types = require "gcm.native.types"
 
@@ -12,10 +13,14 @@ copies.HEADER = { event = true, time = true, pid = true, tid = true, cpu = true,
 ---Raises the error for a field that a type does not have.
 ---@param type_name string
 ---@param name string
-function copies.no_such_field(type_name, name)
-  local names = text.sorted_keys((types.fields(type_name)))
-  table.move(text.sorted_keys(copies.HEADER), 1, 7, #names + 1, names)
-  failure.expect(false, "%s has no field `%s`%s", type_name, name, failure.suggest(name, names))
+---@param site? string the line to blame, if it is not the one that is running
+function copies.no_such_field(type_name, name, site)
+  local names = tables.append(text.sorted_keys((types.fields(type_name))), text.sorted_keys(copies.HEADER))
+  local message = ("%s has no field `%s`%s"):format(type_name, name, failure.suggest(name, names))
+  if site then
+    failure.usage("%s: %s", site, message)
+  end
+  failure.expect(false, "%s", message)
 end
 
 ---The metatable of one type's copies, which catches typos as a live event does.
@@ -33,7 +38,9 @@ function copies.shape(type_name)
       return args
     elseif not (own[name] or copies.HEADER[name] or type(name) ~= "string") then
       own = types.fields(type_name)
-      return not own[name] and copies.no_such_field(type_name, name) or nil
+      if not own[name] then
+        copies.no_such_field(type_name, name)
+      end
     end
   end
   return shape
@@ -53,10 +60,7 @@ function copies.copy(e)
     return copy
   end
   expect_table(e, "copy")
-  copy = {}
-  for name, value in next, e do
-    copy[name] = value
-  end
+  copy = tables.copy(e)
   local shape = getmetatable(e)
   if shape and shape.symbols then
     shape.symbols[copy] = shape.symbols[e]
@@ -87,7 +91,10 @@ function copies.symbol(e, name)
   expect_table(e, "symbol")
   local shape, value = getmetatable(e), e[name]
   local symbols = shape and shape.symbols and shape.symbols[e]
-  return symbols and symbols[name] or type(value) == "string" and value or nil
+  if symbols and symbols[name] then
+    return symbols[name]
+  end
+  return type(value) == "string" and value or nil
 end
 
 return copies

@@ -91,7 +91,8 @@ function Division:describe(key, total, origin)
   if iteration then
     start, stop = math.max(start, iteration.start), math.min(stop, iteration.start + iteration.duration)
     part.iteration, part.index = iteration.name or "iteration", iteration.index or iteration.ordinal - 1
-    part.ops = stop - start == iteration.duration and not key.window and iteration.ops or nil
+    local is_whole = stop - start == iteration.duration and not key.window
+    part.ops = is_whole and iteration.ops or nil
     name.iteration, name.index, name.ops = part.iteration, part.index, part.ops
     name.warmup = iteration.warmup or nil
   end
@@ -130,6 +131,12 @@ function Division:parts(info)
       "some events lack the time or pid that --by, --pid, --from or --to needs: "
         .. "they are in no scope, and a filter leaves them out"
     )
+  end
+  for _, pid in ipairs(self.settings.pids) do
+    if not scopes.has_counted(pid) then
+      local why = "%s: nothing was counted for --pid %d; --by process shows which processes there are"
+      recording.warn(why:format(info.inputs[1].path, pid))
+    end
   end
   table.sort(keys, function(a, b)
     if a.iteration ~= b.iteration then

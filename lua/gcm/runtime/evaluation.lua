@@ -7,6 +7,7 @@ local definitions = require "gcm.runtime.definitions"
 local failure = require "gcm.runtime.failure"
 local library = require "gcm.runtime.library"
 local recording = require "gcm.native.recording"
+local scopes = require "gcm.native.scopes"
 local text = require "gcm.text"
 local types = require "gcm.native.types"
 
@@ -134,6 +135,8 @@ end
 local function flush(evaluator)
   for _, callback in ipairs(evaluator.flushes) do
     callback()
+    -- An m:at ends with its function.
+    scopes.confine(nil)
     recording.drain()
   end
 end

@@ -3,8 +3,9 @@ local copies = require "gcm.runtime.copies"
 local definitions = require "gcm.runtime.definitions"
 local events = require "gcm.native.events"
 local failure = require "gcm.runtime.failure"
-local nearest = require("gcm.native.failure").nearest
+local native_failure = require "gcm.native.failure"
 local recording = require "gcm.native.recording"
+local tables = require "gcm.tables"
 local text = require "gcm.text"
 local types = require "gcm.native.types"
 local uniform = require "gcm.uniform"
@@ -18,6 +19,8 @@ local units = require "gcm.units"
 ---@field instrument? table that it feeds with no handler
 ---@field field? string that it observes
 ---@field keys? string[]
+---@field after? string a type without which its handler does nothing
+---@field site? string the line of the script that made it
 
 ---@class gcm.BaseEvaluator
 ---@field definition gcm.Defined
@@ -54,23 +57,30 @@ local function check_type_name(pattern)
   if pattern:find("[^%l._]") or types.status(pattern) ~= nil then
     return
   end
-  local known, distance = nearest(pattern, text.sorted_keys(definitions.events))
+  local known, distance = native_failure.nearest(pattern, text.sorted_keys(definitions.events))
   local family = pattern:match("^%l+%.")
   local misspelt = family == "gc." or (distance <= 2 and #pattern > 5 and uniform[known])
   failure.expect(not misspelt, "there is no event `%s`; the nearest is `%s`", pattern, known)
 end
 
+---@param type_name string
+---@param name string
+---@param site? string the line to blame, if it is not the one that is running
+local function check_field(type_name, name, site)
+  if not copies.HEADER[name] and not types.fields(type_name)[name:gsub("^args%.", "")] then
+    copies.no_such_field(type_name, name, site)
+  end
+end
+
 ---Raises an error for a field that the subscription names and its type lacks.
 ---@param subscription gcm.Subscription
 function Evaluator.check_fields(subscription)
-  local fields = types.fields(subscription.pattern)
-  local names = text.sorted_keys(subscription.where or {})
-  table.move(subscription.keys or {}, 1, #(subscription.keys or {}), #names + 1, names)
-  names[#names + 1] = definitions.events[subscription.pattern] and subscription.field or nil
+  local names = tables.append(text.sorted_keys(subscription.where or {}), subscription.keys)
+  if definitions.events[subscription.pattern] then
+    table.insert(names, subscription.field)
+  end
   for _, name in ipairs(names) do
-    if not copies.HEADER[name] and not fields[name:gsub("^args%.", "")] then
-      copies.no_such_field(subscription.pattern, name)
-    end
+    check_field(subscription.pattern, name, subscription.site)
   end
 end
 
@@ -84,6 +94,7 @@ function Evaluator:register(subscription)
     if definitions.events[pattern] then
       Evaluator.check_fields(subscription)
     end
+    subscription.site = native_failure.site()
   end
   table.insert(self.subscriptions, subscription)
 end
@@ -108,19 +119,35 @@ function Evaluator:span(...)
   require("gcm.runtime.spans")(self, ...)
 end
 
+---@param evaluation gcm.Evaluation
+---@param name string of a type that the recording can supply
+---@param field string
+---@return boolean
+local function reports(evaluation, name, field)
+  local own, lacks = types.fields(name)[field], evaluation.lacks[name] or {}
+  if not own or own.absent then
+    return false
+  end
+  local _, _, count = types.status(name)
+  return count > 0 or not lacks[field]
+end
+
 ---@param pattern string
 ---@param field? string
 ---@return boolean
 function Evaluator:has(pattern, field)
+  failure.expect(type(pattern) == "string", "m:has takes an event type, and a field if you like")
+  if not self.definition.shipped then
+    check_type_name(pattern)
+    if field and uniform[pattern] then
+      check_field(pattern, field)
+    end
+  end
   for _, name in ipairs(pattern:find("[*?]") and types.matching(pattern) or { pattern }) do
-    if types.status(name) then
-      local own = field and types.fields(name)[field]
-      local lacks = self.evaluation.lacks[name]
-      local ruled_out = own
-        and (own.absent or (lacks and lacks[field] and select(3, types.status(name)) == 0))
-      if not field or copies.HEADER[field] or (own and not ruled_out) then
-        return true
-      end
+    if
+      types.status(name) and (not field or copies.HEADER[field] or reports(self.evaluation, name, field))
+    then
+      return true
     end
   end
   return false

@@ -46,6 +46,19 @@ function failure.suggest(name, names)
   return nearest and ("; the nearest is `%s`"):format(nearest) or ""
 end
 
+---Raises an error, at the script's line, for an option that is not among those allowed.
+---@param options any
+---@param allowed table<string, true>
+function failure.check_options(options, allowed)
+  failure.expect(type(options) == "table", "options are a table, not a %s", type(options))
+  for option in pairs(options) do
+    if not allowed[option] then
+      local hint = failure.suggest(tostring(option), require("gcm.text").sorted_keys(allowed))
+      failure.expect(false, "there is no option `%s`%s", option, hint)
+    end
+  end
+end
+
 ---Calls a function; if the input is at fault, returns nil and why. Other errors pass.
 ---@generic T
 ---@param action fun(): T?

@@ -2,6 +2,7 @@
 local failure = require "gcm.runtime.failure"
 local files = require "gcm.native.files"
 local recording = require "gcm.native.recording"
+local tables = require "gcm.tables"
 
 ---@class gcm.FileFeed: gcm.Feed
 ---@field traces string[]
@@ -63,7 +64,7 @@ function FileFeed:open_directory(directory)
     return failure.input("%s: cannot open it: %s", directory, why)
   elseif #names > FILE_LIMIT then
     failure.input(
-      "%s: has more than the limit of %d files for one recording; --each reads them as " .. "separate runs",
+      "%s: has more than the limit of %d files for one recording; --each reads them as separate runs",
       directory,
       FILE_LIMIT
     )
@@ -75,8 +76,11 @@ function FileFeed:open_directory(directory)
     local kind, _, size = files.stat(path)
     local outcome = kind == "file" and recording.add_file(path, path)
     self.size = self.size + (kind and size or 0)
-    opened = opened + (outcome == "opened" and 1 or 0)
-    skipped[#skipped + 1] = (outcome == "foreign" or not outcome and name ~= ".hooks") and name or nil
+    if outcome == "opened" then
+      opened = opened + 1
+    elseif outcome ~= "claimed" and name ~= ".hooks" then
+      table.insert(skipped, name)
+    end
   end
   if opened == 0 then
     failure.input(
@@ -97,10 +101,11 @@ end
 ---@param settings gcm.Settings
 ---@return string path
 function FileFeed:rereadable(trace, settings)
-  if self.follow or not (settings.by.iteration or self.traces[2]) then
-    self.has_pipe = true
-    return trace
-  elseif not self.spooled[trace] then
+  if not self.spooled[trace] then
+    if self.follow or not (settings.by.iteration or self.traces[2]) then
+      self.has_pipe = true
+      return trace
+    end
     local descriptor, why = files.spool(trace)
     self.spooled[trace] = descriptor
       or failure.input("%s: cannot copy it to a temporary file in TMPDIR: %s", name_of(trace), why)
@@ -110,7 +115,7 @@ end
 
 ---@param settings gcm.Settings
 function FileFeed:open(settings)
-  self.warnings, self.siblings, self.size, self.has_pipe = {}, {}, 0, false
+  self.warnings, self.size, self.has_pipe = {}, 0, false
   local given = {}
   for _, trace in ipairs(self.traces) do
     local kind, identity, size = files.stat(trace)
@@ -127,9 +132,9 @@ function FileFeed:open(settings)
       end
     end
   end
-  for _, identity in ipairs(recording.describe().files) do
-    self.siblings[#self.siblings + 1] = not given[identity] and identity or nil
-  end
+  self.siblings = tables.filter(recording.describe().files, function(identity)
+    return not given[identity]
+  end)
 end
 
 FileFeed.read = recording.run

@@ -8,6 +8,7 @@ local evaluate = require "gcm.runtime.evaluate"
 local failure = require "gcm.runtime.failure"
 local files = require "gcm.native.files"
 local harvest = require "gcm.runtime.harvest"
+local ordering = require "gcm.result.rows"
 local recording = require "gcm.native.recording"
 local render = require "gcm.result.render"
 local session = require "gcm.runtime.session"
@@ -18,7 +19,7 @@ local following = {}
 -- gcm_growth
 local WAITING, GROWING, ENDED = 0, 1, 2
 
--- A table without `top` keeps this many of its latest rows in the running total.
+-- A table without `top` keeps this many rows in the running total: the latest, or the first if they merge.
 local ROW_LIMIT = 1000
 
 ---@class gcm.Followed
@@ -117,7 +118,10 @@ local function add_to_total(total, tally, declarations)
   total.runs, total.missing = 1, missing
   for _, declaration in ipairs(declarations) do
     local rows = total.data[declaration.name]
-    if declaration.kind == "table" and not declaration.top and #rows > ROW_LIMIT then
+    if declaration.merge and #rows > ROW_LIMIT then
+      ordering.keep_top(rows, declaration)
+      total.data[declaration.name] = table.move(rows, 1, ROW_LIMIT, 1, {})
+    elseif declaration.kind == "table" and not declaration.top and #rows > ROW_LIMIT then
       total.data[declaration.name] = table.move(rows, #rows - ROW_LIMIT + 1, #rows, 1, {})
     end
   end

@@ -1,11 +1,11 @@
 -- Runs the metrics' m:finish for each scope, and turns an evaluation into a state.
 local absence = require "gcm.runtime.absence"
 local failure = require "gcm.runtime.failure"
-local names = require "gcm.result.names"
 local recording = require "gcm.native.recording"
 local render = require "gcm.result.render"
 local scopes = require "gcm.native.scopes"
 local states = require "gcm.result.state"
+local tables = require "gcm.tables"
 local text = require "gcm.text"
 
 local harvest = {}
@@ -51,7 +51,9 @@ function harvest.tally(evaluation, part, absent, origin)
     end
   end
   for name, instrument in pairs(evaluation.instruments) do
-    tally.data[name] = not tally.missing[name] and instrument:collect(part.id, origin) or nil
+    if not tally.missing[name] then
+      tally.data[name] = instrument:collect(part.id, origin)
+    end
   end
   return tally
 end
@@ -61,7 +63,7 @@ local function check_ratios(evaluation)
   local known = evaluation.names
   for _, declaration in ipairs(evaluation.declarations) do
     for _, operand in ipairs({ declaration.numerator, declaration.denominator }) do
-      if not known[operand] and operand ~= "wall" and operand ~= "ops" and not names.per_op_of(operand) then
+      if not known[operand] and operand ~= "wall" and operand ~= "ops" then
         local hint = failure.suggest(operand, text.sorted_keys(known))
         failure.usage("the ratio %s divides `%s`, which is no value%s", declaration.name, operand, hint)
       end
@@ -75,8 +77,7 @@ end
 ---@return string[]
 function harvest.inputs(feed)
   local info = recording.describe()
-  local warnings =
-    table.move(feed.warnings or {}, 1, #(feed.warnings or {}), #info.warnings + 1, info.warnings)
+  local warnings = tables.append(info.warnings, feed.warnings)
   for _, input in ipairs(info.inputs) do
     input.rank, input.events = nil, feed.count or input.events
     if input.lost > 0 then
@@ -124,7 +125,9 @@ function harvest.state(evaluation)
   local state, absent = harvest.outline(evaluation, info), harvest.absent(evaluation)
   for i, part in ipairs(parts) do
     local tally = harvest.tally(evaluation, part, absent, info.start)
-    state.total = part.total and tally or state.total
+    if part.total then
+      state.total = tally
+    end
     state.runs[1].results[i] = render(tally, state.instruments, part.name, evaluation.notes[part.id])
   end
   return state

@@ -6,7 +6,6 @@ local failure = require "gcm.runtime.failure"
 local names = require "gcm.result.names"
 local scopes = require "gcm.native.scopes"
 local states = require "gcm.runtime.states"
-local text = require "gcm.text"
 local units = require "gcm.units"
 
 ---@class gcm.MetricEvaluator: gcm.BaseEvaluator
@@ -15,6 +14,7 @@ local units = require "gcm.units"
 local Metric = Evaluator.extend()
 
 Metric.at = scopes.at
+Metric.starts = scopes.starts
 Metric.states = states.list
 
 local UNITS = { ns = true, time = true, bytes = true, count = true, ratio = true }
@@ -30,7 +30,7 @@ local OPTIONS = {
     rows_only = true,
   },
   counter = { period = true },
-  table = { columns = true, top = true, sort = true, help = true },
+  table = { columns = true, top = true, sort = true, merge = true, tree = true, help = true },
 }
 
 ---@param definition gcm.Defined
@@ -48,7 +48,7 @@ end
 ---@return boolean
 local function is_unit(unit)
   local amount, per = tostring(unit):match("^(.*)/(.*)$")
-  return UNITS[amount or unit] and (not per or units.PER[per] ~= nil) or false
+  return UNITS[amount or unit] ~= nil and (not per or units.PER[per] ~= nil)
 end
 
 ---@param given string|string[]|nil each "name" or "name:unit"
@@ -67,16 +67,33 @@ end
 ---@param options table
 ---@param allowed table<string, true>
 local function check_options(options, allowed)
-  failure.expect(type(options) == "table", 'options are a table, such as {help = "..."}')
-  for option in pairs(options) do
-    if not allowed[option] then
-      local hint = failure.suggest(tostring(option), text.sorted_keys(allowed))
-      failure.expect(false, "there is no option `%s`%s", option, hint)
-    end
-  end
+  failure.check_options(options, allowed)
   local better, top = options.better, options.top
   failure.expect(not better or better == "lower" or better == "higher", '`better` is "lower" or "higher"')
   failure.expect(not top or (math.type(top) == "integer" and top > 0), "`top` is a number of rows")
+end
+
+---@param declaration gcm.Declaration
+local function check_columns(declaration)
+  local seen = {}
+  for _, column in ipairs(declaration.columns or {}) do
+    local clash = "the table `%s` would have two columns `%s`; rename the column or key"
+    failure.expect(not seen[column.name], clash, declaration.name, column.name)
+    seen[column.name] = true
+  end
+end
+
+---@param declaration gcm.Declaration
+---@param evaluation gcm.Evaluation
+local function take_names(declaration, evaluation)
+  local taken, wanted = evaluation.names, names.of(declaration)
+  if declaration.kind == "sum" then
+    wanted = names.values(declaration)
+  end
+  for _, name in ipairs(wanted) do
+    failure.expect(not taken[name], "the name `%s` is taken already, by the metric %s", name, taken[name])
+    taken[name] = declaration.metric
+  end
 end
 
 ---@param metric gcm.MetricEvaluator
@@ -94,6 +111,8 @@ local function declare(metric, kind, name, unit, options)
     name,
     unit
   )
+  local of_times = "a histogram takes amounts; give `%s` the unit ns, or use m:min and m:max for times"
+  failure.expect(kind ~= "histogram" or unit ~= "time", of_times, name)
   check_options(options, OPTIONS[kind] or OPTIONS.instrument)
   ---@type gcm.Declaration
   local declaration = {
@@ -107,15 +126,14 @@ local function declare(metric, kind, name, unit, options)
     rows_only = options.rows_only or nil,
     top = options.top,
     sort = options.sort,
+    merge = options.merge,
+    tree = options.tree or nil,
     by = parse_columns(options.by),
     columns = parse_columns(options.columns),
   }
   declaration.columns = declaration.columns or names.columns(declaration)
-  local taken = metric.evaluation.names
-  for _, value in ipairs(names.of(declaration)) do
-    failure.expect(not taken[value], "the name `%s` is taken already, by the metric %s", value, taken[value])
-    taken[value] = declaration.metric
-  end
+  check_columns(declaration)
+  take_names(declaration, metric.evaluation)
   table.insert(metric.evaluation.declarations, declaration)
   return declaration
 end
@@ -198,9 +216,13 @@ function Metric:note(note)
   failure.expect(type(note) == "string", "m:note takes a text")
   local notes = self.evaluation.notes
   for _, scope in ipairs({ scopes.current() }) do
-    notes[scope] = notes[scope] or {}
-    notes[scope][math.min(#notes[scope], NOTE_LIMIT) + 1] = #notes[scope] < NOTE_LIMIT and note
-      or "further notes are left out"
+    local list = notes[scope] or {}
+    notes[scope] = list
+    if #list < NOTE_LIMIT then
+      table.insert(list, note)
+    else
+      list[NOTE_LIMIT + 1] = "further notes are left out"
+    end
   end
 end
 

@@ -4,6 +4,8 @@ local failure = require "gcm.runtime.failure"
 local scopes = require "gcm.native.scopes"
 local text = require "gcm.text"
 
+local OPTIONS = { key = true, where = true }
+
 ---@param key string|string[]|function|nil
 ---@return fun(e: table): any
 local function key_function(key)
@@ -51,6 +53,7 @@ return function(evaluator, begin_type, end_type, options, handler)
     options, handler = nil, options --[[@as function]]
   end
   failure.expect(type(handler) == "function", "m:span takes two types, optional options and a function")
+  failure.check_options(options or {}, OPTIONS)
   local key_of, where = key_function(options and options.key), options and options.where
   local open, place, unended, unbegun = {}, {}, 0, 0
 
@@ -66,6 +69,7 @@ return function(evaluator, begin_type, end_type, options, handler)
       unbegun = unbegun + 1
     end
   end)
+  evaluator.subscriptions[#evaluator.subscriptions].after = begin_type
   evaluator:on(begin_type, where, function(e)
     local key = key_of(e) or false
     unended = unended + (open[key] and 1 or 0)

@@ -19,26 +19,51 @@ local Table = {}
 Table.__index = Table
 
 ---@param declaration gcm.Declaration
+---@param option string
+---@param column any
+local function check_column(declaration, option, column)
+  local names = {}
+  for i, declared in ipairs(declaration.columns or { { name = column } }) do
+    if declared.name == column then
+      return
+    end
+    names[i] = declared.name
+  end
+  local hint = failure.suggest(tostring(column), names)
+  failure.expect(false, "`%s` names no column of %s%s", option, declaration.name, hint)
+end
+
+---@param declaration gcm.Declaration
+local function check_merge(declaration)
+  local usage = '`merge` maps columns to "sum", "min" or "max"'
+  failure.expect(type(declaration.merge) == "table" and next(declaration.merge), usage)
+  for column, how in pairs(declaration.merge) do
+    failure.expect(type(column) == "string" and ordering.MERGES[how], usage)
+    check_column(declaration, "merge", column)
+  end
+end
+
+---@param declaration gcm.Declaration
 ---@param metric gcm.MetricEvaluator
 ---@return gcm.RowTable
 function Table.new(declaration, metric)
-  local column, ascending = ordering.sort_column(declaration)
-  local names, known = {}, not column or not declaration.columns
-  for i, declared in ipairs(declaration.columns or {}) do
-    names[i], known = declared.name, known or declared.name == column
+  local order = ordering.order_of(declaration.sort)
+  for _, key in ipairs(order) do
+    check_column(declaration, "sort", key.name)
   end
-  failure.expect(
-    known,
-    "`sort` names no column of %s%s",
-    declaration.name,
-    failure.suggest(column or "", names)
-  )
-  local rows = { declaration = declaration, metric = metric, column = column, ascending = ascending }
+  if declaration.merge then
+    check_merge(declaration)
+  end
+  local needs_all_rows = declaration.merge or declaration.tree
+  failure.expect(not (needs_all_rows and declaration.top), "a table with `merge` or `tree` takes no `top`")
+  local first = order[1] or { ascending = false }
+  local rows =
+    { declaration = declaration, metric = metric, column = first.name, ascending = first.ascending }
   rows.by_scope, rows.thresholds, rows.fed = {}, {}, false
   return setmetatable(rows, Table)
 end
 
----Without declared columns, the first row gives them.
+---Without declared columns, the first row gives them. A list is taken in the order of the columns.
 ---@param row table
 ---@return table
 function Table:copy_row(row)
@@ -49,8 +74,19 @@ function Table:copy_row(row)
       declaration.columns[i] = { name = tostring(name) }
     end
   end
-  for _, column in ipairs(declaration.columns) do
-    copy[column.name] = row[column.name]
+  local is_list = type(row) == "table" and rawlen(row) > 0
+  for i, column in ipairs(declaration.columns) do
+    copy[column.name] = row[is_list and i or column.name]
+  end
+  if declaration.tree then
+    failure.expect(
+      type(row.path) == "table" and row.path[1],
+      "a row of a tree needs a `path`, a list of names"
+    )
+    copy.path = {}
+    for i, name in ipairs(row.path) do
+      copy.path[i] = tostring(name)
+    end
   end
   return copy
 end
@@ -60,10 +96,7 @@ end
 function Table:add_to(scope, row)
   local threshold, top = self.thresholds[scope], self.declaration.top
   local rank = threshold and row[self.column]
-  if
-    type(rank) == "number"
-    and (self.ascending and rank > threshold or not self.ascending and rank < threshold)
-  then
+  if type(rank) == "number" and rank ~= threshold and (rank > threshold) == self.ascending then
     return
   end
   local rows = self.by_scope[scope] or {}
@@ -74,8 +107,9 @@ function Table:add_to(scope, row)
     rank = self.column and rows[top][self.column]
     self.thresholds[scope] = type(rank) == "number" and rank or nil
     local by = self.metric.evaluation.settings.by
-    self.floor = not (self.ascending or by.process or by.iteration or by.window) and self.thresholds[scope]
-      or nil
+    if not (self.ascending or by.process or by.iteration or by.window) then
+      self.floor = self.thresholds[scope]
+    end
   elseif not top and #rows >= 4 * (self.declaration.thinned or math.huge) then
     ordering.keep_top(rows, self.declaration)
   end

@@ -11,5 +11,7 @@
 ---@field at fun(self: any, place: table)
 ---@field confine fun(id: integer?)
 ---@field current fun(): integer?, integer?
+---@field starts fun(): integer, integer?
+---@field has_counted fun(pid: integer): boolean
 local scopes = {}
 return scopes

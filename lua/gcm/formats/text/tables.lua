@@ -4,6 +4,7 @@ local text = require "gcm.text"
 
 local CELL_WIDTH = 80
 local SHOWN_FRAMES = 4
+local USUAL_ROWS, MOST_ROWS = 10, 40
 
 ---@param cell string
 ---@return string
@@ -51,7 +52,8 @@ end
 ---@param rows table[]
 ---@param limit? integer
 return function(page, declaration, rows, limit)
-  local shown = math.min(#rows, limit or math.min(declaration.top or 10, 40))
+  local wanted = declaration.tree and MOST_ROWS or declaration.top or USUAL_ROWS
+  local shown = math.min(#rows, limit or math.min(wanted, MOST_ROWS))
   local columns, layout = columns_worth_showing(declaration, rows, shown)
   local cells = {}
   for i = 1, shown do

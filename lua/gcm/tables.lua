@@ -1,0 +1,37 @@
+-- What Lua's `table` library lacks.
+local tables = {}
+
+---@generic T: table
+---@param original T
+---@return T copy which shares its values
+function tables.copy(original)
+  local copy = {}
+  for key, value in next, original do
+    copy[key] = value
+  end
+  return copy
+end
+
+---@generic T
+---@param into T[]
+---@param list T[]?
+---@return T[] into
+function tables.append(into, list)
+  return list and table.move(list, 1, #list, #into + 1, into) or into
+end
+
+---@generic T
+---@param list T[]
+---@param keeps fun(item: T): any
+---@return T[]
+function tables.filter(list, keeps)
+  local kept = {}
+  for _, item in ipairs(list) do
+    if keeps(item) then
+      kept[#kept + 1] = item
+    end
+  end
+  return kept
+end
+
+return tables

@@ -1,0 +1,56 @@
+local scripts = require "spec.support.scripts"
+local shell = require "spec.support.shell"
+
+local EVENTS = { { event = "stop", time = 1, tid = 1, size = 2 }, scripts.pause(2, 3) }
+
+describe("a mistake in a script", function()
+  for body, message in pairs({
+    ['m:has("gc.puase")'] = "test.lua:1: there is no event `gc.puase`; the nearest is `gc.pause`",
+    ['m:has("gc.pause", "durtion")'] = "test.lua:1: gc.pause has no field `durtion`",
+    ['m:on("stop", { sise = 2 }, print)'] = "test.lua:1: stop has no field `sise`; the nearest is `size`",
+    ['m:span("a", "b", { keys = "tid" }, print)'] = "no option `keys`; the nearest is `key`",
+    ['m:on("stop", function() m:at { thread = 1 } end)'] = "m:at takes only pid, tid and time",
+    ['m:sum("a", "ns") m:sum("a.per_op", "ns")'] = "the name `a.per_op` is taken",
+    ['m:sum("a", "ns", { by = "count" })'] = "two columns `count`",
+    ['m:histogram("a", "time")'] = "a histogram takes amounts",
+    ['m:table("t", { columns = { "a" }, merge = { b = "sum" } })'] = "`merge` names no column of t",
+    ['m:table("t", { columns = { "a" }, merge = { a = "mean" } })'] = "`merge` maps columns to",
+    ['m:table("t", { columns = { "a" }, tree = true }):add { a = 1 }'] = "needs a `path`",
+  }) do
+    it("is named: " .. body, function()
+      assert.matches(message, scripts.failure(body, EVENTS), 1, true)
+    end)
+  end
+end)
+
+describe("a value that no event could feed", function()
+  local function why_missing(body, trace)
+    local fed = 'm:sum("fed", "count"):observe("*", 1) local x = m:sum("x", "count") '
+    return scripts.run(fed .. body, trace or EVENTS).results[1].missing.x
+  end
+
+  it("is missing when a span's first type is not in the trace", function()
+    assert.matches("no strat events", why_missing('m:span("strat", "stop", function() x:add(1) end)'))
+  end)
+
+  it("is missing when it observes a text", function()
+    local body = 'x:observe("sched:sched_switch", "next_comm")'
+    assert.matches(
+      "`next_comm` of sched:sched_switch is not a number",
+      why_missing(body, "examples/trace.data")
+    )
+  end)
+
+  it("is missing when its counter was not sampled, though another was", function()
+    local body = 'x:observe("counter.sample", "period", { counter = "cycles" })'
+    assert.matches("no cycles events", why_missing(body, "examples/trace.data"))
+  end)
+end)
+
+describe("--pid", function()
+  it("warns of a process for which nothing was counted", function()
+    local warnings = shell.json("run", "pause", "examples/trace.data", "--pid", "134,99999").warnings
+    assert.equal(1, #warnings)
+    assert.matches("nothing was counted for --pid 99999", warnings[1], 1, true)
+  end)
+end)

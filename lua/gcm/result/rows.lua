@@ -107,15 +107,16 @@ end
 ---@param list table[]
 ---@param declaration gcm.Declaration
 function rows.keep_top(list, declaration)
-  if declaration.sort then
-    rows.sort(list, rows.order_of(declaration.sort), declaration.columns or {})
+  local order, columns = rows.order_of(declaration.sort), declaration.columns or {}
+  if order[1] then
+    rows.sort(list, order, columns)
   end
   if declaration.tree then
     nest(list)
   end
   if declaration.thinned then
     local thinning = require "gcm.result.thinning"
-    local kept = thinning.thin(list, declaration.thinned, thinning.axes(declaration.columns or {}, column))
+    local kept = thinning.thin(list, declaration.thinned, thinning.axes(columns, order[1] and order[1].name))
     rows.cut(table.move(kept, 1, #kept, 1, list), #kept)
   end
   rows.cut(list, declaration.top)

@@ -35,6 +35,9 @@ gcm_status engine_call(gcm *engine, const Call *call) {
   if (script->event || engine->error.status == GCM_NO_MEMORY)
     script_close_recording(script);
   lua_settop(lua, 0);
+  /* The collections that Lua makes in need run no finalizers, which free the instruments. */
+  if (engine->error.status == GCM_NO_MEMORY)
+    lua_gc(lua, LUA_GCCOLLECT);
   engine->busy = false;
   return engine->error.status;
 }

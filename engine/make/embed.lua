@@ -16,7 +16,9 @@ end
 local function add(name, path)
   local source = path:match("%.lua$") and read(path) or ("return %q"):format(read(path))
   local label = path:sub(1, 1) == "/" and name or path
-  modules[#modules + 1] = { name = name, code = string.dump(assert(load(source, "@" .. label))) }
+  -- The mark tells a shipped metric from a user's file with the same path.
+  local mark = label:find("^metrics/") and "=" or "@"
+  modules[#modules + 1] = { name = name, code = string.dump(assert(load(source, mark .. label))) }
 end
 
 for _, argument in ipairs(arg) do

@@ -1,5 +1,6 @@
 #include "marshal/json.h"
 
+#include <errno.h>
 #include <jansson.h>
 #include <lauxlib.h>
 
@@ -39,7 +40,12 @@ static int decode(lua_State *lua) {
   size_t size;
   const char *text = luaL_checklstring(lua, 1, &size);
   json_error_t error;
+  errno = 0;
   json_t *json = json_loadb(text, size, JSON_DECODE_ANY | JSON_ALLOW_NUL, &error);
+  if (!json && errno == ENOMEM) {
+    lua_pushliteral(lua, "not enough memory"); /* which Lua raises as its own memory error */
+    return lua_error(lua);
+  }
   if (!json) {
     lua_pushnil(lua);
     lua_pushfstring(lua, "at line %d, column %d: %s", error.line, error.column, error.text);

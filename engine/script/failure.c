@@ -25,10 +25,14 @@ int script_raise_no_memory(lua_State *lua) {
   return script_raise(lua, GCM_NO_MEMORY, "out of memory");
 }
 
+static bool starts_with(const char *text, const char *start) {
+  return strncmp(text, start, strlen(start)) == 0;
+}
+
 bool script_is_engine_code(const lua_Debug *frame) {
   static const char *const OWN[] = {"@lua/gcm/runtime/", "@lua/gcm/result/", "@lua/gcm/formats/"};
   for (size_t i = 0; i < COUNT_OF(OWN); i++)
-    if (strncmp(frame->source, OWN[i], strlen(OWN[i])) == 0)
+    if (starts_with(frame->source, OWN[i]))
       return true;
   return *frame->what == 'C';
 }
@@ -88,10 +92,52 @@ static bool is_failure(lua_State *lua, int index) {
   return has_status && has_message;
 }
 
+/* Shipped scripts work on sound files, so when one fails over a file, its user can do nothing with
+ * a traceback. Before reading starts, a wrong setting is the likelier cause. */
+static bool is_fault_of_input(lua_State *lua) {
+  const Script *script = script_of(lua);
+  const Recording *recording = script->recording;
+  if (!recording || !recording->sources.count || !recording->sources.items[0]->reader ||
+      script->interrupted || script_is_late(script))
+    return false;
+  bool reading = false;
+  lua_Debug frame;
+  for (int level = 0; next_script_frame(lua, &level, &frame);) {
+    if (!starts_with(frame.source, "@lua/gcm/") && !starts_with(frame.source, "=metrics/"))
+      return false;
+    reading |= recording->started || starts_with(frame.source, "@lua/gcm/sources/");
+  }
+  return reading;
+}
+
+static int blame_input(lua_State *lua, const char *message) {
+  const Script *script = script_of(lua);
+  const Event *event = script->event;
+  const char *file = event && event->source ? event->source->path
+                     : script->file         ? *script->file
+                                            : script->recording->sources.items[0]->path;
+  const char *place = event ? lua_pushfstring(lua, "at time %I: cannot make sense of a %s event",
+                                              (lua_Integer)event->time, event->schema->name)
+                      : script->line ? lua_pushfstring(lua, "at line %I: cannot make sense of it",
+                                                       (lua_Integer)*script->line)
+                                     : "cannot make sense of the recording";
+  lua_createtable(lua, 0, 2);
+  lua_pushinteger(lua, GCM_BAD_INPUT);
+  lua_setfield(lua, -2, "status");
+  lua_pushfstring(lua,
+                  "%s: %s; the file is damaged, or of a version that gcm does not know. If it is "
+                  "neither, report this: %s",
+                  file, place, message);
+  lua_setfield(lua, -2, "message");
+  return 1;
+}
+
 int script_explain(lua_State *lua) {
   if (is_failure(lua, 1))
     return 1;
   const char *message = luaL_tolstring(lua, 1, NULL);
+  if (is_fault_of_input(lua))
+    return blame_input(lua, message);
   luaL_Buffer text;
   luaL_buffinit(lua, &text);
   luaL_addstring(&text, message);

@@ -27,6 +27,10 @@ void *script_allocate(void *context, void *memory, size_t old_size, size_t size)
   return moved;
 }
 
+bool script_is_late(const Script *script) {
+  return script->deadline && script_now() > script->deadline;
+}
+
 static bool runs_away(Script *script, lua_State *lua, lua_Debug *frame) {
   if (!script->interrupted || !lua_getinfo(lua, "S", frame) || script_is_engine_code(frame))
     return false;
@@ -39,7 +43,7 @@ static bool runs_away(Script *script, lua_State *lua, lua_Debug *frame) {
 
 static void check(lua_State *lua, lua_Debug *frame) {
   Script *script = script_of(lua);
-  bool late = script->deadline && script_now() > script->deadline;
+  bool late = script_is_late(script);
   if (!late && !runs_away(script, lua, frame))
     return;
   /* Every instruction fails from here on, so that no pcall in the script can hold out. */
@@ -74,7 +78,7 @@ void script_report_progress(Script *script, uint64_t done, uint64_t total) {
 
 bool script_reads_on(Recording *recording) {
   Script *script = script_of(recording->lua);
-  if (script->deadline && script_now() > script->deadline)
+  if (script_is_late(script))
     return error_set(&recording->error, GCM_USAGE, "%s", TOO_SLOW);
   uint64_t done = 0;
   uint64_t total = 0;

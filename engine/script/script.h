@@ -25,6 +25,9 @@ typedef struct Script {
   ARRAY(int) references; /* what the recording keeps alive */
   bool strict;           /* every event fails loudly when it is kept */
 
+  const char *const *file; /* where the running text source keeps its file's name, or NULL */
+  const uint64_t *line;    /* and its line's number, once it has one */
+
   Handler *handler;   /* that is running, or NULL */
   const Event *event; /* that it was given */
   uint64_t turn;      /* counts calls of handlers */
@@ -54,6 +57,7 @@ void *script_allocate(void *script, void *memory, size_t old_size, size_t size);
 /* On CLOCK_MONOTONIC. */
 int64_t script_now(void);
 void script_start_clock(Script *script);
+bool script_is_late(const Script *script);
 /* Safe in a signal handler. */
 void script_interrupt(Script *script);
 /* Tells the host, now and then. */

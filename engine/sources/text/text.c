@@ -22,7 +22,13 @@ static bool run(Source *source, lua_CFunction step) {
     lua_rawgetp(lua, LUA_REGISTRYINDEX, source);
   else
     lua_pushlightuserdata(lua, source);
+  Script *script = script_of(lua);
+  const Reading *reading = source->state;
+  script->file = reading ? &reading->log.name : &source->path;
+  script->line = reading ? &reading->line.number : NULL;
   int status = lua_pcall(lua, 1, 0, -3);
+  script->file = NULL;
+  script->line = NULL;
   if (status != LUA_OK)
     script_take_error(lua, status, GCM_USAGE, &recording->error);
   lua_pop(lua, 1);

@@ -37,7 +37,7 @@ static Value read_field(const Event *event, const Field *field) {
     json = tracejson_argument(json, field->name);
   if (field->unit == UNIT_NONE)
     return tracejson_value(event->schema->source, json);
-  int64_t ns = tracejson_microseconds(json);
+  int64_t ns = tracejson_microseconds(event->schema->source, json);
   return ns == NO_TIME ? value_nil() : value_integer(ns);
 }
 

@@ -73,7 +73,7 @@ static bool open_trace(Source *source) {
 }
 
 static bool name_thread(Source *source, const TraceObject *object) {
-  int32_t tid = tracejson_id(object->members[MEMBER_TID]);
+  int32_t tid = tracejson_id(source, object->members[MEMBER_TID]);
   Value name = tracejson_value(source, tracejson_argument(object->members[MEMBER_ARGS], "name"));
   if (tid == NO_ID || name.kind != VALUE_TEXT)
     return true;
@@ -81,7 +81,7 @@ static bool name_thread(Source *source, const TraceObject *object) {
   if (!thread)
     return source_no_memory(source);
   if (!thread->comm) {
-    thread->pid = tracejson_id(object->members[MEMBER_PID]);
+    thread->pid = tracejson_id(source, object->members[MEMBER_PID]);
     thread->comm = intern(&source->recording->strings, name.text, name.size);
   }
   return thread->comm || source_no_memory(source);
@@ -89,11 +89,12 @@ static bool name_thread(Source *source, const TraceObject *object) {
 
 /* When the event became known. Metadata has no time that matters, and goes out first. */
 static int64_t cover(Source *source, const TraceObject *object) {
-  int64_t start = tracejson_microseconds(object->members[MEMBER_TS]);
+  int64_t start = tracejson_microseconds(source, object->members[MEMBER_TS]);
   if (start == NO_TIME || text_is(object->members[MEMBER_PH], "\"M\""))
     return NO_TIME;
-  int64_t duration =
-      tracejson_is_complete(object) ? tracejson_microseconds(object->members[MEMBER_DUR]) : 0;
+  int64_t duration = tracejson_is_complete(object)
+                         ? tracejson_microseconds(source, object->members[MEMBER_DUR])
+                         : 0;
   int64_t end = duration > 0 ? time_add(start, duration) : start;
   if (!((TraceJson *)source->state)->delivered)
     source_cover(source, start);
@@ -146,8 +147,8 @@ static SourceStep next_event(Source *source, Event *event) {
     trace->now = time;
   *event = event_blank(held->schema);
   event->time = trace->now;
-  event->pid = tracejson_id(held_member(held, MEMBER_PID));
-  event->tid = tracejson_id(held_member(held, MEMBER_TID));
+  event->pid = tracejson_id(source, held_member(held, MEMBER_PID));
+  event->tid = tracejson_id(source, held_member(held, MEMBER_TID));
   event->record = held;
   return SOURCE_EVENT;
 }

@@ -1,5 +1,6 @@
 #include "sources/tracejson/values.h"
 
+#include <errno.h>
 #include <jansson.h>
 #include <math.h>
 
@@ -18,25 +19,30 @@ static bool plain_integer(JsonText json, int64_t *value) {
   return true;
 }
 
-static json_t *parse(JsonText json) {
-  return json.size ? json_loadb(json.text, json.size, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL)
-                   : NULL;
+/* jansson reports a want of memory as bad syntax, so only errno tells them apart. */
+static json_t *parse(Source *source, JsonText json) {
+  errno = 0;
+  json_t *parsed =
+      json.size ? json_loadb(json.text, json.size, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL) : NULL;
+  if (!parsed && errno == ENOMEM)
+    source_no_memory(source);
+  return parsed;
 }
 
-int64_t tracejson_microseconds(JsonText json) {
+int64_t tracejson_microseconds(Source *source, JsonText json) {
   if (json.size >= 2 && json.text[0] == '"') /* some writers quote their numbers */
     json = (JsonText){json.text + 1, json.size - 2};
   int64_t whole;
   if (plain_integer(json, &whole))
     return whole < INT64_MAX / 1000 ? whole * 1000 : NO_TIME;
-  json_t *parsed = parse(json);
+  json_t *parsed = parse(source, json);
   double ns = json_is_number(parsed) ? json_number_value(parsed) * 1000 : INFINITY;
   json_decref(parsed);
   return fabs(ns) < 9e18 ? llround(ns) : NO_TIME;
 }
 
-int32_t tracejson_id(JsonText json) {
-  int64_t thousands = tracejson_microseconds(json);
+int32_t tracejson_id(Source *source, JsonText json) {
+  int64_t thousands = tracejson_microseconds(source, json);
   return thousands >= 0 && thousands / 1000 <= INT32_MAX ? (int32_t)(thousands / 1000) : NO_ID;
 }
 
@@ -94,7 +100,7 @@ Value tracejson_value(Source *source, JsonText json) {
     return value_integer(integer);
   if (json.size >= 2 && json.text[0] == '"' && !memchr(json.text, '\\', json.size))
     return value_text(json.text + 1, json.size - 2);
-  json_t *parsed = parse(json);
+  json_t *parsed = parse(source, json);
   Value value;
   if (!convert(&source->recording->scratch, parsed, 1, &value)) {
     source_no_memory(source);

@@ -8,6 +8,6 @@
  * valid JSON; without memory the source fails too. */
 Value tracejson_value(Source *source, JsonText json);
 /* A number of microseconds, in ns; NO_TIME for anything else. */
-int64_t tracejson_microseconds(JsonText json);
+int64_t tracejson_microseconds(Source *source, JsonText json);
 /* A pid or tid, or NO_ID. */
-int32_t tracejson_id(JsonText json);
+int32_t tracejson_id(Source *source, JsonText json);

@@ -1,0 +1,196 @@
+#include "harness.h"
+
+#include <ftw.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "gcm.h"
+
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+
+enum { PADDED_SIZE = 4096, LONGEST_MARK = 64 };
+
+static const char *const DIRECTORIES[] = {"input",    "root",     "root/proc",
+                                          "root/tmp", "root/sys", "root/sys/kernel"};
+static const char *const FILES[] = {
+    "input/trace",          "input/data",     "input/data.0",       "input/links",
+    "input/gc.log",         "input/gc.log.0", "root/proc/kallsyms", "root/sys/kernel/notes",
+    "root/tmp/perf-10.map", "input.state",    "input.json"};
+static const char *const FORMATS[HARNESS_WAYS][4] = {{"json", "folded", "pprof"},
+                                                     {"text", "html", "state"},
+                                                     {"csv", "markdown", "junit"},
+                                                     {"text", "json", "go-benchmark"}};
+
+static const char EVERYTHING[] =
+    "local gcm = require 'gcm'\n"
+    "return gcm.metric('everything', 'Reads every field and stack', function(m)\n"
+    "  local stacks = m:stacks('stacks', 'count')\n"
+    "  m:on('*', function(e)\n"
+    "    for name in next, gcm.copy(e) do pcall(gcm.symbol, e, name) end\n"
+    "    if e.stack then stacks:add(#e.stack:frames(), e.stack) end\n"
+    "  end)\n"
+    "end)";
+
+/* No function of gcm.h reads a saved result, so a script does what `gcm compare` does. */
+static const char COMPARISON[] =
+    "return require('gcm').metric('comparison', 'Compares a result with itself', function()\n"
+    "  local file <close> = assert(io.open('input.json', 'rb'))\n"
+    "  local results = { (require('gcm.result.saved').read(file:read('a'))) }\n"
+    "  if not results[1] then return end\n"
+    "  local names = { base_name = 'a', new_name = 'b' }\n"
+    "  local comparison = require('gcm.compare')(results, results, names)\n"
+    "  for _, write in pairs(require 'gcm.compare.writers') do\n"
+    "    write(comparison, function() end, { base = results, new = results })\n"
+    "  end\n"
+    "end)";
+
+static char scratch[4096];
+static gcm *readers[HARNESS_WAYS];
+static gcm *comparer;
+
+static void require(bool condition, const char *what) {
+  if (condition)
+    return;
+  fprintf(stderr, "the harness cannot start: %s\n", what);
+  exit(EXIT_FAILURE);
+}
+
+static void configure(gcm *engine, const char *name, const char *value) {
+  require(gcm_configure(engine, name, value) == GCM_OK, gcm_error(engine));
+}
+
+void harness_open(void) {
+  snprintf(scratch, sizeof scratch, "%s/gcm-fuzz-XXXXXX",
+           getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp");
+  require(mkdtemp(scratch) && chdir(scratch) == 0, scratch);
+  for (size_t i = 0; i < COUNT_OF(DIRECTORIES); i++)
+    require(mkdir(DIRECTORIES[i], 0700) == 0, DIRECTORIES[i]);
+  for (size_t way = 0; way < HARNESS_WAYS; way++) {
+    readers[way] = gcm_new(NULL);
+    configure(readers[way], "symfs", "root");
+    configure(readers[way], "report", NULL);
+  }
+  configure(readers[3], "by", "process,iteration");
+  comparer = gcm_new(&(gcm_options){.size = sizeof(gcm_options), .unrestricted = 1});
+  require(gcm_load_text(readers[0], "everything.lua", EVERYTHING) == GCM_OK &&
+              gcm_load(readers[2], "pause") == GCM_OK &&
+              gcm_load(readers[2], "threads") == GCM_OK &&
+              gcm_load_text(comparer, "comparison.lua", COMPARISON) == GCM_OK,
+          "a metric does not load");
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
+  (void)status, (void)kind, (void)place;
+  return remove(path);
+}
+
+void harness_close(void) {
+  for (size_t way = 0; way < HARNESS_WAYS; way++)
+    gcm_free(readers[way]);
+  gcm_free(comparer);
+  nftw(scratch, remove_entry, (int)COUNT_OF(DIRECTORIES), FTW_DEPTH | FTW_PHYS);
+}
+
+/* The length of the line that marks `name`, if the data starts with it. */
+static size_t mark_size(const uint8_t *data, size_t size, const char *name) {
+  char mark[LONGEST_MARK];
+  size_t length = (size_t)snprintf(mark, sizeof mark, "==> %s <==\n", name);
+  return length <= size && memcmp(data, mark, length) == 0 ? length : 0;
+}
+
+/* Acts on the mark that the data starts with, if any, and returns its length. */
+static size_t follow_mark(FILE **file, const uint8_t *data, size_t size) {
+  size_t length = mark_size(data, size, "+");
+  if (length && *file)
+    fseek(*file, PADDED_SIZE, SEEK_SET);
+  for (size_t i = 0; !length && i < COUNT_OF(FILES); i++)
+    if ((length = mark_size(data, size, FILES[i])) > 0) {
+      if (*file)
+        fclose(*file);
+      *file = fopen(FILES[i], "wb");
+    }
+  return length;
+}
+
+static void write_files(const uint8_t *data, size_t size) {
+  for (size_t i = 0; i < COUNT_OF(FILES); i++)
+    unlink(FILES[i]);
+  FILE *file = NULL;
+  for (size_t at = 0, step; at < size; at += step) {
+    if ((step = follow_mark(&file, data + at, size - at)) > 0)
+      continue;
+    const uint8_t *next = memmem(data + at + 1, size - at - 1, "==> ", 4);
+    step = next ? (size_t)(next - data) - at : size - at;
+    file = file ? file : fopen(FILES[0], "wb");
+    require(file && fwrite(data + at, 1, step, file) == step, "TMPDIR has no room");
+  }
+  if (file)
+    fclose(file);
+}
+
+/* A refusal may quote the shipped script that could not make sense of the input. */
+static bool is_lua_error(const char *message) {
+  return (getenv("GCM_FUZZ_STRICT") || !strstr(message, "cannot make sense of")) &&
+         (strstr(message, ".lua:") || strstr(message, "bad argument #") ||
+          strstr(message, "attempt to ") || strstr(message, "stack traceback:"));
+}
+
+/* A limit of --by or of an instrument is the user's to work around, whatever the trace. */
+static const char *fault_of(gcm *engine, gcm_status status) {
+  const char *message = gcm_error(engine);
+  bool refused = status == GCM_BAD_INPUT ? strstr(message, "input") || strstr(message, "limit")
+                                         : status == GCM_USAGE && strstr(message, "--by");
+  return status == GCM_OK || (refused && !is_lua_error(message)) ? NULL : message;
+}
+
+static int discard(void *context, const char *text, size_t size) {
+  (void)context, (void)text, (void)size;
+  return 0;
+}
+
+/* A writer may decline a result, as `folded` does one without stacks. */
+static const char *total_and_write(gcm *engine, gcm_status read, unsigned way) {
+  if (read != GCM_OK)
+    return fault_of(engine, read);
+  gcm_result *result;
+  gcm_status status = gcm_finish(engine, &result);
+  if (status != GCM_OK)
+    return status == GCM_BAD_INPUT && !is_lua_error(gcm_error(engine)) ? NULL : gcm_error(engine);
+  if (gcm_result_status(result) != GCM_OK && is_lua_error(gcm_error(engine)))
+    return gcm_error(engine);
+  for (const char *const *format = FORMATS[way]; *format; format++)
+    if (gcm_result_write(result, *format, discard, NULL) != GCM_OK &&
+        is_lua_error(gcm_error(engine)))
+      return gcm_error(engine);
+  return NULL;
+}
+
+/* The same state twice, so that its cells are merged too. */
+static gcm_status merge_twice(gcm *engine) {
+  FILE *file = fopen("input.state", "rb");
+  char *state = NULL;
+  size_t room = 0;
+  bool has_text = file && getdelim(&state, &room, '\0', file) > 0;
+  gcm_status status = gcm_merge(engine, "input.state", has_text ? state : "");
+  if (status == GCM_OK)
+    gcm_merge(engine, "input.state", state);
+  free(state);
+  if (file)
+    fclose(file);
+  return status;
+}
+
+const char *harness_run(const uint8_t *data, size_t size, unsigned way) {
+  write_files(data, size);
+  gcm *engine = readers[way];
+  if (access("input.json", F_OK) == 0)
+    return total_and_write(comparer, gcm_read(comparer, "input"), way);
+  if (access("input.state", F_OK) == 0)
+    return total_and_write(engine, merge_twice(engine), way);
+  bool alone = size < 4 || memcmp(data, "==> ", 4) != 0;
+  return total_and_write(engine, gcm_read(engine, alone ? FILES[0] : "input"), way);
+}

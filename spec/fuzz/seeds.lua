@@ -1,0 +1,214 @@
+-- What each fuzz target starts from: fixtures, cut down where the format allows, and made-up files.
+-- Maps a target's name to a function that returns its inputs, in the form that harness.h describes.
+local jfr = require "spec.support.jfr"
+local nettrace = require "spec.support.nettrace"
+local perfdata = require "spec.support.perfdata"
+local shell = require "spec.support.shell"
+
+local FIXTURES = "spec/fixtures/"
+local TEXT_SIZE, PADDED_SIZE = 3000, 4096
+
+local function output_of(line)
+  local ran = shell.run(line)
+  assert(ran.out ~= "", line .. "\n" .. ran.err)
+  return ran.out
+end
+
+local function fixture(name)
+  return output_of("gzip -dcf " .. FIXTURES .. name)
+end
+
+-- The starts of the fixtures that the shell's patterns match, after `extra`.
+local function heads(patterns, size, extra)
+  local inputs = extra or {}
+  for name in output_of(("cd %s && ls -d %s"):format(FIXTURES, patterns)):gmatch("[^\n]+") do
+    inputs[#inputs + 1] = not name:find("expected") and fixture(name):sub(1, size) or nil
+  end
+  return inputs
+end
+
+local function part(name, content)
+  return ("==> %s <==\n%s"):format(name, content)
+end
+
+local function sampled(order)
+  local w = perfdata.writer(order)
+  local chain = { perfdata.KERNEL_CONTEXT, 0xffffffff81000010, 0xffffffffc0000010 }
+  table.move({ perfdata.USER_CONTEXT, 0x1010, 0x5010 }, 1, 3, 4, chain)
+  return w,
+    {
+      w:comm(1, 10, "app", true),
+      w:mmap(2, -1, 0xffffffff81000000, 0x1000, 0xffffffff81000000, "[kernel.kallsyms]_text"),
+      w:mmap(2, -1, 0xffffffffc0000000, 0x1000, 0, "[ext4]"),
+      w:mmap(3, 10, 0x1000, 0x1000, 0, "//anon"),
+      w:mmap(3, 10, 0x5000, 0x1000, 0, "/bin/app"),
+      w:fork(4, 11, 10),
+      w:sample { time = 5, chain = chain },
+      w:round(),
+      w:lost(6, 3),
+      w:sample { time = 7, pid = 11, chain = chain },
+    }
+end
+
+-- A pipe whose one tracepoint has this format, which may grow or shrink.
+local function with_format(fields, print)
+  local tracepoint = { fields = fields, print = print }
+  local w = perfdata.writer("<", tracepoint)
+  local function stop()
+    return select(2, w:pipe({}):find("print fmt: " .. tracepoint.print, 1, true))
+  end
+  local length = stop()
+  tracepoint.print = print .. (" "):rep(PADDED_SIZE - length)
+  local file = w:pipe { w:sample { event = 2, time = 1, raw = "\7\0\0\0" .. ("\16\0\4\0\2\0\0\0"):rep(16) } }
+  return file:sub(1, length) .. part("+", file:sub(PADDED_SIZE + 1))
+end
+
+local function saved(format)
+  local inputs = {}
+  for i, words in ipairs {
+    "pause jvmlog/jdk17-zgc-brief.log",
+    "gc heap phases jvmlog/jdk25-g1-brief.log",
+    "pause jvmlog/jdk25-zgc-brief.log --by 1s",
+    "duration dotnet/net10-workstation.nettrace --by iteration",
+    "blocked perf/switch-task.data",
+  } do
+    local line = shell.command("run", "--format", format) .. " " .. words:gsub("%S+/", FIXTURES .. "%0")
+    inputs[i] = part("input." .. format, output_of(line):gsub("\n *", ""))
+  end
+  return inputs
+end
+
+local seeds = {}
+
+function seeds.perfdata()
+  local little, records = sampled("<")
+  local big, big_records = sampled(">")
+  local inputs = {
+    little:file(records),
+    little:pipe(records),
+    big:file(big_records, 4),
+    part("input/data", fixture("perf/threads.data/data"))
+      .. part("input/data.0", fixture("perf/threads.data/data.0"):sub(1, TEXT_SIZE)),
+  }
+  heads("perf/pipe*.data perf/killed*.gz", 24000, inputs)
+  return heads(
+    "perf/switch-task.data perf/zstd2.data perf/group* joined/node*/data usdt/cpython.data",
+    -1,
+    inputs
+  )
+end
+
+function seeds.tracedat()
+  return heads("tracedat/v6.dat tracedat/v7-zstd*.dat tracedat/v7-instance.dat", -1)
+end
+
+function seeds.tracefmt()
+  local inputs = {}
+  for _, name in ipairs { "perf/sched-6.1.data", "tracedat/v7-marker.dat", "usdt/cpython.data" } do
+    for fields, print in fixture(name):gmatch("\nformat:\n(.-)\n\nprint fmt: ([^\n]*)") do
+      inputs[#inputs + 1] = #fields + #print < TEXT_SIZE and with_format(fields, print) or nil
+    end
+  end
+  return inputs
+end
+
+function seeds.nettrace()
+  return heads("dotnet/*-workstation.nettrace dotnet/*-server.nettrace dotnet/v6* dotnet/*-verbose*", 32000)
+end
+
+function seeds.jfr()
+  local events = {
+    { "jdk.JVMInformation", at = 0, pid = 7 },
+    jfr.pause(1, 100, 50),
+    { "jdk.GCPhasePauseLevel1", at = 110, duration = 10, gcId = 1, name = "Roots" },
+    { "jdk.GCHeapSummary", at = 100, gcId = 1, when = "Before GC", heapUsed = 9 },
+    {
+      "jdk.GarbageCollection",
+      at = 100,
+      duration = 50,
+      gcId = 1,
+      name = "G1New",
+      cause = "System.gc()",
+      sumOfPauses = 50,
+      longestPause = 50,
+    },
+    { "jdk.ObjectAllocationSample", at = 200, weight = 64, objectClass = "a.B" },
+    { "my.Iteration", at = 10, duration = 300, ops = 2 },
+  }
+  return {
+    jfr.chunk { events = events }:rep(2),
+    fixture("jfr/jdk8-cms.jfr.gz"),
+    fixture("jfr/jdk11-g1.jfr.gz"),
+  }
+end
+
+-- A record is its type and its arguments; engine/sources/gotrace/wire.c names them.
+local function go_batch(generation, thread, records)
+  local data = records:gsub("(%S+)%s*", function(word)
+    return tonumber(word) and nettrace.varint(tonumber(word)) or ("s1"):pack((word:gsub("_", " ")))
+  end)
+  return string.char(1, generation, thread, 100) .. nettrace.varint(#data) .. data
+end
+
+local function go_generation(number, is_recent)
+  local cycle = "9 0 2 1 16 0 5 1 42 0 0 3 1 37 0 900 38 0 2000 29 0 1 1 26 1 1 1 27 9 35 1 1 19 1 3 1"
+  local finish = "25 30 6 8 2 16 0 5 2 36 3 26 5 2 0 30 5 2 37 0 400 27 9 44 1 0 3 3 1 43 1 0 3 1 11 0"
+  return go_batch(number, 0, is_recent and "50 8 1000000000 51 0 5000 1700000000 7" or "8 1000000000")
+    .. go_batch(number, 7, cycle)
+    .. go_batch(number, 8, finish)
+    .. go_batch(number, 0, "6 7 110 7 0 5 1")
+    .. go_batch(number, 0, "2 3 1 1 4096 3 3 12")
+    .. go_batch(number, 0, "4 5 1 GC_sweep_termination 5 2 GC_mark_termination 5 3 work")
+    .. (is_recent and "\52" or "")
+end
+
+function seeds.gotrace()
+  return {
+    "go 1.23 trace\0\0\0" .. go_generation(1) .. go_generation(2),
+    "go 1.26 trace\0\0\0" .. go_generation(1, true) .. go_generation(2, true),
+  }
+end
+
+function seeds.tracejson()
+  return heads("v8/*.trace.json* joined/node*/v8.json", 2 * TEXT_SIZE)
+end
+
+function seeds.text()
+  local inputs = {
+    shell.read("examples/trace.data/samples"),
+    "gcm cpython 1 3.11\ngc 100 200 7 7 0 3 0\n",
+    part("input/links", "gcm links 1\nthread 1 7 7\nprocess gc.log 7\norigin gc.log 100 5\n")
+      .. part("input/gc.log", fixture("jvmlog/jdk25-g1-wrapped.log"))
+      .. part("input/gc.log.0", fixture("jvmlog/jdk25-g1-wrapped.log.0"):sub(1, TEXT_SIZE)),
+  }
+  return heads("jvmlog/*.log* go/*.log* v8/*.log* perftext/*.txt*", TEXT_SIZE, inputs)
+end
+
+function seeds.compressed()
+  local inputs = {}
+  for _, packer in ipairs { "gzip -nc", "zstd -qc" } do
+    for _, name in ipairs { "jvmlog/jdk17-zgc-brief.log", "perf/switch-task.data" } do
+      table.insert(inputs, output_of(("%s %s%s"):format(packer, FIXTURES, name)))
+    end
+    table.insert(inputs, inputs[#inputs - 1]:rep(2))
+  end
+  return inputs
+end
+
+function seeds.symbols()
+  local w, records = sampled("<")
+  return {
+    part("input/data", w:pipe(records))
+      .. part("root/proc/kallsyms", "ffffffff81000000 T _text\nffffffff81000008 t schedule\n")
+      .. "ffffffffc0000000 t ext4_read\t[ext4]\n"
+      .. part("root/sys/kernel/notes", ("<I4I4I4zc20"):pack(4, 20, 3, "GNU", "id"))
+      .. part("root/tmp/perf-10.map", "1000 20 Main.run\n0x1008 0x10 _ZN3foo3barEv\n"),
+  }
+end
+
+function seeds.saved()
+  local inputs, results = saved("state"), saved("json")
+  return table.move(results, 1, #results, #inputs + 1, inputs)
+end
+
+return seeds

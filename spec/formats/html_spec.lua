@@ -104,6 +104,12 @@ describe("the HTML report", function()
     assert.equal(result.tables["why.worst"][1].start, pause.start)
   end)
 
+  it("leaves out `why` for a trace without pauses", function()
+    for _, metric in ipairs(shell.json("report", "spec/fixtures/perf/sched-6.1.data", "--charts").metrics) do
+      assert.not_equal("why", metric.name)
+    end
+  end)
+
   it("draws merged states that were saved with --charts", function()
     local trace, state = "spec/fixtures/usdt/cpython.data", shell.directory() .. "/a.state"
     assert.is_nil(shell.json("run", "pause", trace).results[1].tables["pause.timeline"])

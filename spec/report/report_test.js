@@ -79,6 +79,9 @@ describe("the HTML report", { timeout: 300000 }, () => {
     assert.deepEqual(await range(), [1, 2]);
     await browser.press("Escape");
     assert.deepEqual(await range(), [0, 3]);
+    await browser.click('#timeline [type="checkbox"]');
+    const [low, middle, high] = [await spot(1, 2.5), await spot(1, 15), await spot(1, 90)].map(({ y }) => y);
+    assert(Math.abs(low - middle - (middle - high)) < 1, "equal ratios are equally far apart");
   });
 
   it("sorts a table by value, and opens a pause from it", async () => {

@@ -77,7 +77,7 @@ function thinning.thin(rows, limit, time_column, rank_column)
   local threshold, width = sorted[#sorted - limit // 2], slice_width(times, limit // 2)
   local slices, leaders, weights = {}, {}, {}
   for i, row in ipairs(rows) do
-    local slice = math.abs(times[i]) < math.huge and times[i] // width
+    local slice = math.abs(times[i]) < math.huge and times[i] // width or "untimed"
     local leader = leaders[slice]
     slices[i], leaders[slice] = slice, leader and ranks[leader] >= ranks[i] and leader or i
     weights[slice] = (weights[slice] or 0) + (row.stands_for or 1) - (ranks[i] > threshold and 1 or 0)

@@ -39,7 +39,7 @@ local function coarsen(stretches, grain)
 end
 
 ---The threads that were awake: by role, then those that were awake the longest.
----@param states gcm.State[]
+---@param states gcm.ThreadState[]
 ---@param pause gcm.Pause
 ---@param roles table<integer, string>
 ---@return gcm.why.Lane[]
@@ -140,5 +140,13 @@ return function(m)
     end
   end)
   m:on("thread.interval", settle)
-  m:flush(settle)
+  m:flush(function()
+    settle()
+    if not m:has("gc.pause") or not m:has("thread.interval") then
+      m:missing(
+        "why.threads",
+        "it takes both pauses and scheduler events; record with `gcm record -- COMMAND`"
+      )
+    end
+  end)
 end

@@ -116,16 +116,18 @@ function curveChart(name, labels, values, unit) {
 // A series is {label, colour, points: [{x, y}], joined}.
 function datasetsOf(series) {
   const count = series.reduce((sum, { points }) => sum + points.length, 0);
-  const radius = count > 1500 ? 1.8 : count > 300 ? 2.6 : 4;
+  const radius = count > 300 ? 2.5 : 4;
   return series.map(({ label, colour, points, joined }) => ({
     label,
+    // The rarest are drawn on top.
+    order: points.length,
     data: points.sort((a, b) => a.x - b.x),
     showLine: Boolean(joined),
     borderColor: colour,
     backgroundColor: `${colour}d0`,
     borderWidth: joined ? 1.5 : 0,
     pointBorderWidth: 0,
-    pointRadius: joined ? radius - 1.5 : radius,
+    pointRadius: !joined ? radius : count > 300 ? 0 : 2.5,
     pointHoverRadius: radius + 2,
   }));
 }
@@ -136,7 +138,10 @@ function seriesConfig(series, xUnit, yUnit) {
     type: "scatter",
     data: { datasets: datasetsOf(series) },
     options: {
-      scales: { x: axis(xUnit, { beginAtZero: true }), y: axis(yUnit, { beginAtZero: true, grace: "4%" }) },
+      scales: {
+        x: axis(xUnit, { beginAtZero: true, bounds: xUnit === "time" ? "data" : "ticks" }),
+        y: axis(yUnit, { beginAtZero: true, grace: "4%" }),
+      },
       interaction: { mode: "nearest", intersect: false },
       plugins: {
         tooltip: {

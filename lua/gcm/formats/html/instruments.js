@@ -55,7 +55,7 @@ const tiles = (values, labelOf) => h("dl.tiles.small", null, values.map((value) 
 
 function histogramCard({ name, help, bars, unit, values }) {
   const statistics = values.filter((value) => !/\.(min|mean)$/.test(value.name) && value.value != null);
-  const chart = bars?.length > 1 && histogramChart(name, bars, unit);
+  const chart = bars?.length > 0 && histogramChart(name, bars, unit);
   return { title: `${name}: distribution`, help, body: [chart, tiles(statistics, (value) => value.name.split(".").at(-1))] };
 }
 

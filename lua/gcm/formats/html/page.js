@@ -23,6 +23,13 @@ function finding(style, text) {
   return h(`p.finding.${style}`, null, h("strong", null, prose(first)), rest && h("span", null, prose(rest)));
 }
 
+function warningList(warnings) {
+  if (warnings.length <= 3) return warnings.map((warning) => finding("warning", warning));
+  return h("details.finding.warning", null,
+    h("summary", null, "Several warnings about the input"),
+    h("ul", null, warnings.map((warning) => h("li", null, prose(warning)))));
+}
+
 // Notes that are not sentences are remarks on the recording.
 const isSentence = (note) => /^[^a-z]|[.!?]$/.test(note);
 
@@ -35,7 +42,7 @@ function findings(side) {
   return [
     side.budgets.map((budget) => finding(styles[budget.outcome], budget.message.split("\\x0a")[0])),
     side.notes.filter(isSentence).map((note) => finding("note", note)),
-    side.warnings.map((warning) => finding("warning", warning)),
+    warningList(side.warnings),
     h("dl.tiles", null, headlines.map(([label, value]) => tile(label, value))),
     side.notes.filter((note) => !isSentence(note)).map((note) => h("p.remark", null, prose(note))),
   ];
@@ -52,7 +59,7 @@ function verdicts({ conclusion, regressions, changes, warnings }) {
   const isOpen = changes.every(({ verdict }) => verdict === "untested" || verdict === "missing");
   return [
     finding(regressions ? "bad" : isOpen ? "warning" : "good", conclusion),
-    warnings.map((warning) => finding("warning", warning)),
+    warningList(warnings),
     rows.length > 0 && h("div.card", null, sortableTable("Changes", table)),
   ];
 }
@@ -91,8 +98,8 @@ function sections() {
         side.metrics.filter((metric) => metric.name === name).flatMap((metric) => metricCards(metric, views[i])));
       const id = `metric-${number}`;
       const node = h("section", { id }, h("h2", null, name, h("small", null, description)), grid(cards));
-      return { node, link: h("a", { href: `#${id}` }, name) };
-    }),
+      return cards.flat().length > 0 && { node, link: h("a", { href: `#${id}` }, name) };
+    }).filter(Boolean),
   };
 }
 

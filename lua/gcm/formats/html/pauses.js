@@ -3,15 +3,14 @@
 const PAUSE_TABLES = ["pause.timeline", "why", "pause.longest", "why.worst", "why.threads"];
 const PARTS = ["running", "cpu_wait", "throttled", "io", "stopped", "suspending", "unknown"];
 const NOT_FACTS = new Set(["start", "duration", "cause", "margin", "lanes", ...PARTS]);
+const PAUSE_HELP = "Click a pause, drag to zoom. Keys: ← → in time, ↑ ↓ by length, + − zoom, Esc resets";
 const pauseKey = (record) => `${record.input} ${record.start}`;
 
 // One record for each pause, joined from all those tables.
 function joinPauses(side) {
   const pauses = new Map();
   const units = new Map();
-  let count = 0;
   for (const table of PAUSE_TABLES.map((name) => instrumentNamed(side, name)?.table).filter(Boolean)) {
-    count = Math.max(count, table.count);
     for (const column of table.columns) units.set(column.name, column.unit);
     for (const record of recordsOf(table).filter((row) => isNumber(row.start) && isNumber(row.duration))) {
       const known = pauses.get(pauseKey(record));
@@ -20,7 +19,18 @@ function joinPauses(side) {
       else if (known.duration < record.duration) pauses.set(pauseKey(record), told);
     }
   }
-  return { pauses, units, count: valueNamed(side, "pause.count")?.value ?? count };
+  return { pauses, units };
+}
+
+// Says which pauses are drawn, unless all are.
+function coverage(side, drawn) {
+  const all = (instrumentNamed(side, "pause.timeline") ?? instrumentNamed(side, "why"))?.table;
+  const count = all?.count ?? valueNamed(side, "pause.count")?.value;
+  if (!(count > drawn)) return null;
+  const which = !all ? "the longest; a result saved with --charts has the rest"
+    : all.count > all.rows.length ? "the longest of all, and the longest of each moment"
+    : "the others have no time of their own";
+  return `${plain(drawn)} of ${plain(count)} pauses: ${which}.`;
 }
 
 function pauseDetails(pause, units, rank, isTraced) {
@@ -75,7 +85,7 @@ const markerPlugin = (view) => ({
 });
 
 class PauseView {
-  constructor(side, { pauses, units, count }) {
+  constructor(side, { pauses, units }) {
     Object.assign(this, { pauses, units });
     this.byTime = [...pauses.values()].sort((a, b) => a.start - b.start);
     this.byLength = [...this.byTime].sort((a, b) => b.duration - a.duration);
@@ -83,14 +93,16 @@ class PauseView {
     this.isTraced = this.byTime.some((pause) => pause.lanes);
     const config = { ...seriesConfig([], "time", "ns"), plugins: [markerPlugin(this)] };
     const end = Math.max(side.runs > 1 ? 0 : side.wall ?? 0, 1.01 * this.byTime.at(-1).start + this.byTime.at(-1).duration);
-    Object.assign(config.options.scales.x, { suggestedMax: end, bounds: "data" });
+    config.options.scales.x.suggestedMax = end;
     Object.assign(this, draw("Pauses over time", config, 250));
     this.legend = h("div");
     this.details = h("div.details", { "aria-live": "polite" });
-    const thinned = count > pauses.size && h("p.hint", null, instrumentNamed(side, "pause.timeline") || units.has("cause")
-      ? `${plain(pauses.size)} of ${plain(count)} pauses: the longest of all, and the longest of each moment.`
-      : `The ${plain(pauses.size)} longest of ${plain(count)} pauses. Save results with --charts to see the rest.`);
-    this.node = [h("div.controls", null, this.legend, this.controls()), this.frame, thinned, this.details];
+    this.node = [
+      h("div.controls", null, this.legend, this.controls()),
+      this.frame,
+      h("div.controls", null, h("p.hint", null, coverage(side, pauses.size)), h("p.hint.help", null, PAUSE_HELP)),
+      this.details,
+    ];
     this.listen();
     this.choose(this.chosen);
   }
@@ -176,9 +188,7 @@ class PauseView {
 
   listen() {
     const step = (list, by) => () => this.choose(list[list.indexOf(this.chosen) + by]);
-    const help = "Click a pause, drag to zoom. Keys: ← → in time, ↑ ↓ by length, + − zoom, Esc resets";
-    Object.assign(this.canvas, { tabIndex: 0, role: "application", ariaDescription: help });
-    this.node.splice(2, 0, h("p.hint.help", null, help));
+    Object.assign(this.canvas, { tabIndex: 0, role: "application", ariaDescription: PAUSE_HELP });
     const handlers = {
       keydown: onKeys({
         ArrowLeft: step(this.byTime, -1),

@@ -19,6 +19,7 @@ struct LineReader {
   const char *window;
   size_t size;
   size_t taken;
+  size_t last_line; /* where the last whole one begins */
   bool has_ornaments;
   Bytes converted;
 
@@ -94,6 +95,12 @@ static bool convert_more(LineReader *lines, size_t left) {
   return true;
 }
 
+/* Of the line that `offset` is in, but not before `from`. */
+static size_t start_of_line(const LineReader *lines, size_t from, size_t offset) {
+  const char *ending = memrchr(lines->window + from, lines->ending, offset - from);
+  return ending ? (size_t)(ending + 1 - lines->window) : from;
+}
+
 /* Moves the window on, keeping what is left of it. False if nothing more came. */
 static bool refill(LineReader *lines) {
   size_t left = lines->size - lines->taken;
@@ -118,6 +125,8 @@ static bool refill(LineReader *lines) {
         !memchr(lines->window, '\n', lines->size) && memchr(lines->window, '\r', lines->size - 1)
             ? '\r'
             : '\n';
+  size_t rest = start_of_line(lines, 0, lines->size);
+  lines->last_line = rest ? start_of_line(lines, 0, rest - 1) : 0;
   return lines->size > left;
 }
 
@@ -234,4 +243,36 @@ LineStep lines_next(LineReader *lines, bool growing, Line *line) {
   *line = (Line){.number = lines->number, .unfinished = true};
   take_pieces(lines, rest, line);
   return LINE_READ;
+}
+
+static size_t count_bytes(const char *text, size_t size, char byte) {
+  typedef uint8_t Vector __attribute__((vector_size(16)));
+  enum { ROUNDS = 15 }; /* so that the sum of a vector's counts fits in a byte */
+  size_t count = 0, at = 0;
+  while (size - at >= sizeof(Vector)) {
+    Vector counts = {0}, bytes;
+    size_t rounds = (size - at) / sizeof bytes;
+    for (rounds = rounds < ROUNDS ? rounds : ROUNDS; rounds > 0; rounds--, at += sizeof bytes) {
+      memcpy(&bytes, text + at, sizeof bytes);
+      counts -= (Vector)(bytes == (uint8_t)byte);
+    }
+    uint64_t halves[2];
+    memcpy(halves, &counts, sizeof halves);
+    count += (halves[0] + halves[1]) * UINT64_C(0x0101010101010101) >> 56;
+  }
+  for (; at < size; at++)
+    count += text[at] == byte;
+  return count;
+}
+
+/* The window's last line is left, so that a file's last line is always read. */
+void lines_skip(LineReader *lines, const Needles *needles) {
+  if (lines->taken >= lines->last_line || lines->has_ornaments || lines->in_overlong ||
+      lines->pieces[0].count || lines->pieces[1].count)
+    return;
+  const char *text = lines->window + lines->taken;
+  size_t found = needles_search(needles, text, lines->last_line - lines->taken);
+  size_t next = start_of_line(lines, lines->taken, lines->taken + found);
+  lines->number += count_bytes(text, next - lines->taken, lines->ending);
+  lines->taken = next;
 }

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "io/reader.h"
+#include "sources/text/needles.h"
 
 /* Longer lines are cut here and marked. */
 enum { LINE_LIMIT = 1 << 20 };
@@ -32,6 +33,10 @@ void lines_close(LineReader *lines);
 
 /* While the file is `growing`, a last line without an ending is held back. */
 LineStep lines_next(LineReader *lines, bool growing, Line *line);
+
+/* Passes quickly over lines that hold none of the needles, though not always over all of them. The
+ * needles must include WRAPPER_MARKS. */
+void lines_skip(LineReader *lines, const Needles *needles);
 
 /* Whether the first bytes of a file could be text. */
 bool lines_look_like_text(const uint8_t *head, size_t size);

@@ -1,23 +1,30 @@
-/* Finds which of several plain texts a line holds. Most lines hold none, and are told apart in one
- * pass over their pairs of bytes. A zeroed Needles is empty. */
+/* Finds plain texts in a line, or in many lines at once. Each text has a fingerprint of a few of
+ * its bytes, and is compared only where that occurs. A zeroed Needles is empty. */
 #pragma once
 
 #include "base/arena.h"
 #include "base/array.h"
 
+enum { FINGERPRINT_SIZE = 4, NEEDLE_GROUPS = 8 };
+
 typedef struct Needle {
   const char *text;
   size_t size;
-  size_t rare;   /* where its least common pair of bytes is */
-  uint8_t group; /* a bit that it shares with few others */
-  int tag;       /* the caller's own */
+  size_t rare;    /* where its fingerprint is */
+  size_t sibling; /* 1 + the index of the one before it in its group, or 0 */
+  unsigned group;
+  int tag; /* the caller's own */
 } Needle;
 
 typedef struct Needles {
   ARRAY(Needle) list;
+  size_t first_empty;          /* 1 + an index, or 0 */
+  size_t lasts[NEEDLE_GROUPS]; /* the same */
+  unsigned fingerprint_count;
+  /* A bit for each group that a fingerprint could be of: by the low and the high half of each of
+   * its bytes for vector instructions, and else by its first two bytes. */
+  uint8_t groups_by_half[FINGERPRINT_SIZE][2][16];
   uint8_t *groups_by_pair;
-  unsigned pair_count;
-  uint8_t short_group; /* set if a needle is too short to have a pair */
   Arena texts;
 } Needles;
 
@@ -25,4 +32,6 @@ typedef struct Needles {
 bool needles_add(Needles *needles, const char *text, size_t size, int tag);
 /* The first needle added that the line holds, with its offset in *at; or NULL. */
 const Needle *needles_find(const Needles *needles, const char *line, size_t size, size_t *at);
+/* An offset inside the first line of the text that holds a needle; `size` if none does. */
+size_t needles_search(const Needles *needles, const char *text, size_t size);
 void needles_free(Needles *needles);

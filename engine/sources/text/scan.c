@@ -4,50 +4,6 @@
 
 #include "base/time.h"
 
-/* Later digits of a fraction cannot matter to a 64-bit result. */
-static const int64_t SMALLEST_FRACTION = INT64_C(1000000000000000000);
-
-/* The digits after a decimal mark, times `scale`; 0 if there are none. */
-static int64_t scan_fraction(Cursor *text, int64_t scale) {
-  Cursor rest = *text;
-  if (!(scan_word(&rest, ".") || scan_word(&rest, ",")) || !is_digit(scan_peek(&rest)))
-    return 0;
-  int64_t numerator = 0, denominator = 1;
-  while (is_digit(scan_peek(&rest))) {
-    int digit = cursor_u8(&rest) - '0';
-    if (denominator < SMALLEST_FRACTION) {
-      numerator = numerator * 10 + digit;
-      denominator *= 10;
-    }
-  }
-  *text = rest;
-  return __extension__(int64_t)(((__int128)numerator * scale + denominator / 2) / denominator);
-}
-
-bool scan_whole(Cursor *text, int64_t *value) {
-  Cursor rest = *text;
-  int64_t whole = 0;
-  while (is_digit(scan_peek(&rest)))
-    if (__builtin_mul_overflow(whole, 10, &whole) ||
-        __builtin_add_overflow(whole, cursor_u8(&rest) - '0', &whole))
-      return false;
-  if (rest.at == text->at)
-    return false;
-  *text = rest;
-  *value = whole;
-  return true;
-}
-
-bool scan_decimal(Cursor *text, int64_t scale, int64_t *value) {
-  Cursor rest = *text;
-  int64_t whole;
-  if (!scan_whole(&rest, &whole) || __builtin_mul_overflow(whole, scale, &whole) ||
-      __builtin_add_overflow(whole, scan_fraction(&rest, scale), value))
-    return false;
-  *text = rest;
-  return true;
-}
-
 /* Exactly `digits` digits that make at most `largest`. */
 static bool scan_field(Cursor *text, int digits, int largest, int *value) {
   *value = 0;
@@ -73,6 +29,16 @@ static int scan_zone(Cursor *text) {
   return sign * (hours * 3600 + minutes * 60);
 }
 
+/* With the year and the month as they are written. timegm takes a lock, and far longer. */
+static int64_t unix_seconds(const struct tm *date) {
+  enum { DAYS_BEFORE_1970 = 719469 };
+  /* Years that begin in March have their leap day last. */
+  int year = date->tm_year - (date->tm_mon < 3), month = (date->tm_mon + 9) % 12;
+  int64_t days = year * 365 + year / 4 - year / 100 + year / 400 + (153 * month + 2) / 5 +
+                 date->tm_mday - DAYS_BEFORE_1970;
+  return ((days * 24 + date->tm_hour) * 60 + date->tm_min) * 60 + date->tm_sec;
+}
+
 bool scan_date(Cursor *text, int64_t *time) {
   enum { LAST_YEAR = 2261 }; /* that 64-bit nanoseconds hold */
   Cursor rest = *text;
@@ -89,10 +55,7 @@ bool scan_date(Cursor *text, int64_t *time) {
   int64_t fraction = scan_fraction(&rest, NS_PER_SECOND);
   int zone = scan_zone(&rest);
   *text = rest;
-  if (time) {
-    date.tm_year -= 1900;
-    date.tm_mon -= 1;
-    *time = ((int64_t)timegm(&date) - zone) * NS_PER_SECOND + fraction;
-  }
+  if (time)
+    *time = (unix_seconds(&date) - zone) * NS_PER_SECOND + fraction;
   return true;
 }

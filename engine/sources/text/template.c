@@ -19,6 +19,8 @@ enum { PIECE_LIMIT = 64 };
 typedef struct Template {
   Piece pieces[PIECE_LIMIT];
   size_t count;
+  uint8_t results[PIECE_LIMIT]; /* the pieces that give a value */
+  int result_count;
 } Template;
 
 /* A number, or the offset and size of a text. */
@@ -39,25 +41,35 @@ static bool is_open_ended(PieceKind kind) {
   return kind == TEXT || kind == GAP;
 }
 
+static bool is_figure(PieceKind kind) {
+  return kind == DECIMAL || kind == WHOLE || kind == BYTES || kind == DATE;
+}
+
 static bool in_figure(uint8_t byte) {
   return is_digit(byte) || byte == '.' || byte == ',';
 }
 
 static bool scan_bytes(Cursor *text, int64_t *value) {
-  static const char units[] = "BKMGT";
+  static const int64_t scales[] = {
+      ['B'] = 1, ['K'] = 1 << 10, ['M'] = 1 << 20, ['G'] = 1 << 30, ['T'] = INT64_C(1) << 40};
   Cursor figure = *text;
-  const char *unit =
-      scan_while(text, in_figure) ? memchr(units, cursor_u8(text), sizeof units - 1) : NULL;
-  return unit && scan_decimal(&figure, INT64_C(1) << 10 * (unit - units), value) &&
+  scan_while(text, in_figure);
+  uint8_t unit = cursor_u8(text);
+  return unit < COUNT_OF(scales) && scales[unit] && scan_decimal(&figure, scales[unit], value) &&
          figure.at + 1 == text->at;
 }
 
 static bool scan_literal(Cursor *text, const Piece *piece) {
   const uint8_t *bytes = cursor_take(text, piece->size);
-  for (size_t at = 0; bytes && at < piece->size; at++)
-    if (bytes[at] != (uint8_t)piece->text[at])
-      return false;
-  return bytes != NULL;
+  return bytes && *bytes == (uint8_t)*piece->text &&
+         (piece->size == 1 || (bytes[1] == (uint8_t)piece->text[1] &&
+                               (piece->size == 2 || memcmp(bytes, piece->text, piece->size) == 0)));
+}
+
+/* Through a copy, so that the caller's cursor can stay in registers. */
+static bool scan_stamp(Cursor *text, int64_t *value) {
+  Cursor rest = *text;
+  return scan_date(&rest, value) && cursor_skip(text, (size_t)(rest.at - text->at));
 }
 
 static bool scan_piece(Cursor *text, const uint8_t *line, const Piece *piece, int64_t *value) {
@@ -71,7 +83,7 @@ static bool scan_piece(Cursor *text, const uint8_t *line, const Piece *piece, in
   case BYTES:
     return scan_bytes(text, value);
   case DATE:
-    return scan_date(text, value);
+    return scan_stamp(text, value);
   case POSITION:
     *value = text->at - line + 1;
     return true;
@@ -95,6 +107,21 @@ static bool scan_run(Cursor *text, const uint8_t *line, const Template *template
   return true;
 }
 
+/* Moves to the next place where a literal could be. A single byte, often a space, is common, so
+ * the digit that must follow it is looked for too. */
+static bool seek_literal(Cursor *text, const Piece *literal, bool has_successor) {
+  uint8_t first = (uint8_t)*literal->text;
+  size_t left = cursor_left(text);
+  if (literal->size == 1 && has_successor && is_figure(literal[1].kind)) {
+    for (size_t at = 1; at < left; at++)
+      if (is_digit(text->at[at]) && text->at[at - 1] == first)
+        return cursor_skip(text, at - 1);
+    return false;
+  }
+  const uint8_t *found = memchr(text->at, first, left);
+  return found && cursor_skip(text, (size_t)(found - text->at));
+}
+
 /* An open-ended piece takes as little as lets the run after it fit, and that is never revised, so
  * the time is linear in the line's length. */
 static bool scan_template(Cursor text, const uint8_t *line, const Template *template,
@@ -111,11 +138,9 @@ static bool scan_template(Cursor text, const uint8_t *line, const Template *temp
       break;
     next += next->kind == POSITION;
     for (;; cursor_skip(&text, 1)) {
-      const uint8_t *found = memchr(text.at, *next->text, cursor_left(&text));
-      if (!found)
+      if (!seek_literal(&text, next, next + 1 < template->pieces + template->count))
         return false;
-      cursor_skip(&text, (size_t)(found - text.at));
-      capture->size = (size_t)(found - start);
+      capture->size = (size_t)(text.at - start);
       if (scan_run(&text, line, template, &index, captures))
         break;
     }
@@ -124,32 +149,30 @@ static bool scan_template(Cursor text, const uint8_t *line, const Template *temp
 }
 
 /* (line, at) -> values, or nil */
-static int apply(lua_State *lua) {
+__attribute__((flatten)) static int apply(lua_State *lua) {
   const Template *template = lua_touserdata(lua, lua_upvalueindex(1));
   size_t size;
-  const char *line = luaL_checklstring(lua, 1, &size);
+  const char *line = lua_tolstring(lua, 1, &size);
+  if (!line)
+    return luaL_typeerror(lua, 1, "string");
   lua_Integer at = lua_tointeger(lua, 2);
   Cursor text = cursor_over(line, size, false);
-  Capture captures[PIECE_LIMIT] = {0};
+  Capture captures[PIECE_LIMIT];
   if (!cursor_skip(&text, at > 1 ? (uint64_t)at - 1 : 0) ||
       !scan_template(text, (const uint8_t *)line, template, captures)) {
     lua_pushnil(lua);
     return 1;
   }
-  if (template->count >= LUA_MINSTACK)
+  if (template->result_count >= LUA_MINSTACK)
     luaL_checkstack(lua, PIECE_LIMIT, NULL);
-  int count = 0;
-  for (size_t index = 0; index < template->count; index++) {
-    PieceKind kind = template->pieces[index].kind;
-    if (kind == LITERAL || kind == END || kind == GAP)
-      continue;
-    if (kind == TEXT)
+  for (int result = 0; result < template->result_count; result++) {
+    size_t index = template->results[result];
+    if (template->pieces[index].kind == TEXT)
       lua_pushlstring(lua, line + captures[index].value, captures[index].size);
     else
       lua_pushinteger(lua, captures[index].value);
-    count++;
   }
-  return count;
+  return template->result_count;
 }
 
 static Piece next_piece(lua_State *lua, Cursor *text) {
@@ -174,6 +197,7 @@ int reading_compile_template(lua_State *lua) {
   Cursor text = cursor_over(source, strlen(source), false);
   Template *template = lua_newuserdatauv(lua, sizeof *template, 0);
   bool needs_literal = false;
+  template->result_count = 0;
   for (template->count = 0; cursor_left(&text); template->count++) {
     if (template->count == PIECE_LIMIT)
       return script_error(lua, "a template has more than the limit of %d parts", PIECE_LIMIT);
@@ -183,6 +207,8 @@ int reading_compile_template(lua_State *lua) {
     if (needs_literal && piece.kind != LITERAL && !is_let_by)
       return script_error(lua, "in a template, plain text must follow {text} and {}");
     needs_literal = is_let_by || is_open_ended(piece.kind);
+    if (piece.kind != LITERAL && piece.kind != END && piece.kind != GAP)
+      template->results[template->result_count++] = (uint8_t)template->count;
   }
   lua_pushvalue(lua, 2);
   lua_pushcclosure(lua, apply, 2);

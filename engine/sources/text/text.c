@@ -4,8 +4,9 @@
 #include <string.h>
 
 #include "sources/text/reading.h"
+#include "sources/text/wrappers.h"
 
-enum { SELF = 1 };
+enum { SELF = 1, NO_HANDLER = 0 };
 
 /* Lines are read in batches of about this many events, each in one protected call. */
 enum { BATCH = 64 };
@@ -114,6 +115,10 @@ static void choose_lines(lua_State *lua, Reading *reading) {
                                  : reading_add_lines(lua, -1, &reading->needles, handler));
   }
   lua_pop(lua, 1);
+  static const char *const marks[] = WRAPPER_MARKS;
+  for (size_t index = 0; index < COUNT_OF(marks); index++)
+    reading_ensure(lua, reading,
+                   needles_add(&reading->needles, marks[index], strlen(marks[index]), NO_HANDLER));
   reading->has_needles = true;
 }
 
@@ -150,7 +155,7 @@ static void handle_line(lua_State *lua, Reading *reading) {
   if (!reading->wants_more) {
     const Needle *needle =
         needles_find(&reading->needles, line->text - prefix, line->size + prefix, &at);
-    if (!needle)
+    if (!needle || needle->tag == NO_HANDLER)
       return;
     reading->handler = needle->tag;
   }
@@ -193,7 +198,7 @@ static int read_step(lua_State *lua) {
   lua_getiuservalue(lua, SELF, READING_HANDLERS);
   while (reading->queue.events.count < BATCH) {
     Line line;
-    LineStep step = log_next(&reading->log, &line);
+    LineStep step = log_next(&reading->log, reading->wants_more ? NULL : &reading->needles, &line);
     reading_ensure(lua, reading, step != LINE_FAILED);
     if (step == LINE_READ) {
       reading->line = line;

@@ -1,6 +1,7 @@
 /* gcm.native.events: subscribes Lua functions, calls them, and takes what they emit. */
 #include "script/fields.h"
 #include "script/natives.h"
+#include "script/queue.h"
 #include "script/view.h"
 
 /* A metric or an adapter at work on one recording. */
@@ -15,6 +16,7 @@ struct Subscription {
   Script *script;
   Owner *owner;
   Value where;
+  Value arguments;  /* the names of the fields that the function takes in place of an event */
   const char *gate; /* a field's name, or NULL */
   int64_t floor;
   int function;
@@ -22,6 +24,22 @@ struct Subscription {
 };
 
 static const char OWNER[] = "evaluator";
+
+/* (function) */
+static int call_with_fields(lua_State *lua) {
+  const Script *script = script_of(lua);
+  int count = (int)script->handler->subscription->arguments.size;
+  luaL_checkstack(lua, count, NULL);
+  for (int index = 0; index < count; index++) {
+    Value value = event_read(script->recording, script->event, script->handler->arguments[index]);
+    if (value.kind == VALUE_INTEGER)
+      lua_pushinteger(lua, value.integer);
+    else
+      script_push_value(lua, value);
+  }
+  lua_call(lua, count, 0);
+  return 0;
+}
 
 static bool call_handler(Binding *binding, const Event *event) {
   Handler *handler = (Handler *)binding;
@@ -41,7 +59,12 @@ static bool call_handler(Binding *binding, const Event *event) {
   script->turn++;
   lua_pushcfunction(lua, script_explain);
   lua_rawgeti(lua, LUA_REGISTRYINDEX, handler->subscription->function);
-  view_push_event(lua, script);
+  if (handler->arguments) {
+    lua_pushcfunction(lua, call_with_fields);
+    lua_insert(lua, -2);
+  } else {
+    view_push_event(lua, script);
+  }
   int status = lua_pcall(lua, 1, 0, -3);
   script->handler = NULL;
   script->event = NULL;
@@ -50,6 +73,19 @@ static bool call_handler(Binding *binding, const Event *event) {
     script_take_error(lua, status, owner->blame, &recording->error);
   lua_pop(lua, 1);
   return status == LUA_OK;
+}
+
+static bool resolve_arguments(Recording *recording, const Schema *schema, Handler *handler) {
+  Value names = handler->subscription->arguments;
+  if (names.kind != VALUE_LIST)
+    return true;
+  if (!(handler->arguments = arena_alloc(&recording->arena, names.size, sizeof(const Field *))))
+    return error_no_memory(&recording->error);
+  for (size_t index = 0; index < names.size; index++)
+    if (!(handler->arguments[index] = filter_field(schema, names.items[index].text)))
+      return error_set(&recording->error, GCM_USAGE, "%s has no field `%s` to give to on_fields",
+                       schema->name, names.items[index].text);
+  return true;
 }
 
 static bool bind_handler(Subscriber *subscriber, Schema *schema, Binding **binding) {
@@ -63,7 +99,8 @@ static bool bind_handler(Subscriber *subscriber, Schema *schema, Binding **bindi
                        .subscription = subscription,
                        .gate = subscription->gate ? filter_field(schema, subscription->gate) : NULL,
                        .read_names = subscription->read_names};
-  if (!filter_resolve(recording, subscription->where, schema, &handler->filter))
+  if (!filter_resolve(recording, subscription->where, schema, &handler->filter) ||
+      !resolve_arguments(recording, schema, handler))
     return false;
   *binding = handler->filter.impossible ? NULL : &handler->binding;
   return true;
@@ -97,8 +134,8 @@ static Event inherited_header(Script *script, const Owner *owner) {
   return header;
 }
 
-/* m:emit(type, fields); the owner is its upvalue. */
-static int emit(lua_State *lua) {
+/* The owner is the first upvalue. */
+static int emit(lua_State *lua, Given given) {
   const Owner *owner = check_owner(lua, lua_upvalueindex(1));
   Script *script = script_of(lua);
   Recording *recording = script_recording(lua);
@@ -112,10 +149,30 @@ static int emit(lua_State *lua) {
                         (int)EMITTED_PER_EVENT_LIMIT);
   Event header = inherited_header(script, owner);
   size_t index = queue->events.count;
-  script_queue_event(lua, recording, queue, &header, 2, 3);
+  script_queue_given(lua, recording, queue, &header, 2, given);
   if (queue->events.count > index)
     queue->events.items[index].time = header.time;
   return 0;
+}
+
+/* m:emit(type, fields) */
+static int emit_table(lua_State *lua) {
+  return emit(lua, (Given){.fields_index = 3});
+}
+
+static int emit_arguments(lua_State *lua) {
+  return emit(lua, (Given){.arguments = lua_touserdata(lua, lua_upvalueindex(2))});
+}
+
+/* (owner, type, names) -> emit */
+static int new_emitter(lua_State *lua) {
+  luaL_checkudata(lua, 1, OWNER);
+  check_owner(lua, 1);
+  lua_settop(lua, 3);
+  lua_pushvalue(lua, 1);
+  script_push_field_list(lua, NULL, 2, 3);
+  lua_pushcclosure(lua, emit_arguments, 2);
+  return 1;
 }
 
 /* (blame) -> owner, emit */
@@ -129,7 +186,7 @@ static int new_owner(lua_State *lua) {
   lua_pushvalue(lua, -1);
   script_keep(lua);
   lua_pushvalue(lua, -1);
-  lua_pushcclosure(lua, emit, 1);
+  lua_pushcclosure(lua, emit_table, 1);
   return 2;
 }
 
@@ -141,7 +198,7 @@ static int set_floor(lua_State *lua) {
   return 0;
 }
 
-/* (owner, pattern, where, handler, read_names, gate) -> set_floor */
+/* (owner, pattern, where, handler, read_names, gate, arguments) -> set_floor */
 static int subscribe(lua_State *lua) {
   luaL_checkudata(lua, 1, OWNER);
   Owner *owner = check_owner(lua, 1);
@@ -151,6 +208,7 @@ static int subscribe(lua_State *lua) {
     return script_raise_no_memory(lua);
   subscription->gate = script_to_value(lua, 6, &recording->arena).text;
   subscription->floor = INT64_MIN;
+  subscription->arguments = script_to_value(lua, 7, &recording->arena);
   lua_settop(lua, 5);
   subscription->read_names = script_keep(lua);
   subscription->function = script_keep(lua);
@@ -180,10 +238,10 @@ static int current_input(lua_State *lua) {
 }
 
 int luaopen_gcm_native_events(lua_State *lua) {
-  static const luaL_Reg functions[] = {
-      {"owner", new_owner}, {"subscribe", subscribe},       {"current_input", current_input},
-      {"copy", view_copy},  {"field", view_optional_field}, {"symbol", view_symbol},
-      {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"owner", new_owner},     {"emitter", new_emitter},
+                                       {"subscribe", subscribe}, {"current_input", current_input},
+                                       {"copy", view_copy},      {"field", view_optional_field},
+                                       {"symbol", view_symbol},  {NULL, NULL}};
   luaL_newlib(lua, functions);
   return 1;
 }

@@ -13,10 +13,6 @@ Value script_to_value(lua_State *lua, int index, Arena *arena);
 /* Raises the error for a misspelt field. */
 int script_no_such_field(lua_State *lua, const EventType *type, const char *name);
 
-/* Completes an event, whose schema is set, from the table at the positive `fields_index`, as below.
- * The table at `own_index`, unless that is 0, holds only fields of the schema's own. */
-void script_fill_event(lua_State *lua, Arena *arena, Event *event, int fields_index, int own_index);
-
 /* Appends to `queue` an event of the declared type whose name is at `type_index`, with the fields
  * of the table at `fields_index`. The keys time, pid, tid, cpu, comm and stack replace what
  * `header` has (a stack may be a list of names); own fields of those names go in `args`. A misspelt

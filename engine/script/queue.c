@@ -1,9 +1,11 @@
-/* Makes an Event of a Lua table. */
+/* Makes an Event of a Lua table, or of a function's arguments. */
 #include <math.h>
 #include <string.h>
 
 #include "base/nearest.h"
+#include "core/filter.h"
 #include "script/fields.h"
+#include "script/queue.h"
 #include "script/script.h"
 
 typedef struct Draft {
@@ -82,7 +84,7 @@ static void set_header(lua_State *lua, Draft *draft, const Field *field) {
   }
 }
 
-static void set_own(lua_State *lua, Draft *draft, const Field *field) {
+static inline void set_own(lua_State *lua, Draft *draft, const Field *field) {
   Value *value = &draft->values[field->offset];
   if (lua_isinteger(lua, -1))
     *value = value_integer(lua_tointeger(lua, -1));
@@ -130,6 +132,7 @@ static const Field *field_of_key(lua_State *lua, Draft *draft) {
 }
 
 static void set_fields(lua_State *lua, Draft *draft, int index, bool own_only) {
+  luaL_checktype(lua, index, LUA_TTABLE);
   const Schema *schema = draft->event->schema;
   for (lua_pushnil(lua); lua_next(lua, index); lua_pop(lua, 1)) {
     const Field *field = field_of_key(lua, draft);
@@ -146,10 +149,53 @@ static void set_fields(lua_State *lua, Draft *draft, int index, bool own_only) {
   }
 }
 
-void script_fill_event(lua_State *lua, Arena *arena, Event *event, int fields_index,
-                       int own_index) {
-  luaL_checktype(lua, fields_index, LUA_TTABLE);
-  luaL_checkstack(lua, 8, NULL);
+struct FieldList {
+  Schema *schema;
+  int count;
+  const Field *fields[];
+};
+
+Schema *script_push_field_list(lua_State *lua, const Source *source, int type_index,
+                               int names_index) {
+  enum { NAME_LIMIT = 64 };
+  Schema *schema =
+      find_schema(lua, script_recording(lua), source, luaL_checkstring(lua, type_index));
+  luaL_checktype(lua, names_index, LUA_TTABLE);
+  size_t count = lua_rawlen(lua, names_index);
+  if (count == 0 || count > NAME_LIMIT)
+    script_error(lua, "an emitter takes a list of 1 to %d names of fields", NAME_LIMIT);
+  FieldList *list = lua_newuserdatauv(lua, sizeof *list + count * sizeof(const Field *), 0);
+  *list = (FieldList){schema, (int)count};
+  for (int index = 0; index < list->count; index++, lua_pop(lua, 1)) {
+    lua_rawgeti(lua, names_index, index + 1);
+    const char *name = luaL_checkstring(lua, -1);
+    if (!(list->fields[index] = filter_field(schema, name)))
+      script_no_such_field(lua, schema->type, name);
+  }
+  return schema;
+}
+
+static void set_arguments(lua_State *lua, Draft *draft, const FieldList *list) {
+  int count = lua_gettop(lua);
+  if (count > list->count)
+    script_error(lua, "this emitter of %s takes %d values, not %d", list->schema->name, list->count,
+                 count);
+  uint64_t seen = 0;
+  for (int index = 1; index <= count; index++) {
+    const Field *field = list->fields[index - 1];
+    if (field->layout != FIELD_HEADER && lua_isinteger(lua, index)) {
+      draft->values[field->offset] = value_integer(lua_tointeger(lua, index));
+      seen |= UINT64_C(1) << (field->offset & 63);
+    } else if (!lua_isnil(lua, index)) {
+      lua_pushvalue(lua, index);
+      (field->layout == FIELD_HEADER ? set_header : set_own)(lua, draft, field);
+      lua_pop(lua, 1);
+    }
+  }
+  list->schema->fields_seen |= seen;
+}
+
+void script_fill_event(lua_State *lua, Arena *arena, Event *event, Given given) {
   size_t count = event->schema->field_count;
   Draft draft = {.recording = script_recording(lua), .arena = arena, .event = event};
   event->payload = draft.values = arena_alloc(arena, count, sizeof *draft.values);
@@ -160,10 +206,13 @@ void script_fill_event(lua_State *lua, Arena *arena, Event *event, int fields_in
   event->size = (uint32_t)(count * sizeof *draft.values);
   event->record = NULL;
   int32_t pid = event->pid, tid = event->tid;
-  set_fields(lua, &draft, fields_index, false);
-  if (own_index) {
-    luaL_checktype(lua, own_index, LUA_TTABLE);
-    set_fields(lua, &draft, own_index, true);
+  if (given.arguments) {
+    set_arguments(lua, &draft, given.arguments);
+  } else {
+    luaL_checkstack(lua, 8, NULL);
+    set_fields(lua, &draft, given.fields_index, false);
+    if (given.own_index)
+      set_fields(lua, &draft, given.own_index, true);
   }
   if (!draft.comm_given && (event->tid != tid || event->pid != pid))
     event->comm = NULL;
@@ -172,14 +221,16 @@ void script_fill_event(lua_State *lua, Arena *arena, Event *event, int fields_in
     script_raise_no_memory(lua);
 }
 
-void script_queue_event(lua_State *lua, Recording *recording, EventQueue *queue,
-                        const Event *header, int type_index, int fields_index) {
-  Schema *schema = find_schema(lua, recording, header->source, luaL_checkstring(lua, type_index));
+void script_queue_given(lua_State *lua, Recording *recording, EventQueue *queue,
+                        const Event *header, int type_index, Given given) {
+  Schema *schema = given.arguments ? given.arguments->schema
+                                   : find_schema(lua, recording, header->source,
+                                                 luaL_checkstring(lua, type_index));
   if (!queue->events.count)
     arena_reset(&queue->payloads);
   Event event = *header;
   event.schema = schema;
-  script_fill_event(lua, &queue->payloads, &event, lua_absindex(lua, fields_index), 0);
+  script_fill_event(lua, &queue->payloads, &event, given);
   if (!header->schema || header->schema->source)
     links_identify(&recording->links, &event);
   if (event_is_muted(recording, &event))
@@ -188,4 +239,10 @@ void script_queue_event(lua_State *lua, Recording *recording, EventQueue *queue,
   schema->type->supplied = true;
   if (schema->wanted && !array_push(&queue->events, event))
     script_raise_no_memory(lua);
+}
+
+void script_queue_event(lua_State *lua, Recording *recording, EventQueue *queue,
+                        const Event *header, int type_index, int fields_index) {
+  Given given = {.fields_index = lua_absindex(lua, fields_index)};
+  script_queue_given(lua, recording, queue, header, type_index, given);
 }

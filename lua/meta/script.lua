@@ -199,6 +199,18 @@ function Evaluator:has(type, field) end
 ---@param fields table
 function Evaluator:emit(type, fields) end
 
+---A faster `emit` for one type: the function that it returns takes the values of these fields.
+---@param type string
+---@param names string[]
+---@return fun(...)
+function Evaluator:emitter(type, names) end
+
+---A faster `on`: the handler gets the values of these fields in place of an event.
+---@param type string
+---@param names string[]
+---@param handler fun(...)
+function Evaluator:on_fields(type, names, handler) end
+
 ---A setting, changed by `--set name=value`. The value takes the type of the default; a number may
 ---carry a unit, as in 10ms or 4MiB.
 ---@generic T

@@ -54,6 +54,13 @@ local Source = {}
 ---@return gcm.Emit
 function Source:event(type, fields, options) end
 
+---A faster emit for a type that `s:event` has declared: it takes the values of these fields, which
+---may be the header's.
+---@param type string
+---@param names string[]
+---@return fun(...)
+function Source:emitter(type, names) end
+
 ---In `build`: asks for the lines that hold a plain text, or without one for the format's `lines`.
 ---A line goes to the first handler that asked for it; `at` is where the text begins.
 ---@param text string
@@ -61,6 +68,14 @@ function Source:event(type, fields, options) end
 ---@param only_for? string an event type: the lines are skipped unless something subscribes to it
 ---@overload fun(self, handler: gcm.LineHandler)
 function Source:on(text, handler, only_for) end
+
+---In `build`: like `s:on`, but the lines do not enter Lua. Only the latest is kept, for `s:passed`.
+---@param text string
+function Source:pass(text) end
+
+---The latest line that `s:pass` took since the last call.
+---@return string?
+function Source:passed() end
 
 ---In a handler: the next line goes to this handler too, whatever it holds (`at` is 1).
 function Source:more() end

@@ -23,8 +23,7 @@ bool reading_add_lines(lua_State *lua, int index, Needles *needles, int tag) {
 }
 
 static bool holds_needle(const Needles *needles, const Line *line) {
-  size_t at;
-  return needles_find(needles, line->text - line->prefix, line->prefix + line->size, &at) != NULL;
+  return needles_find(needles, line->text - line->prefix, line->prefix + line->size).needle != NULL;
 }
 
 static bool recognise(lua_State *lua, Reading *reading, const Line *line, bool is_late) {

@@ -1,7 +1,8 @@
-/* s:event, and the functions that it returns. */
+/* s:event and s:emitter, and the functions that they return. */
 #include <string.h>
 
 #include "script/fields.h"
+#include "script/queue.h"
 #include "script/types.h"
 #include "sources/text/reading.h"
 
@@ -45,8 +46,8 @@ static void check_sender(Reading *reading) {
   reading->senders[0] = sender;
 }
 
-/* (fields, header) */
-static int emit(lua_State *lua) {
+/* The upvalues are `s` and the schema. */
+static int emit(lua_State *lua, Given given) {
   Reading *reading = reading_running(lua, lua_touserdata(lua, lua_upvalueindex(1)));
   Schema *schema = lua_touserdata(lua, lua_upvalueindex(2));
   EventQueue *queue = &reading->queue;
@@ -54,8 +55,7 @@ static int emit(lua_State *lua) {
     return script_error(lua, "more than the limit of %d events from one line", QUEUE_LIMIT);
   Event event = event_blank(schema);
   event.source = reading->source;
-  bool has_header = !lua_isnoneornil(lua, 2);
-  script_fill_event(lua, &queue->payloads, &event, has_header ? 2 : 1, has_header ? 1 : 0);
+  script_fill_event(lua, &queue->payloads, &event, given);
 
   const Value *values = event.payload;
   if (schema->start && values[schema->start->offset].kind == VALUE_INTEGER)
@@ -65,6 +65,29 @@ static int emit(lua_State *lua) {
   schema->count++;
   reading_ensure(lua, reading, array_push(&queue->events, event));
   return 0;
+}
+
+/* (fields, header) */
+static int emit_tables(lua_State *lua) {
+  return emit(lua, lua_isnoneornil(lua, 2) ? (Given){.fields_index = 1}
+                                           : (Given){.fields_index = 2, .own_index = 1});
+}
+
+static int emit_arguments(lua_State *lua) {
+  return emit(lua, (Given){.arguments = lua_touserdata(lua, lua_upvalueindex(3))});
+}
+
+int reading_make_emitter(lua_State *lua) {
+  enum { SELF = 1, TYPE, NAMES };
+  const Source *source = reading_check(lua)->source;
+  Schema *schema = script_push_field_list(lua, source, TYPE, NAMES);
+  if (schema->source != source)
+    return script_error(lua, "s:emitter takes a type that s:event has declared");
+  lua_pushvalue(lua, SELF);
+  lua_pushlightuserdata(lua, schema);
+  lua_pushvalue(lua, -3);
+  lua_pushcclosure(lua, emit_arguments, 3);
+  return 1;
 }
 
 /* From a list of {field, value, name}. */
@@ -97,6 +120,6 @@ int reading_declare(lua_State *lua) {
   reading_ensure(lua, reading, array_push(&reading->schemas, schema));
   lua_pushvalue(lua, SELF);
   lua_pushlightuserdata(lua, schema);
-  lua_pushcclosure(lua, emit, 2);
+  lua_pushcclosure(lua, emit_tables, 2);
   return 1;
 }

@@ -266,13 +266,16 @@ static size_t count_bytes(const char *text, size_t size, char byte) {
 }
 
 /* The window's last line is left, so that a file's last line is always read. */
-void lines_skip(LineReader *lines, const Needles *needles) {
+Found lines_skip(LineReader *lines, const Needles *needles) {
   if (lines->taken >= lines->last_line || lines->has_ornaments || lines->in_overlong ||
       lines->pieces[0].count || lines->pieces[1].count)
-    return;
+    return (Found){0};
   const char *text = lines->window + lines->taken;
-  size_t found = needles_search(needles, text, lines->last_line - lines->taken);
-  size_t next = start_of_line(lines, lines->taken, lines->taken + found);
+  Found found = needles_search(needles, text, lines->last_line - lines->taken, lines->ending);
+  size_t next = found.needle
+                    ? start_of_line(lines, lines->taken, (size_t)(found.at - lines->window))
+                    : lines->last_line;
   lines->number += count_bytes(text, next - lines->taken, lines->ending);
   lines->taken = next;
+  return found;
 }

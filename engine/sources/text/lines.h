@@ -35,8 +35,8 @@ void lines_close(LineReader *lines);
 LineStep lines_next(LineReader *lines, bool growing, Line *line);
 
 /* Passes quickly over lines that hold none of the needles, though not always over all of them. The
- * needles must include WRAPPER_MARKS. */
-void lines_skip(LineReader *lines, const Needles *needles);
+ * needles must include WRAPPER_MARKS. Returns what it found in the next line, if anything. */
+Found lines_skip(LineReader *lines, const Needles *needles);
 
 /* Whether the first bytes of a file could be text. */
 bool lines_look_like_text(const uint8_t *head, size_t size);

@@ -72,12 +72,13 @@ void log_drop(Log *log, size_t count) {
     log->ahead_taken = log->ahead.count = 0;
 }
 
-LineStep log_next(Log *log, const Needles *wanted, Line *line) {
-  if (log->ahead.count == 0) {
-    if (wanted)
-      lines_skip(log->lines, wanted);
+Found log_skip(Log *log, const Needles *needles) {
+  return log->ahead.count ? (Found){0} : lines_skip(log->lines, needles);
+}
+
+LineStep log_next(Log *log, Line *line) {
+  if (log->ahead.count == 0)
     return lines_next(log->lines, log_is_growing(log), line);
-  }
   *line = log->ahead.items[log->ahead_taken];
   log_drop(log, 1);
   return LINE_READ;

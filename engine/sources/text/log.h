@@ -32,8 +32,9 @@ LineStep log_peek(Log *log, size_t index, Line *line);
 /* Drops the first lines of those that were looked at. */
 void log_drop(Log *log, size_t count);
 
-/* May pass over lines that hold none of `wanted`, unless that is NULL; see lines_skip. */
-LineStep log_next(Log *log, const Needles *wanted, Line *line);
+/* As lines_skip. */
+Found log_skip(Log *log, const Needles *needles);
+LineStep log_next(Log *log, Line *line);
 /* After LINE_END: goes on to the next file, if there is one. */
 LineStep log_next_file(Log *log);
 /* Whether more may come after LINE_END. */

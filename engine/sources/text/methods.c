@@ -62,12 +62,30 @@ static int on(lua_State *lua) {
   int handler = lua_isfunction(lua, 2) ? 2 : 3;
   luaL_checktype(lua, handler, LUA_TFUNCTION);
   Request request = {handler == 3 ? keep_text(lua, reading, 2) : NULL,
-                     keep_text(lua, reading, handler + 1)};
+                     keep_text(lua, reading, handler + 1), false};
   reading_ensure(lua, reading, array_push(&reading->requests, request));
   lua_getiuservalue(lua, 1, READING_HANDLERS);
   lua_pushvalue(lua, handler);
   lua_rawseti(lua, -2, (lua_Integer)reading->requests.count);
   return 0;
+}
+
+static int pass(lua_State *lua) {
+  Reading *reading = check_building(lua, "pass");
+  luaL_checkstring(lua, 2);
+  Request request = {.text = keep_text(lua, reading, 2), .is_passed = true};
+  reading_ensure(lua, reading, array_push(&reading->requests, request));
+  return 0;
+}
+
+static int passed(lua_State *lua) {
+  Bytes *line = &reading_check(lua)->passed;
+  if (line->count)
+    lua_pushlstring(lua, (const char *)line->items, line->count);
+  else
+    lua_pushnil(lua);
+  line->count = 0;
+  return 1;
 }
 
 static int more(lua_State *lua) {
@@ -240,8 +258,11 @@ static int fail(lua_State *lua) {
 Reading *reading_new(lua_State *lua, Source *source) {
   static const luaL_Reg methods[] = {
       {"event", reading_declare},
+      {"emitter", reading_make_emitter},
       {"template", reading_compile_template},
       {"on", on},
+      {"pass", pass},
+      {"passed", passed},
       {"more", more},
       {"finish", finish},
       {"idle", idle},

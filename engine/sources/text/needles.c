@@ -12,9 +12,8 @@ typedef struct Search {
   const Needles *needles;
   const char *text;
   size_t size;
-  bool takes_any; /* needle, and not the first added */
-  const Needle *found;
-  size_t at;
+  char ending; /* of lines, until the search is narrowed to one; else 0 */
+  Found found;
 } Search;
 
 static int rarity(char byte) {
@@ -84,8 +83,16 @@ bool needles_add(Needles *needles, const char *text, size_t size, int tag) {
   return true;
 }
 
-/* Tries the needles of `groups` with their fingerprints at `offset`. True ends the search. */
-static inline bool compare(Search *search, size_t offset, unsigned groups) {
+static void take(Search *search, const Needle *needle, size_t at) {
+  search->found = (Found){needle, search->text + at};
+  const char *end =
+      search->ending ? memchr(search->found.at, search->ending, search->size - at) : NULL;
+  search->size = end ? (size_t)(end - search->text) : search->size;
+  search->ending = 0;
+}
+
+/* Tries the needles of `groups` with their fingerprints at `offset`. */
+static inline void compare(Search *search, size_t offset, unsigned groups) {
   const Needles *needles = search->needles;
   for (; groups; groups &= groups - 1)
     for (size_t next = needles->lasts[__builtin_ctz(groups)]; next;) {
@@ -93,25 +100,20 @@ static inline bool compare(Search *search, size_t offset, unsigned groups) {
       size_t at = offset - needle->rare, last = needle->size - 1;
       next = needle->sibling;
       if (offset >= needle->rare && at + last < search->size &&
-          search->text[at + last] == needle->text[last] &&
-          (!search->found || needle < search->found) &&
-          memcmp(search->text + at, needle->text, last) == 0) {
-        search->found = needle;
-        search->at = at;
-      }
+          search->text[at + last] == needle->text[last] && search->text[at] == *needle->text &&
+          (!search->found.needle || needle < search->found.needle) &&
+          memcmp(search->text + at, needle->text, last) == 0)
+        take(search, needle, at);
     }
-  return search->found && search->takes_any;
 }
 
 static void search_by_pairs(Search *search) {
   const uint8_t *text = (const uint8_t *)search->text, *by_pair = search->needles->groups_by_pair;
-  size_t last = search->size - 1;
-  for (size_t at = 0; at < last; at++) {
-    unsigned groups = by_pair[text[at] | text[at + 1] << 8];
-    if (groups && compare(search, at, groups))
-      return;
-  }
-  compare(search, last, by_pair[text[last]]);
+  size_t at = 0;
+  for (; at + 1 < search->size; at++)
+    compare(search, at, by_pair[text[at] | text[at + 1] << 8]);
+  if (at < search->size)
+    compare(search, at, by_pair[text[at]]);
 }
 
 #ifdef __x86_64__
@@ -137,19 +139,19 @@ WITH_AVX2 static void search_by_vectors(Search *search) {
     tables[index / 2][index % 2] = _mm256_broadcastsi128_si256(
         _mm_loadu_si128((const void *)search->needles->groups_by_half[index / 2][index % 2]));
   char padded[2 * STRIDE] = {0};
-  for (size_t offset = 0, size = search->size; offset < size; offset += STRIDE) {
+  for (size_t offset = 0, readable = search->size; offset < search->size; offset += STRIDE) {
     const char *text = search->text + offset;
-    __m256i found =
-        groups_at(tables, size - offset >= REACH ? text : memcpy(padded, text, size - offset));
+    if (__builtin_expect(readable - offset < REACH, false))
+      text = memcpy(padded, text, readable - offset);
+    __m256i found = groups_at(tables, text);
     uint32_t places = ~(uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(found, (__m256i){0}));
-    if (!places)
+    if (__builtin_expect(!places, true))
       continue;
     uint8_t groups[STRIDE];
     memcpy(groups, &found, sizeof groups);
     for (; places; places &= places - 1) {
       size_t place = (size_t)__builtin_ctz(places);
-      if (compare(search, offset + place, groups[place]))
-        return;
+      compare(search, offset + place, groups[place]);
     }
   }
 }
@@ -167,22 +169,17 @@ static void run(Search *search) {
   search_by_pairs(search);
 }
 
-const Needle *needles_find(const Needles *needles, const char *line, size_t size, size_t *at) {
-  Search search = {.needles = needles, .text = line, .size = size};
+Found needles_search(const Needles *needles, const char *text, size_t size, char ending) {
+  Search search = {.needles = needles, .text = text, .size = size, .ending = ending};
   if (needles->first_empty)
-    search.found = &needles->list.items[needles->first_empty - 1];
+    take(&search, &needles->list.items[needles->first_empty - 1], 0);
   if (needles->first_empty != 1)
     run(&search);
-  *at = search.at;
   return search.found;
 }
 
-size_t needles_search(const Needles *needles, const char *text, size_t size) {
-  if (needles->first_empty)
-    return 0;
-  Search search = {.needles = needles, .text = text, .size = size, .takes_any = true, .at = size};
-  run(&search);
-  return search.at;
+Found needles_find(const Needles *needles, const char *line, size_t size) {
+  return needles_search(needles, line, size, 0);
 }
 
 void needles_free(Needles *needles) {

@@ -28,10 +28,15 @@ typedef struct Needles {
   Arena texts;
 } Needles;
 
+typedef struct Found {
+  const Needle *needle; /* or NULL */
+  const char *at;
+} Found;
+
 /* Every line holds the empty text. False without memory. */
 bool needles_add(Needles *needles, const char *text, size_t size, int tag);
-/* The first needle added that the line holds, with its offset in *at; or NULL. */
-const Needle *needles_find(const Needles *needles, const char *line, size_t size, size_t *at);
-/* An offset inside the first line of the text that holds a needle; `size` if none does. */
-size_t needles_search(const Needles *needles, const char *text, size_t size);
+/* The first needle added that the line holds. */
+Found needles_find(const Needles *needles, const char *line, size_t size);
+/* The same for the first of several lines that holds any. */
+Found needles_search(const Needles *needles, const char *text, size_t size, char ending);
 void needles_free(Needles *needles);

@@ -8,6 +8,7 @@
 typedef struct Request {
   const char *text;     /* NULL: the format's `lines` */
   const char *only_for; /* an event type, or NULL */
+  bool is_passed;       /* it has no handler */
 } Request;
 
 enum { UNREADABLE_LISTED = 5 };
@@ -37,6 +38,8 @@ typedef struct Reading {
   bool has_needles;
   int handler;
   bool wants_more;
+  uint64_t lines_handled;
+  Bytes passed; /* the latest line for s:passed */
 
   ARRAY(Schema *) schemas;
   EventQueue queue;
@@ -67,8 +70,9 @@ bool reading_wants(const Reading *reading, const char *type);
 void reading_cover(Reading *reading, int64_t time);
 void reading_count_unreadable(Reading *reading, uint64_t line);
 
-/* s:event and s:template */
+/* s:event, s:emitter and s:template */
 int reading_declare(lua_State *lua);
+int reading_make_emitter(lua_State *lua);
 int reading_compile_template(lua_State *lua);
 
 /* With `s` at index 1: finds the format, and the files that belong to the log. */

@@ -208,7 +208,7 @@ int reading_compile_template(lua_State *lua) {
       return script_error(lua, "in a template, plain text must follow {text} and {}");
     needs_literal = is_let_by || is_open_ended(piece.kind);
     if (piece.kind != LITERAL && piece.kind != END && piece.kind != GAP)
-      template->results[template->result_count++] = (uint8_t)template->count;
+      template->results[template->result_count++] = (uint8_t) template->count;
   }
   lua_pushvalue(lua, 2);
   lua_pushcclosure(lua, apply, 2);

@@ -6,7 +6,10 @@
 #include "sources/text/reading.h"
 #include "sources/text/wrappers.h"
 
-enum { SELF = 1, NO_HANDLER = 0 };
+enum { SELF = 1 };
+
+/* The tags of needles, beside the numbers of handlers. */
+enum { NO_HANDLER = 0, PASSED = -1 };
 
 /* Lines are read in batches of about this many events, each in one protected call. */
 enum { BATCH = 64 };
@@ -51,6 +54,7 @@ static void close_text(Source *source) {
   log_close(&reading->log);
   needles_free(&reading->needles);
   array_free(&reading->requests);
+  array_free(&reading->passed);
   array_free(&reading->schemas);
   event_queue_free(&reading->queue);
   source->state = NULL;
@@ -106,7 +110,7 @@ static void choose_lines(lua_State *lua, Reading *reading) {
   lua_getiuservalue(lua, SELF, READING_FORMAT);
   for (size_t index = 0; index < reading->requests.count; index++) {
     const Request *request = &reading->requests.items[index];
-    int handler = (int)index + 1;
+    int handler = request->is_passed ? PASSED : (int)index + 1;
     if (request->only_for && !reading_wants(reading, request->only_for))
       continue;
     reading_ensure(lua, reading,
@@ -148,16 +152,37 @@ static void report_unreadable(Reading *reading) {
   unreadable->count = 0;
 }
 
+/* Whether what was found in a line is still there after its unwrapping. */
+static bool is_within(Found found, const char *text, size_t size) {
+  size_t at = (uintptr_t)found.at - (uintptr_t)text;
+  return found.needle && at <= size && found.needle->size <= size - at;
+}
+
+/* Lines are garbage at once. Collecting only the young keeps them in the CPU's cache, but the
+ * change costs a full collection, which a short log would not repay. */
+static void tune_collector(lua_State *lua, Reading *reading) {
+  enum { SHORT_LOG = 10000, GROWTH_PERCENT = 5 };
+  if (++reading->lines_handled == SHORT_LOG)
+    lua_gc(lua, LUA_GCGEN, GROWTH_PERCENT, 0);
+}
+
 /* With the handlers on top of the stack. */
-static void handle_line(lua_State *lua, Reading *reading) {
+static void handle_line(lua_State *lua, Reading *reading, Found found) {
   const Line *line = &reading->line;
-  size_t at = 0, prefix = reading->keeps_prefixes ? line->prefix : 0;
+  size_t at = 0, prefix = reading->keeps_prefixes ? line->prefix : 0, size = line->size + prefix;
+  const char *text = line->text - prefix;
   if (!reading->wants_more) {
-    const Needle *needle =
-        needles_find(&reading->needles, line->text - prefix, line->size + prefix, &at);
-    if (!needle || needle->tag == NO_HANDLER)
+    if (!is_within(found, text, size))
+      found = needles_find(&reading->needles, text, size);
+    if (!found.needle || found.needle->tag == NO_HANDLER)
       return;
-    reading->handler = needle->tag;
+    if (found.needle->tag == PASSED) {
+      reading->passed.count = 0;
+      reading_ensure(lua, reading, bytes_append(&reading->passed, text, size));
+      return;
+    }
+    reading->handler = found.needle->tag;
+    at = (size_t)(found.at - text);
   }
   reading->wants_more = false;
   if (line->overlong) {
@@ -166,8 +191,9 @@ static void handle_line(lua_State *lua, Reading *reading) {
     reading_count_unreadable(reading, line->number);
     return;
   }
+  tune_collector(lua, reading);
   lua_rawgeti(lua, -1, reading->handler);
-  reading_push_line(lua, line, reading->keeps_prefixes);
+  lua_pushlstring(lua, text, size);
   lua_pushinteger(lua, (lua_Integer)at + 1);
   lua_call(lua, 2, 0);
 }
@@ -198,12 +224,13 @@ static int read_step(lua_State *lua) {
   lua_getiuservalue(lua, SELF, READING_HANDLERS);
   while (reading->queue.events.count < BATCH) {
     Line line;
-    LineStep step = log_next(&reading->log, reading->wants_more ? NULL : &reading->needles, &line);
+    Found found = reading->wants_more ? (Found){0} : log_skip(&reading->log, &reading->needles);
+    LineStep step = log_next(&reading->log, &line);
     reading_ensure(lua, reading, step != LINE_FAILED);
     if (step == LINE_READ) {
       reading->line = line;
       reading->idle_rounds = 0;
-      handle_line(lua, reading);
+      handle_line(lua, reading, found);
     } else if (!move_on(lua, reading)) {
       break;
     }

@@ -13,7 +13,8 @@ typedef struct Wrapper {
 } Wrapper;
 
 /* A line that holds none of these and no ornaments is whole, and only loses bytes at its ends. */
-#define WRAPPER_MARKS {"{\"log\":", "stdout P", "stderr P"}
+#define WRAPPER_MARKS                                                                              \
+  { "{\"log\":", "stdout P", "stderr P" }
 
 /* The prefixes of kubectl, CRI, docker compose, journald and syslog. */
 Wrapper wrapper_find_prefixes(const char *text, size_t size);

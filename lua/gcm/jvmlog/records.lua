@@ -41,6 +41,23 @@ local EVENTS = {
   safepoint = span { wait = "ns" },
 }
 
+local PAUSE_FIELDS = {
+  "time",
+  "start",
+  "duration",
+  "id",
+  "name",
+  "before",
+  "after",
+  "size",
+  "user",
+  "system",
+  "safepoint",
+  "nested",
+  "pid",
+  "tid",
+}
+
 ---@param s gcm.Source
 ---@param to_unix integer? as told to `s:clock`
 ---@param tolerance integer how far stamps may go back without meaning another run
@@ -94,6 +111,8 @@ function records.new(s, to_unix, tolerance)
     emitters[name] = s:event("jvmlog." .. name, fields)
   end
 
+  local emit_pause = s:emitter("jvmlog.pause", PAUSE_FIELDS)
+
   ---@type table<string, boolean>
   log.wants = memo(function(name)
     return s:wants("jvmlog." .. name)
@@ -107,22 +126,40 @@ function records.new(s, to_unix, tolerance)
   end)
 
   -- Threads take their stamps before they take their turn to write.
-  local function emit(name, fields)
-    local time = fields.time
-    if time and time < emitted_at then
-      fields.time = emitted_at
-    elseif time then
+  local function in_order(time)
+    if time and time > emitted_at then
       emitted_at = time
     end
+    return time and emitted_at
+  end
+
+  local function emit(name, fields)
+    fields.time = in_order(fields.time)
     emitters[name](fields)
   end
 
   function log.release()
-    if not log.held then
+    local p = log.held
+    if not p then
       return
     end
     log.held = false
-    emit("pause", held)
+    emit_pause(
+      in_order(p.time),
+      p.start,
+      p.duration,
+      p.id,
+      p.name,
+      p.before,
+      p.after,
+      p.size,
+      p.user,
+      p.system,
+      p.safepoint,
+      p.nested,
+      p.pid,
+      p.tid
+    )
     if waiting[1] then
       for index = 1, #waiting, 2 do
         emit(waiting[index], waiting[index + 1])
@@ -166,13 +203,14 @@ function records.new(s, to_unix, tolerance)
   ---@param size integer?
   function log.pause(time, duration, id, name, before, after, size)
     log.release()
-    log.held = held
-    held.time, held.start, held.duration = time, time and time - duration, duration
-    held.id, held.name, held.before, held.after, held.size = id, name, before, after, size
-    held.user, held.system, held.nested = nil, nil, false
+    local p = held
+    log.held = p
+    p.time, p.start, p.duration = time, time and time - duration, duration
+    p.id, p.name, p.before, p.after, p.size = id, name, before, after, size
+    p.user, p.system, p.nested = nil, nil, false
     -- Storing nil under a key that is not there costs as much as adding one.
-    if held.safepoint or held.pid or held.tid or log.pid or log.tid then
-      held.safepoint, held.pid, held.tid = nil, log.pid, log.tid
+    if p.safepoint or p.pid or p.tid or log.pid or log.tid then
+      p.safepoint, p.pid, p.tid = nil, log.pid, log.tid
     end
   end
 

@@ -114,6 +114,28 @@ function Evaluator:on(pattern, where, handler)
   events.subscribe(self.owner, pattern, where, handler, subscription.read)
 end
 
+---@param pattern string
+---@param names string[]
+---@param handler function
+function Evaluator:on_fields(pattern, names, handler)
+  local usage = "m:on_fields takes a type, a list of names of fields and a function"
+  failure.expect(type(names) == "table" and names[1] and type(handler) == "function", usage)
+  local subscription, list = { pattern = pattern, handler = handler, read = {} }, {}
+  for index, name in ipairs(names) do
+    failure.expect(type(name) == "string", usage)
+    list[index], subscription.read[name] = name, true
+  end
+  self:register(subscription)
+  events.subscribe(self.owner, pattern, nil, handler, subscription.read, nil, list)
+end
+
+---@param name string
+---@param names string[]
+---@return fun(...)
+function Evaluator:emitter(name, names)
+  return events.emitter(self.owner, name, names)
+end
+
 ---@param ... any
 function Evaluator:span(...)
   require("gcm.runtime.spans")(self, ...)

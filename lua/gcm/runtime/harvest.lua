@@ -82,10 +82,7 @@ function harvest.inputs(feed)
     input.rank, input.events = nil, feed.count or input.events
     if input.lost > 0 then
       local lost = text.counted(input.lost, "event")
-      table.insert(
-        warnings,
-        ("%s: lost %s while it was recorded, so figures may be too low"):format(input.path, lost)
-      )
+      table.insert(warnings, ("%s: lost %s, so figures may be too low"):format(input.path, lost))
     end
   end
   if info.late > 0 then

@@ -3,7 +3,8 @@
 
 ---@class gcm.NativeEvents
 ---@field owner fun(blame: integer): userdata, fun(self, type: string, fields: table) and its emit
----@field subscribe fun(owner: userdata, pattern: string, where: gcm.Where?, handler: function, read: table<string, true>, gate?: string): fun(floor: integer) events whose `gate` is below the floor are passed over
+---@field emitter fun(owner: userdata, type: string, names: string[]): fun(...)
+---@field subscribe fun(owner: userdata, pattern: string, where: gcm.Where?, handler: function, read: table<string, true>, gate?: string, arguments?: string[]): fun(floor: integer) events whose `gate` is below the floor are passed over
 ---@field current_input fun(): integer?
 ---@field copy fun(e: any): table?
 ---@field field fun(e: any, name: string): true?, any

@@ -19,19 +19,46 @@ local NO_GC_LINES = "the log has no lines of the collector; run the JVM with -Xl
 
 ---@alias gcm.jvmlog.OnPause fun(e: gcm.Event, meaning: gcm.jvmlog.Meaning, number: integer)
 
+local READ = { "name", "id", "before", "pid", "nested", "start", "duration", "safepoint", "user", "system" }
+local WRITTEN = {
+  "runtime",
+  "start",
+  "duration",
+  "safepoint",
+  "name",
+  "reason",
+  "collection",
+  "domain",
+  "user_time",
+  "system_time",
+}
+
+---Names and numbers each pause, and passes it on to the parts that need more of it.
 ---@param a gcm.Adapter
 ---@param jvm gcm.jvmlog.Jvm
----@return gcm.jvmlog.OnPause
-local function new_pauses(a, jvm)
-  local pause = { runtime = "jvm" }
-  return function(e, meaning, number)
-    if not e.nested then
-      pause.start, pause.duration, pause.safepoint = e.start, e.duration, e.safepoint
-      pause.name, pause.reason = meaning.name, meaning.reason or jvm.reasons[number]
-      pause.collection, pause.domain = number, jvm.domain
-      pause.user_time, pause.system_time = e.user, e.system
-      a:emit("gc.pause", pause)
+---@param parts gcm.jvmlog.OnPause[]
+local function follow_pauses(a, jvm, parts)
+  local emit = a:wants("gc.pause") and a:emitter("gc.pause", WRITTEN)
+  local meanings, is_first, meaning, number = names.pauses, true, nil, nil
+  a:on_fields(
+    "jvmlog.pause",
+    READ,
+    function(name, id, before, pid, nested, start, duration, wait, user, system)
+      meaning = meanings[name]
+      number = id or jvm.numbers.of_pause(meaning, before)
+      if is_first then
+        is_first, jvm.domain = false, jvm.domain or pid
+      end
+      if emit and not nested then
+        local reason = meaning.reason or jvm.reasons[number]
+        emit("jvm", start, duration, wait, meaning.name, reason, number, jvm.domain, user, system)
+      end
     end
+  )
+  for _, part in ipairs(parts) do
+    a:on("jvmlog.pause", function(e)
+      part(e, meaning, number)
+    end)
   end
 end
 
@@ -81,28 +108,10 @@ local OPTIONS = {
 return gcm.adapter("jvmlog", OPTIONS, function(a)
   ---@type gcm.jvmlog.Jvm
   local jvm = { reasons = {}, numbers = new_numbers() }
-  local to_pause = a:wants("gc.pause") and new_pauses(a, jvm)
-  local to_phases = a:wants("gc.phase") and new_phases(a, jvm)
-  local to_collection = a:wants("gc.collection") and new_collections(a, jvm)
+  local parts = { a:wants("gc.phase") and new_phases(a, jvm) or nil }
+  parts[#parts + 1] = a:wants("gc.collection") and new_collections(a, jvm) or nil
   watch_collector(a, jvm)
-
-  local meanings, is_first = names.pauses, true
-  a:on("jvmlog.pause", function(e)
-    local meaning = meanings[e.name]
-    local number = e.id or jvm.numbers.of_pause(meaning, e.before)
-    if is_first then
-      is_first, jvm.domain = false, jvm.domain or e.pid
-    end
-    if to_pause then
-      to_pause(e, meaning, number)
-    end
-    if to_phases then
-      to_phases(e, meaning, number)
-    end
-    if to_collection then
-      to_collection(e, meaning, number)
-    end
-  end)
+  follow_pauses(a, jvm, parts)
 
   if a:wants("gc.stall") then
     a:on("jvmlog.stall", function(e)

@@ -12,9 +12,6 @@ local function read_concurrent_phases(unified)
 
   local message = s:template "{}{at}GC({int}) {at}"
   local function read_concurrent(line, at)
-    if not (log.wants.concurrent or log.wants.begin) then
-      return unified.pass(line)
-    end
     line = messages.trimmed(line)
     local from, id, rest = message(line, at - ID_SIZE)
     if not id or rest ~= at + 2 and rest ~= at - 1 then
@@ -33,8 +30,11 @@ local function read_concurrent_phases(unified)
       messages.begin(unified, line, id, from, rest)
     end
   end
-  s:on(") Concurrent ", read_concurrent)
-  s:on(": Concurrent ", read_concurrent)
+  for _, text in ipairs { ") Concurrent ", ": Concurrent " } do
+    s:on(text, read_concurrent, "jvmlog.concurrent")
+    s:on(text, read_concurrent, "jvmlog.begin")
+    s:pass(text)
+  end
 end
 
 ---"Major Collection (Warmup) 28M(11%)->104M(41%) 0.264s", and the stalls of single threads.

@@ -58,7 +58,7 @@ return gcm.source("jvm-log", { lines = LINES, detect = detect, order = order }, 
   s:clock(clock)
   local log = records.new(s, clock.to_unix, SECOND)
   local stamps = new_stamps(s, log, layout)
-  local unified = { s = s, log = log, time = stamps.time, pass = stamps.pass }
+  local unified = { s = s, log = log, time = stamps.time }
 
   read_pauses(unified)
   read_cycles(unified)

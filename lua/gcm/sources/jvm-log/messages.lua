@@ -42,7 +42,6 @@ end
 ---@field s gcm.Source
 ---@field log gcm.jvmlog.Records
 ---@field time fun(line: string, at: integer): integer?
----@field pass fun(line: string)
 
 ---The start line of a pause or a phase, which has only its name.
 ---@param unified gcm.jvmlog.Unified

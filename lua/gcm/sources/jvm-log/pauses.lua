@@ -31,6 +31,9 @@ local function read_pauses(unified)
   local cpu_times = s:template "{}{at}GC({int}) User={s}s Sys={s}s Real="
 
   local function read_other(line, at)
+    if not wants.begin and find(line, "^[%a ]*$", at + 2) and select(2, s:line()) then
+      return -- the start line of a pause without a reason
+    end
     local id, from, rest = messages.find_id(line, at)
     local text = id and match(line, "^%a?:? ?Pause .*", rest) and line:sub(rest)
     if not text or find(text, "%([GN]%)") then

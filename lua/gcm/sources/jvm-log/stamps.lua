@@ -6,7 +6,6 @@ local decorators = require "gcm.sources.jvm-log.decorators"
 ---@param layout gcm.jvmlog.Layout
 return function(s, log, layout)
   local stamps, timeline, place = {}, log.timeline, log.timeline.place
-  local passed ---@type string?
   local has_banner, number_is = false, nil
 
   -- The main thread writes the banner and other threads the rest, so a lone number that stays the
@@ -39,17 +38,12 @@ return function(s, log, layout)
     s:cover(layout.stamp - since_start + timeline.offset)
   end
 
-  ---A line that nothing wants. It still counts towards the log's length, which must not depend on
-  ---the metrics; only the last such line can matter.
-  ---@param line string
-  function stamps.pass(line)
-    passed = line
-  end
-
+  -- Lines that nothing wants still count towards the log's length, which must not depend on the
+  -- metrics; only the last such line can matter.
   local function cover_passed()
+    local passed = s:passed()
     local stamp = passed and layout.clock and layout.read(passed)
     s:cover(stamp and place(stamp) or nil)
-    passed = nil
   end
   s:idle(cover_passed)
   s:finish(cover_passed)
@@ -71,7 +65,6 @@ return function(s, log, layout)
   ---@return integer?
   function stamps.time(line, at)
     local read = layout.read
-    passed = nil
     if not read then
       return nil
     end
@@ -88,6 +81,7 @@ return function(s, log, layout)
     elseif not decorators.layout(s, line, at, false).clock then
       return nil
     end
+    s:passed() -- it is of the run before
     learn(line, at, false)
     log.add("start", { time = place(layout.stamp) })
     return place(layout.stamp)

@@ -105,6 +105,11 @@ describe("why, on real recordings", function()
     assert_rows_add_up(result)
   end)
 
+  it("draws no conclusion from less CPU time than a JVM can measure", function()
+    local pause = { event = "gc.pause", start = 0, duration = 4 * MS, user_time = 0, system_time = 0 }
+    assert.matches("cannot tell why", pushed.run({ "why" }, { pause }).notes[1])
+  end)
+
   it("uses V8's thread time likewise", function()
     local result = shell.json("run", "why", "spec/fixtures/joined/node-neighbour.data/v8.json").results[1]
     assert.near(305 * MS, value(result, "why.running"), 6 * MS)

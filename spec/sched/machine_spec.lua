@@ -146,6 +146,29 @@ describe("the thread-state machine", function()
     assert.equal("unknown 0-6, runnable 6-7", story(trace, 9))
   end)
 
+  it("sums a busy thread alike whether or not a script sees each interval", function()
+    local trace = {}
+    for i = 0, 99 do
+      trace[#trace + 1] = switch(i * i, 0, 7 + i % 2, i % 3 == 0 and "D" or "R", 8 - i % 2)
+    end
+    local script = [[
+      return require("gcm").metric("turns", "", function(m)
+        local RUNNING = { state = "running", tid = 8, open = false }
+        m:min("shortest", "ns"):observe("thread.interval", "duration", RUNNING)
+        m:max("longest", "ns"):observe("thread.interval", "duration", RUNNING)
+        m:sum("total", "ns"):observe("thread.interval", "duration", RUNNING)
+        m:sum("turns", "count"):observe("thread.interval", 1, RUNNING)
+        %s
+      end)]]
+    for _, handler in ipairs({ "", 'm:on("thread.interval", function() end)' }) do
+      local values = pushed.run({ require("gcm").script("turns", script:format(handler)) }, trace).values
+      assert.same(
+        { 1e6, 197e6, 4950e6, 50 },
+        { values.shortest.value, values.longest.value, values.total.value, values.turns.value }
+      )
+    end
+  end)
+
   it("gives each life of a tid its own row, under its last name", function()
     local rows = pushed.run({ "threads" }, {
       switch(0, 0, 0, "R", 7),

@@ -95,6 +95,27 @@ describe("thread.interval on generated schedules", function()
     end)
   end
 
+  it("survives events that make no sense", function()
+    local ODD = { 0, -1, 1, 101, 102, 32767, 2 ^ 31 - 1, math.maxinteger, math.mininteger, "R", "", true }
+    for_each_schedule(function(world)
+      local events = {}
+      for _, view in ipairs({ "all CPUs", "per-task switch records", "samples" }) do
+        local recorded = simulator.record(world, view)
+        table.move(recorded, 1, #recorded, #events + 1, events)
+      end
+      for i, event in ipairs(events) do
+        event.time = i < #events - 20 and i * 1000 or math.maxinteger - (#events - i)
+        local field = ({ "prev_pid", "next_pid", "prev_state", "period", "out" })[math.random(12)]
+        if event[field] ~= nil then
+          event[field] = ODD[math.random(#ODD)]
+        end
+        event.tid = math.random(10) == 1 and math.random(-1, 3) or event.tid
+        event.cpu = math.random(10) == 1 and math.random(-1, 3) * 20000 or event.cpu
+      end
+      check_tiling(pushed.intervals(events))
+    end)
+  end)
+
   it("knows all of every life from all CPUs", function()
     for_each_schedule(function(world)
       local known, lived = 0, 0

@@ -158,8 +158,10 @@ function EXPLAIN.unknown(found)
     "To see what they waited for, record with `gcm record -g` and run `gcm run blocked`."
 end
 
-local BLURRED = "The pauses are shorter than the error of their file's clock, so the kernel's events cannot tell "
-  .. "why they took this long. Add a trace on CLOCK_MONOTONIC, such as Go's execution trace."
+local BLURRED = "The pauses are shorter than the error of their file's clock, so the kernel's events "
+  .. "cannot tell why they took this long. Add a trace on CLOCK_MONOTONIC, such as Go's execution trace."
+-- A JVM's CPU times come in steps of 10 ms, so they say nothing about less pause time than this.
+local ENOUGH_TICKS = 100000000
 local RECORD = "To see where the time went, record with `gcm record -- COMMAND`."
 
 ---What the runtime's own file tells.
@@ -171,7 +173,7 @@ local function without_kernel(found)
   local lack = found.basis.switches and "The scheduler's events show none of the collector's threads"
     or "The trace has no scheduler events"
   local cpu_time = found.thread_time or found.user_time and found.user_time + (found.system_time or 0)
-  if not cpu_time or found.total == 0 then
+  if not cpu_time or found.total < (found.thread_time and 1 or ENOUGH_TICKS) then
     return ("%s, so it cannot tell why the pauses took this long. %s"):format(lack, RECORD)
   end
   local evidence = found.thread_time
@@ -199,7 +201,7 @@ local function without_kernel(found)
   elseif found.thread_time then
     return ("The pauses were the collector's own work: %s."):format(evidence)
   end
-  return ("The collector kept %.1f CPUs busy: %s. With more threads than that, they were waiting. %s"):format(
+  return ("The collector kept %.1f CPUs busy: %s. Any further threads were waiting. %s"):format(
     cpu_time / found.total,
     evidence,
     RECORD

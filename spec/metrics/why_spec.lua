@@ -236,6 +236,19 @@ describe("why, on made-up schedules", function()
     assert.matches("70 %% .* quota, as estimated from cpu.stat", note)
   end)
 
+  it("rules a quota out when cpu.stat stands still, though the rival was not recorded", function()
+    local record = events.record
+    local result = pushed.run({ "why" }, {
+      record(0, 0, VM, "in"),
+      reading(0, 0),
+      record(1, 0, VM, "preempted"),
+      record(9, 0, VM, "in"),
+      pause(0, 10),
+      reading(10, 0),
+    })
+    assert.matches("^80 %% .* behind threads that were not recorded. To name them", result.notes[1])
+  end)
+
   it("suspects a quota when the CPU was idle and cpu.stat was not read", function()
     local _, note, result = explain({ switch(2, 0, VM, "R", 0), switch(9, 0, 0, "R", VM), pause(0, 10) })
     assert.matches("while that CPU was idle. Look for a CPU quota", note)

@@ -91,7 +91,10 @@ end
 function EXPLAIN.cpu_wait(found)
   local rival = found.rival or { kind = "unknown", time = 0 }
   local most = rival.time * 2 > found.parts.cpu_wait and "mostly" or "most of all"
-  if rival.kind == "unknown" then
+  if rival.kind == "unknown" and found.parts.throttled then
+    return (", %s behind threads that were not recorded"):format(most),
+      "To name them, record all CPUs: `gcm record` as root, without --own."
+  elseif rival.kind == "unknown" then
     return "",
       "Another process or a CPU quota held it back; to name which, record all CPUs: `gcm record` as root."
   elseif rival.kind == "idle" then

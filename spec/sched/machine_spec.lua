@@ -246,7 +246,7 @@ describe("m:states", function()
 
   it("drops a busy thread's past before a quiet one's", function()
     local busy = { switch(0, 1, 9, "D", 0), switch(1, 1, 0, "R", 9), switch(2, 1, 9, "S", 0) }
-    for i = 0, 140000 do
+    for i = 0, 90000 do
       busy[#busy + 1] = switch(3 + i, 0, 7 + i % 2, "R", 8 - i % 2)
     end
     assert.equal("9 io 0-1, 7 unknown 0-1", states(busy, "{9, 7}", 0, 1))

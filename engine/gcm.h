@@ -76,7 +76,8 @@ GCM_API void gcm_free(gcm *engine);
 /* Why the last call failed. */
 GCM_API const char *gcm_error(const gcm *engine);
 /* Makes reading stop soon; the result is marked partial. A script that does not return within a
- * second is ended with an error. Safe in a signal handler. */
+ * second is ended with an error. Safe in a signal handler on the engine's thread; from another
+ * thread, have the `progress` callback return non-zero instead. */
 GCM_API void gcm_interrupt(gcm *engine);
 
 /* Sets what the flag `--NAME VALUE` of `gcm run` sets: by, warmup, pid, from, to, set ... */

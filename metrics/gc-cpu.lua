@@ -27,9 +27,10 @@ return gcm.metric("gc-cpu", "CPU time that the collector used", function(m)
   local ran_in_pause = false
   m:on("gc.pause", function(e)
     paused[e.pid or "any"] = true
-    for _, state in
-      ipairs(e.start and not dedicated[e.tid] and m:states({ e.tid }, e.start, e.start + e.duration) or {})
-    do
+    if not e.start or dedicated[e.tid] then
+      return
+    end
+    for _, state in ipairs(m:states({ e.tid }, e.start, e.start + e.duration)) do
       if state.state == "running" then
         ran_in_pause = true
         in_pauses:add_span(state.start, state.duration)

@@ -1,14 +1,16 @@
 /* gcm.native.jobs: worker threads with an engine each, whose answers are taken in order. */
+#include <errno.h>
 #include <sched.h>
-#include <signal.h>
 #include <string.h>
 #include <time.h>
 
 #include "api/engine.h"
+#include "base/thread.h"
 #include "script/fields.h"
 #include "script/natives.h"
 
 enum { WORKER_LIMIT = 256, TASKS_AHEAD_PER_WORKER = 8, WAIT_NS = 50 * 1000 * 1000 };
+enum { PATIENCE_NS = 10 * WAIT_NS };
 static const char NAME[] = "pool";
 static const char MODULE[] = "gcm.runtime.parallel";
 
@@ -41,6 +43,7 @@ struct Pool {
   size_t taken;
   size_t lead; /* how many tasks may be begun and not taken, which bounds memory */
   bool closing;
+  int64_t stopped_at; /* when the workers were first told to stop */
   size_t worker_count;
   Worker workers[WORKER_LIMIT];
 };
@@ -93,8 +96,25 @@ static void stop_workers(Pool *pool) {
   pool->closing = true;
   pthread_cond_broadcast(&pool->changed);
   pthread_mutex_unlock(&pool->lock);
-  for (size_t i = 0; i < pool->worker_count; i++)
-    gcm_interrupt(pool->workers[i].engine);
+  pool->stopped_at = pool->stopped_at ? pool->stopped_at : time_now();
+  /* lua_sethook walks the call frames of a running state, which is safe only on that state's own
+   * thread. So the flag must do, unless a script does not come back to look at it. */
+  bool is_overdue = time_now() - pool->stopped_at > PATIENCE_NS;
+  for (size_t i = 0; i < pool->worker_count; i++) {
+    pool->workers[i].engine->script.interrupted = true;
+    if (is_overdue)
+      gcm_interrupt(pool->workers[i].engine);
+  }
+}
+
+static struct timespec end_of_wait(void) {
+  int64_t until = time_on(CLOCK_REALTIME) + WAIT_NS;
+  return (struct timespec){until / NS_PER_SECOND, until % NS_PER_SECOND};
+}
+
+static bool has_ended(const Worker *worker) {
+  struct timespec until = end_of_wait();
+  return pthread_timedjoin_np(worker->thread, NULL, &until) != ETIMEDOUT;
 }
 
 static void free_task(Task *task) {
@@ -106,7 +126,8 @@ static int close_pool(lua_State *lua) {
   Pool *pool = luaL_checkudata(lua, 1, NAME);
   stop_workers(pool);
   for (; pool->worker_count; pool->worker_count--) {
-    pthread_join(pool->workers[pool->worker_count - 1].thread, NULL);
+    while (!has_ended(&pool->workers[pool->worker_count - 1]))
+      stop_workers(pool);
     gcm_free(pool->workers[pool->worker_count - 1].engine);
   }
   for (; pool->task_count; pool->task_count--)
@@ -118,10 +139,7 @@ static int close_pool(lua_State *lua) {
 typedef enum Outlook { TASK_DONE, TASK_PENDING, TASK_DROPPED } Outlook;
 
 static Outlook await_task(Pool *pool) {
-  struct timespec until;
-  clock_gettime(CLOCK_REALTIME, &until);
-  until.tv_sec += (until.tv_nsec + WAIT_NS) / NS_PER_SECOND;
-  until.tv_nsec = (until.tv_nsec + WAIT_NS) % NS_PER_SECOND;
+  struct timespec until = end_of_wait();
   pthread_mutex_lock(&pool->lock);
   const Task *task = &pool->tasks[pool->taken];
   if (!task->done)
@@ -168,13 +186,7 @@ static bool add_worker(Pool *pool, gcm_options options) {
   options.progress = NULL;
   options.print = options.print ? keep_printed : NULL;
   *worker = (Worker){.pool = pool, .engine = gcm_new(&options)};
-  /* Signals are the host's, so they must reach its threads. */
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  bool started = worker->engine && pthread_create(&worker->thread, NULL, work, worker) == 0;
-  pthread_sigmask(SIG_SETMASK, &before, NULL);
+  bool started = worker->engine && thread_start(&worker->thread, work, worker);
   if (!started)
     gcm_free(worker->engine);
   pool->worker_count += started;

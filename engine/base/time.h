@@ -2,9 +2,20 @@
 #pragma once
 
 #include <stdint.h>
+#include <time.h>
 
 #define NO_TIME INT64_MIN
 #define NS_PER_SECOND INT64_C(1000000000)
+
+static inline int64_t time_on(clockid_t clock) {
+  struct timespec now;
+  clock_gettime(clock, &now);
+  return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
+}
+
+static inline int64_t time_now(void) {
+  return time_on(CLOCK_MONOTONIC);
+}
 
 static inline int64_t time_add(int64_t time, int64_t amount) {
   int64_t sum;

@@ -120,19 +120,12 @@ bool clock_align(Recording *recording) {
   return !error_failed(&recording->error);
 }
 
-static int64_t monotonic_now(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
-}
-
 int64_t clock_horizon(const Recording *recording) {
-  return recording->follow && recording->sources.count > 1 ? monotonic_now() - LONGEST_LAG
-                                                           : INT64_MAX;
+  return recording->follow && recording->sources.count > 1 ? time_now() - LONGEST_LAG : INT64_MAX;
 }
 
 bool clock_is_live(int64_t time) {
-  return time <= monotonic_now();
+  return time <= time_now();
 }
 
 static int64_t earliest_start(const Source *source) {

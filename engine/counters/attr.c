@@ -1,4 +1,5 @@
 #include "counters/attr.h"
+#include "marshal/record.h"
 
 #include <lauxlib.h>
 #include <stdbool.h>
@@ -7,13 +8,6 @@
 static uint64_t integer_field(lua_State *lua, int index, const char *name) {
   lua_getfield(lua, index, name);
   uint64_t value = (uint64_t)lua_tointeger(lua, -1);
-  lua_pop(lua, 1);
-  return value;
-}
-
-static bool flag_field(lua_State *lua, int index, const char *name) {
-  lua_getfield(lua, index, name);
-  bool value = lua_toboolean(lua, -1);
   lua_pop(lua, 1);
   return value;
 }
@@ -27,8 +21,8 @@ struct perf_event_attr attr_from_lua(lua_State *lua, int index) {
       .config1 = integer_field(lua, index, "config1"),
       .config2 = integer_field(lua, index, "config2"),
       .precise_ip = integer_field(lua, index, "precise_ip") & 3,
-      .exclude_user = flag_field(lua, index, "exclude_user"),
-      .exclude_kernel = flag_field(lua, index, "exclude_kernel"),
-      .exclude_hv = flag_field(lua, index, "exclude_hv"),
+      .exclude_user = record_flag(lua, index, "exclude_user"),
+      .exclude_kernel = record_flag(lua, index, "exclude_kernel"),
+      .exclude_hv = record_flag(lua, index, "exclude_hv"),
   };
 }

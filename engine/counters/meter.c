@@ -5,16 +5,6 @@
 
 #include "base/time.h"
 
-static int64_t read_clock(clockid_t clock) {
-  struct timespec now;
-  clock_gettime(clock, &now);
-  return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
-}
-
-int64_t meter_now(void) {
-  return read_clock(CLOCK_MONOTONIC);
-}
-
 static int64_t from_timeval(struct timeval time) {
   return time.tv_sec * NS_PER_SECOND + time.tv_usec * 1000;
 }
@@ -30,7 +20,7 @@ void meter_convert_usage(const struct rusage *from, int64_t usage[USAGE_FIELDS])
 
 static void read_usage(int64_t usage[USAGE_FIELDS]) {
   /* Reading the clock also brings getrusage's times, which lag by up to a tick, up to date. */
-  int64_t cpu_time = read_clock(CLOCK_THREAD_CPUTIME_ID);
+  int64_t cpu_time = time_on(CLOCK_THREAD_CPUTIME_ID);
   struct rusage now;
   getrusage(RUSAGE_THREAD, &now);
   meter_convert_usage(&now, usage);
@@ -76,12 +66,12 @@ int meter_start(Meter *meter) {
       return failure;
   }
   meter->running = true;
-  meter->current.start = meter_now();
+  meter->current.start = time_now();
   return 0;
 }
 
 int meter_stop(Meter *meter, int64_t ops) {
-  Lap lap = {.start = meter->current.start, .end = meter_now(), .ops = ops};
+  Lap lap = {.start = meter->current.start, .end = time_now(), .ops = ops};
   meter->running = false;
   for (size_t i = meter->groups.count; i-- > 0;) {
     MeterGroup group = meter->groups.items[i];

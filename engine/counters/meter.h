@@ -54,7 +54,6 @@ int meter_stop(Meter *meter, int64_t ops);
 /* Forgets the latest lap. */
 void meter_drop_lap(Meter *meter);
 
-int64_t meter_now(void);
 void meter_convert_usage(const struct rusage *from, int64_t usage[USAGE_FIELDS]);
 /* Leaves it empty. */
 void meter_free(Meter *meter);

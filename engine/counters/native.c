@@ -44,7 +44,7 @@ static int encode(lua_State *lua) {
 }
 
 static int now(lua_State *lua) {
-  lua_pushinteger(lua, meter_now());
+  lua_pushinteger(lua, time_now());
   return 1;
 }
 

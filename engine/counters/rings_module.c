@@ -4,6 +4,7 @@
 
 #include "counters/attr.h"
 #include "counters/rings.h"
+#include "marshal/record.h"
 #include "process/modules.h"
 
 #define RINGS_TYPE "gcm.Rings"
@@ -12,13 +13,6 @@ typedef struct RingsHandle {
   Rings *rings;
   Bytes records;
 } RingsHandle;
-
-static bool flag(lua_State *lua, const char *name) {
-  lua_getfield(lua, -1, name);
-  bool value = lua_toboolean(lua, -1);
-  lua_pop(lua, 1);
-  return value;
-}
 
 /* From the gcm.SampledEvent on top of the stack. */
 static struct perf_event_attr sampling_attr(lua_State *lua) {
@@ -32,17 +26,17 @@ static struct perf_event_attr sampling_attr(lua_State *lua) {
                      PERF_SAMPLE_CPU;
   if (attr.type == PERF_TYPE_TRACEPOINT)
     attr.sample_type |= PERF_SAMPLE_RAW;
-  if (flag(lua, "stacks"))
+  if (record_flag(lua, -1, "stacks"))
     attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
   attr.exclude_callchain_kernel = attr.exclude_kernel;
   attr.read_format = PERF_FORMAT_ID;
   attr.sample_id_all = attr.disabled = attr.use_clockid = true;
   attr.clockid = CLOCK_MONOTONIC;
-  attr.inherit = flag(lua, "inherit");
-  attr.enable_on_exec = flag(lua, "on_exec");
-  attr.context_switch = flag(lua, "switches");
-  attr.task = attr.comm = attr.comm_exec = flag(lua, "tasks");
-  attr.mmap = attr.mmap2 = flag(lua, "mappings");
+  attr.inherit = record_flag(lua, -1, "inherit");
+  attr.enable_on_exec = record_flag(lua, -1, "on_exec");
+  attr.context_switch = record_flag(lua, -1, "switches");
+  attr.task = attr.comm = attr.comm_exec = record_flag(lua, -1, "tasks");
+  attr.mmap = attr.mmap2 = record_flag(lua, -1, "mappings");
   return attr;
 }
 

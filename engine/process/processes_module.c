@@ -7,6 +7,7 @@
 
 #include "base/array.h"
 #include "base/time.h"
+#include "marshal/record.h"
 #include "process/command.h"
 #include "process/modules.h"
 
@@ -173,18 +174,13 @@ static int allow_many_files(lua_State *lua) {
   return 0;
 }
 
-static void set_integer(lua_State *lua, const char *name, lua_Integer value) {
-  lua_pushinteger(lua, value);
-  lua_setfield(lua, -2, name);
-}
-
 static int describe_self(lua_State *lua) {
   lua_newtable(lua);
-  set_integer(lua, "pid", getpid());
-  set_integer(lua, "uid", geteuid());
-  set_integer(lua, "cpus", sysconf(_SC_NPROCESSORS_ONLN));
-  set_integer(lua, "page_size", sysconf(_SC_PAGESIZE));
-  set_integer(lua, "tick", NS_PER_SECOND / sysconf(_SC_CLK_TCK));
+  record_set_integer(lua, "pid", getpid());
+  record_set_integer(lua, "uid", geteuid());
+  record_set_integer(lua, "cpus", sysconf(_SC_NPROCESSORS_ONLN));
+  record_set_integer(lua, "page_size", sysconf(_SC_PAGESIZE));
+  record_set_integer(lua, "tick", NS_PER_SECOND / sysconf(_SC_CLK_TCK));
   return 1;
 }
 

@@ -6,11 +6,7 @@
 #include "script/view.h"
 
 static void set_field(lua_State *lua, const Script *script, const Field *field) {
-  Value value = event_read(script->recording, script->event, field);
-  if (value.kind == VALUE_NIL)
-    return;
-  script_push_value(lua, value);
-  lua_setfield(lua, -2, field->name);
+  script_set_field(lua, field->name, event_read(script->recording, script->event, field));
 }
 
 static void push_own_fields(lua_State *lua, const Script *script) {

@@ -33,6 +33,24 @@ void script_push_value(lua_State *lua, Value value) {
     push_nested(lua, value);
 }
 
+void script_set_field(lua_State *lua, const char *name, Value value) {
+  if (value.kind == VALUE_NIL)
+    return;
+  script_push_value(lua, value);
+  lua_setfield(lua, -2, name);
+}
+
+int64_t script_integer_field(lua_State *lua, int index, const char *name, int64_t otherwise) {
+  if (lua_getfield(lua, index, name) != LUA_TNIL) {
+    int is_integer;
+    otherwise = lua_tointegerx(lua, -1, &is_integer);
+    if (!is_integer)
+      script_error(lua, "`%s` must be an integer", name);
+  }
+  lua_pop(lua, 1);
+  return otherwise;
+}
+
 static void *allocated(lua_State *lua, void *memory) {
   if (!memory) {
     script_raise_no_memory(lua);

@@ -6,6 +6,10 @@
 #include "core/recording.h"
 
 void script_push_value(lua_State *lua, Value value);
+/* In the table on top. */
+void script_set_field(lua_State *lua, const char *name, Value value);
+/* `otherwise` if it is nil. */
+int64_t script_integer_field(lua_State *lua, int index, const char *name, int64_t otherwise);
 /* A text still points into the Lua string. A table is an error. */
 Value script_to_scalar(lua_State *lua, int index);
 /* Texts and nested tables are copied into `arena`. */

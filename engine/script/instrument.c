@@ -113,18 +113,14 @@ static int observe(lua_State *lua) {
              : script_raise_recording_error(lua);
 }
 
-static void set_value(lua_State *lua, const char *name, Value value) {
-  script_push_value(lua, value);
-  lua_setfield(lua, -2, name);
-}
-
 static void push_cell(lua_State *lua, const Cell *cell) {
   lua_createtable(lua, 0, 6);
-  set_value(lua, "count", value_integer((int64_t)cell->count));
-  set_value(lua, "total", cell->total);
-  set_value(lua, "min", cell->min);
-  set_value(lua, "max", cell->max);
-  set_value(lua, "keys", (Value){.kind = VALUE_LIST, .size = cell->key_count, .items = cell->keys});
+  script_set_field(lua, "count", value_integer((int64_t)cell->count));
+  script_set_field(lua, "total", cell->total);
+  script_set_field(lua, "min", cell->min);
+  script_set_field(lua, "max", cell->max);
+  script_set_field(lua, "keys",
+                   (Value){.kind = VALUE_LIST, .size = cell->key_count, .items = cell->keys});
   if (!cell->buckets.count)
     return;
   lua_createtable(lua, 0, (int)cell->buckets.count);

@@ -1,6 +1,4 @@
 /* Bounds what scripts may take in memory and time, and lets the host interrupt them. */
-#include <time.h>
-
 #include "script/script.h"
 
 enum { INSTRUCTIONS_BETWEEN_CHECKS = 20000 };
@@ -8,12 +6,6 @@ static const int64_t PROGRESS_INTERVAL = NS_PER_SECOND / 20;
 /* How long a handler may go on after an interrupt before it counts as a runaway. */
 static const int64_t PATIENCE = NS_PER_SECOND;
 static const char TOO_SLOW[] = "the time limit has passed; raise it with --time-limit";
-
-int64_t script_now(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return time.tv_sec * NS_PER_SECOND + time.tv_nsec;
-}
 
 void *script_allocate(void *context, void *memory, size_t old_size, size_t size) {
   Script *script = context;
@@ -28,17 +20,17 @@ void *script_allocate(void *context, void *memory, size_t old_size, size_t size)
 }
 
 bool script_is_late(const Script *script) {
-  return script->deadline && script_now() > script->deadline;
+  return script->deadline && time_now() > script->deadline;
 }
 
 static bool runs_away(Script *script, lua_State *lua, lua_Debug *frame) {
   if (!script->interrupted || !lua_getinfo(lua, "S", frame) || script_is_engine_code(frame))
     return false;
   if (!script->interrupted_since || script->interrupted_turn != script->turn) {
-    script->interrupted_since = script_now();
+    script->interrupted_since = time_now();
     script->interrupted_turn = script->turn;
   }
-  return script_now() - script->interrupted_since > PATIENCE;
+  return time_now() - script->interrupted_since > PATIENCE;
 }
 
 static void check(lua_State *lua, lua_Debug *frame) {
@@ -57,7 +49,7 @@ static void check(lua_State *lua, lua_Debug *frame) {
 /* A hook slows every instruction down, so there is none until it is needed. */
 void script_start_clock(Script *script) {
   double limit = script->options.time_limit;
-  script->deadline = limit > 0 && limit < 1e9 ? script_now() + (int64_t)(limit * 1e9) : 0;
+  script->deadline = limit > 0 && limit < 1e9 ? time_now() + (int64_t)(limit * 1e9) : 0;
   script->interrupted_since = 0;
   lua_sethook(script->lua, check, script->deadline || script->interrupted ? LUA_MASKCOUNT : 0,
               INSTRUCTIONS_BETWEEN_CHECKS);
@@ -69,9 +61,9 @@ void script_interrupt(Script *script) {
 }
 
 void script_report_progress(Script *script, uint64_t done, uint64_t total) {
-  if (!script->options.progress || script_now() < script->next_progress)
+  if (!script->options.progress || time_now() < script->next_progress)
     return;
-  script->next_progress = script_now() + PROGRESS_INTERVAL;
+  script->next_progress = time_now() + PROGRESS_INTERVAL;
   if (script->options.progress(script->options.context, done, total))
     script->interrupted = true;
 }

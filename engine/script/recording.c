@@ -1,5 +1,6 @@
 /* gcm.native.recording: opens and runs the engine's one recording. */
 #include "core/merge.h"
+#include "marshal/record.h"
 #include "script/fields.h"
 #include "script/natives.h"
 #include "script/script.h"
@@ -15,10 +16,6 @@ static int leave(lua_State *lua, bool succeeded) {
   return succeeded ? 0 : script_raise_recording_error(lua);
 }
 
-static bool flag(lua_State *lua, const char *name) {
-  return lua_getfield(lua, 1, name) != LUA_TNIL && lua_toboolean(lua, -1);
-}
-
 /* ({symfs =, threads =, follow =, strict =}) */
 static int open_recording(lua_State *lua) {
   Script *script = script_of(lua);
@@ -28,9 +25,9 @@ static int open_recording(lua_State *lua) {
     return script_raise_no_memory(lua);
   recording->lua = lua;
   recording->go_on = script_reads_on;
-  recording->may_use_threads = flag(lua, "threads");
-  recording->follow = flag(lua, "follow");
-  script->strict = flag(lua, "strict");
+  recording->may_use_threads = record_flag(lua, 1, "threads");
+  recording->follow = record_flag(lua, 1, "follow");
+  script->strict = record_flag(lua, 1, "strict");
   lua_getfield(lua, 1, "symfs");
   recording->symfs = script_to_value(lua, -1, &recording->arena).text;
   return 0;
@@ -124,7 +121,7 @@ static int stop_following(lua_State *lua) {
 }
 
 static int now(lua_State *lua) {
-  lua_pushinteger(lua, script_now());
+  lua_pushinteger(lua, time_now());
   return 1;
 }
 
@@ -146,11 +143,6 @@ static int interrupted(lua_State *lua) {
   return 1;
 }
 
-static void set(lua_State *lua, const char *name, Value value) {
-  script_push_value(lua, value);
-  lua_setfield(lua, -2, name);
-}
-
 static Value time_value(int64_t time) {
   return time == NO_TIME ? value_nil() : value_integer(time);
 }
@@ -162,24 +154,25 @@ static void push_input(lua_State *lua, const Recording *recording, const Source 
     events += schema->source == source && !schema->auxiliary ? schema->count : 0;
   }
   lua_createtable(lua, 0, 6);
-  set(lua, "path", value_string(source->path));
-  set(lua, "kind", value_string(source->kind));
-  set(lua, "events", value_integer((int64_t)events));
-  set(lua, "lost", value_integer(source->lost > INT64_MAX ? INT64_MAX : (int64_t)source->lost));
-  set(lua, "truncated", value_boolean(source->truncated));
+  script_set_field(lua, "path", value_string(source->path));
+  script_set_field(lua, "kind", value_string(source->kind));
+  script_set_field(lua, "events", value_integer((int64_t)events));
+  script_set_field(lua, "lost",
+                   value_integer(source->lost > INT64_MAX ? INT64_MAX : (int64_t)source->lost));
+  script_set_field(lua, "truncated", value_boolean(source->truncated));
   if (recording->sources.count > 1)
-    set(lua, "clock_error", value_integer(source->clock_error));
-  set(lua, "rank", value_integer(source->rank));
+    script_set_field(lua, "clock_error", value_integer(source->clock_error));
+  script_set_field(lua, "rank", value_integer(source->rank));
 }
 
 /* -> gcm.RecordingInfo */
 static int describe(lua_State *lua) {
   const Recording *recording = script_recording(lua);
   lua_createtable(lua, 0, 8);
-  set(lua, "start", time_value(recording->start));
-  set(lua, "stop", time_value(recording->end));
-  set(lua, "to_unix", time_value(recording->to_unix));
-  set(lua, "late", value_integer((int64_t)recording->late));
+  script_set_field(lua, "start", time_value(recording->start));
+  script_set_field(lua, "stop", time_value(recording->end));
+  script_set_field(lua, "to_unix", time_value(recording->to_unix));
+  script_set_field(lua, "late", value_integer((int64_t)recording->late));
   lua_newtable(lua);
   for (size_t i = 0; i < recording->sources.count; i++) {
     push_input(lua, recording, recording->sources.items[i]);

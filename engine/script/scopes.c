@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "instruments/instrument.h"
+#include "marshal/record.h"
+#include "script/fields.h"
 #include "script/natives.h"
 
 Place script_place(Script *script) {
@@ -14,25 +16,14 @@ Place script_place(Script *script) {
   return (Place){script->recording->now, NO_ID, NO_ID};
 }
 
-static int64_t integer_field(lua_State *lua, int index, const char *name, int64_t otherwise) {
-  if (lua_getfield(lua, index, name) != LUA_TNIL) {
-    int is_integer;
-    otherwise = lua_tointegerx(lua, -1, &is_integer);
-    if (!is_integer)
-      script_error(lua, "`%s` must be an integer", name);
-  }
-  lua_pop(lua, 1);
-  return otherwise;
-}
-
 /* ({process =, iteration =, window =, from =, to =, pids =}) */
 static int divide(lua_State *lua) {
   Scopes *scopes = &script_recording(lua)->scopes;
-  scopes->by_process = lua_getfield(lua, 1, "process") && lua_toboolean(lua, -1);
-  scopes->by_iteration = lua_getfield(lua, 1, "iteration") && lua_toboolean(lua, -1);
-  scopes->window = integer_field(lua, 1, "window", 0);
-  scopes->from = integer_field(lua, 1, "from", INT64_MIN);
-  scopes->to = integer_field(lua, 1, "to", INT64_MAX);
+  scopes->by_process = record_flag(lua, 1, "process");
+  scopes->by_iteration = record_flag(lua, 1, "iteration");
+  scopes->window = script_integer_field(lua, 1, "window", 0);
+  scopes->from = script_integer_field(lua, 1, "from", INT64_MIN);
+  scopes->to = script_integer_field(lua, 1, "to", INT64_MAX);
   lua_getfield(lua, 1, "pids");
   for (int i = 1; lua_rawgeti(lua, -1, i) != LUA_TNIL; i++, lua_pop(lua, 1))
     if (!map_put(&scopes->only_pids, (uint32_t)lua_tointeger(lua, -1), PID_ASKED))
@@ -44,10 +35,10 @@ static int divide(lua_State *lua) {
 
 /* ({start =, duration =, pid =, tid =}), in the order of their starts */
 static int add_iteration(lua_State *lua) {
-  Iteration iteration = {.start = integer_field(lua, 1, "start", 0),
-                         .pid = (int32_t)integer_field(lua, 1, "pid", NO_ID),
-                         .tid = (int32_t)integer_field(lua, 1, "tid", NO_ID)};
-  iteration.end = time_add(iteration.start, integer_field(lua, 1, "duration", 0));
+  Iteration iteration = {.start = script_integer_field(lua, 1, "start", 0),
+                         .pid = (int32_t)script_integer_field(lua, 1, "pid", NO_ID),
+                         .tid = (int32_t)script_integer_field(lua, 1, "tid", NO_ID)};
+  iteration.end = time_add(iteration.start, script_integer_field(lua, 1, "duration", 0));
   /* Even an empty iteration holds its own marker. */
   if (iteration.end <= iteration.start)
     iteration.end = time_add(iteration.start, 1);
@@ -58,18 +49,16 @@ static int add_iteration(lua_State *lua) {
 
 /* ({window =, iteration =}): makes a scope exist though nothing was added to it. */
 static int include(lua_State *lua) {
-  ScopeKey key = {.window = integer_field(lua, 1, "window", -1),
-                  .iteration = (int32_t)integer_field(lua, 1, "iteration", 0) - 1,
+  ScopeKey key = {.window = script_integer_field(lua, 1, "window", -1),
+                  .iteration = (int32_t)script_integer_field(lua, 1, "iteration", 0) - 1,
                   .pid = NO_ID};
   ScopeId id;
   return scopes_identify(script_recording(lua), key, &id) ? 0 : script_raise_recording_error(lua);
 }
 
 static void set_unless(lua_State *lua, const char *name, int64_t value, int64_t absent) {
-  if (value == absent)
-    return;
-  lua_pushinteger(lua, value);
-  lua_setfield(lua, -2, name);
+  if (value != absent)
+    record_set_integer(lua, name, value);
 }
 
 /* -> {{id =, window =, iteration =, pid =, comm =}...}, whether an add had no place */
@@ -117,13 +106,13 @@ static int at(lua_State *lua) {
   if (recording->scopes.plain)
     return 0;
   Place place = script_place(script);
-  int32_t tid = (int32_t)integer_field(lua, 2, "tid", place.tid);
+  int32_t tid = (int32_t)script_integer_field(lua, 2, "tid", place.tid);
   if (tid != place.tid) {
     const ThreadInfo *thread = threads_find(&recording->threads, tid);
     place.pid = thread ? thread->pid : NO_ID;
   }
-  script->at = (Place){integer_field(lua, 2, "time", place.time),
-                       (int32_t)integer_field(lua, 2, "pid", place.pid), tid};
+  script->at = (Place){script_integer_field(lua, 2, "time", place.time),
+                       (int32_t)script_integer_field(lua, 2, "pid", place.pid), tid};
   script->at_given = true;
   return 0;
 }

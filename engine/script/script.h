@@ -54,8 +54,6 @@ int script_keep(lua_State *lua);
 
 /* limits.c */
 void *script_allocate(void *script, void *memory, size_t old_size, size_t size);
-/* On CLOCK_MONOTONIC. */
-int64_t script_now(void);
 void script_start_clock(Script *script);
 bool script_is_late(const Script *script);
 /* Safe in a signal handler. */

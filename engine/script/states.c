@@ -15,15 +15,8 @@ typedef struct Listing {
   lua_Integer count;
 } Listing;
 
-static void set(lua_State *lua, const char *name, Value value) {
-  if (value.kind == VALUE_NIL)
-    return;
-  script_push_value(lua, value);
-  lua_setfield(lua, -2, name);
-}
-
 static void set_id(lua_State *lua, const char *name, int32_t id) {
-  set(lua, name, id == NO_ID ? value_nil() : value_integer(id));
+  script_set_field(lua, name, id == NO_ID ? value_nil() : value_integer(id));
 }
 
 static void add_row(StateQuery *query, const Interval *interval) {
@@ -31,22 +24,23 @@ static void add_row(StateQuery *query, const Interval *interval) {
   lua_State *lua = listing->lua;
   const Machine *machine = listing->machine;
   lua_createtable(lua, 0, interval->other ? 9 : 8);
-  set(lua, "start", value_integer(interval->start));
-  set(lua, "duration", value_integer(time_between(interval->start, interval->end)));
-  set(lua, "state", state_names[interval->state]);
+  script_set_field(lua, "start", value_integer(interval->start));
+  script_set_field(lua, "duration", value_integer(time_between(interval->start, interval->end)));
+  script_set_field(lua, "state", state_names[interval->state]);
   set_id(lua, "cpu", interval->cpu);
   if (interval->thread < THREAD_FIRST) {
-    set(lua, "tid", interval->thread == THREAD_KERNEL ? value_integer(0) : listing->unseen_tid);
+    script_set_field(lua, "tid",
+                     interval->thread == THREAD_KERNEL ? value_integer(0) : listing->unseen_tid);
   } else {
     const Thread *thread = machine->threads.items[interval->thread];
     set_id(lua, "tid", thread->tid);
     set_id(lua, "pid", thread->pid);
-    set(lua, "local_tid", machine_local_id(machine, thread->local_tid));
-    set(lua, "comm", value_string(thread->comm));
-    set(lua, "switch", switch_names[interval->switch_kind]);
-    set(lua, "preempted_by", machine_tid_value(machine, interval_preemptor(interval)));
-    set(lua, "waker", machine_tid_value(machine, interval_waker(interval)));
-    set(lua, "estimated", interval->estimated ? value_boolean(true) : value_nil());
+    script_set_field(lua, "local_tid", machine_local_id(machine, thread->local_tid));
+    script_set_field(lua, "comm", value_string(thread->comm));
+    script_set_field(lua, "switch", switch_names[interval->switch_kind]);
+    script_set_field(lua, "preempted_by", machine_tid_value(machine, interval_preemptor(interval)));
+    script_set_field(lua, "waker", machine_tid_value(machine, interval_waker(interval)));
+    script_set_field(lua, "estimated", interval->estimated ? value_boolean(true) : value_nil());
   }
   lua_rawseti(lua, -2, ++listing->count);
 }

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "marshal/record.h"
 #include "script/natives.h"
 
 static const struct {
@@ -53,21 +54,15 @@ Schema *script_declare(lua_State *lua, Source *source, Schema description, int f
   return schema;
 }
 
-static bool flag(lua_State *lua, int index, const char *name) {
-  lua_getfield(lua, index, name);
-  bool set = lua_toboolean(lua, -1);
-  lua_pop(lua, 1);
-  return set;
-}
-
 /* (name, {fields =, exclusive =, amount =, raw =}). A raw type belongs to the first input. */
 static int declare(lua_State *lua) {
   const Recording *recording = script_recording(lua);
-  Source *source = flag(lua, 2, "raw") ? recording->sources.items[0] : NULL;
+  Source *source = record_flag(lua, 2, "raw") ? recording->sources.items[0] : NULL;
   lua_getfield(lua, 2, "fields");
-  EventType *type = script_declare(lua, source, (Schema){.name = luaL_checkstring(lua, 1)}, -1)->type;
-  type->exclusive |= flag(lua, 2, "exclusive");
-  type->amount |= flag(lua, 2, "amount");
+  EventType *type =
+      script_declare(lua, source, (Schema){.name = luaL_checkstring(lua, 1)}, -1)->type;
+  type->exclusive |= record_flag(lua, 2, "exclusive");
+  type->amount |= record_flag(lua, 2, "amount");
   return 0;
 }
 

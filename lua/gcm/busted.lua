@@ -3,6 +3,7 @@ local budget = require "gcm.result.budget"
 local gcm = require "gcm"
 local luassert = require "luassert"
 local names = require "gcm.result.names"
+local tables = require "gcm.tables"
 local words = require "gcm.compare.words"
 
 ---The metrics that give the values which the budgets name.
@@ -88,10 +89,14 @@ end
 local function no_regression(state, arguments)
   local comparison, failures = assert(gcm.compare(arguments[1], arguments[2], arguments[3])), {}
   for _, change in ipairs(comparison.changes) do
-    failures[#failures + 1] = change.verdict == "worse" and "regression: " .. words.sentence(change) or nil
+    if change.verdict == "worse" then
+      failures[#failures + 1] = "regression: " .. words.sentence(change)
+    end
   end
-  table.move(comparison.warnings, 1, #comparison.warnings, #failures + 1, failures)
-  failures[#failures + 1] = not comparison.changes[1] and "there is no value to compare" or nil
+  tables.append(failures, comparison.warnings)
+  if not comparison.changes[1] then
+    table.insert(failures, "there is no value to compare")
+  end
   return conclude(state, failures)
 end
 

@@ -34,4 +34,16 @@ function tables.filter(list, keeps)
   return kept
 end
 
+---@param list any[]
+---@param wanted any
+---@return integer? index
+function tables.find(list, wanted)
+  for index, item in ipairs(list) do
+    if item == wanted then
+      return index
+    end
+  end
+  return nil
+end
+
 return tables

@@ -89,6 +89,7 @@ local function plain(value)
   return whole and grouped(whole) or rounded(value)
 end
 
+local TRUTH_WORDS = { [true] = "yes", [false] = "no" }
 local TIMES = { { 3600e9, "h", 2 }, { 60e9, "min", 10 }, { 1e9, "s" }, { 1e6, "ms" }, { 1e3, "µs" } }
 local SIZES = { { 2 ^ 40, "TiB" }, { 2 ^ 30, "GiB" }, { 2 ^ 20, "MiB" }, { 2 ^ 10, "KiB" } }
 
@@ -110,7 +111,7 @@ end
 ---@return string
 function units.format(value, unit)
   if type(value) ~= "number" then
-    return value == nil and "-" or value == true and "yes" or value == false and "no" or tostring(value)
+    return value == nil and "-" or TRUTH_WORDS[value] or tostring(value)
   end
   local amount, per = (unit or ""):match("^(.*)(/.*)$")
   if amount then

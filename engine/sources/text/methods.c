@@ -1,6 +1,7 @@
 /* The methods of `s`. */
 #include <string.h>
 
+#include "script/fields.h"
 #include "sources/text/reading.h"
 #include "sources/text/scan.h"
 
@@ -133,19 +134,13 @@ static int head(lua_State *lua) {
   return 1;
 }
 
-static int64_t integer_field(lua_State *lua, const char *name, int64_t otherwise) {
-  if (lua_getfield(lua, 2, name) != LUA_TNIL && !lua_isinteger(lua, -1))
-    script_error(lua, "%s must be an integer", name);
-  return luaL_optinteger(lua, -1, otherwise);
-}
-
 static int describe_clock(lua_State *lua) {
   Reading *reading = check_building(lua, "clock");
   luaL_checktype(lua, 2, LUA_TTABLE);
   SourceClock *clock = &reading->source->clock;
-  clock->to_monotonic = integer_field(lua, "to_monotonic", NO_TIME);
-  clock->to_unix = integer_field(lua, "to_unix", NO_TIME);
-  clock->unix_error = integer_field(lua, "unix_error", 0);
+  clock->to_monotonic = script_integer_field(lua, 2, "to_monotonic", NO_TIME);
+  clock->to_unix = script_integer_field(lua, 2, "to_unix", NO_TIME);
+  clock->unix_error = script_integer_field(lua, 2, "unix_error", 0);
   lua_getfield(lua, 2, "advice");
   clock->advice = keep_text(lua, reading, -1);
   return 0;

@@ -74,7 +74,9 @@ local function conclude(comparison, strict)
   console.warn(comparison.warnings)
   local lines = {}
   for _, change in ipairs(comparison.changes) do
-    lines[#lines + 1] = change.verdict == "worse" and "regression: " .. words.sentence(change) or nil
+    if change.verdict == "worse" then
+      lines[#lines + 1] = "regression: " .. words.sentence(change)
+    end
   end
   console.check(not lines[1] or nil, table.concat(lines, "\n     "), REGRESSION)
   console.check(

@@ -14,7 +14,9 @@ local function values_to_show(result)
   for _, declaration in ipairs(result.instruments) do
     for _, name in ipairs(names.values(declaration)) do
       local is_telling = declaration.kind ~= "histogram" or SHOWN_STATISTICS[name:match("[^.]*$")]
-      shown[#shown + 1] = is_telling and result.results[1].values[name] and name or nil
+      if is_telling and result.results[1].values[name] then
+        table.insert(shown, name)
+      end
     end
   end
   return shown

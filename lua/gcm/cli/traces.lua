@@ -2,6 +2,7 @@
 local console = require "gcm.cli.console"
 local engines = require "gcm.cli.engine"
 local results = require "gcm.cli.results"
+local tables = require "gcm.tables"
 
 local traces = {}
 
@@ -23,7 +24,7 @@ end
 function traces.read(engine, paths, args, output)
   for _, directory in ipairs(args.each) do
     local entries = engines.ask(engine, "entries", { directory })
-    table.move(entries, 1, #entries, #paths + 1, paths)
+    tables.append(paths, entries)
   end
   if not paths[1] then
     console.stop(console.USAGE, "name a trace to read; `-` is standard input")

@@ -115,7 +115,9 @@ end
 local function warn_of_gaps(comparison, tested)
   local missing, thinnest = {}, nil
   for _, change in ipairs(comparison.changes) do
-    missing[#missing + 1] = change.verdict == "missing" and change.name or nil
+    if change.verdict == "missing" then
+      table.insert(missing, change.name)
+    end
     thinnest = change.verdict == "untested" and change or thinnest
   end
   if missing[1] then
@@ -137,7 +139,9 @@ end
 local function warn_of_loss(comparison, results)
   for _, result in ipairs(results) do
     local loss = fed.loss(result)
-    comparison.warnings[#comparison.warnings + 1] = loss and loss .. ", so its figures may be too low"
+    if loss then
+      table.insert(comparison.warnings, loss .. ", so its figures may be too low")
+    end
   end
 end
 

@@ -69,7 +69,9 @@ function samples.chosen_values(base, new, result, globs)
       for _, glob in ipairs(globs or {}) do
         wanted = wanted or matches(glob, name)
       end
-      chosen[#chosen + 1] = wanted and series[name] and not seen[name] and name or nil
+      if wanted and series[name] and not seen[name] then
+        table.insert(chosen, name)
+      end
       seen[name] = true
     end
   end

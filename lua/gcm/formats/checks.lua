@@ -26,12 +26,16 @@ function checks.of(result)
   end
   for _, metric in ipairs(result.budgets and {} or result.metrics) do
     local why = not measured[metric.name] and reasons[metric.name]
-    local outcome = not why and "pass" or next(measured) and "skip" or "error"
+    local outcome = "pass"
+    if why then
+      outcome = next(measured) and "skip" or "error"
+    end
     table.insert(list, { name = metric.name, outcome = outcome, message = why or "measured" })
   end
   for _, input in ipairs(result.inputs) do
-    list[#list + 1] = input.error
-      and { name = "read " .. input.path, outcome = "error", message = input.error }
+    if input.error then
+      table.insert(list, { name = "read " .. input.path, outcome = "error", message = input.error })
+    end
   end
   return list
 end
@@ -52,11 +56,11 @@ function checks.junit(list, warnings, write)
   for _, check in ipairs(list) do
     local element, message = ELEMENTS[check.outcome], markup.xml(check.message)
     write(('    <testcase classname="gcm" name="%s">\n'):format(markup.xml(text.printable(check.name))))
-    write(
-      element
-          and ('      <%s message="%s">%s</%s>\n'):format(element, message:match("[^\n]*"), message, element)
-        or ("      <system-out>%s</system-out>\n"):format(message)
-    )
+    if element then
+      write(('      <%s message="%s">%s</%s>\n'):format(element, message:match("[^\n]*"), message, element))
+    else
+      write(("      <system-out>%s</system-out>\n"):format(message))
+    end
     write("    </testcase>\n")
   end
   write(("    <system-err>%s</system-err>\n"):format(markup.xml(table.concat(warnings, "\n"))))

@@ -80,7 +80,9 @@ return function(result, write, options)
     if declaration.columns and (declaration.name == options.table or not (order[1] or options.table)) then
       return write_table(result, write, declaration)
     end
-    tables[#tables + 1] = declaration.columns and declaration.name
+    if declaration.columns then
+      table.insert(tables, declaration.name)
+    end
   end
   if options.table then
     return ("there is no table `%s`; there are: %s"):format(options.table, table.concat(tables, ", "))

@@ -36,7 +36,9 @@ return function(result, write)
         better[unit], fields[#fields + 1] = entry.better, json.encode(entry.value) .. " " .. unit
       end
     end
-    lines[#lines + 1] = fields[3] and table.concat(fields, "\t") .. "\n"
+    if fields[3] then
+      table.insert(lines, table.concat(fields, "\t") .. "\n")
+    end
   end
   for _, unit in ipairs(text.sorted_keys(better)) do
     write(("Unit %s better=%s\n"):format(unit, better[unit]))

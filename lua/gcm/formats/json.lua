@@ -1,5 +1,6 @@
 -- The whole result as JSON, with a line for each input, value and row.
 local json = require "gcm.json"
+local tables = require "gcm.tables"
 local text = require "gcm.text"
 
 local KEY_ORDER = "format inputs results summary scope values tables missing notes path name metric kind "
@@ -42,14 +43,24 @@ local SHAPE = {
 ---@param shape table
 ---@return string
 local function inline_object(value, shape)
-  local object = {}
-  for key, member in pairs(value) do
-    object[key] = member
-  end
+  local object = tables.copy(value)
   if shape.nullable and object[shape.nullable] == nil then
     object[shape.nullable] = json.null
   end
   return json.encode(setmetatable(object, OBJECT), RANKS)
+end
+
+---@param value table
+---@param shape table
+---@return string[]
+local function keys_in_order(value, shape)
+  local keys = text.sorted_keys(value)
+  if not shape.each then
+    table.sort(keys, function(a, b)
+      return (RANKS[a] or 0) < (RANKS[b] or 0) or (RANKS[a] == RANKS[b] and a < b)
+    end)
+  end
+  return keys
 end
 
 ---@param write fun(text: string)
@@ -57,22 +68,32 @@ end
 ---@param shape? table
 ---@param indent string
 local function put(write, value, shape, indent)
-  if not shape or shape.inline then
-    return write(shape and inline_object(value, shape) or json.encode(value, RANKS))
+  if not shape then
+    return write(json.encode(value, RANKS))
+  elseif shape.inline then
+    return write(inline_object(value, shape))
   end
-  local keys = shape.map and text.sorted_keys(value) or value
-  if shape.map and not shape.each then
-    table.sort(keys, function(a, b)
-      return (RANKS[a] or 0) < (RANKS[b] or 0) or (RANKS[a] == RANKS[b] and a < b)
-    end)
+  local inner, separator = indent .. "  ", "\n"
+  if shape.map then
+    write("{")
+    for _, key in ipairs(keys_in_order(value, shape)) do
+      write(separator .. inner .. json.encode(key) .. ": ")
+      local own = type(shape[key]) == "table" and shape[key]
+      put(write, value[key], shape.each or own or nil, inner)
+      separator = ",\n"
+    end
+  else
+    write("[")
+    for _, item in ipairs(value) do
+      write(separator .. inner)
+      put(write, item, shape.each, inner)
+      separator = ",\n"
+    end
   end
-  write(shape.map and "{" or "[")
-  for i, key in ipairs(keys) do
-    write((i > 1 and ",\n  " or "\n  ") .. indent .. (shape.map and json.encode(key) .. ": " or ""))
-    local member = shape.each or type(shape[key]) == "table" and shape[key] or nil
-    put(write, shape.map and value[key] or not shape.map and key, member, indent .. "  ")
+  if next(value) ~= nil then
+    write("\n" .. indent)
   end
-  write((keys[1] and "\n" .. indent or "") .. (shape.map and "}" or "]"))
+  write(shape.map and "}" or "]")
 end
 
 ---@type gcm.Writer

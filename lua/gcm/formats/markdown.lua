@@ -61,7 +61,9 @@ return function(result, write, options)
     for _, declaration in ipairs(result.instruments) do
       local own = declaration.metric == metric.name
       local rows, why = total.tables[declaration.name], total.missing[declaration.name]
-      gaps[#gaps + 1] = own and why and declaration.name .. ", as " .. why or nil
+      if own and why then
+        table.insert(gaps, declaration.name .. ", as " .. why)
+      end
       write(own and rows and rows[1] and folded_table(declaration, rows, options.rows or SHOWN_ROWS) or "")
     end
     write(markup.markdown_list(gaps, "Missing: "))

@@ -96,7 +96,9 @@ return function(result, write, options)
   ---@param field string
   ---@param value integer|string|nil
   local function add(field, value)
-    fields[#fields + 1] = value and encode(PROFILE[field], value)
+    if value then
+      fields[#fields + 1] = encode(PROFILE[field], value)
+    end
   end
   add_stacks(tables, add)
   add("time", result.started)

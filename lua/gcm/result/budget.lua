@@ -87,9 +87,12 @@ local function owner_of(result, name)
 end
 
 ---@param parsed gcm.Budget
----@param unit string of the value
+---@param unit? string of the value, unless nothing has declared it
 ---@return number? limit in that unit
 local function limit_in(parsed, unit)
+  if not unit then
+    return parsed.limit
+  end
   local given, per = (parsed.unit or ""):match("^([^/]*)/?(.*)$")
   local amount, own_per = unit:gsub("^time$", "ns"):match("^([^/]*)/?(.*)$")
   if given == "" then
@@ -98,70 +101,112 @@ local function limit_in(parsed, unit)
   elseif given ~= amount or (per ~= "" and own_per == "") then
     return nil
   end
-  return per ~= "" and per ~= own_per and parsed.limit * units.PER[own_per] / units.PER[per] or parsed.limit
+  if per == "" or per == own_per then
+    return parsed.limit
+  end
+  return parsed.limit * units.PER[own_per] / units.PER[per]
 end
 
----The first rows of the metric's table that ranks things.
+---The metric's first sorted table that has rows, else its first keyed one.
+---@param result gcm.Result
+---@param scope gcm.ScopeResult
+---@param metric string
+---@return gcm.Declaration?
+local function ranking_table(result, scope, metric)
+  local keyed
+  for _, declaration in ipairs(result.instruments) do
+    local rows = scope.tables[declaration.name]
+    if declaration.metric == metric and rows and rows[1] then
+      if declaration.sort then
+        return declaration
+      elseif declaration.by then
+        keyed = keyed or declaration
+      end
+    end
+  end
+  return keyed
+end
+
 ---@param result gcm.Result
 ---@param scope gcm.ScopeResult
 ---@param owner gcm.Declaration
 ---@return string
 local function offenders(result, scope, owner)
-  local chosen
-  for _, declaration in ipairs(result.instruments) do
-    local rows = declaration.metric == owner.metric and scope.tables[declaration.name]
-    if
-      rows
-      and rows[1]
-      and (declaration.sort or (declaration.by and not chosen))
-      and not (chosen and chosen.sort)
-    then
-      chosen = declaration
-    end
+  local ranking = ranking_table(result, scope, owner.metric)
+  if not ranking then
+    return ""
   end
-  local lines = { chosen and ("\n  worst in %s:"):format(chosen.name) or "" }
-  for i = 1, chosen and math.min(OFFENDERS, #scope.tables[chosen.name]) or 0 do
-    table.insert(lines, display.row(scope.tables[chosen.name][i], chosen))
+  local rows, lines = scope.tables[ranking.name], { ("\n  worst in %s:"):format(ranking.name) }
+  for i = 1, math.min(OFFENDERS, #rows) do
+    table.insert(lines, display.row(rows[i], ranking))
   end
   return table.concat(lines, "\n    ")
 end
 
 ---@alias gcm.Reading {value?: number, why?: string, place: string, scope: gcm.ScopeResult}
 
+---@param result gcm.Result
+---@param name string
+---@return gcm.Reading[]
+local function medians(result, name)
+  local total, readings = result.results[1], {}
+  for group, spreads in pairs(result.summaries or { [""] = result.summary }) do
+    local place = group == "" and " (median)" or (" (median of %s)"):format(text.printable(group))
+    local reading = { place = place, scope = total }
+    if spreads[name] then
+      reading.value = spreads[name].median
+    else
+      reading.why = total.missing[name] or "a median needs several runs, or --by iteration"
+    end
+    table.insert(readings, reading)
+  end
+  return readings
+end
+
+---@param scope gcm.ScopeResult
+---@param name string
+---@param place string
+---@return gcm.Reading
+local function reading_in(scope, name, place)
+  if scope.values[name] then
+    return { value = scope.values[name].value, place = place, scope = scope }
+  end
+  local no_ops = "there is no operation count; iterations that carry one give it, with --by iteration"
+  return { why = names.why_missing(scope, name) or no_ops, place = place, scope = scope }
+end
+
 ---What the budget is held against. A value that only iterations have is taken by its median.
 ---@param result gcm.Result
 ---@param parsed gcm.Budget
 ---@return gcm.Reading[]
 local function readings_of(result, parsed)
-  local name, total, readings = parsed.name, result.results[1], {}
-  if parsed.over == "median" or (not parsed.over and not total.values[name] and result.summary[name]) then
-    for group, spreads in pairs(result.summaries or { [""] = result.summary }) do
-      local place = group == "" and " (median)" or (" (median of %s)"):format(text.printable(group))
-      local why = not spreads[name]
-        and (total.missing[name] or "a median needs several runs, or --by iteration")
-      table.insert(
-        readings,
-        { value = spreads[name] and spreads[name].median, why = why, place = place, scope = total }
-      )
-    end
-    return readings
+  local name, total = parsed.name, result.results[1]
+  local only_in_scopes = not total.values[name] and result.summary[name]
+  if parsed.over == "median" or (not parsed.over and only_in_scopes) then
+    return medians(result, name)
+  elseif parsed.over ~= "each" or not result.results[2] then
+    return { reading_in(total, name, "") }
   end
-  local each = parsed.over == "each" and result.results[2]
-  for i = each and 2 or 1, each and #result.results or 1 do
+  local readings = {}
+  for i = 2, #result.results do
     local scope = result.results[i]
-    local entry = scope.values[name]
-    local why = not entry
-      and (
-        scope.missing[name]
-        or scope.missing[names.per_op_of(name) or ""]
-        or "there is no operation count; iterations that carry one give it, with --by iteration"
-      )
     if not scope.scope.warmup then
-      local place = each and " in " .. display.scope(scope.scope) or ""
-      table.insert(readings, { value = entry and entry.value, why = why, place = place, scope = scope })
+      table.insert(readings, reading_in(scope, name, " in " .. display.scope(scope.scope)))
     end
   end
   return readings
+end
+
+---How far a value lies on the wrong side of a limit.
+---@param value number
+---@param operator string
+---@param limit number
+---@return number
+local function excess(value, operator, limit)
+  if operator == "==" then
+    return math.abs(value - limit)
+  end
+  return operator:find("<") and value - limit or limit - value
 end
 
 ---@param readings gcm.Reading[]
@@ -170,16 +215,17 @@ end
 ---@return gcm.Reading? worst
 ---@return gcm.Reading? unknown
 local function worst_of(readings, operator, limit)
-  local worst, worst_excess, unknown
+  local worst, unknown
   for _, reading in ipairs(readings) do
-    local excess = reading.value and reading.value - limit
-    excess = excess and (operator:find("<") and excess or operator:find(">") and -excess or math.abs(excess))
-    if excess and (not worst or excess > worst_excess) then
-      worst, worst_excess = reading, excess
+    if reading.why then
+      unknown = unknown or reading
+    elseif reading.value then
+      if not worst or excess(reading.value, operator, limit) > excess(worst.value, operator, limit) then
+        worst = reading
+      end
     end
-    unknown = unknown or reading.why and reading
   end
-  return worst, unknown or nil
+  return worst, unknown
 end
 
 ---A value that is missing, or that passes on a lossy trace, is "unknown": never a silent pass.
@@ -190,45 +236,42 @@ end
 ---@return string? why the budget does not fit the result
 function budget.check(result, parsed, allow_loss)
   local owner, unit = owner_of(result, parsed.name)
-  local missing = result.results[1].missing[parsed.name]
-  if not owner and (not missing or result.results[1].missing[parsed.name .. ".count"]) then
-    return nil,
-      ("the budget `%s` names no value; there are: %s"):format(parsed.text, display.value_names(result))
+  local missing = result.results[1].missing
+  if not owner and (not missing[parsed.name] or missing[parsed.name .. ".count"]) then
+    local why = "the budget `%s` names no value; there are: %s"
+    return nil, why:format(parsed.text, display.value_names(result))
   end
-  local limit = unit and limit_in(parsed, unit) or not unit and parsed.limit
+  local limit = limit_in(parsed, unit)
   if not limit then
-    return nil,
-      ("the budget `%s` needs a limit in the unit of its value, such as %s"):format(
-        parsed.text,
-        units.format(unit == "ratio" and 0.05 or 10000000, unit):gsub("[ ,]", "")
-      )
+    local example = units.format(unit == "ratio" and 0.05 or 10000000, unit):gsub("[ ,]", "")
+    local why = "the budget `%s` needs a limit in the unit of its value, such as %s"
+    return nil, why:format(parsed.text, example)
   end
   local worst, unknown = worst_of(readings_of(result, parsed), parsed.operator, limit)
   local verdict = { budget = parsed.text, name = parsed.name, limit = limit, unit = unit, outcome = "pass" }
-  verdict.value = worst and worst.value
-  local found = worst and ("%s is %s%s"):format(parsed.name, units.format(worst.value, unit), worst.place)
-  local loss = fed.loss(result)
+  local loss, found = fed.loss(result), "there was nothing to measure"
+  if worst then
+    verdict.value = worst.value
+    found = ("%s is %s%s"):format(parsed.name, units.format(worst.value, unit), worst.place)
+  end
   if worst and owner and not HOLDS[parsed.operator](worst.value, limit) then
+    local wanted = parsed.operator .. " " .. units.format(limit, unit)
     verdict.outcome = "fail"
-    verdict.message = ("over budget: %s, but must be %s %s%s"):format(
-      found,
-      parsed.operator,
-      units.format(limit, unit),
-      offenders(result, worst.scope, owner)
-    )
-  elseif unknown or (loss and not allow_loss) then
+    verdict.message = ("over budget: %s, but must be %s"):format(found, wanted)
+      .. offenders(result, worst.scope, owner)
+  elseif unknown then
     verdict.outcome = "unknown"
-    verdict.message = ("cannot check `%s`: %s"):format(
+    verdict.message = ("cannot check `%s`: %s%s"):format(parsed.text, unknown.why, unknown.place)
+  elseif loss and not allow_loss then
+    verdict.outcome = "unknown"
+    verdict.message = ("cannot check `%s`: %s, but %s; --allow-loss accepts that"):format(
       parsed.text,
-      unknown and unknown.why .. unknown.place
-        or ("%s, but %s; --allow-loss accepts that"):format(found or "nothing came", loss)
+      found,
+      loss
     )
   else
-    verdict.note = loss or not worst and "there was nothing to measure" or nil
-    verdict.message = ("within budget `%s`: %s"):format(
-      parsed.text,
-      table.concat({ found or verdict.note, found and loss }, ", but ")
-    )
+    verdict.note = loss or (not worst and found) or nil
+    verdict.message = ("within budget `%s`: %s"):format(parsed.text, table.concat({ found, loss }, ", but "))
   end
   return verdict
 end

@@ -1,5 +1,6 @@
 -- Parts of a result as people read them, safe for a terminal.
 local names = require "gcm.result.names"
+local tables = require "gcm.tables"
 local text = require "gcm.text"
 local units = require "gcm.units"
 
@@ -13,10 +14,16 @@ function display.cell(value, unit)
     return text.printable(units.format(value, unit))
   end
   local parts = {}
-  for i, key in ipairs(#value > 0 and value or text.sorted_keys(value)) do
-    parts[i] = #value > 0 and display.cell(key) or display.cell(key) .. "=" .. display.cell(value[key])
+  if #value > 0 then
+    for i, item in ipairs(value) do
+      parts[i] = display.cell(item)
+    end
+    return table.concat(parts, " < ")
   end
-  return table.concat(parts, #value > 0 and " < " or " ")
+  for i, key in ipairs(text.sorted_keys(value)) do
+    parts[i] = display.cell(key) .. "=" .. display.cell(value[key])
+  end
+  return table.concat(parts, " ")
 end
 
 ---`x.per_op` is headed x/op.
@@ -57,13 +64,18 @@ end
 ---@param scope gcm.ScopeName
 ---@return string
 function display.scope(scope)
-  local parts = {}
-  parts[#parts + 1] = scope.input
-  parts[#parts + 1] = scope.iteration and ("%s #%s"):format(scope.iteration, scope.index)
-  parts[#parts + 1] = not scope.iteration and scope.start and units.format(scope.start, "time") or nil
-  parts[#parts + 1] = scope.pid
-    and (scope.comm and ("%s (%d)"):format(scope.comm, scope.pid) or "pid " .. scope.pid)
-  parts[#parts + 1] = scope.warmup and "(warm-up)" or nil
+  local parts = { scope.input }
+  if scope.iteration then
+    table.insert(parts, ("%s #%s"):format(scope.iteration, scope.index))
+  elseif scope.start then
+    table.insert(parts, units.format(scope.start, "time"))
+  end
+  if scope.pid then
+    table.insert(parts, scope.comm and ("%s (%d)"):format(scope.comm, scope.pid) or "pid " .. scope.pid)
+  end
+  if scope.warmup then
+    table.insert(parts, "(warm-up)")
+  end
   return parts[1] and text.printable(table.concat(parts, " ")) or "total"
 end
 
@@ -74,8 +86,9 @@ end
 function display.value_order(result, metric)
   local order = {}
   for _, declaration in ipairs(result.instruments) do
-    local values = (not metric or declaration.metric == metric) and names.values(declaration) or {}
-    table.move(values, 1, #values, #order + 1, order)
+    if not metric or declaration.metric == metric then
+      tables.append(order, names.values(declaration))
+    end
   end
   return order
 end

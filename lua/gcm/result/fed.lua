@@ -33,7 +33,9 @@ end
 function fed.readable(result)
   local inputs = {}
   for _, input in ipairs(result.inputs) do
-    inputs[#inputs + 1] = not input.error and input or nil
+    if not input.error then
+      table.insert(inputs, input)
+    end
   end
   return inputs
 end

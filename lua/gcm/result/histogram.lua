@@ -72,9 +72,13 @@ function histogram.statistics(cell)
         place = place + 1
         below = below + cell.buckets[order[place]]
       end
-      statistics[name] = rank == cell.count and cell.max
-        or rank == 1 and cell.min
-        or middle(order[place], cell)
+      if rank == cell.count then
+        statistics[name] = cell.max
+      elseif rank == 1 then
+        statistics[name] = cell.min
+      else
+        statistics[name] = middle(order[place], cell)
+      end
     end
   end
   return statistics
@@ -106,8 +110,12 @@ local function range_of(value, unit)
     return from, 2 * from
   end
   local decade = 10 ^ math.floor(math.log(value, 10))
-  local step = value < 2 * decade and 1 or value < 5 * decade and 2 or 5
-  return step * decade, (step == 1 and 2 or step == 2 and 5 or 10) * decade
+  if value < 2 * decade then
+    return decade, 2 * decade
+  elseif value < 5 * decade then
+    return 2 * decade, 5 * decade
+  end
+  return 5 * decade, 10 * decade
 end
 
 ---A few ranges to draw, without gaps between the positive ones.

@@ -3,6 +3,7 @@ local cells = require "gcm.result.cells"
 local histogram = require "gcm.result.histogram"
 local names = require "gcm.result.names"
 local rows = require "gcm.result.rows"
+local tables = require "gcm.tables"
 local units = require "gcm.units"
 
 ---@param declaration gcm.Declaration
@@ -51,20 +52,15 @@ local function render_instrument(scope, tally, declaration)
   local name, kind, data = declaration.name, declaration.kind, tally.data[declaration.name] or {}
   if kind == "table" then
     rows.keep_top(data, declaration)
-    scope.tables[name] = table.move(data, 1, #data, 1, {})
+    scope.tables[name] = tables.copy(data)
     return
   end
   local whole = kind ~= "stacks" and cells.fold(data)
   if whole and kind == "histogram" then
     local statistics = histogram.statistics(whole)
     for _, statistic in ipairs(names.STATISTICS) do
-      set(
-        scope,
-        declaration,
-        name .. "." .. statistic,
-        statistics[statistic],
-        statistic == "count" and "count" or nil
-      )
+      local unit = statistic == "count" and "count" or declaration.unit
+      set(scope, declaration, name .. "." .. statistic, statistics[statistic], unit)
     end
     scope.histograms[name] = not declaration.hidden and histogram.bars(whole, declaration.unit) or nil
   elseif whole then
@@ -74,7 +70,9 @@ local function render_instrument(scope, tally, declaration)
       set(scope, declaration, name .. ".per_op", whole.total / ops)
     end
   end
-  scope.tables[name] = declaration.columns and not declaration.hidden and keyed_rows(declaration, data) or nil
+  if declaration.columns and not declaration.hidden then
+    scope.tables[name] = keyed_rows(declaration, data)
+  end
 end
 
 local NO_MEASURE = {
@@ -106,10 +104,7 @@ local function render_ratio(scope, tally, declaration, owners)
   local gaps = { tally.missing[owners[operands[1]]] or {}, tally.missing[owners[operands[2]]] or {} }
   local are_values = not NO_MEASURE[operands[1]] and not NO_MEASURE[operands[2]]
   if are_values and (gaps[1].runs ~= gaps[2].runs or gaps[1].wall ~= gaps[2].wall) then
-    scope.missing[declaration.name] = ("%s and %s were not measured in the same runs"):format(
-      operands[1],
-      operands[2]
-    )
+    scope.missing[declaration.name] = table.concat(operands, " and ") .. " were not measured in the same runs"
     return
   end
   local scale = units.PER[declaration.unit:match("/(.*)$")] or 1
@@ -145,7 +140,9 @@ return function(tally, declarations, name, notes)
   }
   local owners = {}
   for value, gap in pairs(tally.missing) do
-    scope.missing[value] = gap.runs >= tally.runs and gap.why or nil
+    if gap.runs >= tally.runs then
+      scope.missing[value] = gap.why
+    end
   end
   for _, declaration in ipairs(declarations) do
     local why = scope.missing[declaration.name]
@@ -155,7 +152,9 @@ return function(tally, declarations, name, notes)
     for _, value in ipairs(names.of(declaration)) do
       owners[value] = declaration.name
       scope.missing[value] = scope.missing[value] or why
-      scope.values[value] = not scope.missing[value] and scope.values[value] or nil
+      if scope.missing[value] then
+        scope.values[value] = nil
+      end
     end
   end
   for _, declaration in ipairs(declarations) do

@@ -32,11 +32,12 @@ end
 ---@return "result"|"state"|nil
 function saved.kind(head)
   head = as_utf8(head)
-  return head:find('^%s*{%s*"format"%s*:%s*"gcm state"') and "state"
-    or head:find('^%s*{%s*"format"%s*:') and "result"
-    -- jq -S and the like sort the keys.
-    or head:find('^%s*{.*"format"%s*:%s*%d+%s*,%s*"inputs"') and "result"
-    or nil
+  if head:find('^%s*{%s*"format"%s*:%s*"gcm state"') then
+    return "state"
+  end
+  -- jq -S and the like sort the keys.
+  local is_sorted = head:find('^%s*{.*"format"%s*:%s*%d+%s*,%s*"inputs"')
+  return (is_sorted or head:find('^%s*{%s*"format"%s*:')) and "result" or nil
 end
 
 ---@param content string

@@ -2,23 +2,53 @@
 -- A shape is a type's name ("string?" may be nil), or a table of `fields`, or of `list` or `map` items.
 local shape = {}
 
----@alias gcm.Shape string|{fields?: table<string, gcm.Shape>, list?: gcm.Shape, map?: gcm.Shape, optional?: boolean}
+---@class gcm.TableShape
+---@field fields? table<string, gcm.Shape>
+---@field list? gcm.Shape
+---@field map? gcm.Shape
+---@field optional? boolean
+
+---@alias gcm.Shape string|gcm.TableShape
+
+---@param value any
+---@param expected string
+---@return string?
+local function type_mismatch(value, expected)
+  local name, optional = expected:match("^(%a+)(%??)$")
+  if type(value) == name or math.type(value) == name or (value == nil and optional ~= "") then
+    return nil
+  end
+  return name == "integer" and " should be an integer" or " should be a " .. name
+end
+
+---@param value table
+---@param key any
+---@param expected gcm.TableShape
+---@return string?
+local function member_mismatch(value, key, expected)
+  if expected.fields then
+    return shape.mismatch(value[key], expected.fields[key])
+  elseif expected.map and type(key) == "string" then
+    return shape.mismatch(value[key], expected.map)
+  elseif expected.list and math.type(key) == "integer" and key <= #value and value[1] ~= nil then
+    return shape.mismatch(value[key], expected.list)
+  end
+  return " should not be there"
+end
 
 ---@param value any
 ---@param expected gcm.Shape
 ---@return string? path to what is wrong, and what should be there
 function shape.mismatch(value, expected)
   if type(expected) == "string" then
-    local name, optional = expected:match("^(%a+)(%??)$")
-    local fits = type(value) == name or math.type(value) == name or (value == nil and optional ~= "")
-    return not fits and (" should be a%s %s"):format(name == "integer" and "n" or "", name) or nil
+    return type_mismatch(value, expected)
+  elseif value == nil and expected.optional then
+    return nil
   elseif type(value) ~= "table" then
-    return not (value == nil and expected.optional) and " should be a list or an object" or nil
+    return " should be a list or an object"
   end
-  for key, item in pairs(expected.fields or value) do
-    local in_place = not expected.list or (math.type(key) == "integer" and key <= #value and value[1] ~= nil)
-    local wrong = (not in_place or (expected.map and type(key) ~= "string")) and " should not be there"
-      or shape.mismatch(value[key], expected.fields and item or expected.list or expected.map)
+  for key in pairs(expected.fields or value) do
+    local wrong = member_mismatch(value, key, expected)
     if wrong then
       return (type(key) == "string" and "." .. key or ("[%d]"):format(key - 1)) .. wrong
     end

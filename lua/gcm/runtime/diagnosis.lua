@@ -28,7 +28,9 @@ function diagnosis.list_contents(state)
   local held = {}
   for _, name in ipairs(types.matching("*")) do
     local _, _, count, origin = types.status(name)
-    held[#held + 1] = origin ~= "uniform" and count > 0 and { name = name, count = count } or nil
+    if origin ~= "uniform" and count > 0 then
+      table.insert(held, { name = name, count = count })
+    end
   end
   table.sort(held, function(a, b)
     return a.count > b.count or (a.count == b.count and a.name < b.name)
@@ -37,8 +39,9 @@ function diagnosis.list_contents(state)
   for i = 1, math.min(#held, SHOWN_TYPES) do
     words[i] = ("%s (%s)"):format(held[i].name, units.format(held[i].count, "count"))
   end
-  words[#words + 1] = held[SHOWN_TYPES + 1] and "and " .. text.counted(#held - SHOWN_TYPES, "more type")
-    or nil
+  if held[SHOWN_TYPES + 1] then
+    words[#words + 1] = "and " .. text.counted(#held - SHOWN_TYPES, "more type")
+  end
   table.insert(total.notes, ("It holds %s."):format(words[1] and table.concat(words, ", ") or "no events"))
 end
 
@@ -62,7 +65,9 @@ function diagnosis.name_fitting_metrics(state, feed)
   end
   local fitting, names = fed.metrics(all.runs[1].results[1], all.instruments), {}
   for _, metric in ipairs(all.metrics) do
-    names[#names + 1] = fitting[metric.name] and metric.name or nil
+    if fitting[metric.name] then
+      table.insert(names, metric.name)
+    end
   end
   table.insert(
     total.notes,

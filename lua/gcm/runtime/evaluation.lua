@@ -8,6 +8,7 @@ local failure = require "gcm.runtime.failure"
 local library = require "gcm.runtime.library"
 local recording = require "gcm.native.recording"
 local scopes = require "gcm.native.scopes"
+local tables = require "gcm.tables"
 local text = require "gcm.text"
 local types = require "gcm.native.types"
 
@@ -120,15 +121,13 @@ end
 
 ---@param plan? gcm.Plan
 function Evaluation:start(plan)
-  for _, muted in ipairs(plan and plan.muted or {}) do
+  plan = plan or { iterations = {}, muted = {}, notes = {} }
+  for _, muted in ipairs(plan.muted) do
     recording.mute(muted.input, muted.pid)
   end
   recording.start()
-  self.division = Division.apply(self.settings, plan and plan.iterations or {})
-  self.notes[0] = self.notes[0] or {}
-  for _, note in ipairs(plan and plan.notes or {}) do
-    table.insert(self.notes[0], note)
-  end
+  self.division = Division.apply(self.settings, plan.iterations)
+  self.notes[0] = tables.append(self.notes[0] or {}, plan.notes)
 end
 
 ---@param evaluator gcm.BaseEvaluator
@@ -151,8 +150,9 @@ function Evaluation:flush()
   end
   for _, metric in ipairs(self.metrics) do
     flush(metric)
-    for _, subscription in ipairs(metric.definition.shipped and {} or metric.subscriptions) do
-      if (select(3, types.status(subscription.pattern)) or 0) > 0 then
+    for _, subscription in ipairs(metric.subscriptions) do
+      local _, _, count = types.status(subscription.pattern)
+      if count and count > 0 and not metric.definition.shipped then
         Evaluator.check_fields(subscription)
       end
     end

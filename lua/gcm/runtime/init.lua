@@ -7,6 +7,7 @@ local recording = require "gcm.native.recording"
 local session = require "gcm.runtime.session"
 local settings = require "gcm.runtime.settings"
 local states = require "gcm.result.state"
+local tables = require "gcm.tables"
 
 local runtime = {}
 
@@ -31,11 +32,9 @@ end
 ---@param source? string
 function runtime.load(name, source)
   for _, metric in ipairs(library.load(name, source)) do
-    local known = false
-    for _, loaded in ipairs(session.loaded) do
-      known = known or loaded == metric
+    if not tables.find(session.loaded, metric) then
+      table.insert(session.loaded, metric)
     end
-    session.loaded[#session.loaded + 1] = not known and metric or nil
   end
   table.insert(session.loads, { name, source })
 end

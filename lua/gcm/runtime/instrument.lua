@@ -89,7 +89,9 @@ end
 local function stack_key(keys)
   local path = {}
   for place = 2, 8 do
-    path[#path + 1] = keys[place] ~= nil and tostring(keys[place]) or nil
+    if keys[place] ~= nil then
+      path[#path + 1] = tostring(keys[place])
+    end
   end
   local tags, frames = #path, type(keys[1]) == "userdata" and portable.value(keys[1]) or {}
   for depth = #frames, 1, -1 do
@@ -113,6 +115,18 @@ local function is_operand(name, declarations)
   return false
 end
 
+---@param values any[]
+---@param by gcm.Column[]
+---@param origin? integer the recording's start
+---@return table<string, any>
+local function named_keys(values, by, origin)
+  local keys = {}
+  for place, key in ipairs(by) do
+    keys[key.name] = portable.value(values[place], key.unit, origin)
+  end
+  return keys
+end
+
 ---The cells of a scope, in the form that outlasts the recording.
 ---@param scope integer
 ---@param origin? integer the recording's start
@@ -122,12 +136,12 @@ function Instrument:collect(scope, origin)
   local unread = declaration.hidden and not is_operand(declaration.name, self.metric.evaluation.declarations)
   local cells = unread and {} or native.cells(self.held, scope)
   for _, cell in ipairs(cells) do
-    local keys = declaration.kind == "stacks" and stack_key(cell.keys) or {}
-    for place, key in ipairs(declaration.kind ~= "stacks" and declaration.by or {}) do
-      keys[key.name] = portable.value(cell.keys[place], key.unit, origin)
+    if declaration.kind == "stacks" then
+      cell.keys = stack_key(cell.keys)
+    else
+      cell.keys = named_keys(cell.keys, declaration.by or {}, origin)
     end
-    cell.keys = keys
-    if declaration.unit == "time" and origin and not cell.buckets then
+    if declaration.unit == "time" and origin then
       cell.min, cell.max, cell.total = cell.min - origin, cell.max - origin, cell.total - origin * cell.count
     end
   end

@@ -4,6 +4,7 @@ local failure = require "gcm.runtime.failure"
 local fed = require "gcm.result.fed"
 local names = require "gcm.result.names"
 local session = require "gcm.runtime.session"
+local tables = require "gcm.tables"
 local text = require "gcm.text"
 
 local latest = {}
@@ -72,13 +73,15 @@ local function check_fed(result)
   local lines, seen, asked = {}, {}, {}
   for _, declaration in ipairs(result.instruments) do
     local why = total.missing[declaration.name]
-    lines[#lines + 1] = why and not seen[why] and why:gsub("^%l", string.upper):gsub("%.?$", ".", 1) or nil
-    seen[why or ""] = true
+    if why and not seen[why] then
+      seen[why] = true
+      lines[#lines + 1] = why:gsub("^%l", string.upper):gsub("%.?$", ".", 1)
+    end
   end
   for i, metric in ipairs(result.metrics) do
     asked[i] = metric.name
   end
-  table.move(total.notes, 1, #total.notes, #lines + 1, lines)
+  tables.append(lines, total.notes)
   local subject = #session.finished.runs == 1 and session.finished.runs[1].name .. " cannot" or "no trace can"
   failure.input(
     "%s feed %s.\n  %s",
@@ -95,7 +98,9 @@ function latest.status()
   for _, outcome in ipairs({ "fail", "unknown" }) do
     local messages = {}
     for _, verdict in ipairs(result.budgets or {}) do
-      messages[#messages + 1] = verdict.outcome == outcome and verdict.message or nil
+      if verdict.outcome == outcome then
+        table.insert(messages, verdict.message)
+      end
     end
     if messages[1] then
       failure.raise(STATUS_OF[outcome], "%s", table.concat(messages, "\n"))
@@ -127,7 +132,8 @@ function latest.write(format, write)
     write(table.concat(parts))
     parts, size = {}, 0
   end
-  local context = setmetatable({ state = session.finished }, { __index = session.settings }) --[[@as gcm.WriterOptions]]
+  local context = setmetatable({ state = session.finished }, { __index = session.settings })
+  ---@cast context gcm.WriterOptions
   local problem = (writer or failure.usage("%s", why))(current(), function(part)
     parts[#parts + 1], size = part, size + #part
     if size >= BLOCK_SIZE then

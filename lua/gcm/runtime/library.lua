@@ -12,7 +12,9 @@ local function shipped_names(prefix)
   local names = {}
   for _, module in ipairs(files.embedded_names(prefix)) do
     local name = module:sub(#prefix + 1)
-    names[#names + 1] = not name:find(".", 1, true) and name or nil
+    if not name:find(".", 1, true) then
+      table.insert(names, name)
+    end
   end
   return names
 end
@@ -92,11 +94,12 @@ end
 ---@param present table<string, true> the kinds of the inputs; pushed events may imitate any
 ---@return boolean
 local function fits(kinds, present)
-  local found = not kinds or present.events
   for _, kind in ipairs(kinds or {}) do
-    found = found or present[kind]
+    if present[kind] then
+      return true
+    end
   end
-  return found or false
+  return not kinds or present.events == true
 end
 
 ---@param present table<string, true> the kinds of a recording's inputs
@@ -109,7 +112,9 @@ function library.adapters(present)
     end
   end
   for _, adapter in ipairs(definitions.of_kind("adapter")) do
-    fitting[#fitting + 1] = fits(adapter.options.kinds, present) and adapter or nil
+    if fits(adapter.options.kinds, present) then
+      table.insert(fitting, adapter)
+    end
   end
   table.sort(fitting, function(a, b)
     return a.name < b.name
@@ -139,7 +144,9 @@ end
 function library.metric_names()
   local names, own = shipped_metric_names(), load_all()
   for _, name in ipairs(require("gcm.text").sorted_keys(own)) do
-    names[#names + 1] = not files.load_embedded("metrics." .. name, {}) and name or nil
+    if not files.load_embedded("metrics." .. name, {}) then
+      table.insert(names, name)
+    end
   end
   return names
 end
@@ -182,11 +189,20 @@ function library.load(name, source)
     end
     return { metric }
   end
-  local returned = source and sandbox.run_text(name, source) or not source and sandbox.run_file(name)
-  local list = type(returned) == "table" and (returned.kind and { returned } or returned) or {}
+  local list
+  if source then
+    list = sandbox.run_text(name, source)
+  else
+    list = sandbox.run_file(name)
+  end
+  if type(list) ~= "table" or list.kind then
+    list = { list }
+  end
   local metrics = {}
   for _, definition in ipairs(list) do
-    metrics[#metrics + 1] = type(definition) == "table" and definition.kind == "metric" and definition or nil
+    if type(definition) == "table" and definition.kind == "metric" then
+      table.insert(metrics, definition)
+    end
   end
   if type(list[1]) ~= "table" or not list[1].kind then
     failure.usage("%s: defines no metric; end it with `return gcm.metric(name, description, function)`", name)

@@ -1,6 +1,7 @@
 -- The environment of a script: no files, processes or C modules unless the host allows them.
 local failure = require "gcm.runtime.failure"
 local files = require "gcm.native.files"
+local tables = require "gcm.tables"
 
 local sandbox = {}
 
@@ -9,16 +10,6 @@ local SAFE = "_VERSION assert error getmetatable ipairs next pairs pcall rawequa
 
 -- The engine's own Lua shares the methods of strings, so scripts must not reach them.
 getmetatable("").__metatable = "string"
-
----@param original table
----@return table
-local function copy_of(original)
-  local copy = {}
-  for name, value in pairs(original) do
-    copy[name] = value
-  end
-  return copy
-end
 
 ---@param ... any
 local function print_to_host(...)
@@ -46,7 +37,7 @@ local function restricted_globals()
     globals[name] = _G[name]
   end
   for _, name in ipairs({ "coroutine", "math", "string", "table", "utf8" }) do
-    globals[name] = copy_of(_G[name])
+    globals[name] = tables.copy(_G[name])
   end
   globals.os = { clock = os.clock, date = os.date, difftime = os.difftime, time = os.time }
   return setmetatable(globals, {
@@ -103,7 +94,7 @@ end
 local function require_from(name, directory)
   failure.expect(type(name) == "string", "require takes a module's name")
   if name == "gcm" or name == "gcm.json" then
-    loaded[name] = loaded[name] or copy_of(require(name))
+    loaded[name] = loaded[name] or tables.copy(require(name))
   end
   if loaded[name] == nil then
     local path = not name:find("^gcm%.") and find_file(name, directory)
@@ -120,7 +111,9 @@ end
 ---@param directory? string
 ---@return table
 function sandbox.environment(directory)
-  shared = shared or files.unrestricted and _G or restricted_globals()
+  if not shared then
+    shared = files.unrestricted and _G or restricted_globals()
+  end
   local environment = { print = print_to_host }
   environment._G = environment
   function environment.require(name)

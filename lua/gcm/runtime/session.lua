@@ -19,7 +19,10 @@ function session.metrics()
   if session.settings.report and not session.loaded[1] then
     return library.shipped_metrics()
   end
-  return session.loaded[1] and session.loaded or failure.usage("no metric is loaded; `gcm list` shows them")
+  if not session.loaded[1] then
+    failure.usage("no metric is loaded; `gcm list` shows them")
+  end
+  return session.loaded
 end
 
 ---Totals a further run, or the runs of a saved state.

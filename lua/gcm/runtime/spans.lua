@@ -2,6 +2,7 @@
 local copies = require "gcm.runtime.copies"
 local failure = require "gcm.runtime.failure"
 local scopes = require "gcm.native.scopes"
+local tables = require "gcm.tables"
 local text = require "gcm.text"
 
 local OPTIONS = { key = true, where = true }
@@ -32,11 +33,8 @@ end
 local function agrees(e, where)
   for field, wanted in pairs(where) do
     local value = copies.field(e, field)
-    local found = value == nil or value == wanted
-    for _, one in ipairs(type(wanted) == "table" and wanted or {}) do
-      found = found or value == one
-    end
-    if not found then
+    local allowed = type(wanted) == "table" and wanted or { wanted }
+    if value ~= nil and not tables.find(allowed, value) then
       return false
     end
   end

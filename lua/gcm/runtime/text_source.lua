@@ -2,6 +2,7 @@
 local definitions = require "gcm.runtime.definitions"
 local failure = require "gcm.runtime.failure"
 local library = require "gcm.runtime.library"
+local tables = require "gcm.tables"
 
 local text_source = {}
 
@@ -53,7 +54,7 @@ function text_source.all()
   local lines = {}
   formats = library.sources() --[[@as gcm.TextFormat[] ]]
   for _, format in ipairs(formats) do
-    table.move(format.lines or {}, 1, #(format.lines or {}), #lines + 1, lines)
+    tables.append(lines, format.lines)
   end
   return { lines = lines }
 end

@@ -3,6 +3,7 @@ local Page = require "gcm.formats.text.page"
 local display = require "gcm.result.display"
 local names = require "gcm.result.names"
 local scopes = require "gcm.formats.text.scopes"
+local tables = require "gcm.tables"
 local text = require "gcm.text"
 local units = require "gcm.units"
 local write_table = require "gcm.formats.text.tables"
@@ -11,31 +12,42 @@ local BAR_WIDTH = 32
 local EIGHTHS = { "▏", "▎", "▍", "▌", "▋", "▊", "▉" }
 local LISTED_INPUTS = 8
 
+---@param input gcm.Input
+---@return string? flaws
+local function flaws_of(input)
+  local flaws = { input.error and "unreadable" }
+  if (input.lost or 0) > 0 then
+    table.insert(flaws, units.format(input.lost, "count") .. " lost")
+  end
+  if input.truncated then
+    table.insert(flaws, "cut short")
+  end
+  return flaws[1] and table.concat(flaws, ", ")
+end
+
+---@param page gcm.Page
+---@param facts string
+---@param flaws? string
+local function write_input_line(page, facts, flaws)
+  local warning = flaws and " " .. page:styled("warning", "(" .. flaws .. ")")
+  page:line(page:styled("faint", text.printable(facts)) .. (warning or ""))
+end
+
 ---@param page gcm.Page
 ---@param result gcm.Result
 local function write_inputs(page, result)
-  local many = #result.inputs > LISTED_INPUTS
-  local events, flawed = 0, 0
-  for _, input in ipairs(result.inputs) do
-    local flaws = {}
-    flaws[#flaws + 1] = input.error and "unreadable"
-    flaws[#flaws + 1] = (input.lost or 0) > 0 and units.format(input.lost, "count") .. " lost" or nil
-    flaws[#flaws + 1] = input.truncated and "cut short" or nil
-    events, flawed = events + (input.events or 0), flawed + (flaws[1] and 1 or 0)
-    if not many then
-      local facts = input.kind and (" %s, %s"):format(input.kind, text.counted(input.events, "event")) or ""
-      local warning = flaws[1] and " " .. page:styled("warning", "(" .. table.concat(flaws, ", ") .. ")")
-        or ""
-      page:line(page:styled("faint", text.printable(input.path .. ":" .. facts)) .. warning)
+  if #result.inputs <= LISTED_INPUTS then
+    for _, input in ipairs(result.inputs) do
+      local facts = input.kind and (" %s, %s"):format(input.kind, text.counted(input.events, "event"))
+      write_input_line(page, input.path .. ":" .. (facts or ""), flaws_of(input))
     end
-  end
-  if many then
-    local warning = flawed > 0 and page:styled("warning", (" (%d cut, lossy or unreadable)"):format(flawed))
-      or ""
-    page:line(
-      page:styled("faint", text.counted(#result.inputs, "file") .. ", " .. text.counted(events, "event"))
-        .. warning
-    )
+  else
+    local events, flawed = 0, #tables.filter(result.inputs, flaws_of)
+    for _, input in ipairs(result.inputs) do
+      events = events + (input.events or 0)
+    end
+    local facts = text.counted(#result.inputs, "file") .. ", " .. text.counted(events, "event")
+    write_input_line(page, facts, flawed > 0 and flawed .. " cut, lossy or unreadable" or nil)
   end
   if result.partial then
     page:line(page:styled("warning", "partial: the reading was interrupted"))
@@ -95,11 +107,17 @@ local function write_values(page, total, declarations)
   local histograms, rows = {}, {}
   for _, declaration in ipairs(declarations) do
     local is_histogram = declaration.kind == "histogram"
-    histograms[#histograms + 1] = is_histogram and not total.missing[declaration.name] and declaration or nil
+    if is_histogram and not total.missing[declaration.name] then
+      table.insert(histograms, declaration)
+    end
     for i, name in ipairs(is_histogram and {} or names.values(declaration)) do
       local entry, help = total.values[name], i == 1 and declaration.help or ""
-      rows[#rows + 1] = entry
-        and { display.name(name), display.cell(entry.value, entry.unit), text.printable(help) }
+      if entry then
+        table.insert(
+          rows,
+          { display.name(name), display.cell(entry.value, entry.unit), text.printable(help) }
+        )
+      end
     end
   end
   if histograms[1] then
@@ -121,7 +139,9 @@ local function write_missing(page, total, declarations, told)
     for i, name in ipairs(names.of(declaration)) do
       local why = total.missing[name]
       if why and not told[name] and (i == 1 or why ~= total.missing[declaration.name]) then
-        reasons[#reasons + 1] = not lacking[why] and why or nil
+        if not lacking[why] then
+          table.insert(reasons, why)
+        end
         lacking[why] = (lacking[why] and lacking[why] .. ", " or "") .. display.name(name)
       end
       told[name] = true
@@ -158,7 +178,9 @@ return function(result, write, options)
   for _, metric in ipairs(result.metrics) do
     local declarations = {}
     for _, declaration in ipairs(result.instruments) do
-      declarations[#declarations + 1] = declaration.metric == metric.name and declaration or nil
+      if declaration.metric == metric.name then
+        table.insert(declarations, declaration)
+      end
     end
     page:line()
     page:line(page:styled("title", text.printable(metric.name)) .. ": " .. text.printable(metric.description))
@@ -174,7 +196,9 @@ return function(result, write, options)
   end
   local undeclared = {}
   for _, name in ipairs(text.sorted_keys(total.missing)) do
-    undeclared[#undeclared + 1] = not told[name] and { name = name } or nil
+    if not told[name] then
+      table.insert(undeclared, { name = name })
+    end
   end
   write_missing(page, total, undeclared, told)
   for i, verdict in ipairs(result.budgets or {}) do

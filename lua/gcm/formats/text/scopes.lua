@@ -23,7 +23,9 @@ local function headline_values(result, metric)
     for _, name in ipairs(declaration.metric == metric and names.values(declaration) or {}) do
       local statistic = declaration.kind == "histogram" and name:match("[^.]*$")
       local telling = not statistic or statistic == "count" or statistic == "total" or statistic == "max"
-      chosen[#chosen + 1] = telling and present[name] and name or nil
+      if telling and present[name] then
+        table.insert(chosen, name)
+      end
     end
   end
   return chosen

@@ -20,7 +20,9 @@ local function stack_cell(row)
   for i = #frames, math.max(row.tags + 1, #frames - SHOWN_FRAMES + 1), -1 do
     table.insert(leaves, shortened(text.printable(frames[i])))
   end
-  leaves[#leaves + 1] = #frames - row.tags > SHOWN_FRAMES and "…" or nil
+  if #frames - row.tags > SHOWN_FRAMES then
+    table.insert(leaves, "…")
+  end
   local tags = text.printable(table.concat(frames, " ", 1, row.tags))
   return tags .. (tags ~= "" and leaves[1] and ": " or "") .. table.concat(leaves, " < ")
 end
@@ -36,7 +38,9 @@ local function columns_worth_showing(declaration, rows, shown)
   for _, column in ipairs(display.columns(declaration, rows)) do
     local sample
     for i = shown, 1, -1 do
-      sample = rows[i][column.name] == nil and sample or rows[i][column.name]
+      if rows[i][column.name] ~= nil then
+        sample = rows[i][column.name]
+      end
     end
     local is_record = type(sample) == "table" and #sample == 0 and declaration.kind ~= "stacks"
     if sample ~= nil and not is_record and not (declaration.kind ~= "table" and column.name == "p999") then
@@ -63,8 +67,8 @@ return function(page, declaration, rows, limit)
         or shortened(display.cell(rows[i][column.name], column.unit))
     end
   end
-  local help = declaration.kind == "table" and declaration.help
-    or declaration.kind == "stacks" and declaration.help
+  local has_values = declaration.kind ~= "table" and declaration.kind ~= "stacks"
+  local help = not has_values and declaration.help
   local keys = {}
   for i, key in ipairs(declaration.by or {}) do
     keys[i] = key.name

@@ -1,4 +1,5 @@
 -- The counters that have a name on every machine. The numbers are those of <linux/perf_event.h>.
+local tables = require "gcm.tables"
 
 ---@class gcm.CatalogueEntry
 ---@field name string perf's name for it
@@ -142,7 +143,7 @@ function catalogue.names()
   local names = {}
   for _, entry in ipairs(catalogue.entries) do
     table.insert(names, entry.name)
-    table.move(entry.aliases, 1, #entry.aliases, #names + 1, names)
+    tables.append(names, entry.aliases)
   end
   return names
 end

@@ -5,6 +5,7 @@ local failure = require "gcm.runtime.failure"
 local names = require "gcm.runtime.counters.names"
 local pushing = require "gcm.runtime.pushing"
 local session = require "gcm.runtime.session"
+local tables = require "gcm.tables"
 
 ---@class gcm.Laps
 ---@field meter gcm.Meter
@@ -30,7 +31,7 @@ local NEVER_RAN = "in some iteration it never had its turn on the PMU; ask for f
 local function wanted(defaults)
   local lists = { table.unpack(session.settings.counters or { defaults }) }
   for _, metric in ipairs(pushing.metrics()) do
-    table.move(metric.counters, 1, #metric.counters, #lists + 1, lists)
+    tables.append(lists, metric.counters)
   end
   return lists
 end

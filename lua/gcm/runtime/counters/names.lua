@@ -89,8 +89,9 @@ local function specific_events(machine, name)
   end
   local events = {}
   for _, pmu in ipairs(machine:core_pmus()) do
-    events[#events + 1] = machine:pmu_file(pmu.name, "events/" .. name)
-      and encode_terms(machine, pmu, { { key = name } })
+    if machine:pmu_file(pmu.name, "events/" .. name) then
+      events[#events + 1] = encode_terms(machine, pmu, { { key = name } })
+    end
   end
   local problem
   if #events == 0 then
@@ -229,10 +230,14 @@ local function resolve_all(machine, lists)
     local group = {}
     for _, text in ipairs(members and spelling.split(members) or { item }) do
       local counter = resolve(machine, text, modifiers or "")
-      group[#group + 1] = not seen[counter.name] and counter or nil
+      if not seen[counter.name] then
+        table.insert(group, counter)
+      end
       seen[counter.name] = true
     end
-    groups[#groups + 1] = #group > 0 and group or nil
+    if #group > 0 then
+      table.insert(groups, group)
+    end
   end
   return groups
 end

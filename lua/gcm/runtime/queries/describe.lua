@@ -17,7 +17,9 @@ local function describe(definition)
     end
   end
   for _, declaration in ipairs(evaluation.declarations) do
-    instruments[#instruments + 1] = not declaration.hidden and declaration or nil
+    if not declaration.hidden then
+      table.insert(instruments, declaration)
+    end
   end
   for _, subscription in ipairs(evaluation.metrics[1].subscriptions) do
     events[subscription.pattern] = true

@@ -9,7 +9,9 @@ return function(arguments, answer)
   local names, why = files.list(directory)
   for _, name in ipairs(names or failure.input("%s: cannot list it: %s", directory, why)) do
     local path = directory:gsub("/+$", "") .. "/" .. name
-    paths[#paths + 1] = not name:find("^%.") and files.stat(path) ~= "other" and path or nil
+    if not name:find("^%.") and files.stat(path) ~= "other" then
+      table.insert(paths, path)
+    end
   end
   if not paths[1] then
     failure.input("%s: the directory is empty", directory)

@@ -25,9 +25,13 @@ local function list_types()
     local supplied, _, count, origin = types.status(name)
     local fields = {}
     for _, field in ipairs(select(2, types.fields(name))) do
-      fields[#fields + 1] = not field.absent and field or nil
+      if not field.absent then
+        table.insert(fields, field)
+      end
     end
-    list[#list + 1] = supplied and { name = name, origin = origin, count = count, fields = fields } or nil
+    if supplied then
+      table.insert(list, { name = name, origin = origin, count = count, fields = fields })
+    end
   end
   return list
 end

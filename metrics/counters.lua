@@ -142,14 +142,11 @@ local function locate(m)
   local by_ip = m:sum("counters.by_ip", "count", { by = { "counter", "ip" }, hidden = true })
   local by_symbol = m:sum("counters.by_symbol", "count", { by = { "counter", "symbol" }, hidden = true })
   local merge = { samples = "sum", period = "sum" }
-  local symbols = m:table(
-    "symbols",
-    {
-      columns = { "counter", "symbol", "samples:count", "period:count" },
-      sort = "samples,period",
-      merge = merge,
-    }
-  )
+  local symbols = m:table("symbols", {
+    columns = { "counter", "symbol", "samples:count", "period:count" },
+    sort = "samples,period",
+    merge = merge,
+  })
   local ips = m:table("ips", {
     columns = { "counter", "ip:address", "symbol", "samples:count", "period:count" },
     sort = "samples,period",
@@ -185,6 +182,7 @@ return gcm.metric(
   "counters",
   "Hardware and software counters: totals, rates and where they happen",
   function(m)
+    m:needs("counter.sample")
     split_by_collector(m, total(m))
     locate(m)
     m:on("counter.caveat", function(e)

@@ -55,7 +55,9 @@ return gcm.metric("sched-latency", "How long runnable threads waited for a CPU, 
   m:finish(function(scope)
     local basis = scheduler.basis(m)
     if not basis.switches then
-      m:missing("sched.latency", "the trace has no switches; " .. scheduler.RECORD_ALL)
+      local why = "the trace has no switches; " .. scheduler.RECORD_ALL
+      m:missing("sched.latency", why)
+      m:missing("sched.worst", why)
     elseif scope.total and not basis.wakeups then
       m:note("sched.latency has only the waits after preemptions; for wakeups, " .. scheduler.RECORD_ALL)
     end

@@ -57,6 +57,7 @@ local function evidence(explained, cause)
 end
 
 return gcm.metric("why", "Why the pauses were long: the collector's work, or what held it up", function(m)
+  m:needs("gc.pause")
   local sums, columns = {}, { "start:time", "pid", "duration:ns" }
   for _, part in ipairs(PARTS) do
     sums[part] = m:sum("why." .. part, "ns", { help = HELP[part] })

@@ -243,6 +243,11 @@ local Metric = {}
 ---@param place {pid?: integer, tid?: integer, time?: integer}
 function Metric:at(place) end
 
+---Without events of this type, the metric's other subscriptions cannot give it values: what got
+---nothing is then missing, not zero.
+---@param type string
+function Metric:needs(type) end
+
 ---For a value that looks back in time: where the total starts, and the scope that an add would go to
 ---now, if there is one. Each is math.mininteger where no edge bounds it.
 ---@return integer total

@@ -8,6 +8,25 @@ local function samples(values)
   return events
 end
 
+describe("a tree", function()
+  it("puts rows after their parents, and one without a parent at the top level", function()
+    local result = scripts.run(
+      [[
+      local t = m:table("t", { columns = { "n" }, sort = "n", tree = true })
+      t:add { n = 1, path = { "a" } }
+      t:add { n = 9, path = { "a", "b" } }
+      t:add { n = 5, path = { "gone", "c" } }
+      t:add { n = 2, path = { "d" } }]],
+      samples({ 1 })
+    )
+    local order = {}
+    for i, row in ipairs(result.results[1].tables.t) do
+      order[i] = row.n
+    end
+    assert.same({ 5, 2, 1, 9 }, order)
+  end)
+end)
+
 describe("a histogram", function()
   it("has exact totals and nearest-rank percentiles within 0.1 %", function()
     math.randomseed(7)

@@ -47,6 +47,18 @@ describe("a value that no event could feed", function()
   end)
 end)
 
+describe("a shipped metric whose other events are there", function()
+  it("is missing without the ones that it needs", function()
+    local without_gc =
+      shell.gcm("run", "why", "--join", "examples/trace.data/data", "examples/trace.data/samples")
+    assert.equal(3, without_gc.status)
+    assert.matches("no gc.pause events", without_gc.err, 1, true)
+    local without_samples = shell.gcm("run", "counters", "examples/trace.data/jvm-134.log")
+    assert.equal(3, without_samples.status)
+    assert.matches("no counter.sample events", without_samples.err, 1, true)
+  end)
+end)
+
 describe("--pid", function()
   it("warns of a process for which nothing was counted", function()
     local warnings = shell.json("run", "pause", "examples/trace.data", "--pid", "134,99999").warnings

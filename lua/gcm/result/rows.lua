@@ -85,7 +85,8 @@ local function nest(list)
   for _, row in ipairs(list) do
     local parent = table.concat(row.path, "\0", 1, #row.path - 1)
     -- A scope's edge can part a row from its parent.
-    local key = #row.path > 1 and present[parent] and parent
+    local has_parent = #row.path > 1 and present[parent] ~= nil
+    local key = has_parent and parent
     children[key] = children[key] or {}
     table.insert(children[key], row)
   end

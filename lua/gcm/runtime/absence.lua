@@ -147,6 +147,12 @@ function absence.of(instrument)
   if fed then
     return nil
   end
+  for _, pattern in ipairs(instrument.metric.needed) do
+    local why = why_absent(pattern, instrument.metric)
+    if why then
+      return why
+    end
+  end
   local first_reason
   for _, subscription in ipairs(feeders(instrument)) do
     local why = why_unsupplied(subscription, instrument.metric)

@@ -10,6 +10,7 @@ local units = require "gcm.units"
 
 ---@class gcm.MetricEvaluator: gcm.BaseEvaluator
 ---@field finishes function[]
+---@field needed string[] the types without which it has no values
 ---@field counters string[] what m:counter asked for, each as it would follow -e
 local Metric = Evaluator.extend()
 
@@ -38,7 +39,7 @@ local OPTIONS = {
 ---@return gcm.MetricEvaluator
 function Metric.build(definition, evaluation)
   local metric = Evaluator.new(Metric, definition, evaluation)
-  metric.finishes, metric.counters = {}, {}
+  metric.finishes, metric.counters, metric.needed = {}, {}, {}
   states.prepare(definition.build)
   definition.build(metric)
   return metric
@@ -197,6 +198,12 @@ end
 function Metric:finish(callback)
   failure.expect(type(callback) == "function", "m:finish takes a function")
   table.insert(self.finishes, callback)
+end
+
+---@param pattern string
+function Metric:needs(pattern)
+  self:has(pattern) -- for the error, if it is misspelt
+  table.insert(self.needed, pattern)
 end
 
 ---@param name string

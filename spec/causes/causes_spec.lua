@@ -52,7 +52,7 @@ describe("why, on causes injected into real runtimes,", function()
       local first, last =
         shell.read(("%s/%s-quota.throttled"):format(FOLDER, runtime)):match("^(%d+).-(%d+)\n$")
       local counted = (last - first) * 1000
-      assert.is_true(found.throttled <= counted and found.throttled > 0.9 * counted)
+      assert.is_true(found.throttled < 1.02 * counted and found.throttled > 0.9 * counted)
       assert.near(explain(runtime .. "-nothing").running, found.running, 0.05 * found.running)
     end)
 

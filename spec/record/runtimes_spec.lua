@@ -111,7 +111,7 @@ describe("gcm record on real runtimes #unsanitized", function()
           support.gcm,
           folder
         ),
-        support.wait_for(folder .. "/results", "reason.: .[SI]"),
+        support.wait_for(folder .. "/results", "reason.:.[SI]"),
         ("kill $target; wait $! && ls %s"):format(folder),
       }, "\n"))
       assert.same({ 0, "out\nresults\n" }, { ran.status, ran.out }, ran.err)

@@ -116,7 +116,10 @@ end
 
 -- A shell line that waits until a file holds a text.
 function support.wait_for(path, text)
-  return ("timeout 60 sh -c 'until grep -qs \"%s\" %s; do sleep 0.02; done'"):format(text, path)
+  return ("timeout 60 sh -c 'until grep -qs \"%s\" %s; do sleep 0.05; done' || echo timed out"):format(
+    text,
+    path
+  )
 end
 
 -- The total's values of `gcm run ...` by name, and the whole result.

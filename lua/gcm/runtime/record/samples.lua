@@ -98,6 +98,9 @@ local function watch_cgroups(session)
         watched[directory] = nil
         return nil
       end
+      if not group.quota then
+        group.quota, group.period = cgroup.quota(directory) -- one may have been set since
+      end
       sample(directory, group)
       return group.quota and QUOTA_INTERVAL or SLOWEST_INTERVAL
     end)

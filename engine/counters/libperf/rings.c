@@ -38,6 +38,8 @@ static int map_rings(Rings *rings, const RingPlan *plan) {
     if (failure)
       return failure;
     rings->wants_tasks |= perf_evsel__attr(event)->task;
+    /* Else mapping makes a table of ids that libperf has no call to free. */
+    perf_evsel__attr(event)->read_format = 0;
   }
   errno = ENOMEM;
   return perf_evlist__mmap(rings->list, plan->pages) < 0 ? errno : 0;

@@ -48,6 +48,14 @@ describe("saved states", function()
     assert.matches("leaves out 1 of 2 runs", result.warnings[1])
   end)
 
+  it("of reports merge to the report of both traces", function()
+    local traces, saved = { "spec/fixtures/usdt/cpython.data", "examples/trace.data" }, {}
+    for i, trace in ipairs(traces) do
+      saved[i] = shell.file("report.state", shell.gcm("report", trace, "--format", "state").out)
+    end
+    assert.same(shell.json("report", traces[1], traces[2]), shell.json("merge", saved[1], saved[2]))
+  end)
+
   it("keep the notes that every run has", function()
     local metric = scripts.metric([[m:on("gc.pause", function(e) m:note(e.name) end)]])
     local function run(name)

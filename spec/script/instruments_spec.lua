@@ -9,13 +9,14 @@ local function samples(values)
 end
 
 describe("a tree", function()
-  it("puts rows after their parents, and one without a parent at the top level", function()
+  it("puts rows after their nearest ancestors, and one without any at the top level", function()
     local result = scripts.run(
       [[
       local t = m:table("t", { columns = { "n" }, sort = "n", tree = true })
       t:add { n = 1, path = { "a" } }
       t:add { n = 9, path = { "a", "b" } }
       t:add { n = 5, path = { "gone", "c" } }
+      t:add { n = 7, path = { "d", "gone", "e" } }
       t:add { n = 2, path = { "d" } }]],
       samples({ 1 })
     )
@@ -23,7 +24,7 @@ describe("a tree", function()
     for i, row in ipairs(result.results[1].tables.t) do
       order[i] = row.n
     end
-    assert.same({ 5, 2, 1, 9 }, order)
+    assert.same({ 5, 2, 7, 1, 9 }, order)
   end)
 end)
 

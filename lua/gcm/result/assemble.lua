@@ -63,6 +63,12 @@ end
 ---@param result gcm.Result
 ---@param kept table<string, true> metrics
 local function keep_only(result, kept)
+  -- The scopes are the state's too, which may yet be saved.
+  result.results = tables.copy(result.results)
+  for i, scope in ipairs(result.results) do
+    result.results[i] = tables.copy(scope)
+    result.results[i].missing = tables.copy(scope.missing)
+  end
   for _, declaration in ipairs(result.instruments) do
     for _, name in ipairs(kept[declaration.metric] and {} or names.of(declaration)) do
       for _, scope in ipairs(result.results) do
@@ -79,7 +85,7 @@ local function keep_only(result, kept)
 end
 
 ---@param state gcm.State with at least one run
----@param options {warmup?: integer, report?: boolean, by: table}
+---@param options {warmup?: integer, by: table}
 ---@return gcm.Result
 return function(state, options)
   local single = #state.runs == 1 and state.runs[1]
@@ -107,7 +113,7 @@ return function(state, options)
   if state.partial then
     table.insert(result.warnings, "interrupted: the result is partial")
   end
-  if options.report then
+  if state.report then
     keep_only(result, fed.metrics(results[1], result.instruments))
   end
   return result

@@ -75,7 +75,7 @@ function rows.cut(list, top)
   end
 end
 
----Puts each row after its parent, and keeps the order of siblings.
+---Puts each row after its nearest ancestor, and keeps the order of siblings.
 ---@param list table[] with a `path` each
 local function nest(list)
   local children, present = {}, {}
@@ -83,10 +83,12 @@ local function nest(list)
     present[table.concat(row.path, "\0")] = true
   end
   for _, row in ipairs(list) do
-    local parent = table.concat(row.path, "\0", 1, #row.path - 1)
-    -- A scope's edge can part a row from its parent.
-    local has_parent = #row.path > 1 and present[parent] ~= nil
-    local key = has_parent and parent
+    -- The parent may be absent, since it took no time or lies past a scope's edge.
+    local depth = #row.path - 1
+    while depth > 0 and not present[table.concat(row.path, "\0", 1, depth)] do
+      depth = depth - 1
+    end
+    local key = depth > 0 and table.concat(row.path, "\0", 1, depth)
     children[key] = children[key] or {}
     table.insert(children[key], row)
   end

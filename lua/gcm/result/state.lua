@@ -26,6 +26,7 @@ local tables = require "gcm.tables"
 ---@field runs gcm.Run[]
 ---@field total gcm.Tally
 ---@field partial? boolean
+---@field report? boolean its metrics were not asked for, so those that nothing fed are not shown
 
 local states = {}
 
@@ -137,7 +138,9 @@ function states.merge(into, more)
   end
   if not into.runs[1] then
     into.metrics, into.instruments, into.total = more.metrics, more.instruments, more.total
+    into.report = more.report
   elseif more.runs[1] then
+    into.report = into.report and more.report
     label_rows(into)
     label_rows(more)
     local metrics = by_name(into.metrics)

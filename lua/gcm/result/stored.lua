@@ -106,7 +106,9 @@ local function inconsistency(packed)
     local expected = is_table and { list = declaration.tree and TREE_ROW or "table" } or CELLS
     local wrong = shape.mismatch(packed.total.data[declaration.name] or {}, expected)
     for _, how in pairs(declaration.merge or {}) do
-      wrong = wrong or not rows.MERGES[how] and " has an unknown way to merge"
+      if not rows.MERGES[how] then
+        wrong = " has an unknown way to merge"
+      end
     end
     local complete = declaration.kind ~= "ratio" or (declaration.numerator and declaration.denominator)
     if wrong or not complete or not (is_table or declaration.unit) then

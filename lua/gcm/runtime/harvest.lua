@@ -99,6 +99,7 @@ end
 function harvest.outline(evaluation, info)
   local state = states.new()
   state.instruments, state.partial = evaluation.declarations, evaluation.partial
+  state.report = evaluation.settings.report or nil
   state.inputs, state.warnings = harvest.inputs(evaluation.feed)
   for i, metric in ipairs(evaluation.metrics) do
     state.metrics[i] = { name = metric.definition.name, description = metric.definition.description }

@@ -48,6 +48,14 @@ describe("thinning", function()
     end
     assert.same({ { size = 2, stands_for = 500 } }, thinning.thin(rows, 100, "at", "size"))
   end)
+
+  it("keeps the smallest of a table that is sorted that way", function()
+    local rows, columns = {}, { { name = "at", unit = "time" }, { name = "free", unit = "bytes" } }
+    for i = 1, 500 do
+      rows[i] = { free = i == 77 and 0 or 1 }
+    end
+    assert.equal(0, thinning.thin(rows, 100, thinning.axes(columns, "+free"))[1].free)
+  end)
 end)
 
 describe("the HTML report", function()

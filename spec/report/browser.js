@@ -25,7 +25,8 @@ class Browser {
       "--host-resolver-rules=MAP * ~NOTFOUND", `--user-data-dir=${path.join(directory, "profile")}`];
     // Chromium's sandbox does not start as root.
     if (process.getuid() === 0) flags.push("--no-sandbox");
-    this.child = spawn(process.env.CHROMIUM ?? "chromium", flags, { stdio: ["ignore", "ignore", "ignore", "pipe", "pipe"] });
+    const stdio = ["ignore", "ignore", "ignore", "pipe", "pipe"];
+    this.child = spawn(process.env.CHROMIUM ?? "chromium", flags, { stdio });
     let rest = "";
     this.child.stdio[4].setEncoding("utf8").on("data", (chunk) => {
       const messages = (rest + chunk).split("\0");
@@ -55,7 +56,8 @@ class Browser {
   async open(file, { width = 1280, height = 1000, scheme = "light" } = {}) {
     await this.send("Emulation.setDeviceMetricsOverride", { width, height, deviceScaleFactor: 1, mobile: false });
     await this.send("Emulation.setEmulatedMedia", { features: [{ name: "prefers-color-scheme", value: scheme }] });
-    await Promise.all([this.#reply("Page.loadEventFired"), this.send("Page.navigate", { url: pathToFileURL(file).href })]);
+    const url = pathToFileURL(file).href;
+    await Promise.all([this.#reply("Page.loadEventFired"), this.send("Page.navigate", { url })]);
     await this.run(() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))));
   }
 

@@ -119,7 +119,7 @@ function rows.keep_top(list, declaration)
   end
   if declaration.thinned then
     local thinning = require "gcm.result.thinning"
-    local kept = thinning.thin(list, declaration.thinned, thinning.axes(columns, order[1] and order[1].name))
+    local kept = thinning.thin(list, declaration.thinned, thinning.axes(columns, declaration.sort))
     rows.cut(table.move(kept, 1, #kept, 1, list), #kept)
   end
   rows.cut(list, declaration.top)

@@ -9,28 +9,31 @@ local NOT_AMOUNTS =
   { time = true, id = true, address = true, text = true, boolean = true, table = true, stack = true }
 
 ---@param columns gcm.Column[]
----@param sort? string
+---@param sort? string as a table declares it
 ---@return string? time the column that places a row
 ---@return string? rank the column that says how much it matters
+---@return boolean smallest whether less matters more
 function thinning.axes(columns, sort)
+  local sign, sorted_by = (sort or ""):match("^([+-]?)([^%s,]*)")
   local time, rank
   for _, column in ipairs(columns) do
     time = time or column.unit == "time" and column.name or nil
-    if column.unit and not NOT_AMOUNTS[column.unit] and (not rank or column.name == sort) then
+    if column.unit and not NOT_AMOUNTS[column.unit] and (not rank or column.name == sorted_by) then
       rank = column.name
     end
   end
-  return time, rank
+  return time, rank, sign == "+" and rank == sorted_by
 end
 
 ---@param rows table[]
 ---@param column? string
+---@param sign integer
 ---@return number[] values -inf where there is none
-local function numbers(rows, column)
+local function numbers(rows, column, sign)
   local values = {}
   for i, row in ipairs(rows) do
     local value = row[column]
-    values[i] = type(value) == "number" and value == value and value or -math.huge
+    values[i] = type(value) == "number" and value == value and sign * value or -math.huge
   end
   return values
 end
@@ -66,12 +69,13 @@ end
 ---@param limit integer
 ---@param time_column? string
 ---@param rank_column? string
+---@param smallest? boolean
 ---@return table[] kept at most `limit`, in their order
-function thinning.thin(rows, limit, time_column, rank_column)
+function thinning.thin(rows, limit, time_column, rank_column, smallest)
   if #rows <= limit then
     return rows
   end
-  local times, ranks = numbers(rows, time_column), numbers(rows, rank_column)
+  local times, ranks = numbers(rows, time_column, 1), numbers(rows, rank_column, smallest and -1 or 1)
   local sorted = table.move(ranks, 1, #ranks, 1, {})
   table.sort(sorted)
   local threshold, width = sorted[#sorted - limit // 2], slice_width(times, limit // 2)

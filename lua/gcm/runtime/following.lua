@@ -121,7 +121,11 @@ local function add_to_total(total, tally, declarations)
     if declaration.merge and #rows > ROW_LIMIT then
       ordering.keep_top(rows, declaration)
       total.data[declaration.name] = table.move(rows, 1, ROW_LIMIT, 1, {})
-    elseif declaration.kind == "table" and not declaration.top and #rows > ROW_LIMIT then
+    elseif
+      declaration.kind == "table"
+      and not (declaration.top or declaration.thinned)
+      and #rows > ROW_LIMIT
+    then
       total.data[declaration.name] = table.move(rows, #rows - ROW_LIMIT + 1, #rows, 1, {})
     end
   end

@@ -153,7 +153,7 @@ end
 ---@return gcm.RowTable
 function Metric:table(name, options)
   local declaration = declare(self, "table", name, nil, options or {})
-  if self:charted() and not declaration.top then
+  if self:charted() and not (declaration.top or declaration.merge or declaration.tree) then
     local thinning = require "gcm.result.thinning"
     declaration.thinned = thinning.axes(declaration.columns or {}) and thinning.ROWS
   end

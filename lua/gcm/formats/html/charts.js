@@ -69,7 +69,8 @@ function alignBars(instruments) {
     const ranges = [...new Map(alike.flatMap(({ bars }) => bars).map((bar) => [bar.to, bar])).values()];
     ranges.sort((a, b) => a.to - b.to);
     for (const instrument of alike) {
-      instrument.bars = ranges.map((range) => instrument.bars.find(({ to }) => to === range.to) ?? { ...range, count: 0 });
+      instrument.bars = ranges.map((range) =>
+        instrument.bars.find(({ to }) => to === range.to) ?? { ...range, count: 0 });
     }
   }
 }

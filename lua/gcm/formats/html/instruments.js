@@ -56,7 +56,8 @@ const tiles = (values, labelOf) => h("dl.tiles.small", null, values.map((value) 
 function histogramCard({ name, help, bars, unit, values }) {
   const statistics = values.filter((value) => !/\.(min|mean)$/.test(value.name) && value.value != null);
   const chart = bars?.length > 0 && histogramChart(name, bars, unit);
-  return { title: `${name}: distribution`, help, body: [chart, tiles(statistics, (value) => value.name.split(".").at(-1))] };
+  const figures = tiles(statistics, (value) => value.name.split(".").at(-1));
+  return { title: `${name}: distribution`, help, body: [chart, figures] };
 }
 
 // Times are dots, coloured by the first column of words that varies; sizes are lines.
@@ -75,8 +76,12 @@ function timeCards({ name, table, ranked }) {
     const columns = unit === "ns" ? [first] : alike.slice(0, 4);
     const series = unit === "ns" && words
       ? seriesBy(having(first), words.name, pointIn(first))
-      : columns.map((column, i) =>
-        ({ label: column.name, colour: PALETTE[i], points: having(column).map(pointIn(column)), joined: unit !== "ns" }));
+      : columns.map((column, i) => ({
+        label: column.name,
+        colour: PALETTE[i],
+        points: having(column).map(pointIn(column)),
+        joined: unit !== "ns",
+      }));
     const title = `${name}: ${unit === "bytes" ? "sizes" : columns.map((column) => column.name).join(", ")} over time`;
     return { title, body: seriesChart(title, series, "time", unit) };
   });

@@ -61,12 +61,12 @@ end
 ---@return table
 local function bounded_table(declaration, rows, limit)
   local columns = display.columns(declaration, rows)
-  local time, rank = thinning.axes(columns, declaration.sort)
+  local time, rank, smallest = thinning.axes(columns, declaration.sort)
   if declaration.top or not time then
     local share = declaration.name == "why.threads" and 100 or 4
     return table_of(columns, rows, table.move(rows, 1, math.max(limit // share, 1), 1, {}))
   end
-  return table_of(columns, rows, thinning.thin(rows, limit, time, rank))
+  return table_of(columns, rows, thinning.thin(rows, limit, time, rank, smallest))
 end
 
 ---@param declaration gcm.Declaration
@@ -85,7 +85,7 @@ local function instrument_of(declaration, total, limit)
     unit = declaration.unit,
     help = declaration.help,
     keys = declaration.by,
-    ranked = declaration.top and declaration.sort,
+    ranked = declaration.top and (declaration.sort or ""):match("[^%s,+-][^%s,]*"),
     values = values,
     missing = total.missing[name],
     bars = total.histograms and total.histograms[name],

@@ -123,7 +123,8 @@ function render() {
   const sideHeadings = isComparison && h("div.grid.paired.sides", null, page.labels.map((label, i) =>
     h("p", null, h("b", null, i ? "New" : "Base"), ` ${label}`)));
   const summaries = isComparison
-    ? h("div.grid.paired", null, page.sides.map((side) => h("div", null, h("p.hint", null, provenance(side)), findings(side))))
+    ? h("div.grid.paired", null, page.sides.map((side) =>
+      h("div", null, h("p.hint", null, provenance(side)), findings(side))))
     : findings(page.sides[0]);
   document.body.append(
     h("header", null, h("a.brand", { href: "#" }, "gcm"),

@@ -114,7 +114,8 @@ class PauseView {
     const first = (this.isTraced && names[0]) || names.find((name) => name !== "cause" && varies(name)) || names[0];
     const setScale = (event) => {
       const isLog = event.target.checked;
-      Object.assign(this.chart.config.options.scales.y, { type: isLog ? "logarithmic" : "linear", beginAtZero: !isLog });
+      const { y } = this.chart.config.options.scales;
+      Object.assign(y, { type: isLog ? "logarithmic" : "linear", beginAtZero: !isLog });
       this.chart.update();
     };
     this.colour(first);

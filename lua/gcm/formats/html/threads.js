@@ -21,7 +21,7 @@ function threadLanes({ duration, margin, lanes }) {
         title: `${meaningOf(state)}, ${format(length, "ns")}`,
       }));
     return [
-      h(`span.thread.${lane.role in ROLES ? lane.role : "application"}`, { title: `${lane.thread}: ${ROLES[lane.role]}` }, lane.thread),
+      h(`span.thread.${lane.role}`, { title: `${lane.thread}: ${ROLES[lane.role]}` }, lane.thread),
       h("div.lane", { role: "img", "aria-label": spent.join(", ") }, stretches),
     ];
   });

@@ -145,7 +145,7 @@ end
 ---@param side gcm.Result|string
 ---@return gcm.Result
 local function as_result(side)
-  if type(side) == "table" then
+  if type(side) ~= "string" then
     return side
   end
   local file <close>, why = io.open(side, "rb")

@@ -29,6 +29,16 @@ function inputs.scheduler()
   end)
 end
 
+-- The same in perf's pipe form, which can be read as it streams, with `times` as many messages.
+function inputs.streamed_scheduler(times)
+  bench.need("perf", "linux-perf")
+  return bench.input(("sched-pipe-%dx.data"):format(times), function(path)
+    local perf = "perf record -q -m 64M --no-buildid-cache -e %s -o - -- sh -c %s > %s"
+    local workload = bench.quote(MESSAGING:format(12000 * times) .. " >/dev/null")
+    bench.run(perf:format(SCHEDULER_EVENTS, workload, bench.quote(path)))
+  end)
+end
+
 -- A directory: the same with a JVM among them that allocates all the time, and its log.
 function inputs.crowded_jvm()
   bench.need("perf", "linux-perf")

@@ -1,7 +1,8 @@
 local shell = require "spec.support.shell"
 
 local function complete(line)
-  local script = ('source engine/cli/completion.bash; COMP_WORDS=(%s %s); COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _gcm; echo "${COMPREPLY[@]}"'):format(
+  local script = ([=[source engine/cli/completion.bash; COMP_WORDS=(%s %s)
+    COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _gcm; echo "${COMPREPLY[@]}"]=]):format(
     shell.quote(shell.binary),
     line
   )

@@ -113,7 +113,8 @@ describe("Ctrl-C", function()
     local directory = shell.file("x.lua", scripts.metric(body).source):match("^(.*)/")
     local command = shell.command("run", directory .. "/x.lua", "-", "--format", "json")
     return shell.run(([[mkfifo D/in; %s < D/in 2> D/err & exec 3> D/in; %s
-      for _ in $(seq 500); do grep -q running D/err && break; sleep 0.02; done; kill -INT $!; wait $!; status=$?
+      for _ in $(seq 500); do grep -q running D/err && break; sleep 0.02; done
+      kill -INT $!; wait $!; status=$?
       cat D/err >&2; exit $status]]):gsub("D/", directory .. "/"):format(command, feeder))
   end
   local STREAM = "spec/fixtures/dotnet/net10-verbose.nettrace.gz"

@@ -25,8 +25,8 @@ describe("a script", function()
   end)
 
   it("is bounded in time, whatever it catches", function()
-    local forever =
-      [[m:on("gc.pause", function() while true do pcall(coroutine.wrap(function() while true do end end)) end end)]]
+    local forever = [[m:on("gc.pause", function()
+        while true do pcall(coroutine.wrap(function() while true do end end)) end end)]]
     assert.matches("time limit has passed", scripts.failure(forever, EVENTS, { time_limit = 0.05 }))
   end)
 

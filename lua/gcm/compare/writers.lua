@@ -6,7 +6,9 @@ local words = require "gcm.compare.words"
 
 ---@alias gcm.ComparisonContext {color?: boolean, width?: integer, base: gcm.Result[], new: gcm.Result[]}
 
----@type table<string, fun(comparison: gcm.Comparison, write: fun(text: string), context: gcm.ComparisonContext)>
+---@alias gcm.ComparisonWriter fun(c: gcm.Comparison, write: fun(s: string), context: gcm.ComparisonContext)
+
+---@type table<string, gcm.ComparisonWriter>
 local writers = {}
 
 local STYLES = { worse = "bad", better = "good", untested = "warning", missing = "warning" }

@@ -8,7 +8,7 @@ local units = require "gcm.units"
 local api = { copy = copies.copy, field = copies.field, symbol = copies.symbol, format = units.format }
 
 ---@param ... any
----@return gcm.Defined
+---@return gcm.TextFormat
 function api.source(...)
   return require("gcm.runtime.text_source").define(...)
 end

@@ -79,7 +79,7 @@ local function shipped(module)
   as_shipped(function()
     require(module)
   end)
-  return require(module)
+  return package.loaded[module]
 end
 
 ---@return gcm.Defined[]

@@ -146,7 +146,7 @@ function Table:observe(pattern, where)
     self:add(e)
     if self.floor ~= floor and math.type(self.floor) == "integer" then
       floor = self.floor
-      set_floor(floor)
+      set_floor(floor --[[@as integer]])
     end
   end
   local subscription = { pattern = pattern, where = where, handler = add, read = {} }

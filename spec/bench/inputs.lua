@@ -29,13 +29,41 @@ function inputs.scheduler()
   end)
 end
 
--- The same in perf's pipe form, which can be read as it streams, with `times` as many messages.
-function inputs.streamed_scheduler(times)
+-- The same in perf's pipe form, which can be read as it streams.
+function inputs.streamed_scheduler()
   bench.need("perf", "linux-perf")
-  return bench.input(("sched-pipe-%dx.data"):format(times), function(path)
+  return bench.input("sched-pipe.data", function(path)
     local perf = "perf record -q -m 64M --no-buildid-cache -e %s -o - -- sh -c %s > %s"
-    local workload = bench.quote(MESSAGING:format(12000 * times) .. " >/dev/null")
+    local workload = bench.quote(MESSAGING:format(12000) .. " >/dev/null")
     bench.run(perf:format(SCHEDULER_EVENTS, workload, bench.quote(path)))
+  end)
+end
+
+local SAMPLE, TRACING_DATA, FINISHED_ROUND = 9, 66, 68
+local PIPE_HEADER_SIZE, SAMPLE_TIME_OFFSET = 16, 32
+local HOUR = 3600 * 1000000000
+
+-- That recording, and then its samples nine more times, each an hour later.
+function inputs.tenfold_scheduler()
+  local original = inputs.streamed_scheduler()
+  return bench.input("sched-pipe-tenfold.data", function(path)
+    local data = shell.read(original)
+    local file <close> = assert(io.open(path, "wb"))
+    assert(file:write(data))
+    for round = 1, 9 do
+      local at = PIPE_HEADER_SIZE + 1
+      while at < #data do
+        local kind, size = string.unpack("=I4xxI2", data, at)
+        if kind == SAMPLE then
+          local time, rest = string.unpack("=i8", data, at + SAMPLE_TIME_OFFSET)
+          local later = string.pack("=i8", time + round * HOUR)
+          assert(file:write(data:sub(at, rest - 9), later, data:sub(rest, at + size - 1)))
+        elseif kind == FINISHED_ROUND then
+          assert(file:write(data:sub(at, at + size - 1)))
+        end
+        at = at + size + (kind == TRACING_DATA and string.unpack("=I4", data, at + 8) or 0)
+      end
+    end
   end)
 end
 

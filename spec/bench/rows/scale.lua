@@ -11,7 +11,7 @@ local function fastest(bench, line)
 end
 
 return function(bench)
-  local traces, sizes = { inputs.streamed_scheduler(1), inputs.streamed_scheduler(10) }, {}
+  local traces, sizes = { inputs.streamed_scheduler(), inputs.tenfold_scheduler() }, {}
   for i, trace in ipairs(traces) do
     sizes[i] = tonumber((bench.run("wc -c < " .. bench.quote(trace))))
   end

@@ -40,7 +40,7 @@ function inputs.streamed_scheduler()
 end
 
 local SAMPLE, TRACING_DATA, FINISHED_ROUND = 9, 66, 68
-local PIPE_HEADER_SIZE, SAMPLE_TIME_OFFSET = 16, 32
+local PIPE_HEADER_SIZE, SAMPLE_TIME_OFFSET = 16, 24
 local HOUR = 3600 * 1000000000
 
 -- That recording, and then its samples nine more times, each an hour later.

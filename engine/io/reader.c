@@ -274,6 +274,10 @@ void reader_supervise(Reader *reader, bool (*go_on)(void *context), void *contex
   reader->context = context;
 }
 
+void reader_report_to(Reader *reader, Error *error) {
+  reader->error = error;
+}
+
 void reader_follow(Reader *reader) {
   reader->follow = true;
 }

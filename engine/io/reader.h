@@ -34,6 +34,8 @@ size_t reader_read_at(Reader *reader, uint64_t offset, void *into, size_t size);
 
 /* `go_on` is asked before each read from the file; false makes the input end there. */
 void reader_supervise(Reader *reader, bool (*go_on)(void *context), void *context);
+/* Changes where failures go, for a thread that takes the reader over. */
+void reader_report_to(Reader *reader, Error *error);
 /* The file is still being written, so it is no failure if it shrinks. */
 void reader_follow(Reader *reader);
 /* A followed pipe is read without waiting, once it has begun. This waits for more of it; false if

@@ -38,20 +38,19 @@ static Schema *find_schema(lua_State *lua, const Recording *recording, const Sou
   __builtin_unreachable();
 }
 
-/* Of the value on top. */
-static int64_t whole_number(lua_State *lua, const Draft *draft, const Field *field) {
-  if (lua_isinteger(lua, -1))
-    return lua_tointeger(lua, -1);
-  double real = lua_type(lua, -1) == LUA_TNUMBER ? lua_tonumber(lua, -1) : NAN;
+static int64_t whole_number(lua_State *lua, const Draft *draft, const Field *field, int index) {
+  if (lua_isinteger(lua, index))
+    return lua_tointeger(lua, index);
+  double real = lua_type(lua, index) == LUA_TNUMBER ? lua_tonumber(lua, index) : NAN;
   if (!(fabs(real) < 0x1p63))
     script_error(lua, "`%s` of %s must be a number, not %s", field->name,
-                 draft->event->schema->name, luaL_tolstring(lua, -1, NULL));
+                 draft->event->schema->name, luaL_tolstring(lua, index, NULL));
   return llround(real);
 }
 
-static const Stack *stack_of_names(lua_State *lua, Draft *draft) {
+static const Stack *stack_of_names(lua_State *lua, Draft *draft, int index) {
   Recording *recording = draft->recording;
-  Value names = script_to_value(lua, -1, draft->arena);
+  Value names = script_to_value(lua, index, draft->arena);
   size_t depth = names.kind == VALUE_LIST ? names.size : 0;
   Frame *frames = arena_alloc(draft->arena, depth, sizeof *frames);
   bool interned = frames != NULL;
@@ -66,33 +65,45 @@ static const Stack *stack_of_names(lua_State *lua, Draft *draft) {
   return depth ? stack : NULL;
 }
 
-static void set_header(lua_State *lua, Draft *draft, const Field *field) {
+static void set_header(lua_State *lua, Draft *draft, const Field *field, int index) {
   Event *event = draft->event;
   if (field->offset == HEADER_TIME) {
-    event->time = whole_number(lua, draft, field);
+    event->time = whole_number(lua, draft, field, index);
   } else if (field->offset == HEADER_COMM) {
-    Value comm = script_to_value(lua, -1, draft->arena);
+    Value comm = script_to_value(lua, index, draft->arena);
     event->comm = comm.kind == VALUE_TEXT ? comm.text : NULL;
     draft->comm_given = true;
   } else if (field->offset == HEADER_STACK) {
-    event->stack = lua_istable(lua, -1) ? stack_of_names(lua, draft) : script_to_stack(lua, -1);
+    event->stack =
+        lua_istable(lua, index) ? stack_of_names(lua, draft, index) : script_to_stack(lua, index);
   } else if (field->offset != HEADER_EVENT) {
-    int32_t id = (int32_t)whole_number(lua, draft, field);
+    int32_t id = (int32_t)whole_number(lua, draft, field, index);
     *(field->offset == HEADER_PID   ? &event->pid
       : field->offset == HEADER_TID ? &event->tid
                                     : &event->cpu) = id;
   }
 }
 
-static inline void set_own(lua_State *lua, Draft *draft, const Field *field) {
-  Value *value = &draft->values[field->offset];
-  if (lua_isinteger(lua, -1))
-    *value = value_integer(lua_tointeger(lua, -1));
-  else if (field->unit == UNIT_NS || field->unit == UNIT_TIME || field->unit == UNIT_BYTES)
-    *value = value_integer(whole_number(lua, draft, field));
-  else
-    *value = script_to_value(lua, -1, draft->arena);
+static void set_value(Draft *draft, const Field *field, Value value) {
+  draft->values[field->offset] = value;
   draft->event->schema->fields_seen |= UINT64_C(1) << (field->offset & 63);
+}
+
+static Value copy_text(lua_State *lua, const Draft *draft, int index) {
+  size_t size;
+  const char *text = lua_tolstring(lua, index, &size);
+  if (!(text = arena_copy(draft->arena, text, size)))
+    script_raise_no_memory(lua);
+  return value_text(text, size);
+}
+
+static void set_own(lua_State *lua, Draft *draft, const Field *field, int index) {
+  if (lua_isinteger(lua, index))
+    set_value(draft, field, value_integer(lua_tointeger(lua, index)));
+  else if (field->unit == UNIT_NS || field->unit == UNIT_TIME || field->unit == UNIT_BYTES)
+    set_value(draft, field, value_integer(whole_number(lua, draft, field, index)));
+  else
+    set_value(draft, field, script_to_value(lua, index, draft->arena));
 }
 
 enum { KEY_SLOTS = 64, KNOWN_KEY_LIMIT = KEY_SLOTS / 2 };
@@ -139,9 +150,9 @@ static void set_fields(lua_State *lua, Draft *draft, int index, bool own_only) {
     if (own_only && field && field->layout == FIELD_HEADER)
       field = schema_field(schema, field->name);
     if (field && field->layout == FIELD_HEADER)
-      set_header(lua, draft, field);
+      set_header(lua, draft, field, -1);
     else if (field)
-      set_own(lua, draft, field);
+      set_own(lua, draft, field, -1);
     else if (!own_only && strcmp(lua_tostring(lua, -2), "args") == 0 && lua_istable(lua, -1))
       set_fields(lua, draft, lua_gettop(lua), true);
     else
@@ -180,19 +191,22 @@ static void set_arguments(lua_State *lua, Draft *draft, const FieldList *list) {
   if (count > list->count)
     script_error(lua, "this emitter of %s takes %d values, not %d", list->schema->name, list->count,
                  count);
-  uint64_t seen = 0;
   for (int index = 1; index <= count; index++) {
     const Field *field = list->fields[index - 1];
-    if (field->layout != FIELD_HEADER && lua_isinteger(lua, index)) {
-      draft->values[field->offset] = value_integer(lua_tointeger(lua, index));
-      seen |= UINT64_C(1) << (field->offset & 63);
-    } else if (!lua_isnil(lua, index)) {
-      lua_pushvalue(lua, index);
-      (field->layout == FIELD_HEADER ? set_header : set_own)(lua, draft, field);
-      lua_pop(lua, 1);
+    bool is_integer = lua_isinteger(lua, index);
+    int type = is_integer ? LUA_TNUMBER : lua_type(lua, index);
+    if (type == LUA_TNIL)
+      continue;
+    if (field->layout == FIELD_HEADER) {
+      set_header(lua, draft, field, index);
+    } else if (is_integer) {
+      set_value(draft, field, value_integer(lua_tointeger(lua, index)));
+    } else if (type == LUA_TSTRING && field->unit == UNIT_NONE) {
+      set_value(draft, field, copy_text(lua, draft, index));
+    } else {
+      set_own(lua, draft, field, index);
     }
   }
-  list->schema->fields_seen |= seen;
 }
 
 void script_fill_event(lua_State *lua, Arena *arena, Event *event, Given given) {

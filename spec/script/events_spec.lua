@@ -24,6 +24,27 @@ describe("a handler", function()
     assert.equal(7, sum_of [[m:on("app:tick", { ["args.pid"] = 78 }, function(e) x:add(e.size) end)]])
   end)
 
+  it("can take fields as its arguments, and emit them so", function()
+    assert.equal(
+      172,
+      sum_of [[m:on_fields("app:tick", { "size", "tid", "args.pid" }, function(a, b, c)
+      x:add(a + b + c)
+    end)]]
+    )
+    assert.equal(
+      30,
+      sum_of [[local emit = m:emitter("gc.stall", { "duration", "name", "tid" })
+      m:on_fields("app:tick", { "size" }, function(size) emit(size, "wait", 9) end)
+      m:on("gc.stall", { name = "wait" }, function(e) x:add(e.duration + e.tid) end)]]
+    )
+    assert.error_matches(function()
+      sum_of [[m:on_fields("app:tick", { "sise" }, print)]]
+    end, "app:tick has no field `sise`")
+    assert.error_matches(function()
+      sum_of [[m:emitter("gc.stall", { "durtion" })]]
+    end, "the nearest is `duration`")
+  end)
+
   it("finds the header under e and a clashing field under e.args, in a copy too", function()
     assert.equal(2, sum_of [[m:on("app:tick", function(e) x:add(e.pid) end)]])
     assert.equal(155, sum_of [[m:on("app:tick", function(e) x:add(e.args.pid) end)]])

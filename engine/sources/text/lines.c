@@ -74,6 +74,11 @@ void lines_close(LineReader *lines) {
   free(lines);
 }
 
+void lines_report_to(LineReader *lines, Error *error) {
+  lines->error = error;
+  reader_report_to(lines->reader, error);
+}
+
 static bool convert_more(LineReader *lines, size_t left) {
   Bytes *text = &lines->converted;
   if (left)

@@ -30,6 +30,8 @@ typedef struct LineReader LineReader;
 /* Reads from `reader`, which stays the caller's. NULL with the error set. */
 LineReader *lines_open(Reader *reader, Error *error);
 void lines_close(LineReader *lines);
+/* Changes where its failures and its reader's go. */
+void lines_report_to(LineReader *lines, Error *error);
 
 /* While the file is `growing`, a last line without an ending is held back. */
 LineStep lines_next(LineReader *lines, bool growing, Line *line);

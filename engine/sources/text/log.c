@@ -5,6 +5,9 @@
 #include "core/recording.h"
 
 static void close_file(Log *log) {
+  sieve_stop(log->sieve);
+  log->sieve = NULL;
+  log->is_under_way = false;
   lines_close(log->lines);
   if (log->reader && log->reader != log->source->reader)
     reader_close(log->reader);
@@ -72,13 +75,28 @@ void log_drop(Log *log, size_t count) {
     log->ahead_taken = log->ahead.count = 0;
 }
 
-Found log_skip(Log *log, const Needles *needles) {
-  return log->ahead.count ? (Found){0} : lines_skip(log->lines, needles);
+static bool is_worth_a_thread(const Log *log) {
+  enum { LEAST_SIZE = 1 << 20 };
+  const Recording *recording = log->source->recording;
+  uint64_t done, total;
+  reader_progress(log->reader, &done, &total);
+  return log->may_sift && recording->may_use_threads && !recording->follow && total >= LEAST_SIZE;
 }
 
-LineStep log_next(Log *log, Line *line) {
+static LineStep read_line(Log *log, const Needles *wanted, Line *line, Found *found) {
+  if (!log->is_under_way && is_worth_a_thread(log))
+    log->sieve = sieve_start(log->source->recording, log->lines, wanted);
+  log->is_under_way = true;
+  if (log->sieve)
+    return sieve_next(log->sieve, line, found);
+  if (wanted)
+    *found = lines_skip(log->lines, wanted);
+  return lines_next(log->lines, log_is_growing(log), line);
+}
+
+LineStep log_next(Log *log, const Needles *wanted, Line *line, Found *found) {
   if (log->ahead.count == 0)
-    return lines_next(log->lines, log_is_growing(log), line);
+    return read_line(log, wanted, line, found);
   *line = log->ahead.items[log->ahead_taken];
   log_drop(log, 1);
   return LINE_READ;

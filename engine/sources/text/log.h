@@ -4,6 +4,7 @@
 #include "core/source.h"
 #include "sources/text/lines.h"
 #include "sources/text/rotation.h"
+#include "sources/text/sieve.h"
 
 typedef struct Log {
   Source *source;
@@ -11,6 +12,10 @@ typedef struct Log {
   Reader *reader;
   LineReader *lines;
   bool is_file; /* that has a name, and not a pipe or standard input */
+
+  bool may_sift; /* log_next always gets the same needles, and nobody reads prefixes */
+  bool is_under_way;
+  Sieve *sieve;
 
   RotatedFiles files; /* to be read after this one */
   size_t files_taken;
@@ -32,9 +37,8 @@ LineStep log_peek(Log *log, size_t index, Line *line);
 /* Drops the first lines of those that were looked at. */
 void log_drop(Log *log, size_t count);
 
-/* As lines_skip. */
-Found log_skip(Log *log, const Needles *needles);
-LineStep log_next(Log *log, Line *line);
+/* Unless `wanted` is NULL, it may pass over lines and set *found, as lines_skip does. */
+LineStep log_next(Log *log, const Needles *wanted, Line *line, Found *found);
 /* After LINE_END: goes on to the next file, if there is one. */
 LineStep log_next_file(Log *log);
 /* Whether more may come after LINE_END. */

@@ -40,3 +40,11 @@ Found needles_find(const Needles *needles, const char *line, size_t size);
 /* The same for the first of several lines that holds any. */
 Found needles_search(const Needles *needles, const char *text, size_t size, char ending);
 void needles_free(Needles *needles);
+
+/* Spares the search if what was found `before` the line was unwrapped is still in it. */
+static inline Found needles_find_again(const Needles *needles, const char *line, size_t size,
+                                       Found before) {
+  size_t at = (uintptr_t)before.at - (uintptr_t)line;
+  bool is_there = before.needle && at <= size && before.needle->size <= size - at;
+  return is_there ? before : needles_find(needles, line, size);
+}

@@ -37,6 +37,7 @@ typedef struct Reading {
   Needles needles;         /* tagged with their handlers */
   bool has_needles;
   int handler;
+  bool has_single_lines; /* the format never wants more */
   bool wants_more;
   uint64_t lines_handled;
   Bytes passed; /* the latest line for s:passed */

@@ -94,6 +94,9 @@ static int build_step(lua_State *lua) {
   reading_ensure(lua, reading, source->kind);
   lua_getfield(lua, FORMAT, "rank");
   source->rank = (SourceRank)luaL_checkoption(lua, -1, "log", ranks);
+  lua_getfield(lua, FORMAT, "single_lines");
+  reading->has_single_lines = lua_toboolean(lua, -1);
+  reading->log.may_sift = reading->has_single_lines && !reading->keeps_prefixes;
   lua_getfield(lua, FORMAT, "build");
   lua_pushvalue(lua, SELF);
   lua_getiuservalue(lua, SELF, READING_DETECTED);
@@ -152,12 +155,6 @@ static void report_unreadable(Reading *reading) {
   unreadable->count = 0;
 }
 
-/* Whether what was found in a line is still there after its unwrapping. */
-static bool is_within(Found found, const char *text, size_t size) {
-  size_t at = (uintptr_t)found.at - (uintptr_t)text;
-  return found.needle && at <= size && found.needle->size <= size - at;
-}
-
 /* Lines are garbage at once. Collecting only the young keeps them in the CPU's cache, but the
  * change costs a full collection, which a short log would not repay. */
 static void tune_collector(lua_State *lua, Reading *reading) {
@@ -172,8 +169,7 @@ static void handle_line(lua_State *lua, Reading *reading, Found found) {
   size_t at = 0, prefix = reading->keeps_prefixes ? line->prefix : 0, size = line->size + prefix;
   const char *text = line->text - prefix;
   if (!reading->wants_more) {
-    if (!is_within(found, text, size))
-      found = needles_find(&reading->needles, text, size);
+    found = needles_find_again(&reading->needles, text, size, found);
     if (!found.needle || found.needle->tag == NO_HANDLER)
       return;
     if (found.needle->tag == PASSED) {
@@ -224,8 +220,9 @@ static int read_step(lua_State *lua) {
   lua_getiuservalue(lua, SELF, READING_HANDLERS);
   while (reading->queue.events.count < BATCH) {
     Line line;
-    Found found = reading->wants_more ? (Found){0} : log_skip(&reading->log, &reading->needles);
-    LineStep step = log_next(&reading->log, &line);
+    Found found = {0};
+    LineStep step =
+        log_next(&reading->log, reading->wants_more ? NULL : &reading->needles, &line, &found);
     reading_ensure(lua, reading, step != LINE_FAILED);
     if (step == LINE_READ) {
       reading->line = line;

@@ -18,20 +18,24 @@ return gcm.adapter("v8-log", options, function(a)
     a:emit("gc.phase", fields)
   end
 
+  local emit_pause =
+    a:emitter("gc.pause", { "runtime", "domain", "start", "duration", "name", "reason", "collection" })
+  a:on_fields(
+    "v8.gc",
+    { "isolate", "start", "duration", "name", "reason" },
+    function(domain, start, duration, name, reason)
+      local number = (numbers[domain] or 0) + 1
+      numbers[domain] = number
+      latest.domain, latest.name, latest.collection = domain, name, number
+      emit_pause("v8", domain, start, duration, name, reason, number)
+    end
+  )
+  if not (wants_collections or wants_phases) then
+    return
+  end
+
   a:on("v8.gc", function(e)
-    local domain, start, duration, name = e.isolate, e.start, e.duration, e.name
-    local number = (numbers[domain] or 0) + 1
-    numbers[domain] = number
-    latest = {
-      runtime = "v8",
-      domain = domain,
-      start = start,
-      duration = duration,
-      name = name,
-      reason = e.reason,
-      collection = number,
-    }
-    a:emit("gc.pause", latest)
+    local domain, start, duration, name, number = e.isolate, e.start, e.duration, e.name, latest.collection
     if wants_collections then
       a:emit("gc.collection", {
         runtime = "v8",

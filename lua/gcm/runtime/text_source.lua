@@ -6,7 +6,8 @@ local tables = require "gcm.tables"
 
 local text_source = {}
 
-local OPTIONS = { detect = "function", lines = "table", order = "function", rank = "string" }
+local OPTIONS =
+  { detect = "function", lines = "table", order = "function", rank = "string", single_lines = "boolean" }
 local RANKS = { trace = true, log = true, probes = true, none = true }
 
 ---@class gcm.TextFormat: gcm.Definition, gcm.SourceOptions
@@ -21,7 +22,7 @@ local function check_options(name, options)
   for key, value in pairs(options) do
     failure.expect(
       OPTIONS[key],
-      "the source %s has no option `%s`; there are detect, lines, order, rank",
+      "the source %s has no option `%s`; there are detect, lines, order, rank, single_lines",
       name,
       key
     )

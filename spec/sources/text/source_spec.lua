@@ -71,6 +71,45 @@ describe("a text source", function()
     assert.same({ "#toy a\\", "#b" }, texts_of(body, "#\ntoy a\\\nb\nc\n"))
   end)
 
+  it("emits arguments, and keeps the latest line that it passed", function()
+    local body = [[
+      local emit_values = s:emitter("toy.line", { "text", "time", "n" })
+      s:pass("tick")
+      s:on(function() emit_values(s:passed() or "none", 5, s:line() + 0) end)]]
+    local events = events_of(body, "toy a\ntick 1\ntick 2\ntoy b\ntoy c\n")
+    assert.same({ "none", "tick 2", "none" }, { events[1].text, events[2].text, events[3].text })
+    assert.same({ 5, 4 }, { events[2].time, events[2].n })
+  end)
+
+  for _, single_lines in ipairs { false, true } do
+    it(("finds and numbers the lines of a large file with single_lines = %s"):format(single_lines), function()
+      local cri = "2024-05-01T12:00:00.000000000Z stdout "
+      local forms = {
+        { "toy a" },
+        { "t\27[1moy a" },
+        { '{"log":"\\u0074oy a\\n"}' },
+        { cri .. "P to", cri .. "F y a" },
+        { "toy-1  | other", "web-1  | toy a" },
+      }
+      local lines, expected = {}, {}
+      for round = 1, 40 do
+        for _, line in ipairs(forms[(round - 1) // 8 + 1]) do
+          table.insert(lines, line)
+        end
+        table.insert(expected, "toy a@" .. #lines)
+        for _ = 1, 1000 do
+          table.insert(lines, ("to y"):rep(round % 8 * 2) .. ("x"):rep(round))
+        end
+      end
+      table.insert(expected, "end@" .. #lines)
+      local body = [[
+        s:on(function(line) emit { text = line .. "@" .. s:line() } end)
+        s:finish(function() emit { text = "end@" .. s:line() } end)]]
+      local options = ('{ lines = { "toy" }, detect = string.len, single_lines = %s }'):format(single_lines)
+      assert.same(expected, texts_of(body, table.concat(lines, "\n") .. "\n", options))
+    end)
+  end
+
   it("keeps a stamp of its own that looks like a collector's", function()
     local options = '{ detect = function(line) return line:find("^%d+%-.*Z toy") end }'
     local body = 's:on(function(line) emit { time = s:date(line:match("%S+")) } end)'
@@ -91,6 +130,11 @@ describe("a text source", function()
       values_of [[s:number("27,033", 1e6), s:number("-1.5", 1000), s:number("2.5"), s:number("1x"),
         s:number(nil), s:number("99999999999", 1e9),
         s:date("1970-01-01T03:00:00+0200"), s:date("1970-13-01T00:00:00")]]
+    )
+    -- As `date -u +%s -d` gives them.
+    assert.same(
+      { 1709164800, 4107542400 },
+      values_of 's:date("2024-02-29T00:00:00") // 1000000000, s:date("2100-03-01T00:00:00") // 1000000000'
     )
   end)
 

@@ -51,8 +51,9 @@ local function order(line)
 end
 
 local LINES = { "GC(", 'Safepoint "', records.STOPPED, table.unpack(BANNERS) }
+local OPTIONS = { lines = LINES, detect = detect, order = order, single_lines = true }
 
-return gcm.source("jvm-log", { lines = LINES, detect = detect, order = order }, function(s, first)
+return gcm.source("jvm-log", OPTIONS, function(s, first)
   local layout = decorators.layout(s, first.line, first.at, first.is_banner)
   local clock = decorators.clock(layout)
   s:clock(clock)

@@ -41,6 +41,7 @@ end
 
 local options = {
   lines = { " ms: ", REPEATS },
+  single_lines = true,
   detect = function(line)
     local at = select(4, line:match(PREFIX))
     return at and records.reader(line, at) ~= nil

@@ -109,8 +109,9 @@ function Source:wants(type) end
 
 ---Compiles a line's shape, such as "GC({int}) {text} {ms}ms{end}". The function that it returns
 ---matches it at `at` and gives the fields' values, or nil. {int} is a whole number; {s}, {ms} and {us}
----a decimal, as ns; {bytes} a size such as 41M; {date} ISO 8601, as Unix ns; {at} the position; {text}
----as little as lets the next part match, and {} the same without a value; {end} the line's end.
+---a decimal, as ns; {bytes} a size such as 41M, and {mib} a bare number of MiB; {date} ISO 8601, as
+---Unix ns; {at} the position; {text} as little as lets the next part match, and {} the same without a
+---value; {end} the line's end.
 ---@param template string
 ---@return fun(line: string, at?: integer): ...
 function Source:template(template) end

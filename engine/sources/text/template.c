@@ -30,11 +30,12 @@ typedef struct Capture {
 } Capture;
 
 static const Piece FIELDS[] = {
-    {WHOLE, 1, "{int}", 0},        {DECIMAL, NS_PER_SECOND, "{s}", 0},
-    {DECIMAL, 1000000, "{ms}", 0}, {DECIMAL, 1000, "{us}", 0},
-    {BYTES, 0, "{bytes}", 0},      {DATE, 0, "{date}", 0},
-    {POSITION, 0, "{at}", 0},      {END, 0, "{end}", 0},
-    {TEXT, 0, "{text}", 0},        {GAP, 0, "{}", 0},
+    {WHOLE, 1, "{int}", 0},         {DECIMAL, NS_PER_SECOND, "{s}", 0},
+    {DECIMAL, 1000000, "{ms}", 0},  {DECIMAL, 1000, "{us}", 0},
+    {BYTES, 0, "{bytes}", 0},       {DATE, 0, "{date}", 0},
+    {POSITION, 0, "{at}", 0},       {END, 0, "{end}", 0},
+    {TEXT, 0, "{text}", 0},         {GAP, 0, "{}", 0},
+    {DECIMAL, 1 << 20, "{mib}", 0},
 };
 
 static bool is_open_ended(PieceKind kind) {
@@ -186,7 +187,7 @@ static Piece next_piece(lua_State *lua, Cursor *text) {
   if (size == 0)
     script_error(lua,
                  "a template cannot go on with `%s`; its fields are {int}, {s}, {ms}, {us}, "
-                 "{bytes}, {date}, {text}, {at}, {} and {end}",
+                 "{bytes}, {mib}, {date}, {text}, {at}, {} and {end}",
                  start);
   cursor_skip(text, size);
   return (Piece){LITERAL, 0, start, size};

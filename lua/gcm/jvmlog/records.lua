@@ -2,7 +2,7 @@
 --
 -- A pause's record is spread over lines: its CPU times and its safepoint follow it. So the latest
 -- pause is held back, and later events wait behind it.
-local memo = require "gcm.jvmlog.memo"
+local memo = require "gcm.memo"
 
 local records = {}
 

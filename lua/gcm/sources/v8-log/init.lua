@@ -1,8 +1,10 @@
 -- What V8 prints with --trace-gc or --trace-gc-nvp.
 local gcm = require "gcm"
+local memo = require "gcm.memo"
 local records = require "gcm.sources.v8-log.records"
 
-local PREFIX = "%[(%d+):(0?x?%x+)[:%d]*%] +(%d+) ms: ()"
+local SPEAKER = "%[(%d+):(0?x?%x+)[:%d]*%] *"
+local PREFIX = SPEAKER .. " (%d+) ms: ()"
 -- When it runs out of memory V8 prints its last collections, which the log may hold already.
 local REPEATS = "<--- Last few GCs --->"
 -- In ms. Keeps sums of times far from overflow.
@@ -18,6 +20,20 @@ local COLLECTION = {
   heap_after = "bytes",
   promoted = "bytes",
   incremental = "ns",
+}
+
+local EMITTED = {
+  "time",
+  "pid",
+  "isolate",
+  "start",
+  "duration",
+  "name",
+  "reason",
+  "heap_before",
+  "heap_after",
+  "promoted",
+  "incremental",
 }
 
 ---@class gcm.V8Isolate
@@ -49,7 +65,11 @@ local options = {
 }
 
 return gcm.source("v8-log", options, function(s)
-  local emit = s:event("v8.gc", COLLECTION)
+  s:event("v8.gc", COLLECTION)
+  local emit = s:emitter("v8.gc", EMITTED)
+  local wants = memo(function(type)
+    return s:wants(type)
+  end)
   local emit_step = s:event(
     "v8.gc.step",
     { isolate = "text", name = "text", parent = "text", duration = "ns" },
@@ -61,9 +81,10 @@ return gcm.source("v8-log", options, function(s)
 
   ---@param record table
   ---@param line string
+  ---@param pid integer
   ---@param address string
   ---@param stamp integer
-  local function publish(record, line, address, stamp)
+  local function publish(record, line, pid, address, stamp)
     local isolate = isolates[address]
     if isolate and repeating and stamp <= isolate.stamp then
       repeating = stamp < isolate.stamp
@@ -74,14 +95,25 @@ return gcm.source("v8-log", options, function(s)
     end
     isolate.stamp, repeating = stamp, false
     now = math.max(now, stamp + isolate.offset)
-    record.time, record.isolate = now, isolate.name
-    record.start = stamp + isolate.offset - record.duration
-    emit(record)
-    if s:wants("v8.gc.step") then
+    local r, start = record, stamp + isolate.offset - record.duration
+    emit(
+      now,
+      pid,
+      isolate.name,
+      start,
+      r.duration,
+      r.name,
+      r.reason,
+      r.heap_before,
+      r.heap_after,
+      r.promoted,
+      r.incremental
+    )
+    if wants["v8.gc.step"] then
       records.each_step(s, line, function(name, duration, parent)
         emit_step {
           time = now,
-          pid = record.pid,
+          pid = pid,
           isolate = isolate.name,
           name = name,
           parent = parent,
@@ -91,10 +123,26 @@ return gcm.source("v8-log", options, function(s)
     end
   end
 
+  local stamped = s:template "{text} {int} ms: {at}"
+  local speakers = memo(function(text)
+    local pid, address = text:match(SPEAKER .. "$")
+    return pid and { pid = #pid < 10 and s:number(pid), address = pid .. ":" .. address } or false
+  end)
+
+  ---The program's own output may come before the prefix, and look like the end of one.
+  ---@param line string
+  local function read_prefix(line)
+    local text, stamp, at = stamped(line)
+    while text and not speakers[text] do
+      text, stamp, at = stamped(line, at)
+    end
+    return speakers[text], stamp, at
+  end
+
   s:clock { advice = "--trace-gc has no clock to join on: use `node --trace-event-categories v8`" }
   s:on(function(line)
-    local pid, address, ms, at = line:match(PREFIX)
-    if not pid then
+    local speaker, stamp, at = read_prefix(line)
+    if not speaker then
       repeating = repeating or line:find(REPEATS, 1, true) ~= nil
       at = line:match("%d ms: ()")
       if at and not repeating and records.reader(line, at) and line:find("%[%d+:") then
@@ -104,10 +152,8 @@ return gcm.source("v8-log", options, function(s)
     end
     local read = records.reader(line, at)
     local record = read and read(s, line, at) --[[@as table?]]
-    local stamp = s:number(ms)
-    if record and record.duration and stamp and stamp < STAMP_LIMIT and #pid < 10 then
-      record.pid = s:number(pid)
-      publish(record, line, pid .. ":" .. address, stamp * 1000000)
+    if record and record.duration and stamp < STAMP_LIMIT and speaker.pid then
+      publish(record, line, speaker.pid, speaker.address, stamp * 1000000)
     elseif read or not select(2, s:line()) then
       s:unreadable()
     end

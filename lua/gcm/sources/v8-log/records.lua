@@ -1,9 +1,10 @@
 -- The three forms in which V8 prints a collection, after the line's prefix.
+local memo = require "gcm.memo"
+
 local records = {}
 
-local MS, MIB = 1000000, 1 << 20
+local MS = 1000000
 
-local PLAIN = "^(%u[%a%- ()]-) ([%d.,]+) %([%d.,]+%) %-> ([%d.,]+) %([%d.,]+%) MB, ()"
 local NAMES = {
   s = "Scavenge",
   mc = "Mark-Compact",
@@ -21,31 +22,54 @@ local NAMES = {
 ---@field promoted integer?
 ---@field incremental integer? marking done in steps before the pause
 
+local is_name = memo(function(text)
+  return text:find("^%u[%a%- ()]*$") ~= nil
+end)
+
+local reasons = memo(function(text)
+  return text:match("^ *([^;(]*[^;( ])") or false
+end)
+
+---The templates of each source.
+local shapes = setmetatable({}, { __mode = "k" })
+
+---@param s gcm.Source
+local function compile(s)
+  shapes[s] = {
+    sizes = s:template "{text} {mib} ({mib}) -> {mib} ({mib}) MB, {at}",
+    pooled = s:template "pooled: {} MB, {at}",
+    times = s:template "{ms} / {ms} ms{at}",
+    steps = s:template "{}(+ {ms} ms in {}){at}",
+    average = s:template "{}(average mu{}){at}",
+  }
+  return shapes[s]
+end
+
 ---`--trace-gc`.
 ---@param s gcm.Source
 ---@param line string
 ---@param at integer
 ---@return gcm.V8Record?
 local function plain(s, line, at)
-  local name, before, after, times = line:match(PLAIN, at)
-  if not name then
+  local shape = shapes[s] or compile(s)
+  local name, before, _, after, _, times = shape.sizes(line, at)
+  if not is_name[name] then
     return nil
   end
-  times = line:match("^pooled: %S+ MB, ()", times) or times
-  local pause, rest = line:match("^([%d.,]+) / [%d.,]+ ms *()", times)
+  local pause, _, rest = shape.times(line, shape.pooled(line, times) or times)
   if not pause then
     return nil
   end
-  local incremental, steps_end = line:match("^%(%+ ([%d.,]+) ms in [^)]*%) *()", rest)
+  local incremental, steps_end = shape.steps(line, rest)
   rest = steps_end or rest
-  rest = line:match("^%(average mu[^)]*%) *()", rest) or rest
+  rest = shape.average(line, rest) or rest
   return {
     name = name,
-    duration = s:number(pause, MS),
-    reason = line:match("^[^;(]*[^;( ]", rest),
-    heap_before = s:number(before, MIB),
-    heap_after = s:number(after, MIB),
-    incremental = s:number(incremental, MS),
+    duration = pause,
+    reason = reasons[line:sub(rest)] or nil,
+    heap_before = before,
+    heap_after = after,
+    incremental = incremental,
   }
 end
 

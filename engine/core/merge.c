@@ -4,6 +4,12 @@
 
 enum { EVENTS_BETWEEN_POLLS = 4096 };
 
+static void check_sizes(const Source *source) {
+  reader_check_size(source->reader);
+  for (size_t i = 0; i < source->siblings.count; i++)
+    reader_check_size(source->siblings.items[i]);
+}
+
 static bool pull(Recording *recording, Source *source) {
   bool was_sound = !error_failed(&recording->error);
   source->step = source->format->next(source, &source->next);
@@ -14,6 +20,8 @@ static bool pull(Recording *recording, Source *source) {
     error_clear(&recording->error);
     source->step = SOURCE_END;
   }
+  if (source->step == SOURCE_END)
+    check_sizes(source);
   if (source->step == SOURCE_END && !source->truncated && reader_was_cut(source->reader))
     source_cut(source, reader_offset(source->reader), "its compressed stream");
   if (source->step == SOURCE_FAILED)

@@ -97,6 +97,19 @@ static bool has_data(const Reader *reader, int patience_ms) {
   return poll(&(struct pollfd){.fd = reader->descriptor, .events = POLLIN}, 1, patience_ms) > 0;
 }
 
+static void refuse_shrunk(Reader *reader, uint64_t offset) {
+  error_set(reader->error, GCM_BAD_INPUT,
+            "%s: at offset %" PRIu64 ": the file shrank while it was read; read a copy of it",
+            reader->name, offset);
+}
+
+void reader_check_size(Reader *reader) {
+  struct stat status;
+  if (!reader->follow && fstat(reader->descriptor, &status) == 0 &&
+      (uint64_t)status.st_size < reader->file_size)
+    refuse_shrunk(reader, (uint64_t)status.st_size);
+}
+
 static size_t read_file(Reader *reader, uint64_t offset, void *into, size_t room) {
   if (reader->follow && reader->is_pipe && offset >= COMPRESSION_MAGIC_SIZE && !has_data(reader, 0))
     return 0;
@@ -109,9 +122,7 @@ static size_t read_file(Reader *reader, uint64_t offset, void *into, size_t room
       return fail(reader, "read it");
     reader->hung_up = got == 0 && reader->is_pipe;
     if (got == 0 && offset < reader->file_size && !reader->follow)
-      error_set(reader->error, GCM_BAD_INPUT,
-                "%s: at offset %" PRIu64 ": the file shrank while it was read; read a copy of it",
-                reader->name, offset);
+      refuse_shrunk(reader, offset);
     return (size_t)got;
   }
   return 0;

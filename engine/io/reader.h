@@ -49,3 +49,5 @@ bool reader_was_cut(const Reader *reader);
 void reader_progress(const Reader *reader, uint64_t *done, uint64_t *total);
 /* The descriptor beneath, for identifying the file. */
 int reader_descriptor(const Reader *reader);
+/* Sets the error if the file is shorter than it was, which reads of the descriptor cannot tell. */
+void reader_check_size(Reader *reader);

@@ -152,7 +152,7 @@ static bool add_type(Parser *parser, const Attributes *attributes) {
 static bool add_field(Parser *parser, const Attributes *attributes) {
   JfrType *owner = &parser->metadata->types.items[parser->metadata->types.count - 1];
   if (++owner->field_count > FIELD_LIMIT)
-    return damaged(parser, "has a type of more than 1024 fields");
+    return damaged(parser, "has a type of more than the limit of 1024 fields");
   JfrField field = {
       .name = attributes->name,
       .type_id = to_id(attributes->type_id),
@@ -166,8 +166,10 @@ static bool read_element(Parser *parser, Element parent, unsigned depth) {
   const char *name = next_string(parser);
   Attributes attributes = read_attributes(parser);
   size_t children = jfr_count(&parser->cursor);
-  if (parser->cursor.failed || depth > ELEMENT_DEPTH_LIMIT)
+  if (parser->cursor.failed)
     return damaged(parser, "has a broken element");
+  if (depth > ELEMENT_DEPTH_LIMIT)
+    return damaged(parser, "nests deeper than the limit of 16");
   Element element = ELEMENT_OTHER;
   bool added = true;
   if (parent == ELEMENT_ABOVE_CLASSES) {

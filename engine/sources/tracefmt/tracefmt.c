@@ -19,8 +19,10 @@ const char *tracefmt_read_start(TraceFormats *formats, Cursor *cursor) {
 /* A text after its 64-bit size, or NULL without memory. */
 static const char *take_text(TraceFormats *formats, Cursor *cursor) {
   uint64_t size = cursor_u64(cursor);
-  if (size > TRACEFMT_TEXT_LIMIT)
+  if (size > TRACEFMT_TEXT_LIMIT) {
+    source_warn(formats->source, "the format of a tracepoint is over the limit of 1 MiB");
     cursor_fail(cursor);
+  }
   const uint8_t *bytes = cursor_take(cursor, size);
   const char *text = bytes ? arena_copy(&formats->arena, bytes, (size_t)size) : "";
   if (!text)

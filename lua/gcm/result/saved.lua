@@ -52,7 +52,9 @@ function saved.read(content)
   end
   result.metrics, result.instruments = result.metrics or {}, result.instruments or {}
   result.summary, result.warnings = result.summary or {}, result.warnings or {}
-  local wrong = shape.mismatch(result, RESULT) or not result.results[1] and ".results is empty"
+  local wrong = shape.mismatch(result, RESULT)
+    or shape.row_mismatch(result.results, result.instruments)
+    or not result.results[1] and ".results is empty"
   if wrong then
     return nil, ("this is no result of `gcm run --format json`: %s"):format(wrong)
   end

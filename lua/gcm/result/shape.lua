@@ -120,4 +120,34 @@ shape.RESULTS = {
   },
 }
 
+local STACK = { fields = { frames = TEXTS, tags = "integer" } }
+
+---@param stack table a row of stacks, or the keys of a cell of them
+---@return string? what is wrong
+function shape.stack_mismatch(stack)
+  return shape.mismatch(stack, STACK)
+    or (stack.tags < 0 or stack.tags > #stack.frames) and ".tags is out of range"
+    or nil
+end
+
+local AMOUNT = { fields = { value = "number", count = "integer" } }
+
+---What a row must hold depends on its instrument.
+---@param results gcm.ScopeResult[] that have the shape of RESULTS
+---@param instruments gcm.Declaration[]
+---@return string? what is wrong
+function shape.row_mismatch(results, instruments)
+  for _, declaration in ipairs(instruments) do
+    for _, result in ipairs(declaration.kind == "stacks" and results or {}) do
+      for _, row in ipairs(result.tables[declaration.name] or {}) do
+        local wrong = shape.stack_mismatch(row) or shape.mismatch(row, AMOUNT)
+        if wrong then
+          return ("a row of %s%s"):format(declaration.name, wrong)
+        end
+      end
+    end
+  end
+  return nil
+end
+
 return shape

@@ -105,6 +105,9 @@ local function inconsistency(packed)
     local is_table = declaration.kind == "table"
     local expected = is_table and { list = declaration.tree and TREE_ROW or "table" } or CELLS
     local wrong = shape.mismatch(packed.total.data[declaration.name] or {}, expected)
+    for _, cell in ipairs(declaration.kind == "stacks" and packed.total.data[declaration.name] or {}) do
+      wrong = wrong or shape.stack_mismatch(cell.keys)
+    end
     for _, how in pairs(declaration.merge or {}) do
       if not rows.MERGES[how] then
         wrong = " has an unknown way to merge"
@@ -116,8 +119,9 @@ local function inconsistency(packed)
     end
   end
   for _, run in ipairs(packed.runs) do
-    if not run.results[1] then
-      return ("the run %s has no result"):format(run.name)
+    local wrong = shape.row_mismatch(run.results, packed.instruments)
+    if wrong or not run.results[1] then
+      return wrong or ("the run %s has no result"):format(run.name)
     end
     for _, result in ipairs(run.results) do
       result.histograms = result.histograms or {}

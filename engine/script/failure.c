@@ -204,6 +204,7 @@ int luaopen_gcm_native_failure(lua_State *lua) {
                                        {"explain", script_explain},
                                        {"nearest", nearest},
                                        {"site", site},
+                                       {"watch_coroutine", script_watch_coroutine},
                                        {NULL, NULL}};
   luaL_newlib(lua, functions);
   return 1;

@@ -60,6 +60,11 @@ void script_interrupt(Script *script) {
   lua_sethook(script->lua, check, LUA_MASKCOUNT, INSTRUCTIONS_BETWEEN_CHECKS);
 }
 
+int script_watch_coroutine(lua_State *lua) {
+  lua_sethook(lua, check, LUA_MASKCOUNT, INSTRUCTIONS_BETWEEN_CHECKS);
+  return 0;
+}
+
 void script_report_progress(Script *script, uint64_t done, uint64_t total) {
   if (!script->options.progress || time_now() < script->next_progress)
     return;

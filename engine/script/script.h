@@ -58,6 +58,8 @@ void script_start_clock(Script *script);
 bool script_is_late(const Script *script);
 /* Safe in a signal handler. */
 void script_interrupt(Script *script);
+/* A Lua function for a coroutine to call first: script_interrupt reaches only the main thread. */
+int script_watch_coroutine(lua_State *lua);
 /* Tells the host, now and then. */
 void script_report_progress(Script *script, uint64_t done, uint64_t total);
 bool script_reads_on(Recording *recording);

@@ -128,6 +128,12 @@ describe("Ctrl-C", function()
     assert.is_true(result.results[1].values.x.value > 0)
   end)
 
+  it("ends a coroutine that runs away", function()
+    local body = [[local spin = coroutine.wrap(function() print("running") while true do end end)
+      m:on("gc.pause", function() spin() end)]]
+    assert.matches("x.lua:1: interrupted", interrupt(body, ("cat %s >&3; exec 3>&-"):format(TRACE)).err)
+  end)
+
   it("ends a script that runs away", function()
     local body = [[m:on("gc.pause", function() print("running") while true do end end)]]
     assert.matches("x.lua:1: interrupted", interrupt(body, ("cat %s >&3; exec 3>&-"):format(TRACE)).err)

@@ -10,6 +10,7 @@ describe("a mistake in a script", function()
     ['m:on("stop", { sise = 2 }, print)'] = "test.lua:1: stop has no field `sise`; the nearest is `size`",
     ['m:span("a", "b", { keys = "tid" }, print)'] = "no option `keys`; the nearest is `key`",
     ['m:on("stop", function() m:at { thread = 1 } end)'] = "m:at takes only pid, tid and time",
+    ['m:on("stop", function() m:on("gc.pause", print) end)'] = "subscribe in the metric's own function",
     ['m:sum("a", "ns") m:sum("a.per_op", "ns")'] = "the name `a.per_op` is taken",
     ['m:sum("a", "ns", { by = "count" })'] = "two columns `count`",
     ['m:histogram("a", "time")'] = "a histogram takes amounts",

@@ -6,6 +6,7 @@ local text = require "gcm.text"
 local units = require "gcm.units"
 
 local LABEL_SETS, LABEL_LENGTH = 20, 100
+local INFINITIES = { [math.huge] = "+Inf", [-math.huge] = "-Inf" }
 local BASE_UNITS = { ns = "seconds", time = "seconds", bytes = "bytes", ratio = "ratio" }
 local RESERVED = { le = true, quantile = true }
 
@@ -34,7 +35,7 @@ local function number(value)
   if math.type(value) == "integer" then
     return tostring(value)
   elseif value ~= value or math.abs(value) == math.huge then
-    return value > 0 and "+Inf" or value < 0 and "-Inf" or "NaN"
+    return INFINITIES[value] or "NaN"
   end
   local short = ("%.15g"):format(value)
   return tonumber(short) == value and short or ("%.17g"):format(value)

@@ -78,32 +78,34 @@ end
 ---Puts each row after its nearest ancestor, and keeps the order of siblings.
 ---@param list table[] with a `path` each
 local function nest(list)
-  local children, present = {}, {}
+  local roots, children = {}, {}
   for _, row in ipairs(list) do
-    present[table.concat(row.path, "\0")] = true
+    children[table.concat(row.path, "\0")] = {}
   end
   for _, row in ipairs(list) do
     -- The parent may be absent, since it took no time or lies past a scope's edge.
     local depth = #row.path - 1
-    while depth > 0 and not present[table.concat(row.path, "\0", 1, depth)] do
+    while depth > 0 and not children[table.concat(row.path, "\0", 1, depth)] do
       depth = depth - 1
     end
-    local key = depth > 0 and table.concat(row.path, "\0", 1, depth)
-    children[key] = children[key] or {}
-    table.insert(children[key], row)
+    local siblings = roots
+    if depth > 0 then
+      siblings = children[table.concat(row.path, "\0", 1, depth)]
+    end
+    table.insert(siblings, row)
   end
   local count = 0
-  ---@param key string|false
-  local function place(key)
-    local below = children[key] or {}
-    children[key] = nil
-    for _, row in ipairs(below) do
+  ---@param siblings table[]
+  local function place(siblings)
+    for _, row in ipairs(siblings) do
+      local key = table.concat(row.path, "\0")
+      local below = children[key]
       count = count + 1
-      list[count] = row
-      place(table.concat(row.path, "\0"))
+      list[count], children[key] = row, {}
+      place(below)
     end
   end
-  place(false)
+  place(roots)
 end
 
 ---Sorts and cuts in place, as the table was declared.

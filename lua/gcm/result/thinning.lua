@@ -90,7 +90,9 @@ function thinning.thin(rows, limit, time_column, rank_column, smallest)
   for i, row in ipairs(rows) do
     local own = ranks[i] > threshold and 1 or 0
     local weight = own + (leaders[slices[i]] == i and weights[slices[i]] or 0)
-    kept[#kept + 1] = weight > 0 and standing_for(row, weight) or nil
+    if weight > 0 then
+      kept[#kept + 1] = standing_for(row, weight)
+    end
   end
   return kept
 end

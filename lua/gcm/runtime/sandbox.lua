@@ -2,6 +2,7 @@
 local failure = require "gcm.runtime.failure"
 local files = require "gcm.native.files"
 local tables = require "gcm.tables"
+local watch_coroutine = require("gcm.native.failure").watch_coroutine
 
 local sandbox = {}
 
@@ -29,6 +30,18 @@ local function set_plain_metatable(object, metatable)
   return setmetatable(object, metatable)
 end
 
+---@param make fun(body: function): any
+---@return fun(body: function): any
+local function interruptible(make)
+  return function(body)
+    failure.expect(type(body) == "function", "a coroutine takes a function")
+    return make(function(...)
+      watch_coroutine()
+      return body(...)
+    end)
+  end
+end
+
 ---@return table
 local function restricted_globals()
   ---@type table<string, any>
@@ -39,6 +52,8 @@ local function restricted_globals()
   for _, name in ipairs({ "coroutine", "math", "string", "table", "utf8" }) do
     globals[name] = tables.copy(_G[name])
   end
+  globals.coroutine.create = interruptible(coroutine.create)
+  globals.coroutine.wrap = interruptible(coroutine.wrap)
   globals.os = { clock = os.clock, date = os.date, difftime = os.difftime, time = os.time }
   return setmetatable(globals, {
     __index = function(_, name)

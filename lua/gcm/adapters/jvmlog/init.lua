@@ -109,7 +109,9 @@ return gcm.adapter("jvmlog", OPTIONS, function(a)
   ---@type gcm.jvmlog.Jvm
   local jvm = { reasons = {}, numbers = new_numbers() }
   local parts = { a:wants("gc.phase") and new_phases(a, jvm) or nil }
-  parts[#parts + 1] = a:wants("gc.collection") and new_collections(a, jvm) or nil
+  if a:wants("gc.collection") then
+    parts[#parts + 1] = new_collections(a, jvm)
+  end
   watch_collector(a, jvm)
   follow_pauses(a, jvm, parts)
 

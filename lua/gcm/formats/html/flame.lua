@@ -42,7 +42,9 @@ return function(rows, limit, safe)
     list[#list + 1] = { depth, safe(name), node.value }
     local children, order = node.children or {}, {}
     for child_name, child in pairs(children) do
-      order[#order + 1] = child.value > least and child_name or nil
+      if child.value > least then
+        table.insert(order, child_name)
+      end
     end
     table.sort(order, function(a, b)
       return children[a].value > children[b].value or children[a].value == children[b].value and a < b

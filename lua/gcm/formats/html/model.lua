@@ -77,7 +77,9 @@ local function instrument_of(declaration, total, limit)
   local name, values = declaration.name, {}
   for _, value in ipairs(names.values(declaration)) do
     local entry = total.values[value]
-    values[#values + 1] = entry and { name = display.name(value), value = entry.value, unit = entry.unit }
+    if entry then
+      table.insert(values, { name = display.name(value), value = entry.value, unit = entry.unit })
+    end
   end
   local instrument = safe({
     name = name,
@@ -118,7 +120,9 @@ local function scopes_of(result, metric, limit)
       local entry = result.results[i + 1].values[name]
       row[name], unit = entry and entry.value, unit or entry and entry.unit
     end
-    columns[#columns + 1] = unit and { name = name, unit = unit }
+    if unit then
+      table.insert(columns, { name = name, unit = unit })
+    end
     rank = unit and (not rank or name:find("%.max$") and not rank:find("%.max$")) and name or rank
   end
   local scopes = rank and table_of(columns, rows, thinning.thin(rows, limit // 2, "start", rank))

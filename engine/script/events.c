@@ -21,19 +21,41 @@ struct Subscription {
   int64_t floor;
   int function;
   int read_names;
+  int recent_texts; /* a reference to a table, if it has `arguments` */
 };
 
+enum { LONGEST_SHORT_STRING = 40 }; /* that Lua keeps only once */
+
 static const char OWNER[] = "evaluator";
+
+/* Lua makes, and hashes, a long string anew each time; but a trace repeats its names. */
+static void push_recent_text(lua_State *lua, const Subscription *subscription, Value text) {
+  enum { SLOTS = 64 };
+  lua_Integer slot = (lua_Integer)(hash_bytes(text.text, text.size) % SLOTS) + 1;
+  lua_rawgeti(lua, LUA_REGISTRYINDEX, subscription->recent_texts);
+  lua_rawgeti(lua, -1, slot);
+  size_t size = 0;
+  const char *recent = lua_tolstring(lua, -1, &size);
+  if (!recent || size != text.size || memcmp(recent, text.text, size) != 0) {
+    lua_pop(lua, 1);
+    lua_pushlstring(lua, text.text, text.size);
+    lua_pushvalue(lua, -1);
+    lua_rawseti(lua, -3, slot);
+  }
+  lua_replace(lua, -2);
+}
 
 /* (function) */
 static int call_with_fields(lua_State *lua) {
   const Script *script = script_of(lua);
   int count = (int)script->handler->subscription->arguments.size;
-  luaL_checkstack(lua, count, NULL);
+  luaL_checkstack(lua, count + 2, NULL);
   for (int index = 0; index < count; index++) {
     Value value = event_read(script->recording, script->event, script->handler->arguments[index]);
     if (value.kind == VALUE_INTEGER)
       lua_pushinteger(lua, value.integer);
+    else if (value.kind == VALUE_TEXT && value.size > LONGEST_SHORT_STRING)
+      push_recent_text(lua, script->handler->subscription, value);
     else
       script_push_value(lua, value);
   }
@@ -209,6 +231,10 @@ static int subscribe(lua_State *lua) {
   subscription->gate = script_to_value(lua, 6, &recording->arena).text;
   subscription->floor = INT64_MIN;
   subscription->arguments = script_to_value(lua, 7, &recording->arena);
+  if (subscription->arguments.kind == VALUE_LIST) {
+    lua_newtable(lua);
+    subscription->recent_texts = script_keep(lua);
+  }
   lua_settop(lua, 5);
   subscription->read_names = script_keep(lua);
   subscription->function = script_keep(lua);

@@ -17,6 +17,8 @@ local function span(fields)
   return fields
 end
 
+---@alias gcm.jvmlog.Span {name: string, time: integer?, duration: integer}
+
 local EVENTS = {
   start = { name = "text" },
   header = {},
@@ -104,9 +106,12 @@ function records.new(s, to_unix, tolerance)
   ---@class gcm.jvmlog.Records
   ---@field pid? integer of the line being read
   ---@field tid? integer
-  ---@field held table|false the pause whose record may still go on
-  local log = { held = false, timeline = new_timeline(s, to_unix, tolerance) }
-  local emitters, waiting, held, emitted_at = {}, {}, {}, math.mininteger
+  ---@field is_around? fun(inner: gcm.jvmlog.Span, outer: gcm.jvmlog.Span): boolean asked of a pause with an earlier id than the one before
+  local log = { timeline = new_timeline(s, to_unix, tolerance) }
+  local emitters, waiting, emitted_at = {}, nil, math.mininteger
+  -- The pause whose record may still go on, if `held_name` is set. Locals are quicker than a table.
+  local held_name, held_time, held_duration, held_id, held_pid, held_tid
+  local held_before, held_after, held_size, held_user, held_system
   for name, fields in pairs(EVENTS) do
     emitters[name] = s:event("jvmlog." .. name, fields)
   end
@@ -138,34 +143,40 @@ function records.new(s, to_unix, tolerance)
     emitters[name](fields)
   end
 
-  function log.release()
-    local p = log.held
-    if not p then
+  ---@param safepoint integer?
+  ---@param nested boolean
+  local function release(safepoint, nested)
+    local name, time, duration = held_name, held_time, held_duration
+    if not name then
       return
     end
-    log.held = false
+    held_name = nil
     emit_pause(
-      in_order(p.time),
-      p.start,
-      p.duration,
-      p.id,
-      p.name,
-      p.before,
-      p.after,
-      p.size,
-      p.user,
-      p.system,
-      p.safepoint,
-      p.nested,
-      p.pid,
-      p.tid
+      in_order(time),
+      time and time - duration,
+      duration,
+      held_id,
+      name,
+      held_before,
+      held_after,
+      held_size,
+      held_user,
+      held_system,
+      safepoint,
+      nested,
+      held_pid,
+      held_tid
     )
-    if waiting[1] then
+    if waiting then
       for index = 1, #waiting, 2 do
         emit(waiting[index], waiting[index + 1])
       end
-      waiting = {}
+      waiting = nil
     end
+  end
+
+  function log.release()
+    release(nil, false)
   end
   s:idle(log.release)
   s:finish(log.release)
@@ -175,7 +186,8 @@ function records.new(s, to_unix, tolerance)
   function log.add(name, fields)
     fields.pid, fields.tid = log.pid, log.tid
     fields.start = fields.time and fields.duration and fields.time - fields.duration
-    if log.held and #waiting < 2 * WAITING_LIMIT then
+    if held_name and not (waiting and #waiting >= 2 * WAITING_LIMIT) then
+      waiting = waiting or {}
       waiting[#waiting + 1] = name
       waiting[#waiting + 1] = fields
     else
@@ -188,8 +200,8 @@ function records.new(s, to_unix, tolerance)
   ---@param name string
   ---@param fields table
   function log.add_part(name, fields)
-    if log.held then
-      fields.time, fields.id, fields.pid, fields.tid = held.time, held.id, held.pid, held.tid
+    if held_name then
+      fields.time, fields.id, fields.pid, fields.tid = held_time, held_id, held_pid, held_tid
       emit(name, fields)
     end
   end
@@ -202,16 +214,39 @@ function records.new(s, to_unix, tolerance)
   ---@param after integer?
   ---@param size integer?
   function log.pause(time, duration, id, name, before, after, size)
-    log.release()
-    local p = held
-    log.held = p
-    p.time, p.start, p.duration = time, time and time - duration, duration
-    p.id, p.name, p.before, p.after, p.size = id, name, before, after, size
-    p.user, p.system, p.nested = nil, nil, false
-    -- Storing nil under a key that is not there costs as much as adding one.
-    if p.safepoint or p.pid or p.tid or log.pid or log.tid then
-      p.safepoint, p.pid, p.tid = nil, log.pid, log.tid
+    local nested = held_name
+      and id
+      and held_id
+      and id < held_id
+      and log.is_around
+      and log.is_around(
+        { name = held_name, time = held_time, duration = held_duration },
+        { name = name, time = time, duration = duration }
+      )
+    release(nil, nested or false)
+    held_name, held_time, held_duration, held_id = name, time, duration, id
+    held_before, held_after, held_size = before, after, size
+    held_user, held_system, held_pid, held_tid = nil, nil, log.pid, log.tid
+  end
+
+  ---Gives the held pause its CPU times. False if they are not that pause's.
+  ---@param id integer? nil for any
+  ---@param user integer?
+  ---@param system integer?
+  ---@return boolean
+  function log.set_cpu(id, user, system)
+    if not held_name or held_user or id and id ~= held_id then
+      return false
     end
+    held_user, held_system = user, system
+    return true
+  end
+
+  ---Gives the held pause the heap's sizes.
+  ---@param before integer?
+  ---@param after integer?
+  function log.set_heap(before, after)
+    held_before, held_after = before, after
   end
 
   ---@param time integer? of its end
@@ -219,13 +254,10 @@ function records.new(s, to_unix, tolerance)
   ---@param wait integer?
   ---@param name string?
   function log.safepoint(time, duration, wait, name)
-    local holds_pause = log.held
-      and duration >= held.duration * 0.9
-      and not (time and held.time and time - duration > held.time + 2 * MS)
-    if holds_pause then
-      held.safepoint = wait
-    end
-    log.release()
+    local holds_pause = held_name
+      and duration >= held_duration * 0.9
+      and not (time and held_time and time - duration > held_time + 2 * MS)
+    release(holds_pause and wait or nil, false)
     if log.wants.safepoint then
       log.add("safepoint", { time = time, duration = duration, wait = wait, name = name })
     else

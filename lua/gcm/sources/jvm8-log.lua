@@ -201,9 +201,9 @@ end
 ---@param legacy gcm.jvmlog.Legacy
 ---@param line string
 local function read_times(legacy, line)
-  local pause, user, system = legacy.log.held, match(line, TIMES)
-  if pause and user and not pause.user then
-    pause.user, pause.system = legacy.s:number(user, SECOND), legacy.s:number(system, SECOND)
+  local user, system = match(line, TIMES)
+  if user then
+    legacy.log.set_cpu(nil, legacy.s:number(user, SECOND), legacy.s:number(system, SECOND))
   end
 end
 
@@ -279,11 +279,10 @@ local function read_details(legacy)
   local s, log = legacy.s, legacy.log
   local bytes = log.bytes
   s:on("[Eden: ", function(line)
-    local pause = log.held
     line = line:gsub("%b()", "")
     for name, before, after in line:gmatch("(%a+): ([%d.,]+%u)%->([%d.,]+%u)") do
-      if name == "Heap" and pause then
-        pause.before, pause.after = bytes[before], bytes[after]
+      if name == "Heap" then
+        log.set_heap(bytes[before], bytes[after])
       elseif name == "Eden" or name == "Survivors" then
         log.add_part("space", { name = name, before = bytes[before], after = bytes[after] })
       end

@@ -9,23 +9,24 @@ local CLOSING = byte(")")
 
 ---A pause is written as it ends, so one that holds another comes second, under an earlier id: JDK 11
 ---runs Serial's full collection inside a young one, and CMS may scavenge inside its remark.
----@param inner table
----@param name string
----@param time integer?
----@param duration integer
-local function is_around(inner, name, time, duration)
-  if duration < inner.duration then
+---@param inner gcm.jvmlog.Span
+---@param outer gcm.jvmlog.Span
+---@return boolean
+local function is_around(inner, outer)
+  if outer.duration < inner.duration then
     return false
   elseif find(inner.name, "^Pause Full") then
-    return find(name, "^Pause Young") ~= nil
+    return find(outer.name, "^Pause Young") ~= nil
   end
-  return name == "Pause Remark" and time and inner.time and inner.time - (time - duration) > 2 * MS
+  local lead = outer.time and inner.time and inner.time - (outer.time - outer.duration) or 0
+  return outer.name == "Pause Remark" and lead > 2 * MS
 end
 
 ---@param unified gcm.jvmlog.Unified
 local function read_pauses(unified)
   local s, log, time_of = unified.s, unified.log, unified.time
-  local wants = log.wants
+  local wants, add_pause, set_cpu = log.wants, log.pause, log.set_cpu
+  log.is_around = is_around
   local with_sizes = s:template "{}{at}GC({int}) {text} {bytes}->{bytes}({bytes}) {ms}ms"
   local without_sizes = s:template "{}{at}GC({int}) {text} {ms}ms{end}"
   local cpu_times = s:template "{}{at}GC({int}) User={s}s Sys={s}s Real="
@@ -55,25 +56,18 @@ local function read_pauses(unified)
         return read_other(line, at)
       end
     end
-    local time, inner = time_of(line, from), log.held
-    if inner and id < inner.id and is_around(inner, name, time, duration) then
-      inner.nested = true
-    end
-    log.pause(time, duration, id, name, before, after, size)
+    add_pause(time_of(line, from), duration, id, name, before, after, size)
   end
   s:on(") Pause ", read)
   s:on(": Pause ", read)
 
   s:on(") User=", function(line, at)
     local from, id, user, system = cpu_times(line, at - ID_SIZE)
-    local pause = log.held
     if not id then
       if messages.find_id(line, at) then
         s:unreadable()
       end
-    elseif pause and pause.id == id and not pause.user then
-      pause.user, pause.system = user, system
-    else
+    elseif not set_cpu(id, user, system) then
       log.add("cpu", { time = time_of(line, from), id = id, user = user, system = system })
     end
   end)

@@ -23,17 +23,9 @@ return gcm.metric("gc", "Collections: how many, of which generation, and what ea
     end
   end)
 
-  local columns, fields = {}, {}
+  local columns = {}
   for column in COLUMNS:gmatch("%S+") do
     table.insert(columns, column)
-    table.insert(fields, column:match("[^:]+"))
   end
-  local collections = m:table("collections", { columns = columns })
-  m:on("gc.collection", function(e)
-    local row = {}
-    for _, field in ipairs(fields) do
-      row[field] = e[field]
-    end
-    collections:add(row)
-  end)
+  m:table("collections", { columns = columns }):observe("gc.collection")
 end)

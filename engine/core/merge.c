@@ -112,11 +112,11 @@ static Source *earliest(const Recording *recording) {
   return best;
 }
 
-MergeState merge_run(Recording *recording) {
+MergeState merge_run(Recording *recording, uint64_t most) {
   int64_t horizon = clock_horizon(recording);
   if (!pull_idle_sources(recording))
     return MERGE_FAILED;
-  unsigned delivered = 0;
+  uint64_t delivered = 0;
   for (Source *source; (source = earliest(recording)) != NULL;) {
     int64_t time = shifted(source, source->next.time);
     if (time > horizon && clock_is_live(time))
@@ -125,7 +125,11 @@ MergeState merge_run(Recording *recording) {
     source->next.time = time;
     if (!merge_deliver(recording, &source->next) || !pull(recording, source))
       return MERGE_FAILED;
-    if (++delivered % EVENTS_BETWEEN_POLLS == 0 && !recording_goes_on(recording))
+    if (++delivered % EVENTS_BETWEEN_POLLS)
+      continue;
+    if (delivered >= most)
+      recording->stopped = true;
+    if (!recording_goes_on(recording))
       break;
   }
   if (recording->stopped)

@@ -109,7 +109,7 @@ static int drain(lua_State *lua) {
 
 static int run(lua_State *lua) {
   drain(lua);
-  MergeState state = merge_run(enter(lua));
+  MergeState state = merge_run(enter(lua), (uint64_t)luaL_optinteger(lua, 1, LUA_MAXINTEGER));
   leave(lua, state != MERGE_FAILED && !error_failed(&script_recording(lua)->error));
   lua_pushstring(lua, state == MERGE_ENDED ? "ended" : state == MERGE_IDLE ? "idle" : "stopped");
   return 1;

@@ -9,7 +9,7 @@ local units = require "gcm.units"
 local diagnosis = {}
 
 local SHOWN_TYPES = 6
-local SECOND_READING_LIMIT = 64 << 20
+local SAMPLED_EVENTS = 20000
 
 ---@param state gcm.State of one run
 ---@return boolean
@@ -45,7 +45,7 @@ function diagnosis.list_contents(state)
   table.insert(total.notes, ("It holds %s."):format(words[1] and table.concat(words, ", ") or "no events"))
 end
 
----Reads the trace again with every shipped metric, if that is quick.
+---Reads the start of the trace again, with every shipped metric.
 ---@param state gcm.State of one run
 ---@param feed gcm.FileFeed
 function diagnosis.name_fitting_metrics(state, feed)
@@ -53,8 +53,8 @@ function diagnosis.name_fitting_metrics(state, feed)
   if not is_starved(state) or state.partial then
     return
   end
+  feed.most_events = SAMPLED_EVENTS
   local all = not feed.has_pipe
-    and feed.size <= SECOND_READING_LIMIT
     and failure.unless_bad_input(function()
       local settings = require("gcm.runtime.settings").new()
       return require("gcm.runtime.evaluate").whole(feed, settings, library.shipped_metrics())

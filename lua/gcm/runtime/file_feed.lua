@@ -8,7 +8,7 @@ local tables = require "gcm.tables"
 ---@field traces string[]
 ---@field spooled table<string, integer> the descriptors of copies of pipes
 ---@field siblings string[] the identities of files that it read without being given them
----@field size integer of the files that it was given
+---@field most_events? integer to read
 ---@field has_pipe boolean
 local FileFeed = {}
 FileFeed.__index = FileFeed
@@ -73,9 +73,8 @@ function FileFeed:open_directory(directory)
   local opened, skipped = 0, {}
   for _, name in ipairs(names) do
     local path = directory:gsub("/+$", "") .. "/" .. name
-    local kind, _, size = files.stat(path)
+    local kind = files.stat(path)
     local outcome = kind == "file" and recording.add_file(path, path)
-    self.size = self.size + (kind and size or 0)
     if outcome == "opened" then
       opened = opened + 1
     elseif outcome ~= "claimed" and name ~= ".hooks" then
@@ -115,16 +114,15 @@ end
 
 ---@param settings gcm.Settings
 function FileFeed:open(settings)
-  self.warnings, self.size, self.has_pipe = {}, 0, false
+  self.warnings, self.has_pipe = {}, false
   local given = {}
   for _, trace in ipairs(self.traces) do
-    local kind, identity, size = files.stat(trace)
+    local kind, identity = files.stat(trace)
     kind = trace == "-" and "other" or kind
     given[identity] = true
     if kind == "directory" then
       self:open_directory(trace)
     else
-      self.size = self.size + (kind == "file" and size or 0)
       local outcome, head =
         recording.add_file(kind == "other" and self:rereadable(trace, settings) or trace, name_of(trace))
       if outcome == "foreign" then
@@ -137,6 +135,9 @@ function FileFeed:open(settings)
   end)
 end
 
-FileFeed.read = recording.run
+---@return string
+function FileFeed:read()
+  return recording.run(self.most_events)
+end
 
 return FileFeed

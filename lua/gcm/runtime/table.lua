@@ -172,7 +172,10 @@ function Table:collect(scope, origin)
   for _, column in ipairs(self.declaration.columns or {}) do
     local name, unit = column.name, column.unit
     for _, row in ipairs(rows) do
-      row[name] = portable.value(row[name], unit, origin)
+      -- Storing nil would make a row grow for each column that it lacks.
+      if row[name] ~= nil then
+        row[name] = portable.value(row[name], unit, origin)
+      end
     end
   end
   return rows

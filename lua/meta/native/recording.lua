@@ -19,7 +19,7 @@
 ---@field cover fun(from: integer, to: integer)
 ---@field mute fun(input: integer, pid: integer?)
 ---@field start fun()
----@field run fun(): "ended"|"idle"|"stopped"
+---@field run fun(most_events?: integer): "ended"|"idle"|"stopped"
 ---@field stop_following fun() nothing more will be written to its files
 ---@field now fun(): integer on a steady clock
 ---@field drain fun()

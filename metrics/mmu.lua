@@ -60,8 +60,10 @@ return gcm.metric("mmu", DESCRIPTION, function(m)
   end
 
   -- A worst window can always be slid until it ends where a stop ends, so only those are tried.
+  local place = {}
   local function try_windows(domain, start, finish)
-    m:at({ time = start })
+    place.time = start
+    m:at(place)
     local total_start, scope_start = m:starts()
     for i, width in ipairs(WIDTHS) do
       in_total[i]:add(stopped_since(domain, math.max(finish - width, total_start), i))

@@ -23,12 +23,21 @@ return gcm.metric("phases", "The collector's phases as a tree, and pause against
 
   local times =
     m:sum("phases.times", "ns", { by = { "parent", "name", "level", "concurrent" }, hidden = true })
+  local has_concurrent_phase, has_background_collection = false, false
+  m:needs("gc.phase")
+  m:on("gc.collection", { type = "background" }, function()
+    has_background_collection = true
+  end)
   m:on("gc.phase", function(e)
+    has_concurrent_phase = has_concurrent_phase or e.concurrent
     times:add(e.duration, e.parent or "", e.name or "", e.level or 0, e.concurrent or false)
   end)
 
   local tree = m:table("phases", { columns = COLUMNS, sort = "total", tree = true, merge = MERGE })
   m:finish(function()
+    if has_background_collection and not has_concurrent_phase then
+      m:missing("phases.concurrent", "the trace has background collections, but not their phases")
+    end
     for _, row in ipairs(times:rows()) do
       tree:add({
         path = path_of(row.parent, row.name),

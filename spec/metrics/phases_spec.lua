@@ -1,3 +1,4 @@
+local gcm = require "gcm"
 local jfr = require "spec.support.jfr"
 local shell = require "spec.support.shell"
 
@@ -53,6 +54,16 @@ describe("phases", function()
     end
     assert.same({ { "Cleanup", 3, 112, 90 }, { "Remark", 3, 79, 40 }, { "  Roots", 3, 26, 15 } }, found)
     assert.equal(30, results[2].tables.phases[1].total)
+  end)
+
+  it("does not take concurrent work that the trace leaves out for none", function()
+    local events = gcm.events({
+      { event = "gc.phase", start = 0, duration = 5, name = "Remark", level = 0, concurrent = false },
+      { event = "gc.collection", start = 0, duration = 90, type = "background" },
+    })
+    local total = assert(gcm.run("phases", { events })).results[1]
+    assert.equal(5, total.values["phases.pause"].value)
+    assert.matches("not their phases", total.missing["phases.concurrent"])
   end)
 
   it("goes six levels deep", function()

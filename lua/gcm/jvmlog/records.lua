@@ -106,7 +106,7 @@ function records.new(s, to_unix, tolerance)
   ---@class gcm.jvmlog.Records
   ---@field pid? integer of the line being read
   ---@field tid? integer
-  ---@field is_around? fun(inner: gcm.jvmlog.Span, outer: gcm.jvmlog.Span): boolean asked of a pause with an earlier id than the one before
+  ---@field is_around? fun(inner: gcm.jvmlog.Span, outer: gcm.jvmlog.Span): boolean
   local log = { timeline = new_timeline(s, to_unix, tolerance) }
   local emitters, waiting, emitted_at = {}, nil, math.mininteger
   -- The pause whose record may still go on, if `held_name` is set. Locals are quicker than a table.

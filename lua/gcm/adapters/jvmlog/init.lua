@@ -39,7 +39,9 @@ local WRITTEN = {
 ---@param parts gcm.jvmlog.OnPause[]
 local function follow_pauses(a, jvm, parts)
   local emit = a:wants("gc.pause") and a:emitter("gc.pause", WRITTEN)
-  local meanings, is_first, meaning, number = names.pauses, true, nil, nil
+  local meanings, is_first = names.pauses, true
+  local meaning ---@type gcm.jvmlog.Meaning
+  local number ---@type integer
   a:on_fields(
     "jvmlog.pause",
     READ,

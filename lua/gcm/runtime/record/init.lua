@@ -161,6 +161,8 @@ function record.run(options, wants)
   if not directory then
     return nil, refused
   end
+  -- All that the loop allocates dies young.
+  local mode = collectgarbage("generational")
   local recorded
   do
     local session <close> = Session.new(options, wants, directory, signals)
@@ -173,6 +175,7 @@ function record.run(options, wants)
       end
     end
   end
+  collectgarbage(mode)
   local bytes = directory:close()
   if recorded.failure then
     Directory.remove(directory.path)

@@ -11,7 +11,7 @@ local kernel = {}
 
 local ESRCH = 3
 local LARGEST_RING, SMALLEST_RING, ALL_RINGS = 4 << 20, 64 << 10, 64 << 20
-local CALM_INTERVAL, BUSY_INTERVAL = 50000000, 5000000
+local CALM_INTERVAL, BUSY_INTERVAL = 100000000, 5000000
 
 ---Takes the largest rings that the limit on locked memory allows.
 ---@param set gcm.EventSet
@@ -93,16 +93,17 @@ end
 local function keep_draining(session, sets)
   local interval = BUSY_INTERVAL
   local function drain()
-    local parts, busy = {}, false
-    for index, set in ipairs(sets) do
+    local busy, any, calm = false, false, CALM_INTERVAL
+    for _, set in ipairs(sets) do
       local records, fullest = set.rings:drain()
-      parts[index], busy = records, busy or fullest > set.size // 8
+      session.directory:append("data", records)
+      busy, any = busy or fullest > set.size // 8, any or fullest > 0
+      calm = set.size < LARGEST_RING and CALM_INTERVAL // 2 or calm
     end
-    local round = table.concat(parts)
-    if round ~= "" then
-      session.directory:append("data", round .. perfdata.END_OF_ROUND)
+    if any then
+      session.directory:append("data", perfdata.END_OF_ROUND)
     end
-    interval = busy and BUSY_INTERVAL or math.min(interval * 2, CALM_INTERVAL)
+    interval = busy and BUSY_INTERVAL or math.min(interval * 2, calm)
     return interval
   end
   session.loop:after(interval, drain)

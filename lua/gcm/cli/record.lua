@@ -1,6 +1,7 @@
 local console = require "gcm.cli.console"
 local engines = require "gcm.cli.engine"
 local recorder = require "gcm.cli.recorder"
+local tables = require "gcm.tables"
 local units = require "gcm.units"
 
 local OWN_FILES = { data = true, samples = true, links = true }
@@ -60,9 +61,13 @@ return {
     end
     local words = recorder.words(args, engine)
     table.insert(words, "output=" .. args.output)
-    words[#words + 1] = args.force and "force" or nil
-    words[#words + 1] = args.pid and "pid=" .. recorder.pid_of(args.pid)
-    table.move(args.followed, 1, #args.followed, #words + 1, words)
+    if args.force then
+      table.insert(words, "force")
+    end
+    if args.pid then
+      words[#words + 1] = "pid=" .. recorder.pid_of(args.pid)
+    end
+    tables.append(words, args.followed)
     local recorded = recorder.record(words, args.command)
     if recorded.failure then
       console.stop(recorded.status ~= 0 and recorded.status or console.BAD_INPUT, recorded.failure)

@@ -5,6 +5,7 @@ local engines = require "gcm.cli.engine"
 local formats = require "gcm.formats"
 local results = require "gcm.cli.results"
 local system = require "gcm.system"
+local tables = require "gcm.tables"
 local units = require "gcm.units"
 
 local recorder = {}
@@ -65,10 +66,18 @@ function recorder.words(args, engine)
       table.insert(words, "event=" .. event)
     end
   end
-  words[#words + 1] = (args.stacks or needs.stacks) and "stacks" or nil
-  words[#words + 1] = args.own and "own" or nil
-  words[#words + 1] = args.duration and "duration=" .. duration_of(args.duration)
-  words[#words + 1] = args.runtime and "runtime=" .. args.runtime
+  if args.stacks or needs.stacks then
+    table.insert(words, "stacks")
+  end
+  if args.own then
+    table.insert(words, "own")
+  end
+  if args.duration then
+    words[#words + 1] = "duration=" .. duration_of(args.duration)
+  end
+  if args.runtime then
+    table.insert(words, "runtime=" .. args.runtime)
+  end
   return words
 end
 
@@ -80,7 +89,7 @@ function recorder.record(words, command)
   local engine <close> = core.new {}
   local recorded
   table.insert(words, "--")
-  table.move(command or {}, 1, #(command or {}), #words + 1, words)
+  tables.append(words, command)
   console.check(engine:query("record", words, function(answer)
     if answer.notice then
       console.complain(answer.notice)
@@ -148,7 +157,9 @@ function recorder.measure(engine, args, output)
   local scratch <close> = recorder.scratch()
   table.insert(words, "output=" .. scratch.path)
   -- A result for programs must be alone on standard output.
-  words[#words + 1] = not args.output and formats.named(args.format).name ~= "text" and "divert" or nil
+  if not args.output and formats.named(args.format).name ~= "text" then
+    table.insert(words, "divert")
+  end
   local recorded = recorder.record(words, args.command)
   console.check(
     not recorded.failure or nil,

@@ -1,4 +1,6 @@
 -- The Mann-Whitney test, two-sided: how likely are two samples this far apart by chance alone?
+local tables = require "gcm.tables"
+
 local rank_test = {}
 
 local EXACT_UP_TO = 30
@@ -8,7 +10,7 @@ local EXACT_UP_TO = 30
 ---@param second number[]
 ---@return integer[] ranks those of `first`, then those of `second`
 function rank_test.doubled_ranks(first, second)
-  local all = table.move(second, 1, #second, #first + 1, table.move(first, 1, #first, 1, {}))
+  local all = tables.append(tables.copy(first), second)
   local order, ranks = {}, {}
   for i = 1, #all do
     order[i] = i

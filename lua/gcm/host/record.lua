@@ -2,6 +2,7 @@
 local Result = require "gcm.host.result"
 local check = require "gcm.host.check"
 local core = require "gcm.core"
+local tables = require "gcm.tables"
 
 ---@param engine gcm.Engine
 ---@param question string
@@ -33,7 +34,7 @@ return function(engine, command)
     table.insert(words, "event=" .. event)
   end
   table.insert(words, "--")
-  local recorded = ask(recorder, "record", table.move(command, 1, #command, #words + 1, words))
+  local recorded = ask(recorder, "record", tables.append(words, command))
   check(not recorded.failure or nil, recorded.failure)
   check(recorded.status == 0 or nil, ("%s exited with status %s"):format(command[1], recorded.status))
   check(engine:read({ path }))

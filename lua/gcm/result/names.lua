@@ -1,4 +1,6 @@
 -- The names and columns that an instrument yields.
+local tables = require "gcm.tables"
+
 local names = {}
 
 names.PERCENTILES = { p50 = 500, p90 = 900, p99 = 990, p999 = 999 }
@@ -51,7 +53,7 @@ function names.columns(declaration)
   elseif not declaration.by then
     return nil
   end
-  local columns = table.move(declaration.by, 1, #declaration.by, 1, {})
+  local columns = tables.copy(declaration.by)
   for _, name in ipairs(declaration.kind == "histogram" and names.STATISTICS or { "value", "count" }) do
     table.insert(columns, { name = name, unit = name == "count" and "count" or unit })
   end

@@ -1,5 +1,7 @@
 -- Bounds a table for drawing. Half of the rows that stay are the greatest of all; the others are the
 -- greatest of each slice of time, and count in `stands_for` the rows that they replace.
+local tables = require "gcm.tables"
+
 local thinning = {}
 
 ---How many rows a table keeps when the result is charted.
@@ -76,7 +78,7 @@ function thinning.thin(rows, limit, time_column, rank_column, smallest)
     return rows
   end
   local times, ranks = numbers(rows, time_column, 1), numbers(rows, rank_column, smallest and -1 or 1)
-  local sorted = table.move(ranks, 1, #ranks, 1, {})
+  local sorted = tables.copy(ranks)
   table.sort(sorted)
   local threshold, width = sorted[#sorted - limit // 2], slice_width(times, limit // 2)
   local slices, leaders, weights = {}, {}, {}

@@ -49,12 +49,16 @@ end
 function Collectors:states(pause)
   local pid, tids = self:process(pause), { pause.tid }
   for tid in pairs(self.workers[pid or false] or {}) do
-    tids[#tids + 1] = tid ~= pause.tid and tid or nil
+    if tid ~= pause.tid then
+      table.insert(tids, tid)
+    end
   end
   -- Where the kernel's trace has pids, one that is still unknown is of a thread that never ran.
   for tid in pairs(pid and self.workers[false] or {}) do
     local belongs = self.process_of[tid] == pid or not next(self.process_of)
-    tids[#tids + 1] = belongs and tid ~= pause.tid and tid or nil
+    if belongs and tid ~= pause.tid then
+      table.insert(tids, tid)
+    end
   end
   table.sort(tids)
   return self.m:states(

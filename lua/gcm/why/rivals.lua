@@ -84,7 +84,9 @@ function rivals.blame(waits, quota, pid)
     throttled = throttled + held_back * scale
     for i, rival in ipairs(wait.rivals) do
       local time = wait.times[i] * scale * (INSIDE[rival.kind] and 1 or 1 - held_back / outside)
-      list[#list + 1] = rival.time == 0 and time > 0 and rival or nil
+      if rival.time == 0 and time > 0 then
+        table.insert(list, rival)
+      end
       rival.time = rival.time + time
     end
   end

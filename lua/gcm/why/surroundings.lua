@@ -48,7 +48,9 @@ local function lanes_of(states, pause, roles)
   for _, state in ipairs(states) do
     local lane = of_thread[state.tid] or { role = roles[state.tid] or "rival", awake = 0, stretches = {} }
     local is_awake = state.state ~= "sleeping" and state.state ~= "unknown" and state.duration > 0
-    awake[#awake + 1] = is_awake and lane.awake == 0 and lane or nil
+    if is_awake and lane.awake == 0 then
+      table.insert(awake, lane)
+    end
     lane.awake = lane.awake + (is_awake and state.duration or 0)
     of_thread[state.tid], lane.thread = lane, scheduler.label(state.comm, state.tid)
     table.insert(lane.stretches, { state.start - pause.start, state.duration, state.state })
@@ -63,7 +65,9 @@ local function lanes_of(states, pause, roles)
   for _, lane in ipairs(awake) do
     rivals = rivals + (lane.role == "rival" and 1 or 0)
     local matters = lane.role ~= "rival" or rivals <= RIVALS and lane.awake > NOTABLE * pause.duration
-    lanes[#lanes + 1] = #lanes < THREADS and matters and lane or nil
+    if #lanes < THREADS and matters then
+      table.insert(lanes, lane)
+    end
   end
   return lanes
 end
@@ -89,7 +93,9 @@ local function lanes_around(m, collectors, pause, margin)
   end
   for cpu in pairs(contested) do
     for _, turn in ipairs(m:states({ cpu = cpu }, from, to)) do
-      states[#states + 1] = turn.state == "running" and turn.tid and not roles[turn.tid] and turn or nil
+      if turn.state == "running" and turn.tid and not roles[turn.tid] then
+        table.insert(states, turn)
+      end
     end
   end
   local lanes = lanes_of(states, pause, roles)

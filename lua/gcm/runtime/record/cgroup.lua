@@ -59,7 +59,9 @@ end
 function cgroup.limiting(directory, top)
   local found, above = {}, directory
   while #above >= #top do
-    found[#found + 1] = cgroup.quota(above) and above or nil
+    if cgroup.quota(above) then
+      table.insert(found, above)
+    end
     above = above:match("^(.*)/") or ""
   end
   return #found > 0 and found or { directory }

@@ -83,7 +83,9 @@ function perfdata.header(events, tracefs)
   local parts, tracepoints = { string.pack("I8I8", MAGIC, 16) }, {}
   for id, event in ipairs(events) do
     table.insert(parts, record(ATTR, rings.attr(event) .. string.pack("I8", id)))
-    tracepoints[#tracepoints + 1] = event.format and event or nil
+    if event.format then
+      table.insert(tracepoints, event)
+    end
   end
   local cpus = processes.self().cpus
   local last_cpu = tonumber((proc.read_file("/sys/devices/system/cpu/possible") or ""):match("(%d+)\n"))
@@ -108,7 +110,9 @@ function perfdata.threads(pid)
   local parts = {}
   for _, tid in ipairs(proc.tids(pid)) do
     local name = (proc.read(pid, "task/" .. tid .. "/comm") or ""):match("^(.*)\n$")
-    parts[#parts + 1] = name and made_up(COMM, 0, pid, tid, name:sub(1, 15) .. "\0")
+    if name then
+      parts[#parts + 1] = made_up(COMM, 0, pid, tid, name:sub(1, 15) .. "\0")
+    end
   end
   return table.concat(parts)
 end

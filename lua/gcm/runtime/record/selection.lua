@@ -4,6 +4,7 @@ local names = require "gcm.runtime.counters.names"
 local refusal = require "gcm.runtime.counters.refusal"
 local rings = require "gcm.native.rings" ---@type gcm.NativeRings
 local samples = require "gcm.runtime.record.samples"
+local tables = require "gcm.tables"
 
 local selection = { EVERYONE = { -1 } }
 
@@ -96,15 +97,21 @@ function selection.request(wants)
   local spellings, seen = {}, {}
   for _, spelling in ipairs(wants.events) do
     local found = request.tracefs and request.tracefs:matching(spelling) or {}
-    table.move(found, 1, #found, #request.tracepoints + 1, request.tracepoints)
-    spellings[#spellings + 1] = #found == 0 and spelling or nil
+    tables.append(request.tracepoints, found)
+    if #found == 0 then
+      table.insert(spellings, spelling)
+    end
   end
-  table.move(FAULTS, 1, #FAULTS, #spellings + 1, spellings)
-  spellings[#spellings + 1] = wants.stacks and PROFILE or nil
+  tables.append(spellings, FAULTS)
+  if wants.stacks then
+    table.insert(spellings, PROFILE)
+  end
   local groups, why = names.parse(spellings)
   for _, group in ipairs(groups or {}) do
     for _, counter in ipairs(group) do
-      request.counters[#request.counters + 1] = not seen[counter.name] and counter or nil
+      if not seen[counter.name] then
+        table.insert(request.counters, counter)
+      end
       seen[counter.name] = true
     end
   end

@@ -176,7 +176,9 @@ function Session:words()
   end
   local words, seen = { self.options.command[1] }, { [self.options.command[1]] = true }
   for word in text:gmatch("[^%s%z;&|()<>'\"`]+") do
-    words[#words + 1] = not seen[word] and word or nil
+    if not seen[word] then
+      table.insert(words, word)
+    end
     seen[word] = true
   end
   return words

@@ -50,8 +50,9 @@ function Tracefs:matching(pattern)
   local names, found = system and files.list(self.root .. "/events/" .. system) or {}, {}
   table.sort(names)
   for _, name in ipairs(names) do
-    found[#found + 1] = name:find("^" .. glob:gsub("%*", ".*") .. "$") and self:event(system .. ":" .. name)
-      or nil
+    if name:find("^" .. glob:gsub("%*", ".*") .. "$") then
+      found[#found + 1] = self:event(system .. ":" .. name)
+    end
   end
   return found
 end

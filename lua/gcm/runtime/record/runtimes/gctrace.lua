@@ -96,7 +96,9 @@ function Gctrace:feed(data, now)
   local text, shown, from = self.held .. data, {}, 1
   for line in text:sub(1, text:match("^.*()\n") or 0):gmatch("[^\n]*\n") do
     local may_be_ours = self.torn or line:find("gc ", 1, true)
-    shown[#shown + 1] = not (may_be_ours and self:take(line, now)) and line or nil
+    if not (may_be_ours and self:take(line, now)) then
+      table.insert(shown, line)
+    end
     from = from + #line
   end
   -- A prompt or a progress bar has no line ending, and must not wait for one.

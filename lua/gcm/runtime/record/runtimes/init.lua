@@ -14,7 +14,9 @@ runtimes.NAMES = { "jvm", "dotnet", "node", "go", "cpython" }
 local function chosen(session)
   local list, only = {}, session.wants.runtimes
   for _, name in ipairs(runtimes.NAMES) do
-    list[#list + 1] = (not only or only[name]) and require("gcm.runtime.record.runtimes." .. name) or nil
+    if not only or only[name] then
+      list[#list + 1] = require("gcm.runtime.record.runtimes." .. name)
+    end
   end
   return list
 end
@@ -40,7 +42,9 @@ function runtimes.attach(session)
   local found = {}
   for pid, member in pairs(session.tree.members) do
     for _, runtime in ipairs(chosen(session)) do
-      found[#found + 1] = runtime.runs(pid) and { runtime, member } or nil
+      if runtime.runs(pid) then
+        table.insert(found, { runtime, member })
+      end
     end
   end
   for _, pair in ipairs(found) do

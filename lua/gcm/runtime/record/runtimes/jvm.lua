@@ -99,14 +99,18 @@ function jvm.prepare(session)
   local version, certain = expected_version(session)
   -- Only the launcher of JDK 9 and later reads this variable, so an older JVM is not upset by it.
   local options = { ("'-Xlog:%s:file=\"%s/jvm-%%p.log\":%s:filecount=0'"):format(TAGS, path, DECORATORS) }
-  options[#options + 1] = wants.stacks and "-XX:+PreserveFramePointer" or nil
+  if wants.stacks then
+    table.insert(options, "-XX:+PreserveFramePointer")
+  end
   if wants_flight_recorder(wants) then
     local settings = session.directory:add_hook("gcm.jfc", flight_settings(wants, version))
     table.insert(
       options,
       ('\'-XX:StartFlightRecording=settings="%s",filename="%s",maxsize=0\''):format(settings, path)
     )
-    options[#options + 1] = certain and version >= 17 and "-Xlog:jfr+startup=off" or nil
+    if certain and version >= 17 then
+      table.insert(options, "-Xlog:jfr+startup=off")
+    end
   end
   session:prepend("JDK_JAVA_OPTIONS", table.concat(options, " "), " ")
   if version and version <= 8 then

@@ -53,7 +53,7 @@ function names.columns(declaration)
   elseif not declaration.by then
     return nil
   end
-  local columns = tables.copy(declaration.by)
+  local columns = tables.append({}, declaration.by)
   for _, name in ipairs(declaration.kind == "histogram" and names.STATISTICS or { "value", "count" }) do
     table.insert(columns, { name = name, unit = name == "count" and "count" or unit })
   end

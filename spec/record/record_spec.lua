@@ -151,7 +151,7 @@ describe("gcm record", function()
     assert.matches("no_such_pmu/event=1/ is unavailable", ran.err)
     local values, result = support.values("counters", ran.path)
     assert.matches("no PMU called", result.results[1].missing["counters.no_such_pmu/event=1/"])
-    assert.is_true(values["counters.minor-faults"] > 10)
+    assert.is_true((values["counters.minor-faults"] or values["counters.minor-faults:u"]) > 10)
   end)
 
   with_perf_events("records the counters that a script asks for", "", function()

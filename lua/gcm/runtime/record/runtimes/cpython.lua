@@ -6,6 +6,8 @@ local cpython = { title = "CPython" }
 ---@param session gcm.RecordSession
 function cpython.prepare(session)
   session.directory:add_hook("sitecustomize.py", require("gcm.runtime.record.hooks.sitecustomize.py"))
+  -- A file of this name keeps Python from leaving a cache that others can read.
+  session.directory:add_hook("__pycache__", "")
   session:prepend("PYTHONPATH", session.directory.hooks, ":")
 end
 

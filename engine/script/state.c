@@ -15,7 +15,21 @@ const char *gcm_lua_module(const char *name, size_t *size) {
   return NULL;
 }
 
+/* Every call of a handler looks references up. Left to come one by one, many would land in the
+ * registry's hash part, where each lookup costs a division. */
+static void reserve_references(lua_State *lua) {
+  enum { RESERVED = 250 };
+  int references[RESERVED];
+  for (int i = 0; i < RESERVED; i++) {
+    lua_pushboolean(lua, true);
+    references[i] = luaL_ref(lua, LUA_REGISTRYINDEX);
+  }
+  for (int i = RESERVED; i-- > 0;)
+    luaL_unref(lua, LUA_REGISTRYINDEX, references[i]);
+}
+
 static int set_up(lua_State *lua) {
+  reserve_references(lua);
   luaL_openlibs(lua);
   modules_install(lua, native_modules);
   script_install_stacks(lua);

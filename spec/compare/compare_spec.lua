@@ -61,6 +61,13 @@ describe("a comparison", function()
     assert.equal("same", verdict({ 1, 3, 5, 7, 9, 11 }, { 2, 4, 6, 8, 10, 12 }))
   end)
 
+  it("needs the intervals apart", function()
+    local base, new = from(100, 10), from(130, 10)
+    assert.equal("worse", verdict(base, new))
+    base[9], base[10] = 131.5, 132.5
+    assert.equal("same", verdict(base, new))
+  end)
+
   it("takes constant counts as exact, also from zero", function()
     assert.equal("worse", verdict({ 0, 0, 0 }, { 8, 8, 8 }))
   end)

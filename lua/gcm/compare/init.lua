@@ -97,6 +97,13 @@ local function decide(tests, alpha)
   end
 end
 
+---@param first gcm.Spread
+---@param second gcm.Spread
+---@return boolean
+local function overlap(first, second)
+  return first.low <= second.high and second.low <= first.high
+end
+
 ---@param change gcm.Change
 ---@param test? gcm.Test
 ---@param threshold number
@@ -105,6 +112,9 @@ local function verdict_of(change, test, threshold)
   if test and not test.significant then
     return test.smallest > test.level and "untested" or "same"
   elseif change.change and math.abs(change.change) <= threshold then
+    return "same"
+  elseif test and test.level < 1 and overlap(change.base, change.new) then
+    -- Runs in a row share the machine's mood, which the test takes for evidence.
     return "same"
   end
   return (change.new.median > change.base.median) == (change.better ~= "higher") and "worse" or "better"

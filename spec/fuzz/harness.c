@@ -51,6 +51,10 @@ static const char COMPARISON[] =
 static char scratch[4096];
 static gcm *readers[HARNESS_WAYS];
 static gcm *comparer;
+static struct {
+  const uint8_t *data;
+  size_t size;
+} input;
 
 static void require(bool condition, const char *what) {
   if (condition)
@@ -132,11 +136,18 @@ static void write_files(const uint8_t *data, size_t size) {
     fclose(file);
 }
 
-/* A refusal may quote the shipped script that could not make sense of the input. */
+/* Messages quote the input, and libFuzzer learns to put the very words that are looked for there.
+ */
+static bool says(const char *message, const char *words) {
+  return strstr(message, words) && !memmem(input.data, input.size, words, strlen(words));
+}
+
+/* A refusal may name the shipped script that could not make sense of the input. GCM_FUZZ_STRICT
+ * shows those too, since a sound file must not get one. */
 static bool is_lua_error(const char *message) {
-  return (getenv("GCM_FUZZ_STRICT") || !strstr(message, "cannot make sense of")) &&
-         (strstr(message, ".lua:") || strstr(message, "bad argument #") ||
-          strstr(message, "attempt to ") || strstr(message, "stack traceback:"));
+  return (getenv("GCM_FUZZ_STRICT") || !says(message, "cannot make sense of")) &&
+         (says(message, ".lua:") || says(message, "bad argument #") ||
+          says(message, "attempt to ") || says(message, "stack traceback:"));
 }
 
 /* A limit of --by or of an instrument is the user's to work around, whatever the trace. */
@@ -185,6 +196,8 @@ static gcm_status merge_twice(gcm *engine) {
 }
 
 const char *harness_run(const uint8_t *data, size_t size, unsigned way) {
+  input.data = data;
+  input.size = size;
   write_files(data, size);
   gcm *engine = readers[way];
   if (access("input.json", F_OK) == 0)

@@ -189,7 +189,7 @@ static bool examine(Reader *reader) {
 
 static bool refill(Reader *reader) {
   Bytes *buffer = &reader->buffer;
-  if (reader->at) {
+  if (reader->at && buffer->items) {
     buffer->count -= reader->at;
     memmove(buffer->items, buffer->items + reader->at, buffer->count);
     reader->at = 0;

@@ -45,7 +45,7 @@ static void put_text(Encoder *encoder, const char *text, size_t size) {
       at += length;
       continue;
     }
-    char escape[8] = {'\\', byte == '\n' ? 'n' : (char)byte};
+    char escape[8] = {'\\', (char)(byte == '\n' ? 'n' : byte)};
     if (byte != '"' && byte != '\\' && byte != '\n')
       snprintf(escape, sizeof escape, "\\u%04x", !length ? 0xfffd : c1 ? bytes[at + 1] : byte);
     put(encoder, text + plain, at - plain);

@@ -1,6 +1,8 @@
 C_FILES = $(sort $(shell find engine spec examples -name '*.[ch]' -o -name '*.cpp'))
 # `make tidy TIDY_FILES=engine/core/merge.c` checks one file.
 TIDY_FILES ?= $(filter %.c,$(C_FILES))
+# At its default depth the analyzer alone takes a third of CI's time.
+ANALYZER_BOUND ?= -Xclang -analyzer-config -Xclang max-nodes=50000
 LUA_LANGUAGE_SERVER ?= lua-language-server
 
 .PHONY: lint format check-format tidy luacheck typecheck
@@ -14,7 +16,7 @@ check-format:
 
 tidy: $(addprefix tidy/,$(TIDY_FILES))
 tidy/%:
-	@out=$$(clang-tidy --quiet $* -- -std=c17 $(GCM_CPPFLAGS) 2>&1) || { echo "$$out"; exit 1; }
+	@out=$$(clang-tidy --quiet $* -- -std=c17 $(GCM_CPPFLAGS) $(ANALYZER_BOUND) 2>&1) || { echo "$$out"; exit 1; }
 
 luacheck:
 	luacheck --quiet --no-color .

@@ -1,6 +1,7 @@
 local corpus = require "spec.support.corpus"
 local nettrace = require "spec.support.nettrace"
 local shell = require "spec.support.shell"
+local sorted = require("spec.support.events").sorted
 
 local FIXTURES = "spec/fixtures/dotnet/"
 local SPACES = { "gen0", "gen1", "gen2", "loh", "poh" }
@@ -16,13 +17,6 @@ local function sum(list)
     total = total + value
   end
   return total
-end
-
-local function sorted(events, key)
-  table.sort(events, function(a, b)
-    return a[key] < b[key]
-  end)
-  return events
 end
 
 local function check_collection(expected, gc, origin)

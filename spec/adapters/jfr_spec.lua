@@ -3,29 +3,11 @@ local jfr = require "spec.support.jfr"
 local json = require "dkjson"
 local shell = require "spec.support.shell"
 local total = require("spec.support.events").total
+local by_type = require("spec.support.events").by_type
+local sorted = require("spec.support.events").sorted
 
 local FIXTURES = "spec/fixtures/jfr/"
 local YOUNG = { DefNew = true, ParNew = true, ParallelScavenge = true, G1New = true, ["ZGC Minor"] = true }
-
-local function by_type(events)
-  local lists = setmetatable({}, {
-    __index = function()
-      return {}
-    end,
-  })
-  for _, e in ipairs(events) do
-    lists[e.event] = lists[e.event]
-    table.insert(lists[e.event], e)
-  end
-  return lists
-end
-
-local function sorted(list, field)
-  table.sort(list, function(a, b)
-    return a[field] < b[field]
-  end)
-  return list
-end
 
 local function check_pauses(expected, pauses)
   local chunk, reasons = expected.chunks[1], {}

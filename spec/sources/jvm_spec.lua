@@ -1,22 +1,10 @@
 local corpus = require "spec.support.corpus"
 local shell = require "spec.support.shell"
 local total = require("spec.support.events").total
+local by_type = require("spec.support.events").by_type
 
 local function ns(ms)
   return ms and math.floor(ms * 1e6 + 0.5)
-end
-
-local function by_type(events)
-  local lists = setmetatable({}, {
-    __index = function()
-      return {}
-    end,
-  })
-  for _, e in ipairs(events) do
-    lists[e.event] = rawget(lists, e.event) or {}
-    table.insert(lists[e.event], e)
-  end
-  return lists
 end
 
 local function check_figures(trace)

@@ -54,6 +54,14 @@ describe("a gctrace log", function()
     assert.same({ 400000, 12240000 }, expect.column(collections, "pause"))
   end)
 
+  it("is read with GOGC=off, when the heap has no goal", function()
+    for _, goal in ipairs { "8532210231535", "17592186044415" } do
+      local path = shell.file("gc.log", (LINE:gsub("30 MB goal", goal .. " MB goal")))
+      assert.same({ 240000, 12 * MS }, expect.column(shell.dump("gc.pause", path), "duration"))
+      assert.is_nil(shell.dump("go.gctrace", path)[1].heap_goal)
+    end
+  end)
+
   it("reads the same with the application's lines torn into it", function()
     local torn = expect.fixture("go/go126-mixed.log")
     assert.same(read((torn:gsub("level=info[^\n]*\n", ""))), (read(torn)))

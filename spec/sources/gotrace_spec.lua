@@ -35,7 +35,7 @@ local function trace(...)
 end
 
 local PROC_STOP, GO_START, GO_STOP, STW_BEGIN, STW_END, GC_BEGIN, GC_END = 11, 16, 19, 26, 27, 29, 30
-local ASSIST_BEGIN, ASSIST_END, REGION_BEGIN, REGION_END = 35, 36, 42, 43
+local GC_ACTIVE, ASSIST_BEGIN, ASSIST_END, REGION_BEGIN, REGION_END = 28, 35, 36, 42, 43
 
 describe("a Go execution trace", function()
   for _, recording in ipairs(corpus.traces("go")) do
@@ -128,6 +128,21 @@ describe("a Go execution trace", function()
     assert.same({ 10, 40, 20 }, expect.column(pauses, "duration"))
     assert.same({ 4, 0, 0 }, expect.column(pauses, "suspension"))
     assert.same({ 70, 40, 20 }, { cycle.pause, cycle.longest_pause, cycle.final_pause })
+  end)
+
+  it("keeps a cycle that goes on into later generations", function()
+    local strings = { "GC sweep termination", "GC mark termination" }
+    local path = trace(
+      batch(1, 7, 100, varints(GC_BEGIN, 0, 1, 0, STW_BEGIN, 1, 1, 0, STW_END, 10)),
+      tables(1, strings),
+      batch(2, 8, 200, varints(GC_ACTIVE, 0, 2)),
+      tables(2, strings),
+      batch(3, 8, 300, varints(GC_ACTIVE, 0, 3, STW_BEGIN, 100, 2, 0, GC_END, 5, 4, STW_END, 15)),
+      tables(3, strings)
+    )
+    local cycles = shell.dump("gc.collection", path)
+    assert.same({ { 30 }, { 320 } }, { expect.column(cycles, "pause"), expect.column(cycles, "duration") })
+    assert.same({ 1, 1 }, expect.column(shell.dump("gc.pause", path), "collection"))
   end)
 
   it("takes the outermost regions as iterations, or those that are named", function()

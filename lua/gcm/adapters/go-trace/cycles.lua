@@ -107,6 +107,13 @@ return function(a)
     }
   end)
 
+  -- A new generation announces the cycle under way, and that takes a sequence number too.
+  a:on("GCActive", function(e)
+    if cycle and e.gc_seq == cycle.sequence + 1 then
+      cycle.sequence = e.gc_seq
+    end
+  end)
+
   -- A generation that was cut lacks its strings, so the kind of a stop is told from its place.
   a:on("STWBegin", function(e)
     local first = cycle and cycle.stops == 0 and cycle.tid == e.tid

@@ -27,7 +27,8 @@ local FIGURES = {
   { "heap_start", "bytes", MIB },
   { "heap_end", "bytes", MIB },
   { "heap_live", "bytes", MIB },
-  { "heap_goal", "bytes", MIB },
+  -- With GOGC=off the goal is near 2^63 or 2^64, which means that there is none.
+  { "heap_goal", "bytes", MIB, optional = true },
   { "procs", "count", 1 },
 }
 -- Keeps sums of the figures far from overflow.
@@ -66,7 +67,7 @@ local function parse(s, line, at)
   local cycle = { forced = forced } ---@type table<string, any>
   for index, figure in ipairs(FIGURES) do
     cycle[figure[1]] = sum(s, captures[index], figure[3])
-    if not cycle[figure[1]] then
+    if not (cycle[figure[1]] or figure.optional) then
       return nil
     end
   end

@@ -138,6 +138,9 @@ int script_explain(lua_State *lua) {
   const char *message = luaL_tolstring(lua, 1, NULL);
   if (is_fault_of_input(lua))
     return blame_input(lua, message);
+  const char *meant = script_meant_function(lua, message);
+  if (meant)
+    message = lua_pushfstring(lua, "%s; the nearest is `%s`", message, meant);
   luaL_Buffer text;
   luaL_buffinit(lua, &text);
   luaL_addstring(&text, message);

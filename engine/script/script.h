@@ -77,6 +77,10 @@ int script_explain(lua_State *lua);
 /* Pops what a failed lua_pcall left. A script's own error gets `status`. Returns false. */
 bool script_take_error(lua_State *lua, int lua_status, gcm_status status, Error *error);
 
+/* misspelling.c. In a message handler: the function nearest to one that the message says is nil,
+ * or NULL. */
+const char *script_meant_function(lua_State *lua, const char *message);
+
 /* stacks.c */
 void script_install_stacks(lua_State *lua);
 /* NULL if the value is not a stack of the open recording. */

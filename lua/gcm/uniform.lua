@@ -6,6 +6,7 @@
 ---@field advice? string what to record when a trace lacks it
 ---@field exclusive? boolean each process takes it from one file only
 ---@field amount? boolean its duration is an amount of time, which scopes cut
+---@field values? table<string, (string|integer)[]> all that some of its fields can be
 
 local RECORD_GC = "record with `gcm record -- COMMAND`, or turn on the runtime's own GC trace or log"
 local RECORD_SCHEDULER =
@@ -28,15 +29,23 @@ local GC = " runtime:text domain:id"
 ---@type table<string, gcm.EventDeclaration>
 return {
   ["gc.pause"] = event(
-    SPAN .. "suspension:ns safepoint:ns name:text reason:text collection:id "
-      .. "user_time:ns system_time:ns thread_time:ns" .. GC,
+    SPAN
+      .. "suspension:ns safepoint:ns name:text reason:text collection:id "
+      .. "user_time:ns system_time:ns thread_time:ns"
+      .. GC,
     { exclusive = true, advice = RECORD_GC }
   ),
   ["gc.collection"] = event(
-    SPAN .. "number:id generation:id name:text reason:text type:text compacting:boolean pause:ns "
+    SPAN
+      .. "number:id generation:id name:text reason:text type:text compacting:boolean pause:ns "
       .. "longest_pause:ns suspension:ns final_pause:ns heap_before:bytes heap_after:bytes "
-      .. "promoted:bytes cpu_time:ns spaces:table" .. GC,
-    { exclusive = true, advice = RECORD_GC }
+      .. "promoted:bytes cpu_time:ns spaces:table"
+      .. GC,
+    {
+      exclusive = true,
+      advice = RECORD_GC,
+      values = { generation = { 0, 1, 2 }, type = { "blocking", "background", "foreground" } },
+    }
   ),
   ["gc.phase"] = event(SPAN .. "name:text level:id concurrent:boolean collection:id parent:text" .. GC, {
     exclusive = true,
@@ -49,13 +58,23 @@ return {
   ["gc.alloc"] = event("bytes:bytes size:bytes kind:text class:text" .. GC, {
     advice = "record with `gcm record --for alloc -- COMMAND`, or turn on the runtime's allocation sampling",
   }),
-  ["gc.thread"] = event("role:text" .. GC, { advice = RECORD_GC }),
+  ["gc.thread"] = event("role:text" .. GC, {
+    advice = RECORD_GC,
+    values = { role = { "pause", "concurrent", "both" } },
+  }),
   ["memory.usage"] = event("working_set:bytes virtual:bytes heap:bytes", {
     advice = "record with `gcm record -- COMMAND`, which samples the process's memory",
   }),
   ["thread.interval"] = event(
     SPAN .. "state:text preempted_by:id waker:id switch:text open:boolean estimated:boolean thread:id",
-    { amount = true, advice = RECORD_SCHEDULER }
+    {
+      amount = true,
+      advice = RECORD_SCHEDULER,
+      values = {
+        state = { "running", "runnable", "sleeping", "io", "stopped", "unknown" },
+        switch = { "preempted", "voluntary" },
+      },
+    }
   ),
   ["thread.name"] = event("thread:id local_pid:id local_tid:id", { advice = RECORD_SCHEDULER }),
   ["cgroup.cpu"] = event(

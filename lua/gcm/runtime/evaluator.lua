@@ -84,6 +84,23 @@ function Evaluator.check_fields(subscription)
   end
 end
 
+---Raises an error for a value in `where` that its field can never have.
+---@param type_name string of a declared type
+---@param where gcm.Where
+local function check_values(type_name, where)
+  for field, possible in pairs(definitions.events[type_name].values or {}) do
+    local given = where[field] or where["args." .. field]
+    for _, value in ipairs(type(given) == "table" and given or { given }) do
+      if not tables.find(possible, value) then
+        local hint = type(possible[1]) == "string" and failure.suggest(tostring(value), possible) or ""
+        local shown = type(value) == "string" and ("%q"):format(value) or value
+        local message = "the `%s` of %s is never %s%s\n  It is one of: %s"
+        failure.expect(false, message, field, type_name, shown, hint, table.concat(possible, ", "))
+      end
+    end
+  end
+end
+
 ---@param subscription gcm.Subscription
 function Evaluator:register(subscription)
   local pattern, where = subscription.pattern, subscription.where
@@ -95,6 +112,7 @@ function Evaluator:register(subscription)
     check_type_name(pattern)
     if definitions.events[pattern] then
       Evaluator.check_fields(subscription)
+      check_values(pattern, where or {})
     end
     subscription.site = native_failure.site()
   end

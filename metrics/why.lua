@@ -101,16 +101,22 @@ return gcm.metric("why", "Why the pauses were long: the collector's work, or wha
   end)
 
   m:finish(function()
+    for part, why in pairs(m:has("gc.pause") and find_lacks(m) or {}) do
+      m:missing("why." .. part, why)
+    end
+    tally:add_basis(scheduler.basis(m))
+  end)
+
+  m:conclude(function()
     local totals = {}
     for _, part in ipairs(PARTS) do
       totals[part] = sums[part]:value()
     end
-    for part, why in pairs(m:has("gc.pause") and find_lacks(m) or {}) do
-      m:missing("why." .. part, why)
-    end
-    local found, longest = tally:findings(totals, scheduler.basis(m))
+    local found, longest = tally:findings(totals)
     if not found or not longest then
       return
+    elseif found.unlike then
+      return m:note("The runs were not recorded alike, so no one cause can be named; run `why` on each kind.")
     end
     local sentence, cause = verdict.sentence(found)
     m:note(sentence)

@@ -273,6 +273,11 @@ function Metric:counter(name, options) end
 ---@param callback fun(scope: gcm.Scope)
 function Metric:finish(callback) end
 
+---Runs after `finish`, and once more for the total of several runs. No trace is open then, so it may
+---only read the metric's instruments and take notes.
+---@param callback fun()
+function Metric:conclude(callback) end
+
 ---Marks an instrument or one of its values as absent.
 ---@param name string
 ---@param why string

@@ -101,3 +101,31 @@ describe("why, on causes injected into real runtimes,", function()
     assert.equal("running", found.rows[2].cause)
   end)
 end)
+
+describe("why, on several runs,", function()
+  local NEIGHBOUR, NOTHING = FOLDER .. "/jvm-neighbour.data", FOLDER .. "/jvm-nothing.data"
+
+  it("names the cause of their total, on any number of threads and from saved states", function()
+    local busy, quiet = explain("jvm-neighbour"), explain("jvm-nothing")
+    local share = 100 * (busy.cpu_wait + quiet.cpu_wait) / (busy.pause + quiet.pause)
+    local sentence = ("%.0f %% of pause time was spent waiting for a CPU, mostly behind `backup`"):format(
+      share
+    )
+    local first, second = shell.directory() .. "/1.state", shell.directory() .. "/2.state"
+    shell.gcm("run", "why", NOTHING, "-o", first)
+    shell.gcm("run", "why", NEIGHBOUR, "-o", second)
+    for _, result in ipairs {
+      shell.json("run", "why", NOTHING, NEIGHBOUR, "--jobs", 1),
+      shell.json("run", "why", NOTHING, NEIGHBOUR, "--jobs", 2),
+      (shell.json("merge", first, second)),
+    } do
+      assert.matches(sentence, result.results[1].notes[1], 1, true)
+    end
+  end)
+
+  it("names none if one has the scheduler's events and another is a log", function()
+    local notes = shell.json("run", "why", NEIGHBOUR, "spec/fixtures/jvmlog/jdk17-g1.log").results[1].notes
+    assert.equal(1, #notes)
+    assert.matches("not recorded alike", notes[1])
+  end)
+end)

@@ -151,3 +151,29 @@ describe("many traces", function()
     assert.matches("x.lua:1: broken", ran.err)
   end)
 end)
+
+describe("m:conclude", function()
+  local script = scripts.metric [[
+    local time = m:sum("time", "ns", { hidden = true, by = "name" }):observe("gc.pause", "duration")
+    m:sum("pauses", "count"):observe("gc.pause", 1)
+    m:conclude(function() m:note(time:rows()[1].name .. " " .. time:value()) end)]]
+
+  it("speaks of each run, and of their total", function()
+    local function run_of(duration)
+      return gcm.events { scripts.pause(0, duration, { name = "young" }) }
+    end
+    local results = assert(gcm.run({ script }, { run_of(3), run_of(4) })).results
+    assert.same(
+      { { "young 7" }, { "young 3" }, { "young 4" } },
+      { results[1].notes, results[2].notes, results[3].notes }
+    )
+  end)
+
+  it("never runs a script that a saved state names", function()
+    local trap = shell.file("trap.lua", 'error("it ran")')
+    local saved = shell.gcm("run", "why", "examples/trace.data", "--format", "state").out
+    local edited, count = saved:gsub('"concluding":%["why"%]', ('"concluding":["%s"]'):format(trap))
+    assert.equal(1, count)
+    assert.equal(0, shell.gcm("merge", shell.file("a.state", edited), shell.file("b.state", edited)).status)
+  end)
+end)

@@ -45,9 +45,13 @@ end
 
 ---@param state gcm.State
 ---@param warmup integer runs
+---@param conclusions string[]
 ---@return gcm.ScopeResult[]
-local function scopes_of_several_runs(state, warmup)
-  local results = { render(state.total, state.instruments, {}, common_notes(state.runs)) }
+local function scopes_of_several_runs(state, warmup, conclusions)
+  local remarks = tables.filter(common_notes(state.runs), function(note)
+    return not tables.find(conclusions, note)
+  end)
+  local results = { render(state.total, state.instruments, {}, tables.append(conclusions, remarks)) }
   for number, run in ipairs(state.runs) do
     for _, original in ipairs(run.results) do
       local scope = tables.copy(original)
@@ -86,11 +90,12 @@ end
 
 ---@param state gcm.State with at least one run
 ---@param options {warmup?: integer, by: table}
+---@param conclusions? string[] about the total of several runs
 ---@return gcm.Result
-return function(state, options)
+return function(state, options, conclusions)
   local single = #state.runs == 1 and state.runs[1]
   local warmup_runs = not options.by.iteration and options.warmup or 0
-  local results = single and single.results or scopes_of_several_runs(state, warmup_runs)
+  local results = single and single.results or scopes_of_several_runs(state, warmup_runs, conclusions or {})
   local samples = summary.samples(results)
   ---@type gcm.Result
   local result = {

@@ -25,6 +25,7 @@ local tables = require "gcm.tables"
 ---@field warnings string[]
 ---@field runs gcm.Run[]
 ---@field total gcm.Tally
+---@field concluding string[] the metrics whose m:conclude has what it reads from every run
 ---@field partial? boolean
 ---@field report? boolean its metrics were not asked for, so those that nothing fed are not shown
 
@@ -33,7 +34,15 @@ local states = {}
 ---@return gcm.State
 function states.new()
   local total = { runs = 0, data = {}, missing = {} }
-  return { metrics = {}, instruments = {}, inputs = {}, warnings = {}, runs = {}, total = total }
+  return {
+    metrics = {},
+    instruments = {},
+    inputs = {},
+    warnings = {},
+    runs = {},
+    total = total,
+    concluding = {},
+  }
 end
 
 ---@generic T: table
@@ -138,9 +147,12 @@ function states.merge(into, more)
   end
   if not into.runs[1] then
     into.metrics, into.instruments, into.total = more.metrics, more.instruments, more.total
-    into.report = more.report
+    into.report, into.concluding = more.report, more.concluding
   elseif more.runs[1] then
     into.report = into.report and more.report
+    into.concluding = tables.filter(into.concluding, function(name)
+      return tables.find(more.concluding, name)
+    end)
     label_rows(into)
     label_rows(more)
     local metrics = by_name(into.metrics)

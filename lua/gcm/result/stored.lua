@@ -16,6 +16,7 @@ local STATE = {
     instruments = shape.INSTRUMENTS,
     inputs = shape.INPUTS,
     warnings = { list = "string" },
+    concluding = { list = "string", optional = true },
     runs = { list = { fields = { name = "string", started = "integer?", results = shape.RESULTS } } },
     total = {
       fields = {
@@ -94,7 +95,7 @@ function stored.unpack(packed)
       cell.buckets = buckets
     end
   end
-  packed.format, packed.version = nil, nil
+  packed.format, packed.version, packed.concluding = nil, nil, packed.concluding or {}
   return packed
 end
 

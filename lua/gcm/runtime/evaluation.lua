@@ -43,6 +43,7 @@ local types = require "gcm.native.types"
 ---@field missing table<integer|"everywhere", table<string, string>> by scope
 ---@field notes table<integer, string[]> by scope
 ---@field finishing? integer the scope whose m:finish is running
+---@field merged? gcm.Tally of several runs, which m:conclude reads in place of the instruments
 ---@field division gcm.Division
 ---@field partial? boolean
 local Evaluation = {}

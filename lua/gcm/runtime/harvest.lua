@@ -11,17 +11,32 @@ local text = require "gcm.text"
 local harvest = {}
 
 ---@param evaluation gcm.Evaluation
----@param part gcm.Part
-function harvest.finish(evaluation, part)
-  evaluation.finishing = part.id
-  scopes.confine(part.id)
+---@param scope integer
+---@param part? gcm.Part without one, only m:conclude is run
+local function run_callbacks(evaluation, scope, part)
+  evaluation.finishing = scope
+  scopes.confine(scope)
   for _, metric in ipairs(evaluation.metrics) do
-    for _, callback in ipairs(metric.finishes) do
+    for _, callback in ipairs(part and metric.finishes or {}) do
       callback(part)
+    end
+    for _, callback in ipairs(metric.conclusions) do
+      callback()
     end
   end
   evaluation.finishing = nil
   scopes.confine(nil)
+end
+
+---@param evaluation gcm.Evaluation
+---@param part gcm.Part
+function harvest.finish(evaluation, part)
+  run_callbacks(evaluation, part.id, part)
+end
+
+---@param evaluation gcm.Evaluation that has a `merged` total
+function harvest.conclude(evaluation)
+  run_callbacks(evaluation, 0)
 end
 
 ---What is missing in every scope.
@@ -38,12 +53,28 @@ function harvest.absent(evaluation)
   return absent
 end
 
+---A hidden instrument is, if a ratio may read one of its values.
+---@param declaration gcm.Declaration
+---@param declarations gcm.Declaration[]
+---@return boolean
+local function is_in_result(declaration, declarations)
+  for _, ratio in ipairs(declaration.hidden and declarations or {}) do
+    for _, operand in ipairs({ ratio.numerator, ratio.denominator }) do
+      if operand:sub(1, #declaration.name) == declaration.name then
+        return true
+      end
+    end
+  end
+  return not declaration.hidden
+end
+
 ---@param evaluation gcm.Evaluation
 ---@param part gcm.Part
 ---@param absent table<string, string>
 ---@param origin? integer the recording's start
+---@param for_merging? boolean also take the hidden instruments that m:conclude may read
 ---@return gcm.Tally
-function harvest.tally(evaluation, part, absent, origin)
+function harvest.tally(evaluation, part, absent, origin, for_merging)
   local tally = { runs = 1, wall = part.wall, ops = part.ops, data = {}, missing = {} }
   for _, reasons in ipairs({ absent, evaluation.missing[part.id] or {} }) do
     for name, why in pairs(reasons) do
@@ -52,7 +83,9 @@ function harvest.tally(evaluation, part, absent, origin)
   end
   for name, instrument in pairs(evaluation.instruments) do
     if not tally.missing[name] then
-      tally.data[name] = instrument:collect(part.id, origin)
+      local is_evidence = for_merging and instrument.metric.conclusions[1]
+      local is_kept = is_evidence or is_in_result(instrument.declaration, evaluation.declarations)
+      tally.data[name] = is_kept and instrument:collect(part.id, origin) or {}
     end
   end
   return tally
@@ -121,8 +154,11 @@ function harvest.state(evaluation)
     harvest.finish(evaluation, part)
   end
   local state, absent = harvest.outline(evaluation, info), harvest.absent(evaluation)
+  for _, metric in ipairs(evaluation.metrics) do
+    state.concluding[#state.concluding + 1] = metric.conclusions[1] and metric.definition.name
+  end
   for i, part in ipairs(parts) do
-    local tally = harvest.tally(evaluation, part, absent, info.start)
+    local tally = harvest.tally(evaluation, part, absent, info.start, part.total)
     if part.total then
       state.total = tally
     end

@@ -2,6 +2,7 @@
 local failure = require "gcm.runtime.failure"
 local native = require "gcm.native.instrument"
 local portable = require "gcm.runtime.portable"
+local tables = require "gcm.tables"
 local tally = require "gcm.result.cells"
 
 ---@class gcm.CellInstrument
@@ -52,8 +53,11 @@ end
 
 ---@return gcm.Cell[]
 function Instrument:finishing_cells()
-  local scope = self.metric.evaluation.finishing
-  failure.expect(scope, "an instrument can be read only in m:finish")
+  local scope, merged = self.metric.evaluation.finishing, self.metric.evaluation.merged
+  failure.expect(scope, "an instrument can be read only in m:finish and m:conclude")
+  if merged then
+    return tables.copy(merged.data[self.declaration.name] or {})
+  end
   return native.cells(self.held, scope --[[@as integer]])
 end
 
@@ -65,12 +69,12 @@ end
 
 ---@return table[]
 function Instrument:rows()
-  local rows = self:finishing_cells()
+  local rows, has_named_keys = self:finishing_cells(), self.metric.evaluation.merged
   for i, cell in ipairs(rows) do
     local row = { count = cell.count, total = cell.total, min = cell.min, max = cell.max }
     row.value = tally.value(cell, self.declaration.kind)
     for place, key in ipairs(self.declaration.by or {}) do
-      row[key.name] = cell.keys[place]
+      row[key.name] = cell.keys[has_named_keys and key.name or place]
     end
     rows[i] = row
   end
@@ -100,21 +104,6 @@ local function stack_key(keys)
   return { frames = path, tags = tags }
 end
 
----Whether a ratio may read one of an instrument's values.
----@param name string
----@param declarations gcm.Declaration[]
----@return boolean
-local function is_operand(name, declarations)
-  for _, ratio in ipairs(declarations) do
-    for _, operand in ipairs({ ratio.numerator, ratio.denominator }) do
-      if operand:sub(1, #name) == name then
-        return true
-      end
-    end
-  end
-  return false
-end
-
 ---@param values any[]
 ---@param by gcm.Column[]
 ---@param origin? integer the recording's start
@@ -133,8 +122,7 @@ end
 ---@return gcm.Cell[]
 function Instrument:collect(scope, origin)
   local declaration = self.declaration
-  local unread = declaration.hidden and not is_operand(declaration.name, self.metric.evaluation.declarations)
-  local cells = unread and {} or native.cells(self.held, scope)
+  local cells = native.cells(self.held, scope)
   for _, cell in ipairs(cells) do
     if declaration.kind == "stacks" then
       cell.keys = stack_key(cell.keys)

@@ -25,7 +25,8 @@ end
 ---Makes a state the engine's result.
 ---@param state gcm.State
 function latest.publish(state)
-  local result = assemble(state, session.settings)
+  local conclusions = state.runs[2] and state.concluding[1] and require "gcm.runtime.conclusions"(state)
+  local result = assemble(state, session.settings, conclusions)
   for i, budget in ipairs(session.settings.budgets) do
     result.budgets = result.budgets or {}
     result.budgets[i] = judge(result, budget)

@@ -10,6 +10,7 @@ local units = require "gcm.units"
 
 ---@class gcm.MetricEvaluator: gcm.BaseEvaluator
 ---@field finishes function[]
+---@field conclusions function[]
 ---@field needed string[] the types without which it has no values
 ---@field counters string[] what m:counter asked for, each as it would follow -e
 local Metric = Evaluator.extend()
@@ -39,7 +40,7 @@ local OPTIONS = {
 ---@return gcm.MetricEvaluator
 function Metric.build(definition, evaluation)
   local metric = Evaluator.new(Metric, definition, evaluation)
-  metric.finishes, metric.counters, metric.needed = {}, {}, {}
+  metric.finishes, metric.conclusions, metric.counters, metric.needed = {}, {}, {}, {}
   states.prepare(definition.build)
   definition.build(metric)
   return metric
@@ -198,6 +199,12 @@ end
 function Metric:finish(callback)
   failure.expect(type(callback) == "function", "m:finish takes a function")
   table.insert(self.finishes, callback)
+end
+
+---@param callback function
+function Metric:conclude(callback)
+  failure.expect(type(callback) == "function", "m:conclude takes a function")
+  table.insert(self.conclusions, callback)
 end
 
 ---@param pattern string

@@ -16,6 +16,7 @@ function Tally.new(m)
   hidden("sum", "rival", "ns", { "kind", "comm", "pid" })
   hidden("sum", "straggler", "ns", { "tid", "comm", "state" })
   hidden("sum", "phase", "ns", "name")
+  hidden("sum", "basis", "count", { "switches", "wakeups", "cpu_time" })
   hidden("max", "threads", "count")
   hidden("max", "cpus", "count")
   hidden("sum", "major_faults", "count")
@@ -49,6 +50,16 @@ function Tally:add(explained, cause)
   sums.thread_time:add(pause.thread_time)
 end
 
+---In `finish`: what the run's recording shows, if the scope has pauses.
+---@param basis gcm.SchedulerBasis
+function Tally:add_basis(basis)
+  local sums = self.instruments
+  local cpu_time = sums.thread_time:value() and "thread" or sums.user_time:value() and "process"
+  if sums.pauses:value() then
+    sums.basis:add(1, basis.switches, basis.wakeups, not basis.switches and cpu_time or nil)
+  end
+end
+
 ---@param rows table[]
 ---@param by string
 ---@return table?
@@ -60,19 +71,19 @@ local function greatest(rows, by)
   return best
 end
 
----In `finish`: the scope's evidence, and its longest pause. Nil if it has no pauses.
+---In `conclude`: the scope's evidence, and its longest pause. Nil if it has no pauses.
 ---@param parts table<string, integer>
----@param basis gcm.SchedulerBasis
 ---@return gcm.why.Findings?
 ---@return {max: integer, cause: string}? longest
-function Tally:findings(parts, basis)
+function Tally:findings(parts)
   local sums = self.instruments
-  local pauses = sums.pauses:rows()
+  local pauses, bases = sums.pauses:rows(), sums.basis:rows()
   local usual = greatest(pauses, "total")
-  if not usual then
+  if not usual or not bases[1] then
     return nil
   end
-  local found = { parts = parts, basis = basis, runtime = usual.runtime, total = 0, traced = false }
+  local found = { parts = parts, basis = bases[1], runtime = usual.runtime, total = 0, traced = false }
+  found.unlike = bases[2] ~= nil
   for _, row in ipairs(pauses) do
     found.total, found.traced = found.total + row.total, found.traced or row.traced
   end

@@ -7,7 +7,8 @@ local scheduler = require "gcm.scheduler"
 ---@class gcm.why.Findings
 ---@field parts table<string, integer> with `safepoint`, which is outside the total
 ---@field total integer
----@field basis gcm.SchedulerBasis
+---@field basis {switches: boolean, wakeups: boolean}
+---@field unlike? boolean the runs' recordings tell different things
 ---@field traced boolean
 ---@field blurred? number the time in pauses that are shorter than the error of their clock
 ---@field runtime? string

@@ -4,7 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BLOCK_SIZE = 32 * 1024 };
+#include "base/sanitizer.h"
+
+/* A sanitizer must see each object on its own. */
+enum { BLOCK_SIZE = IS_SANITIZED ? 0 : 32 * 1024 };
 
 struct ArenaBlock {
   ArenaBlock *older;

@@ -8,22 +8,34 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "gcm.h"
-
-#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+#include "api/engine.h"
+#include "walk.h"
 
 enum { PADDED_SIZE = 4096, LONGEST_MARK = 64 };
 
-static const char *const DIRECTORIES[] = {"input",    "root",     "root/proc",
+static const char *const DIRECTORIES[] = {"input",    "root",     "root/proc",      "root/bin",
                                           "root/tmp", "root/sys", "root/sys/kernel"};
 static const char *const FILES[] = {
     "input/trace",          "input/data",     "input/data.0",       "input/links",
     "input/gc.log",         "input/gc.log.0", "root/proc/kallsyms", "root/sys/kernel/notes",
-    "root/tmp/perf-10.map", "input.state",    "input.json"};
-static const char *const FORMATS[HARNESS_WAYS][4] = {{"json", "folded", "pprof"},
-                                                     {"text", "html", "state"},
-                                                     {"csv", "markdown", "junit"},
-                                                     {"text", "json", "go-benchmark"}};
+    "root/tmp/perf-10.map", "root/bin/app",   "root/bin/app.debug", "input.state",
+    "input.json",           "input.settings", "input.counters",     "input.recorder"};
+static const char *const FORMATS[HARNESS_WHOLE_WAYS][5] = {
+    {"json", "folded", "pprof", "jsonl"},
+    {"text", "html", "state", "tap"},
+    {"csv", "markdown", "junit", "openmetrics"},
+    {"text", "json", "go-benchmark", "github-benchmark"}};
+
+/* The functions of direct.lua: one for each way that is not whole, and those for other files. */
+static const char *const DECODERS[HARNESS_WAYS - HARNESS_WHOLE_WAYS] = {"every_event",
+                                                                        "some_events", "growing"};
+static const struct {
+  const char *file;
+  const char *function;
+} OTHER_PARSERS[] = {{"input.json", "compare"},
+                     {"input.settings", "settings"},
+                     {"input.counters", "counters"},
+                     {"input.recorder", "recorder"}};
 
 static const char EVERYTHING[] =
     "local gcm = require 'gcm'\n"
@@ -35,25 +47,13 @@ static const char EVERYTHING[] =
     "  end)\n"
     "end)";
 
-/* No function of gcm.h reads a saved result, so a script does what `gcm compare` does. */
-static const char COMPARISON[] =
-    "return require('gcm').metric('comparison', 'Compares a result with itself', function()\n"
-    "  local file <close> = assert(io.open('input.json', 'rb'))\n"
-    "  local results = { (require('gcm.result.saved').read(file:read('a'))) }\n"
-    "  if not results[1] then return end\n"
-    "  local names = { base_name = 'a', new_name = 'b' }\n"
-    "  local comparison = require('gcm.compare')(results, results, names)\n"
-    "  for _, write in pairs(require 'gcm.compare.writers') do\n"
-    "    write(comparison, function() end, { base = results, new = results })\n"
-    "  end\n"
-    "end)";
-
 static char scratch[4096];
-static gcm *readers[HARNESS_WAYS];
-static gcm *comparer;
+static gcm *readers[HARNESS_WHOLE_WAYS];
+static gcm *direct;
 static struct {
   const uint8_t *data;
   size_t size;
+  bool has[COUNT_OF(FILES)];
 } input;
 
 static void require(bool condition, const char *what) {
@@ -67,23 +67,30 @@ static void configure(gcm *engine, const char *name, const char *value) {
   require(gcm_configure(engine, name, value) == GCM_OK, gcm_error(engine));
 }
 
+static void open_direct(void) {
+  direct = gcm_new(NULL);
+  lua_State *lua = direct->script.lua;
+  luaL_getsubtable(lua, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
+  require(luaL_loadfile(lua, "spec/fuzz/direct.lua") == LUA_OK, "run it from the project's root");
+  lua_setfield(lua, -2, "direct");
+  lua_pop(lua, 1);
+}
+
 void harness_open(void) {
+  open_direct();
   snprintf(scratch, sizeof scratch, "%s/gcm-fuzz-XXXXXX",
            getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp");
   require(mkdtemp(scratch) && chdir(scratch) == 0, scratch);
   for (size_t i = 0; i < COUNT_OF(DIRECTORIES); i++)
     require(mkdir(DIRECTORIES[i], 0700) == 0, DIRECTORIES[i]);
-  for (size_t way = 0; way < HARNESS_WAYS; way++) {
+  for (size_t way = 0; way < HARNESS_WHOLE_WAYS; way++) {
     readers[way] = gcm_new(NULL);
     configure(readers[way], "symfs", "root");
     configure(readers[way], "report", NULL);
   }
   configure(readers[3], "by", "process,iteration");
-  comparer = gcm_new(&(gcm_options){.size = sizeof(gcm_options), .unrestricted = 1});
   require(gcm_load_text(readers[0], "everything.lua", EVERYTHING) == GCM_OK &&
-              gcm_load(readers[2], "pause") == GCM_OK &&
-              gcm_load(readers[2], "threads") == GCM_OK &&
-              gcm_load_text(comparer, "comparison.lua", COMPARISON) == GCM_OK,
+              gcm_load(readers[2], "pause") == GCM_OK && gcm_load(readers[2], "threads") == GCM_OK,
           "a metric does not load");
 }
 
@@ -93,9 +100,9 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 }
 
 void harness_close(void) {
-  for (size_t way = 0; way < HARNESS_WAYS; way++)
+  for (size_t way = 0; way < HARNESS_WHOLE_WAYS; way++)
     gcm_free(readers[way]);
-  gcm_free(comparer);
+  gcm_free(direct);
   nftw(scratch, remove_entry, (int)COUNT_OF(DIRECTORIES), FTW_DEPTH | FTW_PHYS);
 }
 
@@ -116,13 +123,17 @@ static size_t follow_mark(FILE **file, const uint8_t *data, size_t size) {
       if (*file)
         fclose(*file);
       *file = fopen(FILES[i], "wb");
+      input.has[i] = true;
     }
   return length;
 }
 
 static void write_files(const uint8_t *data, size_t size) {
-  for (size_t i = 0; i < COUNT_OF(FILES); i++)
-    unlink(FILES[i]);
+  for (size_t i = 0; i < COUNT_OF(FILES); i++) {
+    if (input.has[i] || i == 0)
+      unlink(FILES[i]);
+    input.has[i] = false;
+  }
   FILE *file = NULL;
   for (size_t at = 0, step; at < size; at += step) {
     if ((step = follow_mark(&file, data + at, size - at)) > 0)
@@ -134,6 +145,13 @@ static void write_files(const uint8_t *data, size_t size) {
   }
   if (file)
     fclose(file);
+}
+
+static bool has_file(const char *name) {
+  for (size_t i = 0; i < COUNT_OF(FILES); i++)
+    if (input.has[i] && strcmp(FILES[i], name) == 0)
+      return true;
+  return false;
 }
 
 /* Messages quote the input, and libFuzzer learns to put the very words that are looked for there.
@@ -195,15 +213,31 @@ static gcm_status merge_twice(gcm *engine) {
   return status;
 }
 
+static int push_walk(lua_State *lua, void *context) {
+  (void)context;
+  lua_pushcfunction(lua, walk_events);
+  return 1;
+}
+
+static gcm_status call_direct(const char *function, const char *trace) {
+  return engine_call(direct, &(Call){"direct", function, &trace, 1, .push_arguments = push_walk});
+}
+
 const char *harness_run(const uint8_t *data, size_t size, unsigned way) {
   input.data = data;
   input.size = size;
   write_files(data, size);
+  const char *trace = size < 4 || memcmp(data, "==> ", 4) != 0 ? FILES[0] : "input";
+  for (size_t i = 0; i < COUNT_OF(OTHER_PARSERS); i++)
+    if (has_file(OTHER_PARSERS[i].file))
+      return call_direct(OTHER_PARSERS[i].function, trace) != GCM_OK &&
+                     is_lua_error(gcm_error(direct))
+                 ? gcm_error(direct)
+                 : NULL;
+  if (way >= HARNESS_WHOLE_WAYS && !has_file("input.state"))
+    return fault_of(direct, call_direct(DECODERS[way - HARNESS_WHOLE_WAYS], trace));
+  way %= HARNESS_WHOLE_WAYS;
   gcm *engine = readers[way];
-  if (access("input.json", F_OK) == 0)
-    return total_and_write(comparer, gcm_read(comparer, "input"), way);
-  if (access("input.state", F_OK) == 0)
-    return total_and_write(engine, merge_twice(engine), way);
-  bool alone = size < 4 || memcmp(data, "==> ", 4) != 0;
-  return total_and_write(engine, gcm_read(engine, alone ? FILES[0] : "input"), way);
+  return total_and_write(
+      engine, has_file("input.state") ? merge_twice(engine) : gcm_read(engine, trace), way);
 }

@@ -1,4 +1,4 @@
-/* Hands one input to gcm through gcm.h, as users would, and judges how it ends.
+/* Hands one input to gcm and judges how it ends.
  *
  * An input is a trace, or several files: each starts with a line "==> NAME <==". harness.c lists
  * the names. The line "==> + <==" pads the current file to 4096 bytes, so that what comes before
@@ -8,8 +8,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Which events and fields are wanted decides which paths a source takes, so there are several. */
-enum { HARNESS_WAYS = 4 };
+/* Which events and fields are wanted decides which paths a source takes, so there are several. The
+ * first are whole evaluations, with adapters, metrics and writers. The others only decode. */
+enum { HARNESS_WHOLE_WAYS = 4, HARNESS_WAYS = 7 };
 
 /* Makes the engines, and a scratch directory that becomes the current one. Exits on failure. */
 void harness_open(void);

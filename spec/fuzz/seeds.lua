@@ -67,6 +67,7 @@ local function saved(format)
   local inputs = {}
   for i, words in ipairs {
     "pause jvmlog/jdk17-zgc-brief.log",
+    "pause jvmlog/jdk8-serial-comma.log",
     "gc heap phases jvmlog/jdk25-g1-brief.log",
     "pause jvmlog/jdk25-zgc-brief.log --by 1s",
     "duration dotnet/net10-workstation.nettrace --by iteration",
@@ -195,9 +196,28 @@ function seeds.compressed()
   return inputs
 end
 
+-- A small program with a build id, and the same stripped, with a link to its debug file.
+local function programs()
+  local directory = shell.directory()
+  shell.write(directory .. "/app.c", "int _ZN3foo3barEv(void) { return 1; } void _start(void) {}")
+  local linked = output_of(
+    ("cd %s && cc -nostdlib -static -fno-asynchronous-unwind-tables -Wl,-n,--build-id app.c -o app.debug"):format(
+      directory
+    ) .. " && objcopy -S --add-gnu-debuglink=app.debug app.debug app && cat app.debug"
+  )
+  return part("root/bin/app", linked),
+    part("root/bin/app", shell.read(directory .. "/app")) .. part("root/bin/app.debug", linked)
+end
+
 function seeds.symbols()
   local w, records = sampled("<")
+  local whole, split = programs()
+  for address = 0x5100, 0x5140, 8 do
+    table.insert(records, w:sample { time = 8, chain = { perfdata.USER_CONTEXT, address } })
+  end
   return {
+    part("input/data", w:pipe(records)) .. whole,
+    part("input/data", w:pipe(records)) .. split,
     part("input/data", w:pipe(records))
       .. part("root/proc/kallsyms", "ffffffff81000000 T _text\nffffffff81000008 t schedule\n")
       .. "ffffffffc0000000 t ext4_read\t[ext4]\n"
@@ -209,6 +229,40 @@ end
 function seeds.saved()
   local inputs, results = saved("state"), saved("json")
   return table.move(results, 1, #results, #inputs + 1, inputs)
+end
+
+local SYSFS = [[
+
+cpu/type 4
+cpu/format/event config:0-7,32-35
+cpu/format/umask config:8-15
+cpu/events/walks event=0x8,umask=1
+cpu_atom/type 8
+cpu_atom/cpus 4-7
+header_page -
+sched/sched_switch/id 7
+]]
+
+local PROC =
+  "Name:\tapp\nState:\tZ\nTgid:\t7\nPPid:\t1\nUid:\t0\t0\nNSpid:\t7\t1\nVmRSS:\t8 kB\nThreads:\t1\n"
+local CGROUP = "50000 100000\n0::/a/b\n3:cpu,cpuacct:/a\nnr_periods 3\nthrottled_usec 9\nusage_usec 8\n"
+  .. "30 25 0:26 / /sys/fs/c\\040g rw - cgroup cgroup rw,cpu\n31 25 0:27 /a /cg rw - cgroup2 none rw\n"
+
+-- Short texts: flags, budgets, units, counter names, and what the recorder reads.
+function seeds.words()
+  local log = part("input/trace", fixture("jvmlog/jdk17-zgc-brief.log"):sub(1, 500))
+  return {
+    log
+      .. part("input.settings", "budget pause.p99 < 10ms\nbudget each pause.count >= 1.5k\nby 1s,process\n"),
+    log .. part("input.settings", "budget median pause.share <= 5%\nbudget pause.max > 3 MiB\nwidth 40\n"),
+    log .. part("input.settings", "from 0.01s\nto 2026-01-31T14:05:00.5+01:00\npid 7,8\nwarmup 1\nrows 2\n"),
+    log .. part("input.settings", "label a=b\nbetter lower\nby iteration\niteration a*\nset a.b=1\n"),
+    part("input.counters", "{cycles:u,instructions/period=9/k}:G,L1-dcache-load-misses,r1a8" .. SYSFS),
+    part("input.counters", "cpu/walks,umask=0x2,name=x/u,cpu_atom/cycles/,sched:sched_switch,cs" .. SYSFS),
+    part("input.recorder", PROC .. "7 (a) b) S" .. (" 1"):rep(20)),
+    part("input.recorder", CGROUP),
+    part("input.recorder", fixture("go/go126-mixed.log.gz"):sub(1, 1000)),
+  }
 end
 
 return seeds

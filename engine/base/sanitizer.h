@@ -1,0 +1,10 @@
+/* Whether AddressSanitizer watches this build. gcc and clang say so in different ways. */
+#pragma once
+
+#if defined(__SANITIZE_ADDRESS__)
+#define IS_SANITIZED 1
+#elif defined(__has_feature)
+#define IS_SANITIZED __has_feature(address_sanitizer)
+#else
+#define IS_SANITIZED 0
+#endif

@@ -3,6 +3,7 @@ local budget = require "gcm.result.budget"
 local gcm = require "gcm"
 local luassert = require "luassert"
 local names = require "gcm.result.names"
+local queries = require "gcm.host.queries"
 local tables = require "gcm.tables"
 local words = require "gcm.compare.words"
 
@@ -12,15 +13,13 @@ local words = require "gcm.compare.words"
 local function metrics_for(budgets)
   local engine <close> = gcm.engine({}, {})
   local owners, metrics = {}, {}
-  engine:query("describe", {}, function(described)
-    for _, metric in ipairs(described) do
-      for _, instrument in ipairs(metric.instruments) do
-        for _, name in ipairs(names.values(instrument)) do
-          owners[name] = metric.name
-        end
+  for _, metric in ipairs(assert(queries.ask(engine, "describe", {}))) do
+    for _, instrument in ipairs(metric.instruments) do
+      for _, name in ipairs(names.values(instrument)) do
+        owners[name] = metric.name
       end
     end
-  end)
+  end
   for _, source in ipairs(budgets) do
     local name = assert(budget.parse(source)).name
     table.insert(metrics, owners[name] or name:match("^[^.]*"))
@@ -52,10 +51,8 @@ local function result_of(subject, budgets, options)
   if type(subject) == "function" or (is_command and are_counted(metrics_for(budgets))) then
     return assert(gcm.measure(subject, options))
   end
-  local settings = {}
-  for name, value in pairs(options) do
-    settings[name] = name ~= "metrics" and value or nil
-  end
+  local settings = tables.copy(options)
+  settings.metrics = nil
   local metrics = options.metrics or metrics_for(budgets)
   return assert((is_command and gcm.record or gcm.run)(metrics, subject, settings))
 end
@@ -87,13 +84,8 @@ end
 ---@param arguments table
 ---@return boolean
 local function no_regression(state, arguments)
-  local comparison, failures = assert(gcm.compare(arguments[1], arguments[2], arguments[3])), {}
-  for _, change in ipairs(comparison.changes) do
-    if change.verdict == "worse" then
-      failures[#failures + 1] = "regression: " .. words.sentence(change)
-    end
-  end
-  tables.append(failures, comparison.warnings)
+  local comparison = assert(gcm.compare(arguments[1], arguments[2], arguments[3]))
+  local failures = tables.append(words.regressions(comparison), comparison.warnings)
   if not comparison.changes[1] then
     table.insert(failures, "there is no value to compare")
   end

@@ -148,7 +148,7 @@ describe("gcm watch", function()
   it("refuses wrong usage before it waits", function()
     for complaint, words in pairs {
       ["%-%-every takes a time"] = { "absent.log", "--every", "5" },
-      ["%-%-count takes a number"] = { "absent.log", "--count", "0" },
+      ["%-%-count takes a whole number"] = { "absent.log", "--count", "0" },
       ["name a file with %-o"] = { "absent.log", "--format", "csv" },
       ["name one file"] = { "a.log", "b.log" },
     } do

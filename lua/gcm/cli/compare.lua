@@ -2,11 +2,11 @@ local Output = require "gcm.cli.output"
 local compare = require "gcm.compare"
 local console = require "gcm.cli.console"
 local engines = require "gcm.cli.engine"
+local flags = require "gcm.cli.flags"
 local formats = require "gcm.formats"
 local saved = require "gcm.result.saved"
 local system = require "gcm.system"
 local text = require "gcm.text"
-local units = require "gcm.units"
 local words = require "gcm.compare.words"
 local writers = require "gcm.compare.writers"
 
@@ -34,7 +34,7 @@ local function read_side(engine, side, each)
     local kind, content = read_if_saved(path)
     if kind == "result" then
       local result, why = saved.read(content)
-      console.check(result and true, ("%s: %s"):format(path, why), console.BAD_INPUT)
+      console.check(result, ("%s: %s"):format(path, why), console.BAD_INPUT)
       table.insert(results, result)
     elseif kind == "state" then
       console.check(engine:merge(path, content))
@@ -55,32 +55,14 @@ local function read_side(engine, side, each)
   return results
 end
 
----@param flag string
----@param given? string
----@return number?
-local function share(flag, given)
-  local value, unit = units.parse(given or "")
-  local valid = value and value >= 0 and (unit == "ratio" or (not unit and value <= 1))
-  console.check(
-    not given or valid or nil,
-    ("%s takes a share such as 5%% or 0.05, not `%s`"):format(flag, given)
-  )
-  return value
-end
-
 ---@param comparison gcm.Comparison
 ---@param strict? boolean
 local function conclude(comparison, strict)
   console.warn(comparison.warnings)
-  local lines = {}
-  for _, change in ipairs(comparison.changes) do
-    if change.verdict == "worse" then
-      lines[#lines + 1] = "regression: " .. words.sentence(change)
-    end
-  end
-  console.check(not lines[1] or nil, table.concat(lines, "\n     "), REGRESSION)
+  local lines = words.regressions(comparison)
+  console.check(not lines[1], table.concat(lines, "\n     "), REGRESSION)
   console.check(
-    not (strict and comparison.warnings[1]) or nil,
+    not (strict and comparison.warnings[1]),
     "--strict does not accept these warnings",
     console.BAD_INPUT
   )
@@ -100,9 +82,9 @@ local function define(parser)
   parser:option("--alpha", "The accepted chance of a false alarm (default: 0.05)."):argname("SHARE")
   parser:flag("--strict", "Exit with status 3 on too few runs, a missing value or a lossy trace.")
   parser:option("--format", table.concat(text.sorted_keys(writers), ", ") .. "."):argname("NAME")
-  parser:option("-o --output", "Write to this file, whole or not at all."):argname("FILE")
+  flags.define_output(parser)
   engines.define_filters(parser)
-  parser:option("--iteration", "The event, or two, that mark an iteration."):argname("TYPE[,STOP]")
+  flags.define_iteration(parser)
   engines.define_scripts(parser)
 end
 
@@ -117,14 +99,11 @@ return {
   run = function(args)
     local format = args.format or formats.for_path(args.output)
     local known = table.concat(text.sorted_keys(writers), ", ")
-    console.check(
-      writers[format] and true,
-      ("a comparison has no format `%s`; there are: %s"):format(format, known)
-    )
+    console.check(writers[format], ("a comparison has no format `%s`; there are: %s"):format(format, known))
     local options = {
       values = args.value,
-      threshold = share("--threshold", args.threshold),
-      alpha = share("--alpha", args.alpha),
+      threshold = flags.share("--threshold", args.threshold),
+      alpha = flags.share("--alpha", args.alpha),
     }
     options.new_name = table.remove(args.words)
     options.base_name = table.remove(args.words)
@@ -145,7 +124,7 @@ return {
       common = common or change.new ~= nil
     end
     console.check(
-      common or nil,
+      common,
       ("%s and %s have no value in common to compare"):format(comparison.base, comparison.new),
       console.BAD_INPUT
     )

@@ -2,7 +2,7 @@
 local system = require "gcm.system"
 local text = require "gcm.text"
 
-local console = { USAGE = 2, BAD_INPUT = 3 }
+local console = { USAGE = 2, BAD_INPUT = 3, COMMAND_FAILED = 4 }
 
 local NO_MEMORY = 5
 local QUIET_SECONDS = 0.5
@@ -66,14 +66,13 @@ function console.stop(status, message, output)
   error({ status = status == NO_MEMORY and console.BAD_INPUT or status, message = message, output = output })
 end
 
----Stops the command if a call into the engine failed.
----@param done? true
+---Like `assert`, but stops the command. It takes what a call into the engine returns.
+---@param outcome any
 ---@param message? string
----@param status? integer
-function console.check(done, message, status)
-  if not done then
-    console.stop(status or console.USAGE, message)
-  end
+---@param status? integer wrong usage by default
+---@return any outcome
+function console.check(outcome, message, status)
+  return outcome or console.stop(status or console.USAGE, message)
 end
 
 return console

@@ -1,6 +1,7 @@
 local Output = require "gcm.cli.output"
 local console = require "gcm.cli.console"
 local engines = require "gcm.cli.engine"
+local flags = require "gcm.cli.flags"
 local json = require "gcm.json"
 local text = require "gcm.text"
 
@@ -53,7 +54,7 @@ return {
       :argument("counters", "Try only these, and exit with 3 if one is unavailable.")
       :args("*")
       :argname("COUNTER")
-    parser:option("--format", "For people, or for programs."):choices({ "text", "json" })
+    flags.define_text_or_json(parser)
   end,
   run = function(args)
     local engine <close> = engines.new(args)

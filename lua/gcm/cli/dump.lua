@@ -1,6 +1,7 @@
 local Output = require "gcm.cli.output"
 local console = require "gcm.cli.console"
 local engines = require "gcm.cli.engine"
+local flags = require "gcm.cli.flags"
 
 ---@type gcm.Command
 return {
@@ -16,7 +17,7 @@ return {
     parser
       :option("--format", "JSON lines (the default), or a trace for Perfetto.")
       :choices({ "jsonl", "chrome" })
-    parser:option("-o --output", "Write to this file."):argname("FILE")
+    flags.define_output(parser)
     engines.define_filters(parser)
     engines.define_reading(parser)
   end,

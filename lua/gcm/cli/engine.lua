@@ -1,6 +1,8 @@
--- The flags that commands share, and the engine that they set up.
+-- An engine for a command, and the flags that set it up.
 local console = require "gcm.cli.console"
 local core = require "gcm.core"
+local flags = require "gcm.cli.flags"
+local queries = require "gcm.host.queries"
 local system = require "gcm.system"
 local text = require "gcm.text"
 
@@ -37,7 +39,7 @@ end
 ---@param parser table
 function engines.define_reading(parser)
   parser:flag("--join", "Read the traces as one recording, on one clock.")
-  parser:option("--iteration", "The event, or two, that mark an iteration."):argname("TYPE[,STOP]")
+  flags.define_iteration(parser)
   parser:option("--symfs", "Look for binaries below this directory."):argname("DIR")
   parser:option("--jobs", "Threads to use (default: as many as there are CPUs)."):argname("N")
 end
@@ -50,34 +52,12 @@ function engines.define_scripts(parser)
   parser:flag("--unrestricted", "Give scripts io, os and C modules.")
 end
 
----@param flag string
----@param given? string
----@param unit string
----@return number?
-local function limit(flag, given, unit)
-  if not given then
-    return nil
-  end
-  local value, given_unit = require("gcm.units").parse(given)
-  if not value or value <= 0 or given_unit ~= unit then
-    console.stop(
-      console.USAGE,
-      ("%s takes %s, not `%s`"):format(
-        flag,
-        unit == "ns" and "a time such as 30s" or "a size such as 256MiB",
-        given
-      )
-    )
-  end
-  return value
-end
-
 ---An engine set up as the flags say, which Ctrl-C interrupts.
 ---@param args table
 ---@return gcm.Engine
 function engines.new(args)
-  local time_limit = limit("--time-limit", args.time_limit, "ns")
-  local memory_limit = limit("--memory-limit", args.memory_limit, "bytes")
+  local time_limit = flags.time("--time-limit", args.time_limit)
+  local memory_limit = flags.size("--memory-limit", args.memory_limit)
   local engine = core.new {
     progress = console.progress(),
     print = function(printed)
@@ -104,11 +84,7 @@ end
 ---@param arguments string[]
 ---@return any
 function engines.ask(engine, question, arguments)
-  local last
-  console.check(engine:query(question, arguments, function(answer)
-    last = answer
-  end))
-  return last
+  return console.check(queries.ask(engine, question, arguments))
 end
 
 ---Loads the leading words that end in .lua or name a metric.

@@ -1,6 +1,7 @@
 local Output = require "gcm.cli.output"
 local console = require "gcm.cli.console"
 local engines = require "gcm.cli.engine"
+local flags = require "gcm.cli.flags"
 local json = require "gcm.json"
 local text = require "gcm.text"
 local units = require "gcm.units"
@@ -63,8 +64,8 @@ return {
     parser:usage("Usage: gcm events TRACE... [FLAG]...")
     parser:argument("traces", "The files of one recording."):args("+"):argname("TRACE")
     parser:flag("--all", "Also list the types of which none came.")
-    parser:option("--format", "For people, or for programs."):choices({ "text", "json" })
-    parser:option("-o --output", "Write to this file."):argname("FILE")
+    flags.define_text_or_json(parser)
+    flags.define_output(parser)
     engines.define_reading(parser)
   end,
   run = function(args)

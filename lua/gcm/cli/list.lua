@@ -1,5 +1,6 @@
 local Output = require "gcm.cli.output"
 local engines = require "gcm.cli.engine"
+local flags = require "gcm.cli.flags"
 local json = require "gcm.json"
 local text = require "gcm.text"
 
@@ -40,7 +41,7 @@ return {
   define = function(parser)
     parser:usage("Usage: gcm list [METRIC]... [FLAG]...")
     parser:argument("metrics", "Show the values and parameters of these."):args("*"):argname("METRIC")
-    parser:option("--format", "For people, or for programs."):choices({ "text", "json" })
+    flags.define_text_or_json(parser)
   end,
   run = function(args)
     local engine <close> = engines.new(args)

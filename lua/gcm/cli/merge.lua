@@ -6,9 +6,11 @@ local results = require "gcm.cli.results"
 ---@return string
 local function read(path)
   local file <close>, why = io.open(path == "-" and "/dev/stdin" or path, "rb")
-  local saved = file and file:read("a")
-  console.check(saved and true, why or path .. ": cannot read it as a file", console.BAD_INPUT)
-  return saved --[[@as string]]
+  return console.check(
+    file and file:read("a"),
+    why or path .. ": cannot read it as a file",
+    console.BAD_INPUT
+  )
 end
 
 ---@type gcm.Command

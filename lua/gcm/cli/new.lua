@@ -51,13 +51,10 @@ return {
   run = function(args)
     local stem = args.name:gsub("%.lua$", "")
     local name = stem:match("[^/]*$")
-    console.check(
-      name:find("^%a[%w_.-]*$") and true,
-      "a metric's name has only letters, digits, `-`, `_` and `.`"
-    )
+    console.check(name:find("^%a[%w_.-]*$"), "a metric's name has only letters, digits, `-`, `_` and `.`")
     local files = { { stem .. ".lua", SCRIPT }, { stem .. "_spec.lua", SPEC } }
     for _, file in ipairs(files) do
-      console.check(not system.resolve(file[1]) or nil, file[1] .. " exists already; choose another name")
+      console.check(not system.resolve(file[1]), file[1] .. " exists already; choose another name")
     end
     for _, file in ipairs(files) do
       local output <close> = Output.open(file[1])

@@ -46,7 +46,7 @@ function Output:spare(inputs)
   local kind, real = system.resolve(self.name)
   for _, path in ipairs(kind == "file" and inputs or {}) do
     console.check(
-      select(2, system.resolve(path)) ~= real or nil,
+      select(2, system.resolve(path)) ~= real,
       ("-o would overwrite %s, which is an input"):format(path)
     )
   end

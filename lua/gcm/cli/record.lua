@@ -1,5 +1,7 @@
 local console = require "gcm.cli.console"
 local engines = require "gcm.cli.engine"
+local flags = require "gcm.cli.flags"
+local queries = require "gcm.host.queries"
 local recorder = require "gcm.cli.recorder"
 local tables = require "gcm.tables"
 local units = require "gcm.units"
@@ -65,10 +67,10 @@ return {
       table.insert(words, "force")
     end
     if args.pid then
-      words[#words + 1] = "pid=" .. recorder.pid_of(args.pid)
+      words[#words + 1] = "pid=" .. flags.pid(args.pid)
     end
     tables.append(words, args.followed)
-    local recorded = recorder.record(words, args.command)
+    local recorded = console.check(queries.record(words, args.command, console.complain))
     if recorded.failure then
       console.stop(recorded.status ~= 0 and recorded.status or console.BAD_INPUT, recorded.failure)
     end

@@ -2,6 +2,7 @@
 local Output = require "gcm.cli.output"
 local console = require "gcm.cli.console"
 local engines = require "gcm.cli.engine"
+local flags = require "gcm.cli.flags"
 local formats = require "gcm.formats"
 
 local results = {}
@@ -9,7 +10,7 @@ local results = {}
 ---@param parser table
 function results.define(parser)
   parser:option("--format", formats.names() .. " (default: by the ending of -o, else text)."):argname("NAME")
-  parser:option("-o --output", "Write to this file, whole or not at all."):argname("FILE")
+  flags.define_output(parser)
   parser:option("--rows", "Show this many rows of each table in text."):argname("N")
   parser:option("--table", "Write this table as CSV or JSON lines, instead of the values."):argname("NAME")
   parser:flag("--charts", "Keep what the HTML report draws, in a state or JSON result.")
@@ -36,7 +37,7 @@ local function read_budgets(engine, path)
       found = true
     end
   end
-  console.check(found or nil, path .. ": holds no budget")
+  console.check(found, path .. ": holds no budget")
 end
 
 ---Checks the flags and opens the output before any long work. Close it, whatever happens.
@@ -45,8 +46,7 @@ end
 ---@return gcm.Output
 function results.prepare(engine, args)
   args.format = args.format or formats.for_path(args.output)
-  local format, why = formats.named(args.format)
-  console.check(format and true, why)
+  local format = console.check(formats.named(args.format))
   if args.format == "html" then
     console.check(engine:configure("charts"))
   end
@@ -56,10 +56,7 @@ function results.prepare(engine, args)
   local output = Output.open(args.output)
   local width = output:terminal_width()
   if width then
-    console.check(
-      not (format and format.binary) or nil,
-      ("%s is binary; name a file with -o"):format(args.format)
-    )
+    console.check(not format.binary, ("%s is binary; name a file with -o"):format(args.format))
     console.check(engine:configure("width", tostring(width)))
     console.check(engine:configure("color", tostring(output:has_color())))
   end

@@ -30,10 +30,10 @@ return {
     local paths = engines.load_metrics(engine, args.words)
     local output <close> = results.prepare(engine, args)
     if args.command then
-      console.check(not paths[1] and not args.each[1] or nil, "give traces or a command after `--`, not both")
+      console.check(not paths[1] and not args.each[1], "give traces or a command after `--`, not both")
       return recorder.measure(engine, args, output)
     end
-    console.check(not recorder.is_asked_for(args) or nil, "the flags of recording need a command after `--`")
+    console.check(not recorder.is_asked_for(args), "the flags of recording need a command after `--`")
     traces.read(engine, paths, args, output)
     return results.deliver(engine, args, output)
   end,

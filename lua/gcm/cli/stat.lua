@@ -1,20 +1,7 @@
 local console = require "gcm.cli.console"
 local engines = require "gcm.cli.engine"
+local flags = require "gcm.cli.flags"
 local results = require "gcm.cli.results"
-
-local COMMAND_FAILED = 4
-
----@param flag string
----@param given string?
----@param least integer
----@return integer?
-local function whole_number(flag, given, least)
-  local number = given and math.tointeger(tonumber(given))
-  if given and not (number and number >= least) then
-    console.stop(console.USAGE, ("%s takes a whole number from %d up, not `%s`"):format(flag, least, given))
-  end
-  return number
-end
 
 ---Runs the command until it fails or gcm is interrupted.
 ---@param engine gcm.Engine
@@ -25,7 +12,7 @@ end
 local function repeat_command(engine, command, times, ops)
   for _ = 1, times do
     local done, message, status = engine:count(command, ops)
-    console.check(done or status == COMMAND_FAILED or nil, message, status)
+    console.check(done or status == console.COMMAND_FAILED, message, status)
     if not done or engines.interrupted_status() then
       return message
     end
@@ -77,15 +64,16 @@ return {
     if not (args.command and args.command[1]) then
       console.stop(console.USAGE, "give the command after --, as in `gcm stat -- sleep 1`")
     end
-    local runs, ops = whole_number("--repeat", args.runs, 1) or 1, whole_number("--ops", args.ops, 1) or 0
-    local warm_runs = whole_number("--warmup", args.warm_runs, 0) or 0
+    local runs, ops =
+      flags.whole_number("--repeat", args.runs, 1) or 1, flags.whole_number("--ops", args.ops, 1) or 0
+    local warm_runs = flags.whole_number("--warmup", args.warm_runs, 0) or 0
     local engine <close> = engines.new(args)
     local output <close> = results.prepare(engine, args)
     configure(engine, args, runs)
 
     local failure = repeat_command(engine, args.command, warm_runs, ops)
     if failure or engines.interrupted_status() then
-      console.stop(engines.interrupted_status() or COMMAND_FAILED, failure)
+      console.stop(engines.interrupted_status() or console.COMMAND_FAILED, failure)
     elseif warm_runs > 0 then
       -- Finishing drops the warm-up from the total.
       console.check(engine:finish())
@@ -96,6 +84,6 @@ return {
     end
     -- The counts so far are shown if there are any, but the command's failure is what matters.
     pcall(results.deliver, engine, args, output)
-    console.stop(COMMAND_FAILED, failure)
+    console.stop(console.COMMAND_FAILED, failure)
   end,
 }

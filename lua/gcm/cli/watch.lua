@@ -2,12 +2,14 @@
 local Output = require "gcm.cli.output"
 local console = require "gcm.cli.console"
 local engines = require "gcm.cli.engine"
+local flags = require "gcm.cli.flags"
 local formats = require "gcm.formats"
 local new_ticker = require "gcm.cli.ticker"
+local queries = require "gcm.host.queries"
 local recorder = require "gcm.cli.recorder"
 local results = require "gcm.cli.results"
+local start_recorder = require "gcm.cli.second_recorder"
 local system = require "gcm.system"
-local units = require "gcm.units"
 
 local POLL_SECONDS = 0.05
 -- Looking for a known line means reading the whole file again.
@@ -38,12 +40,8 @@ end
 ---@return number seconds
 ---@return number count
 local function pace_of(args)
-  local length, unit = units.parse(args.every or "5s")
-  local is_time = length and length > 0 and unit == "ns"
-  console.check(is_time or nil, ("--every takes a time such as 10s, not `%s`"):format(args.every))
-  local count = not args.count and math.huge or math.tointeger(tonumber(args.count)) or 0
-  console.check(count > 0 or nil, ("--count takes a number of results, not `%s`"):format(args.count))
-  return length / 1e9, count
+  return flags.time("--every", args.every or "5s") / 1e9,
+    flags.whole_number("--count", args.count, 1) or math.huge
 end
 
 ---@alias gcm.Show fun(is_last: boolean)
@@ -103,15 +101,6 @@ local function prepare(engine, args)
 end
 
 ---@param engine gcm.Engine
----@param trace string? nil once nothing more will be written
----@return gcm.Growth
-local function read_on(engine, trace)
-  local growth, why, status = engine:follow(trace)
-  console.check(growth and true, why, status)
-  return growth --[[@as gcm.Growth]]
-end
-
----@param engine gcm.Engine
 ---@param trace string
 ---@param is_over fun(): boolean
 ---@return gcm.Growth
@@ -119,7 +108,7 @@ local function wait_for_start(engine, trace, is_over)
   local is_told = false
   while true do
     local was_over = is_over()
-    local growth = read_on(engine, trace)
+    local growth = console.check(engine:follow(trace))
     if growth ~= "waiting" then
       return growth
     elseif was_over then
@@ -139,7 +128,7 @@ end
 ---@param trace string
 ---@param is_written_out? fun(): boolean whether its writer has finished
 ---@return integer? status
-function watch.follow(engine, args, trace, is_written_out)
+local function follow(engine, args, trace, is_written_out)
   local seconds, count = pace_of(args)
   local show, warned = prepare(engine, args), {}
   local function is_over()
@@ -151,7 +140,7 @@ function watch.follow(engine, args, trace, is_written_out)
   repeat
     while growth == "growing" and system.seconds() < due do
       system.sleep(math.min(POLL_SECONDS, due - system.seconds()))
-      growth = read_on(engine, not is_over() and trace or nil)
+      growth = console.check(engine:follow(not is_over() and trace or nil))
     end
     due, count = math.max(due + seconds, system.seconds() + seconds / 2), count - 1
     console.check(engine:finish())
@@ -171,18 +160,15 @@ function watch.run(args)
   local engine <close> = engines.new(args)
   local paths = engines.load_metrics(engine, args.words)
   if args.process then
-    console.check(not paths[1] or nil, "follow a file or a process with -p, not both")
+    console.check(not paths[1], "follow a file or a process with -p, not both")
     pace_of(args)
-    local scratch <close> = recorder.scratch()
-    local beside <close> = recorder.start_beside(engine, args, scratch.path)
-    return (watch.follow(engine, args, scratch.path, beside.has_ended))
+    local scratch <close> = console.check(queries.scratch())
+    local beside <close> = start_recorder(engine, args, scratch.path)
+    return (follow(engine, args, scratch.path, beside.has_ended))
   end
-  console.check(not recorder.is_asked_for(args) or nil, "the flags of recording need a process with -p")
-  console.check(
-    #paths == 1 or nil,
-    "name one file to follow after the metrics, as in `gcm watch pause gc.log`"
-  )
-  return watch.follow(engine, args, paths[1])
+  console.check(not recorder.is_asked_for(args), "the flags of recording need a process with -p")
+  console.check(#paths == 1, "name one file to follow after the metrics, as in `gcm watch pause gc.log`")
+  return follow(engine, args, paths[1])
 end
 
 return watch

@@ -51,6 +51,18 @@ function words.sentence(change)
 end
 
 ---@param comparison gcm.Comparison
+---@return string[] sentences
+function words.regressions(comparison)
+  local sentences = {}
+  for _, change in ipairs(comparison.changes) do
+    if change.verdict == "worse" then
+      table.insert(sentences, "regression: " .. words.sentence(change))
+    end
+  end
+  return sentences
+end
+
+---@param comparison gcm.Comparison
 ---@return string
 function words.conclusion(comparison)
   local open = 0

@@ -75,17 +75,11 @@ end
 
 ---@type gcm.Writer
 return function(result, write, options)
-  local order, tables = display.value_order(result), {}
-  for _, declaration in ipairs(result.instruments) do
-    if declaration.columns and (declaration.name == options.table or not (order[1] or options.table)) then
-      return write_table(result, write, declaration)
-    end
-    if declaration.columns then
-      table.insert(tables, declaration.name)
-    end
-  end
-  if options.table then
-    return ("there is no table `%s`; there are: %s"):format(options.table, table.concat(tables, ", "))
+  local order, declaration, why = display.value_order(result), display.table_named(result, options.table)
+  if declaration and (options.table or not order[1]) then
+    return write_table(result, write, declaration)
+  elseif options.table then
+    return why
   end
   local write_line = start(write, scope_keys_in_use(result), "", { "name", "value", "unit", "missing" })
   for _, scope in ipairs(result.results) do

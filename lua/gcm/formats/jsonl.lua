@@ -15,23 +15,6 @@ local function line_for(result, scope)
 end
 
 ---@param result gcm.Result
----@param name string
----@return gcm.Declaration?
----@return string? why not
-local function table_named(result, name)
-  local known = {}
-  for _, declaration in ipairs(result.instruments) do
-    if declaration.columns and declaration.name == name then
-      return declaration
-    end
-    if declaration.columns then
-      table.insert(known, declaration.name)
-    end
-  end
-  return nil, ("there is no table `%s`; there are: %s"):format(name, table.concat(known, ", "))
-end
-
----@param result gcm.Result
 ---@param write fun(text: string)
 ---@param declaration gcm.Declaration
 local function write_rows(result, write, declaration)
@@ -53,7 +36,7 @@ end
 ---@type gcm.Writer
 return function(result, write, options)
   if options.table then
-    local declaration, why = table_named(result, options.table)
+    local declaration, why = display.table_named(result, options.table)
     return why or write_rows(result, write, declaration --[[@as gcm.Declaration]])
   end
   local order = display.value_order(result)

@@ -1,8 +1,7 @@
----Raises the message of a call into the engine that failed, as it is.
----@param done? true
+---Like `assert`, but raises the message as it is, with no position.
+---@param outcome any
 ---@param message? string
-return function(done, message)
-  if not done then
-    error(message, 0)
-  end
+---@return any outcome
+return function(outcome, message)
+  return outcome or error(message, 0)
 end

@@ -99,4 +99,20 @@ function display.value_names(result)
   return text.printable(table.concat(display.value_order(result), ", "))
 end
 
+---The table that --table names; without a name, the first.
+---@param result gcm.Result
+---@param name? string
+---@return gcm.Declaration?
+---@return string? why not
+function display.table_named(result, name)
+  local known = {}
+  for _, declaration in ipairs(result.instruments) do
+    if declaration.columns and declaration.name == (name or declaration.name) then
+      return declaration
+    end
+    known[#known + 1] = declaration.columns and declaration.name
+  end
+  return nil, ("there is no table `%s`; there are: %s"):format(name, table.concat(known, ", "))
+end
+
 return display

@@ -31,12 +31,9 @@ end
 ---@param metrics string[]
 ---@return boolean
 local function are_counted(metrics)
-  for _, metric in ipairs(metrics) do
-    if metric ~= "duration" and metric ~= "counters" and metric ~= "memory" then
-      return false
-    end
-  end
-  return true
+  return not tables.any(metrics, function(metric)
+    return metric ~= "duration" and metric ~= "counters" and metric ~= "memory"
+  end)
 end
 
 ---@param subject any a result, a function, a command's words, a trace's path or gcm.events

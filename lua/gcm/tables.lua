@@ -46,4 +46,29 @@ function tables.find(list, wanted)
   return nil
 end
 
+---@generic T
+---@param list T[]
+---@param holds fun(item: T): any
+---@return boolean
+function tables.any(list, holds)
+  for _, item in ipairs(list) do
+    if holds(item) then
+      return true
+    end
+  end
+  return false
+end
+
+---@generic K
+---@param map table<K, any>
+---@return K[]
+function tables.sorted_keys(map)
+  local keys = {}
+  for key in pairs(map) do
+    keys[#keys + 1] = key
+  end
+  table.sort(keys)
+  return keys
+end
+
 return tables

@@ -70,16 +70,4 @@ function text.counted(count, noun)
   return ("%s %s%s"):format(require("gcm.units").format(count, "count"), noun, count == 1 and "" or "s")
 end
 
----@generic K
----@param map table<K, any>
----@return K[]
-function text.sorted_keys(map)
-  local keys = {}
-  for key in pairs(map) do
-    keys[#keys + 1] = key
-  end
-  table.sort(keys)
-  return keys
-end
-
 return text

@@ -6,7 +6,7 @@ local flags = require "gcm.cli.flags"
 local formats = require "gcm.formats"
 local saved = require "gcm.result.saved"
 local system = require "gcm.system"
-local text = require "gcm.text"
+local tables = require "gcm.tables"
 local words = require "gcm.compare.words"
 local writers = require "gcm.compare.writers"
 
@@ -81,7 +81,7 @@ local function define(parser)
   parser:option("--threshold", "The smallest change that counts (default: 10%)."):argname("SHARE")
   parser:option("--alpha", "The accepted chance of a false alarm (default: 0.05)."):argname("SHARE")
   parser:flag("--strict", "Exit with status 3 on too few runs, a missing value or a lossy trace.")
-  parser:option("--format", table.concat(text.sorted_keys(writers), ", ") .. "."):argname("NAME")
+  parser:option("--format", table.concat(tables.sorted_keys(writers), ", ") .. "."):argname("NAME")
   flags.define_output(parser)
   engines.define_filters(parser)
   flags.define_iteration(parser)
@@ -98,7 +98,7 @@ return {
   define = define,
   run = function(args)
     local format = args.format or formats.for_path(args.output)
-    local known = table.concat(text.sorted_keys(writers), ", ")
+    local known = table.concat(tables.sorted_keys(writers), ", ")
     console.check(writers[format], ("a comparison has no format `%s`; there are: %s"):format(format, known))
     local options = {
       values = args.value,

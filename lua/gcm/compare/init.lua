@@ -4,7 +4,7 @@ local rank_test = require "gcm.compare.rank_test"
 local samples = require "gcm.compare.samples"
 local statistics = require "gcm.statistics"
 local summary = require "gcm.result.summary"
-local text = require "gcm.text"
+local tables = require "gcm.tables"
 
 ---@class gcm.Change
 ---@field group? string the name of the iterations, if there are several
@@ -172,7 +172,7 @@ return function(base, new, options)
     warnings = {},
   }
   local old_groups, new_groups, tests, tested = samples.groups(base), samples.groups(new), {}, {}
-  local names, new_names = text.sorted_keys(old_groups), text.sorted_keys(new_groups)
+  local names, new_names = tables.sorted_keys(old_groups), tables.sorted_keys(new_groups)
   for _, group in ipairs(names) do
     local old = old_groups[group]
     local counterpart = new_groups[#names == 1 and #new_names == 1 and new_names[1] or group]

@@ -1,7 +1,7 @@
 -- The repeats that one side of a comparison has, and which of their values are worth comparing.
 local display = require "gcm.result.display"
 local summary = require "gcm.result.summary"
-local text = require "gcm.text"
+local tables = require "gcm.tables"
 
 local samples = {}
 
@@ -63,7 +63,7 @@ function samples.chosen_values(base, new, result, globs)
   local series, chosen, seen = summary.series(base), {}, {}
   local only_per_op = (base[1].scope.ops and new[1].scope.ops and base[1].scope.ops ~= new[1].scope.ops)
     or false
-  for _, list in ipairs({ display.value_order(result), text.sorted_keys(series) }) do
+  for _, list in ipairs({ display.value_order(result), tables.sorted_keys(series) }) do
     for _, name in ipairs(list) do
       local wanted = not (globs and globs[1]) and is_telling(name, series, only_per_op)
       for _, glob in ipairs(globs or {}) do

@@ -2,7 +2,7 @@
 -- values of which less is better, or with `--better higher` the others.
 local display = require "gcm.result.display"
 local json = require "gcm.json"
-local text = require "gcm.text"
+local tables = require "gcm.tables"
 
 ---@param result gcm.Result
 ---@return table<string, gcm.Value> a value of each name, from any scope
@@ -20,7 +20,7 @@ end
 return function(result, write, options)
   local kinds, lines = kinds_of_value(result), {}
   local groups = result.summaries or { [""] = result.summary }
-  for _, group in ipairs(text.sorted_keys(groups)) do
+  for _, group in ipairs(tables.sorted_keys(groups)) do
     for _, name in ipairs(display.value_order(result)) do
       local kind, spread = kinds[name], groups[group][name]
       local value = spread and spread.median or not next(result.summary) and kind and kind.value

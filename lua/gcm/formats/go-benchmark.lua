@@ -2,7 +2,7 @@
 local display = require "gcm.result.display"
 local json = require "gcm.json"
 local summary = require "gcm.result.summary"
-local text = require "gcm.text"
+local tables = require "gcm.tables"
 
 local UNIT_WORDS = { ns = "-ns", time = "-ns", bytes = "-B", count = "", ratio = "" }
 
@@ -40,7 +40,7 @@ return function(result, write)
       table.insert(lines, table.concat(fields, "\t") .. "\n")
     end
   end
-  for _, unit in ipairs(text.sorted_keys(better)) do
+  for _, unit in ipairs(tables.sorted_keys(better)) do
     write(("Unit %s better=%s\n"):format(unit, better[unit]))
   end
   write(table.concat(lines))

@@ -1,7 +1,6 @@
 -- The whole result as JSON, with a line for each input, value and row.
 local json = require "gcm.json"
 local tables = require "gcm.tables"
-local text = require "gcm.text"
 
 local KEY_ORDER = "format inputs results summary scope values tables missing notes path name metric kind "
   .. "input value unit better events lost truncated from to median low high n"
@@ -54,7 +53,7 @@ end
 ---@param shape table
 ---@return string[]
 local function keys_in_order(value, shape)
-  local keys = text.sorted_keys(value)
+  local keys = tables.sorted_keys(value)
   if not shape.each then
     table.sort(keys, function(a, b)
       return (RANKS[a] or 0) < (RANKS[b] or 0) or (RANKS[a] == RANKS[b] and a < b)

@@ -2,6 +2,7 @@
 -- reads. The two name a counter's family differently, so sums end in _total and have no TYPE line.
 local cells = require "gcm.result.cells"
 local histogram = require "gcm.result.histogram"
+local tables = require "gcm.tables"
 local text = require "gcm.text"
 local units = require "gcm.units"
 
@@ -84,7 +85,7 @@ end
 function Exposition:label_set(labels)
   local parts = {}
   for _, set in ipairs({ self.labels, labels }) do
-    for _, name in ipairs(text.sorted_keys(set)) do
+    for _, name in ipairs(tables.sorted_keys(set)) do
       local value = text.shortened(text.printable(tostring(set[name])), LABEL_LENGTH)
       table.insert(parts, ('%s="%s"'):format(name, (escaped(value):gsub('"', '\\"'))))
     end

@@ -4,7 +4,6 @@ local names = require "gcm.result.names"
 local render = require "gcm.result.render"
 local summary = require "gcm.result.summary"
 local tables = require "gcm.tables"
-local text = require "gcm.text"
 
 local FORMAT = 1
 
@@ -20,7 +19,7 @@ local function coverage_warnings(state)
       table.insert(left_out[key], declaration.name)
     end
   end
-  for i, key in ipairs(text.sorted_keys(left_out)) do
+  for i, key in ipairs(tables.sorted_keys(left_out)) do
     warnings[i] = ("the total of %s leaves out %s"):format(table.concat(left_out[key], ", "), key)
   end
   return warnings

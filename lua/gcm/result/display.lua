@@ -20,7 +20,7 @@ function display.cell(value, unit)
     end
     return table.concat(parts, " < ")
   end
-  for i, key in ipairs(text.sorted_keys(value)) do
+  for i, key in ipairs(tables.sorted_keys(value)) do
     parts[i] = display.cell(key) .. "=" .. display.cell(value[key])
   end
   return table.concat(parts, " ")

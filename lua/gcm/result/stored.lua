@@ -2,7 +2,7 @@
 local json = require "gcm.json"
 local rows = require "gcm.result.rows"
 local shape = require "gcm.result.shape"
-local text = require "gcm.text"
+local tables = require "gcm.tables"
 
 local stored = {}
 
@@ -66,7 +66,7 @@ function stored.pack(state)
     data[declaration.name] = cells and {} or data[declaration.name]
     for i, cell in ipairs(cells or {}) do
       local flat = {}
-      for place, bucket in ipairs(text.sorted_keys(cell.buckets)) do
+      for place, bucket in ipairs(tables.sorted_keys(cell.buckets)) do
         flat[2 * place - 1], flat[2 * place] = bucket, cell.buckets[bucket]
       end
       data[declaration.name][i] = with(cell, { buckets = flat })

@@ -2,7 +2,6 @@
 local definitions = require "gcm.runtime.definitions"
 local failure = require "gcm.runtime.failure"
 local tables = require "gcm.tables"
-local text = require "gcm.text"
 local types = require "gcm.native.types"
 local uniform = require "gcm.uniform"
 
@@ -111,7 +110,7 @@ local function why_unsupplied(subscription, metric)
     end
   end
   if field and not definitions.events[pattern] and not metric:has(pattern, (field:gsub("^args%.", ""))) then
-    local hint = failure.suggest(field, text.sorted_keys((types.fields(pattern))))
+    local hint = failure.suggest(field, tables.sorted_keys((types.fields(pattern))))
     return ("the trace's %s events have no field `%s`%s"):format(pattern, field, hint)
   end
   return nil
@@ -124,7 +123,7 @@ end
 local function why_unreported(subscription, metric)
   local pattern, absent = subscription.pattern, {}
   local lacks, fields = metric.evaluation.lacks[pattern] or {}, types.fields(pattern)
-  for _, field in ipairs(text.sorted_keys(subscription.read)) do
+  for _, field in ipairs(tables.sorted_keys(subscription.read)) do
     if lacks[field] then
       return lacks[field]
     end

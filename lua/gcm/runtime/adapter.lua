@@ -4,7 +4,7 @@ local definitions = require "gcm.runtime.definitions"
 local failure = require "gcm.runtime.failure"
 local library = require "gcm.runtime.library"
 local recording = require "gcm.native.recording"
-local text = require "gcm.text"
+local tables = require "gcm.tables"
 local types = require "gcm.native.types"
 
 ---@class gcm.AdapterEvaluator: gcm.BaseEvaluator
@@ -27,16 +27,10 @@ function Adapter:applies()
   if not self.evaluation.feed.strict or not self.definition.options.kinds then
     return true
   end
-  for _, subscription in ipairs(self.subscriptions) do
-    if
-      not definitions.events[subscription.pattern]
-      and subscription.pattern ~= "*"
-      and self:has(subscription.pattern)
-    then
-      return true
-    end
-  end
-  return false
+  return tables.any(self.subscriptions, function(subscription)
+    local pattern = subscription.pattern
+    return not definitions.events[pattern] and pattern ~= "*" and self:has(pattern)
+  end)
 end
 
 ---@param name string
@@ -76,7 +70,7 @@ end
 local function is_needed(definition)
   for _, name in ipairs(definition.options.emits) do
     if not definitions.events[name] then
-      local hint = failure.suggest(name, text.sorted_keys(definitions.events))
+      local hint = failure.suggest(name, tables.sorted_keys(definitions.events))
       failure.usage("the adapter %s emits `%s`, which no gcm.event declares%s", definition.name, name, hint)
     elseif Adapter.wants(nil, name) then
       return true

@@ -2,7 +2,6 @@
 local events = require "gcm.native.events"
 local failure = require "gcm.runtime.failure"
 local tables = require "gcm.tables"
-local text = require "gcm.text"
 local types = require "gcm.native.types"
 
 local copies = {}
@@ -15,7 +14,8 @@ copies.HEADER = { event = true, time = true, pid = true, tid = true, cpu = true,
 ---@param name string
 ---@param site? string the line to blame, if it is not the one that is running
 function copies.no_such_field(type_name, name, site)
-  local names = tables.append(text.sorted_keys((types.fields(type_name))), text.sorted_keys(copies.HEADER))
+  local names =
+    tables.append(tables.sorted_keys((types.fields(type_name))), tables.sorted_keys(copies.HEADER))
   local message = ("%s has no field `%s`%s"):format(type_name, name, failure.suggest(name, names))
   if site then
     failure.usage("%s: %s", site, message)

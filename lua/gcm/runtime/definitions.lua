@@ -1,6 +1,6 @@
 -- The metrics, adapters, sources and event types that scripts have defined in this engine.
 local failure = require "gcm.runtime.failure"
-local text = require "gcm.text"
+local tables = require "gcm.tables"
 
 ---@class gcm.Defined: gcm.Definition
 ---@field kind "metric"|"adapter"|"source"
@@ -53,7 +53,7 @@ end
 function definitions.declare_event(name, fields)
   failure.expect(type(name) == "string" and type(fields) == "table", "gcm.event takes a name and its fields")
   local list = {}
-  for i, field in ipairs(text.sorted_keys(fields)) do
+  for i, field in ipairs(tables.sorted_keys(fields)) do
     failure.expect(type(field) == "string", "the fields of %s are given as {name = unit}", name)
     list[i] = field .. ":" .. tostring(fields[field])
   end

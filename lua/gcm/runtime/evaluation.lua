@@ -9,7 +9,6 @@ local library = require "gcm.runtime.library"
 local recording = require "gcm.native.recording"
 local scopes = require "gcm.native.scopes"
 local tables = require "gcm.tables"
-local text = require "gcm.text"
 local types = require "gcm.native.types"
 
 ---Where the events of a recording come from.
@@ -61,7 +60,7 @@ function Evaluation.open(feed, settings)
     follow = feed.follow,
     strict = feed.strict,
   }
-  for _, name in ipairs(text.sorted_keys(definitions.events)) do
+  for _, name in ipairs(tables.sorted_keys(definitions.events)) do
     types.declare(name, definitions.events[name])
   end
   feed:open(settings)
@@ -109,12 +108,12 @@ function Evaluation:check_params()
   for _, param in ipairs(self.params) do
     known[param.name], known[param.owner.name .. "." .. param.name] = true, true
   end
-  for _, name in ipairs(text.sorted_keys(self.settings.set)) do
+  for _, name in ipairs(tables.sorted_keys(self.settings.set)) do
     if not known[name] then
       failure.usage(
         "--set %s: no metric has this parameter%s",
         name,
-        failure.suggest(name, text.sorted_keys(known))
+        failure.suggest(name, tables.sorted_keys(known))
       )
     end
   end

@@ -6,7 +6,6 @@ local failure = require "gcm.runtime.failure"
 local native_failure = require "gcm.native.failure"
 local recording = require "gcm.native.recording"
 local tables = require "gcm.tables"
-local text = require "gcm.text"
 local types = require "gcm.native.types"
 local uniform = require "gcm.uniform"
 local units = require "gcm.units"
@@ -57,7 +56,7 @@ local function check_type_name(pattern)
   if pattern:find("[^%l._]") or types.status(pattern) ~= nil then
     return
   end
-  local known, distance = native_failure.nearest(pattern, text.sorted_keys(definitions.events))
+  local known, distance = native_failure.nearest(pattern, tables.sorted_keys(definitions.events))
   local family = pattern:match("^%l+%.")
   local misspelt = family == "gc." or (distance <= 2 and #pattern > 5 and uniform[known])
   failure.expect(not misspelt, "there is no event `%s`; the nearest is `%s`", pattern, known)
@@ -75,7 +74,7 @@ end
 ---Raises an error for a field that the subscription names and its type lacks.
 ---@param subscription gcm.Subscription
 function Evaluator.check_fields(subscription)
-  local names = tables.append(text.sorted_keys(subscription.where or {}), subscription.keys)
+  local names = tables.append(tables.sorted_keys(subscription.where or {}), subscription.keys)
   if definitions.events[subscription.pattern] then
     table.insert(names, subscription.field)
   end
@@ -185,14 +184,9 @@ function Evaluator:has(pattern, field)
       check_field(pattern, field)
     end
   end
-  for _, name in ipairs(pattern:find("[*?]") and types.matching(pattern) or { pattern }) do
-    if
-      types.status(name) and (not field or copies.HEADER[field] or reports(self.evaluation, name, field))
-    then
-      return true
-    end
-  end
-  return false
+  return tables.any(pattern:find("[*?]") and types.matching(pattern) or { pattern }, function(name)
+    return types.status(name) and (not field or copies.HEADER[field] or reports(self.evaluation, name, field))
+  end)
 end
 
 ---@param name string

@@ -53,7 +53,7 @@ function failure.check_options(options, allowed)
   failure.expect(type(options) == "table", "options are a table, not a %s", type(options))
   for option in pairs(options) do
     if not allowed[option] then
-      local hint = failure.suggest(tostring(option), require("gcm.text").sorted_keys(allowed))
+      local hint = failure.suggest(tostring(option), require("gcm.tables").sorted_keys(allowed))
       failure.expect(false, "there is no option `%s`%s", option, hint)
     end
   end

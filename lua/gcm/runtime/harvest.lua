@@ -97,7 +97,7 @@ local function check_ratios(evaluation)
   for _, declaration in ipairs(evaluation.declarations) do
     for _, operand in ipairs({ declaration.numerator, declaration.denominator }) do
       if not known[operand] and operand ~= "wall" and operand ~= "ops" then
-        local hint = failure.suggest(operand, text.sorted_keys(known))
+        local hint = failure.suggest(operand, tables.sorted_keys(known))
         failure.usage("the ratio %s divides `%s`, which is no value%s", declaration.name, operand, hint)
       end
     end

@@ -48,7 +48,7 @@ function latest.value(name, index)
   if why then
     failure.raise(failure.MISSING, "%s is missing: %s", name, why)
   elseif not entry then
-    local hint = failure.suggest(tostring(name), text.sorted_keys(scope.values))
+    local hint = failure.suggest(tostring(name), tables.sorted_keys(scope.values))
     failure.usage("the result has no value `%s`%s", name, hint)
   end
   return entry.value or failure.raise(failure.NULL, "%s has no value, since nothing was added to it", name)

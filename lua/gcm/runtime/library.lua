@@ -3,6 +3,7 @@ local definitions = require "gcm.runtime.definitions"
 local failure = require "gcm.runtime.failure"
 local files = require "gcm.native.files"
 local sandbox = require "gcm.runtime.sandbox"
+local tables = require "gcm.tables"
 
 local library = {}
 
@@ -143,7 +144,7 @@ end
 ---@return string[]
 function library.metric_names()
   local names, own = shipped_metric_names(), load_all()
-  for _, name in ipairs(require("gcm.text").sorted_keys(own)) do
+  for _, name in ipairs(tables.sorted_keys(own)) do
     if not files.load_embedded("metrics." .. name, {}) then
       table.insert(names, name)
     end

@@ -4,7 +4,7 @@ local files = require "gcm.native.files"
 local jobs = require "gcm.native.jobs"
 local session = require "gcm.runtime.session"
 local stored = require "gcm.result.stored"
-local text = require "gcm.text"
+local tables = require "gcm.tables"
 
 local parallel = {}
 
@@ -27,7 +27,7 @@ end
 function parallel.work(trace)
   session.claimed = {}
   local state = require("gcm.runtime.reading").state_or_complaint(trace) --[[@as gcm.State]]
-  return { state = stored.pack(state), siblings = text.sorted_keys(session.claimed) }
+  return { state = stored.pack(state), siblings = tables.sorted_keys(session.claimed) }
 end
 
 ---@param traces string[] a run each

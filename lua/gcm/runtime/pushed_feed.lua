@@ -3,7 +3,7 @@ local copies = require "gcm.runtime.copies"
 local definitions = require "gcm.runtime.definitions"
 local failure = require "gcm.runtime.failure"
 local recording = require "gcm.native.recording"
-local text = require "gcm.text"
+local tables = require "gcm.tables"
 local types = require "gcm.native.types"
 
 ---@class gcm.PushedFeed: gcm.Feed
@@ -22,7 +22,7 @@ end
 ---@param known table<string, string>
 local function declare(name, known)
   local fields = {}
-  for i, field in ipairs(text.sorted_keys(known)) do
+  for i, field in ipairs(tables.sorted_keys(known)) do
     fields[i] = field .. ":" .. known[field]
   end
   types.declare(name, { fields = fields, raw = true })
@@ -101,7 +101,7 @@ end
 
 function PushedFeed:open()
   recording.add_pushed(self.name)
-  for _, name in ipairs(text.sorted_keys(self.fields)) do
+  for _, name in ipairs(tables.sorted_keys(self.fields)) do
     declare(name, self.fields[name])
   end
   for _, event in ipairs(self.events) do

@@ -1,6 +1,6 @@
 -- What gcm_configure sets: the flags of `gcm run`, checked and parsed.
 local failure = require "gcm.runtime.failure"
-local text = require "gcm.text"
+local tables = require "gcm.tables"
 local units = require "gcm.units"
 
 ---@alias gcm.Instant {elapsed?: integer, unix?: integer, text: string}
@@ -196,7 +196,7 @@ end
 function settings.configure(all, name, value)
   local setter = SETTERS[name]
   if not setter then
-    failure.usage("there is no setting `%s`%s", name, failure.suggest(name, text.sorted_keys(SETTERS)))
+    failure.usage("there is no setting `%s`%s", name, failure.suggest(name, tables.sorted_keys(SETTERS)))
   end
   setter(all, value or "", name)
   table.insert(all.given, { name, value or "" })

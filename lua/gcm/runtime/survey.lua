@@ -5,7 +5,7 @@ local copies = require "gcm.runtime.copies"
 local events = require "gcm.native.events"
 local failure = require "gcm.runtime.failure"
 local recording = require "gcm.native.recording"
-local text = require "gcm.text"
+local tables = require "gcm.tables"
 local uniform = require "gcm.uniform"
 
 local survey = {}
@@ -53,7 +53,7 @@ local function best_rival(claim, claims, inputs)
     return inputs[one.input].rank + (one.pauses and 10 or 0)
   end
   local best = claim
-  for _, key in ipairs(text.sorted_keys(claims)) do
+  for _, key in ipairs(tables.sorted_keys(claims)) do
     local rival = claims[key]
     local same = rival.runtime == claim.runtime and (rival.pid == claim.pid or not rival.pid or not claim.pid)
     if same and worth(rival) > worth(best) and inputs[rival.input].rank ~= inputs[claim.input].rank then
@@ -67,7 +67,7 @@ end
 ---@param claims table<string, gcm.Claim>
 ---@param inputs gcm.Input[]
 local function settle_claims(plan, claims, inputs)
-  for _, key in ipairs(text.sorted_keys(claims)) do
+  for _, key in ipairs(tables.sorted_keys(claims)) do
     local claim = claims[key]
     local best = best_rival(claim, claims, inputs)
     if best ~= claim then

@@ -4,7 +4,7 @@ local failure = require "gcm.runtime.failure"
 local portable = require "gcm.runtime.portable"
 local ordering = require "gcm.result.rows"
 local scopes = require "gcm.native.scopes"
-local text = require "gcm.text"
+local tables = require "gcm.tables"
 
 ---@class gcm.RowTable
 ---@field declaration gcm.Declaration
@@ -70,7 +70,7 @@ function Table:copy_row(row)
   local declaration, copy = self.declaration, {}
   if not declaration.columns then
     declaration.columns = {}
-    for i, name in ipairs(text.sorted_keys(row)) do
+    for i, name in ipairs(tables.sorted_keys(row)) do
       declaration.columns[i] = { name = tostring(name) }
     end
   end

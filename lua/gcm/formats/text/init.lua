@@ -195,7 +195,7 @@ return function(result, write, options)
     scopes.write(page, result, metric.name, options.rows)
   end
   local undeclared = {}
-  for _, name in ipairs(text.sorted_keys(total.missing)) do
+  for _, name in ipairs(tables.sorted_keys(total.missing)) do
     if not told[name] then
       table.insert(undeclared, { name = name })
     end

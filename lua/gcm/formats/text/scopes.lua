@@ -1,6 +1,7 @@
 -- A metric's values per scope, and their spread across iterations or runs.
 local display = require "gcm.result.display"
 local names = require "gcm.result.names"
+local tables = require "gcm.tables"
 local text = require "gcm.text"
 
 local scopes = {}
@@ -133,7 +134,7 @@ function scopes.write(page, result, metric, limit)
     end
   end
   local summaries = result.summaries or { [""] = result.summary }
-  for _, name in ipairs(text.sorted_keys(summaries)) do
+  for _, name in ipairs(tables.sorted_keys(summaries)) do
     write_summary(page, text.printable(name), summaries[name], values, units)
   end
 end

@@ -3,7 +3,7 @@ local Evaluation = require "gcm.runtime.evaluation"
 local PushedFeed = require "gcm.runtime.pushed_feed"
 local library = require "gcm.runtime.library"
 local settings = require "gcm.runtime.settings"
-local text = require "gcm.text"
+local tables = require "gcm.tables"
 
 ---@param definition gcm.Defined
 ---@return table
@@ -30,7 +30,7 @@ local function describe(definition)
     shipped = definition.shipped or false,
     params = params,
     instruments = instruments,
-    events = text.sorted_keys(events),
+    events = tables.sorted_keys(events),
   }
 end
 

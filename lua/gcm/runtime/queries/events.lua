@@ -5,14 +5,14 @@ local evaluate = require "gcm.runtime.evaluate"
 local harvest = require "gcm.runtime.harvest"
 local recording = require "gcm.native.recording"
 local session = require "gcm.runtime.session"
-local text = require "gcm.text"
+local tables = require "gcm.tables"
 local types = require "gcm.native.types"
 
 ---Sources count raw events anyway; the others come only when something subscribes.
 ---@param m gcm.Metric
 local function want_uniform_events(m)
   local seen = m:sum("seen", "count")
-  for _, name in ipairs(text.sorted_keys(definitions.events)) do
+  for _, name in ipairs(tables.sorted_keys(definitions.events)) do
     seen:observe(name, 1)
   end
 end

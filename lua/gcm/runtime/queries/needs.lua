@@ -3,7 +3,7 @@ local Evaluation = require "gcm.runtime.evaluation"
 local PushedFeed = require "gcm.runtime.pushed_feed"
 local names = require "gcm.runtime.counters.names"
 local session = require "gcm.runtime.session"
-local text = require "gcm.text"
+local tables = require "gcm.tables"
 local wants = require "gcm.runtime.record.wants"
 
 ---Other raw types, such as a log's, come by themselves or not at all.
@@ -45,5 +45,5 @@ return function(_, answer)
   for _, declaration in ipairs(evaluation.declarations) do
     stacks = stacks or declaration.kind == "stacks"
   end
-  answer({ events = text.sorted_keys(events), stacks = stacks })
+  answer({ events = tables.sorted_keys(events), stacks = stacks })
 end

@@ -7,9 +7,9 @@
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "base/array.h"
-#include "base/map.h"
 #include "harness.h"
 
 enum { LINE_PAIRS = 1 << 16 };
@@ -67,8 +67,7 @@ int LLVMFuzzerInitialize(int *count, char ***arguments) {
 /* A whole evaluation takes as long as dozens of the others. */
 static unsigned way_for(const uint8_t *data, size_t size) {
   enum { DECODED_PER_WHOLE = 24 };
-  uint64_t hash = hash_bytes(data, size);
-  unsigned choice = (unsigned)(hash >> 32);
+  unsigned hash = (unsigned)crc32_z(0, data, size), choice = hash / DECODED_PER_WHOLE;
   return hash % DECODED_PER_WHOLE
              ? HARNESS_WHOLE_WAYS + choice % (HARNESS_WAYS - HARNESS_WHOLE_WAYS)
              : choice % HARNESS_WHOLE_WAYS;

@@ -200,11 +200,12 @@ end
 local function programs()
   local directory = shell.directory()
   shell.write(directory .. "/app.c", "int _ZN3foo3barEv(void) { return 1; } void _start(void) {}")
-  local linked = output_of(
-    ("cd %s && cc -nostdlib -static -fno-asynchronous-unwind-tables -Wl,-n,--build-id app.c -o app.debug"):format(
-      directory
-    ) .. " && objcopy -S --add-gnu-debuglink=app.debug app.debug app && cat app.debug"
-  )
+  local linked = output_of(table.concat({
+    "cd " .. directory,
+    "cc -nostdlib -static -fno-asynchronous-unwind-tables -Wl,-n,--build-id app.c -o app.debug",
+    "objcopy -S --add-gnu-debuglink=app.debug app.debug app",
+    "cat app.debug",
+  }, " && "))
   return part("root/bin/app", linked),
     part("root/bin/app", shell.read(directory .. "/app")) .. part("root/bin/app.debug", linked)
 end
@@ -251,12 +252,14 @@ local CGROUP = "50000 100000\n0::/a/b\n3:cpu,cpuacct:/a\nnr_periods 3\nthrottled
 -- Short texts: flags, budgets, units, counter names, and what the recorder reads.
 function seeds.words()
   local log = part("input/trace", fixture("jvmlog/jdk17-zgc-brief.log"):sub(1, 500))
+  local function with(lines)
+    return log .. part("input.settings", lines)
+  end
   return {
-    log
-      .. part("input.settings", "budget pause.p99 < 10ms\nbudget each pause.count >= 1.5k\nby 1s,process\n"),
-    log .. part("input.settings", "budget median pause.share <= 5%\nbudget pause.max > 3 MiB\nwidth 40\n"),
-    log .. part("input.settings", "from 0.01s\nto 2026-01-31T14:05:00.5+01:00\npid 7,8\nwarmup 1\nrows 2\n"),
-    log .. part("input.settings", "label a=b\nbetter lower\nby iteration\niteration a*\nset a.b=1\n"),
+    with("budget pause.p99 < 10ms\nbudget each pause.count >= 1.5k\nby 1s,process\n"),
+    with("budget median pause.share <= 5%\nbudget pause.max > 3 MiB\nwidth 40\n"),
+    with("from 0.01s\nto 2026-01-31T14:05:00.5+01:00\npid 7,8\nwarmup 1\nrows 2\n"),
+    with("label a=b\nbetter lower\nby iteration\niteration a*\nset a.b=1\n"),
     part("input.counters", "{cycles:u,instructions/period=9/k}:G,L1-dcache-load-misses,r1a8" .. SYSFS),
     part("input.counters", "cpu/walks,umask=0x2,name=x/u,cpu_atom/cycles/,sched:sched_switch,cs" .. SYSFS),
     part("input.recorder", PROC .. "7 (a) b) S" .. (" 1"):rep(20)),

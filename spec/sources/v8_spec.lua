@@ -103,6 +103,14 @@ describe("a --trace-gc log", function()
     assert.truthy(table.concat(result.warnings):find("line 2"))
   end)
 
+  it("reads --trace-gc-nvp with the sizes' names of Node 24", function()
+    local line = "[9:0xa:0]       43 ms: pause=9.3 mutator=28.0 gc=s reduce_memory=0 interleaved=0 "
+      .. "start_object_size=1711968 end_object_size=950000 start_memory_size=2895872 promoted=64 "
+      .. "pool_total_chunks=0\n"
+    local gc = shell.dump("gc.collection", shell.file("gc.log", line))[1]
+    assert.same({ 9300000, 1711968, 950000, 64 }, { gc.pause, gc.heap_before, gc.heap_after, gc.promoted })
+  end)
+
   it("has the steps of a pause with --trace-gc-nvp", function()
     for name, duration in pairs { ["node20-nvp.log.gz"] = 11290000, ["node26-nvp.log"] = 5301000 } do
       local first
@@ -139,6 +147,23 @@ describe("trace-event JSON", function()
     table.sort(helpers)
     assert.same({ 24085, 24086, 24087, 24088 }, helpers)
     assert.equal(211 + 8, #expect.only(events, "gc.stall"))
+  end)
+
+  it("nests the phases of a pause that is one complete event, as Chrome writes it", function()
+    local events = {}
+    for index, span in ipairs {
+      { "V8.GC_MC_INCREMENTAL", 1, 5 },
+      { "MajorGC", 10, 50 },
+      { "V8.GC_MC_MARK", 12, 30 },
+      { "V8.GC_MC_MARK_ROOTS", 13, 4 },
+      { "V8.GC_CONSERVATIVE_STACK_SCANNING", 13, 4 },
+      { "MinorGC", 70, 5 },
+    } do
+      events[index] = event(span[1], "X", span[2], ',"dur":' .. span[3])
+    end
+    local phases = shell.dump("gc.phase", shell.file("trace.json", "[" .. table.concat(events, ",") .. "]"))
+    assert.same({ 50000, 30000, 4000, 4000, 5000 }, expect.column(phases, "duration"))
+    assert.equal("MajorGC > V8.GC_MC_MARK > V8.GC_MC_MARK_ROOTS", phases[4].parent)
   end)
 
   it("is read in each of its forms", function()

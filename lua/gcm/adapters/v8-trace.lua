@@ -7,6 +7,10 @@ local GENERATIONS = { MinorGC = 0, MajorGC = 2 }
 local CONCURRENT = { "V8.GC_MC_BACKGROUND_MARKING", "V8.GC_MC_BACKGROUND_SWEEPING" }
 -- Marking that the JavaScript thread does between pauses.
 local STEPS = { "V8.GCIncrementalMarking", "V8.GCIncrementalMarkingStart" }
+-- Parts kept for a thread until its next pause. Helper threads have parts and never pause.
+local PARTS_LIMIT = 4096
+
+---@alias gcm.V8Part {name: string, start: integer, duration: integer, order: integer}
 
 ---@class gcm.V8Pause
 ---@field name string
@@ -14,7 +18,6 @@ local STEPS = { "V8.GCIncrementalMarking", "V8.GCIncrementalMarkingStart" }
 ---@field thread_start integer?
 ---@field reason string?
 ---@field heap_before integer?
----@field parts? {name: string, start: integer, duration: integer, order: integer}[]
 
 ---@param e gcm.Event
 ---@return string
@@ -29,14 +32,19 @@ local function bytes(e, name)
   return math.tointeger(tonumber(gcm.field(e, name) or ""))
 end
 
----The parts arrive as they end. One that lies within another is its child.
+---The parts arrive as they end. One that lies within another is its child; of two with the same
+---span, the parent was written first.
 ---@param a gcm.Adapter
 ---@param pause gcm.V8Pause
 ---@param fields table of the `gc.pause`
-local function emit_phases(a, pause, fields)
-  local parts = pause.parts or {}
-  local whole = { name = pause.name, start = pause.start, duration = fields.duration, order = -#parts }
-  table.insert(parts, whole)
+---@param recent gcm.V8Part[] of its thread, since the pause before
+local function emit_phases(a, pause, fields, recent)
+  local parts = { { name = pause.name, start = pause.start, duration = fields.duration, order = 0 } }
+  for _, part in ipairs(recent) do
+    if part.start >= pause.start then
+      table.insert(parts, part)
+    end
+  end
   table.sort(parts, function(x, y)
     if x.start ~= y.start then
       return x.start < y.start
@@ -68,8 +76,10 @@ local function emit_phases(a, pause, fields)
 end
 
 ---@param a gcm.Adapter
----@param open table<string, gcm.V8Pause> by isolate
-local function follow_pauses(a, open)
+---@param recent table<string, gcm.V8Part[]> by isolate
+local function follow_pauses(a, recent)
+  ---@type table<string, gcm.V8Pause>
+  local open = {}
   local wants_collections, wants_phases, numbers = a:wants("gc.collection"), a:wants("gc.phase"), {}
 
   local function finish(e, domain, pause, duration, thread_time)
@@ -86,7 +96,8 @@ local function follow_pauses(a, open)
     }
     a:emit("gc.pause", fields)
     if wants_phases then
-      emit_phases(a, pause, fields)
+      emit_phases(a, pause, fields, recent[domain] or {})
+      recent[domain] = nil
     end
     if wants_collections then
       fields.number, fields.collection, fields.thread_time = fields.collection, nil, nil
@@ -134,15 +145,20 @@ local function on_span(a, type, handler)
   end)
 end
 
+---Chrome writes a pause as one complete event, which arrives after its parts.
 ---@param a gcm.Adapter
----@param open table<string, gcm.V8Pause>
-local function follow_phases(a, open)
+---@param recent table<string, gcm.V8Part[]>
+local function follow_phases(a, recent)
+  local order = 0
   on_span(a, "V8.GC_*", function(e, start, duration)
-    local pause = open[isolate(e)]
-    if pause and start >= pause.start then
-      pause.parts = pause.parts or {}
-      table.insert(pause.parts, { name = e.event, start = start, duration = duration, order = -#pause.parts })
+    local domain = isolate(e)
+    local parts = recent[domain] or {}
+    if #parts == PARTS_LIMIT then
+      parts = table.move(parts, PARTS_LIMIT // 2 + 1, PARTS_LIMIT, 1, {})
     end
+    order = order + 1
+    table.insert(parts, { name = e.event, start = start, duration = duration, order = order })
+    recent[domain] = parts
   end)
   for _, names in ipairs { CONCURRENT, STEPS } do
     for _, name in ipairs(names) do
@@ -172,10 +188,10 @@ local options = {
 }
 
 return gcm.adapter("v8-trace", options, function(a)
-  local open = {}
-  follow_pauses(a, open)
+  local recent = {}
+  follow_pauses(a, recent)
   if a:wants("gc.phase") then
-    follow_phases(a, open)
+    follow_phases(a, recent)
   end
   if a:wants("gc.thread") then
     follow_helpers(a)

@@ -86,14 +86,17 @@ end
 ---@param line string
 ---@return gcm.V8Record?
 local function named_pairs(s, line)
-  local kind, after = value_after(line, " gc="), value_after(line, " total_size_after=")
+  local kind = value_after(line, " gc=")
+  local after = value_after(line, " total_size_after=") or value_after(line, " end_object_size=")
   if not (kind and after) then
     return nil
   end
   return {
     name = NAMES[kind] or kind,
     duration = s:number(value_after(line, " pause="), MS),
-    heap_before = s:number(value_after(line, " total_size_before=")),
+    heap_before = s:number(
+      value_after(line, " total_size_before=") or value_after(line, " start_object_size=")
+    ),
     heap_after = s:number(after),
     promoted = s:number(value_after(line, " promoted=")),
     incremental = s:number(value_after(line, " incremental="), MS),

@@ -145,6 +145,19 @@ describe("the .NET adapter", function()
     assert.same({ 1, 50 }, { #pauses, pauses[1].duration })
   end)
 
+  it("names the reason of GC.Collect in aggressive mode", function()
+    local writer = nettrace.new()
+    for time, event in ipairs {
+      { 9, ("<I4I4I2"):pack(1, 0, 0) },
+      { 8, "\0\0" },
+      { 1, ("<I4I4I4I4I2"):pack(1, 2, 17, 0, 0) },
+      { 3, "\0\0" },
+    } do
+      writer:event(writer:type("Microsoft-Windows-DotNETRuntime", event[1]), time, event[2])
+    end
+    assert.equal("InducedAggressive", shell.dump("gc.pause", writer:save())[1].reason)
+  end)
+
   it("weighs a randomised sample by its chance", function()
     local writer = nettrace.new()
     local sample = writer:type("Microsoft-Windows-DotNETRuntime", 303)
@@ -154,5 +167,6 @@ describe("the .NET adapter", function()
     local small, large = table.unpack(shell.dump("gc.alloc", writer:save()))
     assert.near(102400, small.bytes, 24)
     assert.same({ 10000000, "T" }, { large.bytes, large.class })
+    assert.equal(2, shell.event_counts(writer:save())["Microsoft-Windows-DotNETRuntime/AllocationSampling"])
   end)
 end)

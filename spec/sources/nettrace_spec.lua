@@ -3,7 +3,8 @@ local nettrace = require "spec.support.nettrace"
 local shell = require "spec.support.shell"
 
 local FIXTURES = "spec/fixtures/dotnet/"
-local GC = "Microsoft-Windows-DotNETRuntime/GC/"
+local RUNTIME = "Microsoft-Windows-DotNETRuntime"
+local GC = RUNTIME .. "/GC/"
 
 -- The reference run had not loaded TraceEvent's parsers for the rundown and the sample profiler.
 local RUNDOWN = "Microsoft-Windows-DotNETRuntimeRundown/"
@@ -108,6 +109,67 @@ describe("the nettrace source", function()
       assert.same(case[4], e[case[1]], case[1])
     end
     assert.same({ nettrace.PID, 12, 3, "t12" }, { e.pid, e.tid, e.cpu, e.comm })
+  end)
+
+  it("steps over the padding in the structs that the collector copies out", function()
+    for _, pointer_size in ipairs { 4, 8 } do
+      local writer = nettrace.new(pointer_size)
+      local function struct(format, ...)
+        return ("<!8" .. format:gsub("P", "I" .. pointer_size)):pack(...)
+      end
+      local heaps = struct("I4I4I4PP", 1, 2, 3, 40, 5):rep(2)
+      writer:event(writer:type(RUNTIME, 208), 1, ("<I2I2"):pack(0, 2) .. heaps)
+      local buckets = struct("I2I4P", 6, 7, 800):rep(2)
+      writer:event(writer:type(RUNTIME, 209), 2, ("<I2I2i8I2"):pack(0, 0, 1600, 2) .. buckets)
+      local compaction, fit = table.unpack(shell.dump(GC .. "*", writer:save()))
+      assert.same(
+        { TimePlan = 1, TimeCompact = 2, TimeRelocate = 3, TotalRefs = 40, ZeroRefs = 5 },
+        compaction.Info[2]
+      )
+      assert.same({ Index = 6, Count = 7, Size = 800 }, fit.Buckets[2])
+    end
+  end)
+
+  it("reads the strings of Universal.System, which their metadata gives as one code unit", function()
+    local writer = nettrace.new()
+    local fields = { { "NamespaceId", "\21" }, { "Name", "\23" }, { "NamespaceName", "\23" } }
+    local payload = nettrace.varint(300) .. ("<s2s2"):pack("dotnet", "Unknown")
+    writer:event(writer:type("Universal.System", 1, "ProcessCreate", fields), 1, payload)
+    local e = shell.dump("Universal.System/ProcessCreate", writer:save())[1]
+    assert.same({ 300, "dotnet", "Unknown" }, { e.NamespaceId, e.Name, e.NamespaceName })
+  end)
+
+  it("reads the uncompressed rows of format 4", function()
+    local UNSORTED = 1 << 31
+    local function row(id, sequence, tid, time, payload)
+      local header = ("<I4I4i8i8I4I4i8c32"):pack(id, sequence, tid, 9, 3, 0, time, ("\xaa"):rep(32))
+      return header .. ("<s4"):pack(payload)
+    end
+    -- The runtime counts a row's padding in its size; the specification puts it after the row.
+    for _, format in ipairs { "<s4", "<!4s4Xi4" } do
+      local function rows(...)
+        local bytes = ("<I2I2i8i8"):pack(20, 0, 0, 30)
+        for _, data in ipairs { ... } do
+          bytes = bytes .. format:pack(data .. ("\0"):rep(format == "<s4" and -#data % 4 or 0))
+        end
+        return bytes
+      end
+      local text = nettrace.utf16
+      local type = ("<I4c4I4c4i8I4I4I4I4"):pack(1, text "P", 5, text "E", 0, 0, 4, 1, 18) .. text "word"
+      local path = nettrace.format4 {
+        { "MetadataBlock", rows(row(0, 0, 0, 0, type)) },
+        {
+          "EventBlock",
+          rows(row(1, 1, 7, 10, text "ab"), row(1 | UNSORTED, 2, 7, 30, text "c"), row(1, 5, 8, 20, text "")),
+        },
+      }
+      local seen = {}
+      for index, e in ipairs(shell.dump("P/E", path)) do
+        seen[index] = { e.time, e.pid, e.tid, e.cpu, e.word }
+      end
+      assert.same({ { 10, 77, 7, 3, "ab" }, { 20, 77, 8, 3, "" }, { 30, 77, 7, 3, "c" } }, seen)
+      assert.equal(2, select(2, shell.event_counts(path)).lost)
+    end
   end)
 
   it("gives nil for what a short payload lacks, and the bytes of an unknown event", function()

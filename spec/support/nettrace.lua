@@ -1,4 +1,4 @@
--- Writes small EventPipe files of format 6 from its specification, for what no recording holds.
+-- Writes small EventPipe files from the formats' specifications, for what no recording holds.
 local shell = require "spec.support.shell"
 
 local nettrace = { PID = 77 }
@@ -36,10 +36,28 @@ local Writer = {}
 Writer.__index = Writer
 
 -- One tick is a nanosecond, and the trace starts at 0.
-function nettrace.new()
-  local date = ("<" .. ("I2"):rep(8)):pack(2024, 1, 1, 1, 0, 0, 0, 0)
-  local clock = ("<i8i8i4i4"):pack(0, 1000000000, 8, 1) .. text("ProcessId") .. text(tostring(nettrace.PID))
-  local head = "Nettrace" .. ("<I4I4I4"):pack(0, 6, 0) .. nettrace.block(1, date .. clock)
+local function clock(pointer_size)
+  return ("<" .. ("I2"):rep(8) .. "i8i8i4"):pack(2024, 1, 1, 1, 0, 0, 0, 0, 0, 1000000000, pointer_size or 8)
+end
+
+-- A file of format 4, from blocks given as {name, body}.
+function nettrace.format4(blocks)
+  local function opening(name, version)
+    return "\5\5\1" .. ("<i4i4s4"):pack(version, version, name) .. "\6"
+  end
+  local trace = clock() .. ("<i4i4i4"):pack(nettrace.PID, 4, 0)
+  local bytes = "Nettrace" .. ("<s4"):pack("!FastSerialization.1") .. opening("Trace", 4) .. trace .. "\6"
+  for _, block in ipairs(blocks) do
+    bytes = bytes .. opening(block[1], 2) .. ("<i4"):pack(#block[2])
+    bytes = bytes .. ("\0"):rep(-#bytes % 4) .. block[2] .. "\6"
+  end
+  return shell.file("made.nettrace", bytes .. "\1")
+end
+
+-- A writer of format 6.
+function nettrace.new(pointer_size)
+  local settings = ("<i4"):pack(1) .. text("ProcessId") .. text(tostring(nettrace.PID))
+  local head = "Nettrace" .. ("<I4I4I4"):pack(0, 6, 0) .. nettrace.block(1, clock(pointer_size) .. settings)
   return setmetatable({ parts = { head }, types = 0, sequences = {} }, Writer)
 end
 

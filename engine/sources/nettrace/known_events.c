@@ -1,9 +1,10 @@
 /* Layouts follow the runtime's manifest (ClrEtwAll.man), names follow TraceEvent. Each is the
  * newest version: versions only append, and what a shorter payload lacks is nil.
  *
- * A member is NAME:TYPE, with the types of layout.c; {…} is a struct; []TYPE an array whose length
- * is in a member before it, [u16]TYPE one that starts with its length; NAME=PREFIX the sum of the
- * members with that prefix. */
+ * A member is NAME:TYPE, with the types of layout.c; {…} is a struct; aligned{…} one of numbers
+ * that the runtime copies with C's padding, which the manifest doesn't show; []TYPE an array whose
+ * length is in a member before it, [u16]TYPE one that starts with its length; NAME=PREFIX the sum
+ * of the members with that prefix. */
 #include "sources/nettrace/known_events.h"
 
 #include <string.h>
@@ -49,6 +50,8 @@
       "RequestingAssemblyLoadContext:text"
 #define LOAD_RESULT " ResultAssemblyName:text ResultAssemblyPath:text "
 #define CHECKPOINT CLR "Name:text Timestamp:u64"
+#define PROCESS "NamespaceId:varuint Name:[u16]utf8 NamespaceName:[u16]utf8"
+#define ADDRESSES " StartAddress:varaddress EndAddress:varaddress "
 
 #define EVENT(id, name, layout)                                                                    \
   { id, name, layout, NULL }
@@ -223,10 +226,12 @@ static const NetKnownEvent RUNTIME[] = {
     EVENT(206, "GC/GenAwareBegin", "Count:u32" CLR),
     EVENT(207, "GC/GenAwareEnd", "Count:u32" CLR),
     EVENT(208, "GC/LOHCompact",
-          CLR "Count:u16 Info:[]{TimePlan:u32 TimeCompact:u32 TimeRelocate:u32 TotalRefs:size "
-              "ZeroRefs:size}"),
+          CLR
+          "Count:u16 Info:[]aligned{TimePlan:u32 TimeCompact:u32 TimeRelocate:u32 TotalRefs:size "
+          "ZeroRefs:size}"),
     EVENT(209, "GC/FitBucketInfo",
-          CLR "BucketKind:u16 TotalSize:bytes Count:u16 Buckets:[]{Index:u16 Count:u32 Size:size}"),
+          CLR "BucketKind:u16 TotalSize:bytes Count:u16 "
+              "Buckets:[]aligned{Index:u16 Count:u32 Size:size}"),
     EVENT(250, "ExceptionCatch/Start", HANDLER),
     EVENT(251, "ExceptionCatch/Stop", ""),
     EVENT(252, "ExceptionFinally/Start", HANDLER),
@@ -256,7 +261,7 @@ static const NetKnownEvent RUNTIME[] = {
     EVENT(300, "ExecutionCheckpoint/ExecutionCheckpoint", CHECKPOINT),
     EVENT(301, "WaitHandleWait/Start", "WaitSource:u8 AssociatedObjectID:pointer" CLR),
     EVENT(302, "WaitHandleWait/Stop", CLR),
-    EVENT(303, "AllocationSampling/AllocationSampled",
+    EVENT(303, "AllocationSampling",
           "AllocationKind:allocation" CLR "TypeID:pointer TypeName:text Address:pointer "
           "ObjectSize:bytes SampledByteOffset:u64"),
 };
@@ -297,6 +302,16 @@ static const NetKnownEvent SAMPLE_PROFILER[] = {
     EVENT(0, "Thread/Sample", "Type:u32"),
 };
 
+/* Their metadata gives each string as a single code unit. */
+static const NetKnownEvent UNIVERSAL_SYSTEM[] = {
+    EVENT(0, NULL, PROCESS),
+    EVENT(1, NULL, PROCESS),
+    EVENT(3, NULL,
+          "Id:varuint" ADDRESSES "FileOffset:varuint FileName:[u16]utf8 MetadataId:varuint"),
+    EVENT(4, NULL, "Id:varuint MappingId:varuint" ADDRESSES "Name:[u16]utf8"),
+    EVENT(5, NULL, "Id:varuint SymbolMetadata:[u16]utf8 VersionMetadata:[u16]utf8"),
+};
+
 static const struct {
   const char *name;
   const NetKnownEvent *events;
@@ -306,6 +321,7 @@ static const struct {
     {NET_RUNDOWN, RUNDOWN, COUNT_OF(RUNDOWN)},
     {NET_RUNTIME "Private", PRIVATE, COUNT_OF(PRIVATE)},
     {"Microsoft-DotNETCore-SampleProfiler", SAMPLE_PROFILER, COUNT_OF(SAMPLE_PROFILER)},
+    {"Universal.System", UNIVERSAL_SYSTEM, COUNT_OF(UNIVERSAL_SYSTEM)},
 };
 
 const NetKnownEvent *nettrace_known_event(const char *provider, uint32_t id) {

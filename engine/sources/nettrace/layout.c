@@ -31,6 +31,9 @@ static const NamedType TYPES[] = {
     {"bool", .code = NET_BOOLEAN32},
     {"guid", .code = NET_GUID},
     {"text", .code = NET_STRING},
+    {"utf8", .code = NET_UTF8_UNIT},
+    {"varuint", .code = NET_VARUINT},
+    {"varaddress", .code = NET_VARUINT, .unit = UNIT_ADDRESS},
     {"id", .code = NET_U64, .unit = UNIT_ADDRESS},
     {"bytes", .code = NET_U64, .unit = UNIT_BYTES},
     {"pointer", .unit = UNIT_ADDRESS, .pointer_sized = true},
@@ -38,7 +41,8 @@ static const NamedType TYPES[] = {
     {"reason", .code = NET_U32,
      .symbols = "AllocSmall Induced LowMemory Empty AllocLarge OutOfSpaceSOH OutOfSpaceLOH "
                 "InducedNotForced Internal InducedLowMemory InducedCompacting LowMemoryHost "
-                "PMFullGC LowMemoryHostBlocking"},
+                "PMFullGC LowMemoryHostBlocking BGCTuningSOH BGCTuningLOH BGCStepping "
+                "InducedAggressive"},
     {"collection", .code = NET_U32, .symbols = "NonConcurrentGC BackgroundGC ForegroundGC"},
     {"allocation", .code = NET_U32, .symbols = "Small Large Pinned"},
     {"suspension", .code = NET_U32,
@@ -69,7 +73,7 @@ static const char *parse_word(Parser *parser) {
   return arena_copy(parser->arena, parser->at - length, length);
 }
 
-static bool parse_members(Parser *parser, NetLayout *object);
+static bool parse_members(Parser *parser, NetLayout *object, bool aligned);
 
 static bool parse_type(Parser *parser, NetLayout *layout) {
   NetCode array = accept(parser, "[]")      ? NET_COUNTED_ARRAY
@@ -82,8 +86,9 @@ static bool parse_type(Parser *parser, NetLayout *layout) {
     layout->inner = item;
     return item && parse_type(parser, item);
   }
+  bool aligned = accept(parser, "aligned");
   if (accept(parser, "{"))
-    return parse_members(parser, layout);
+    return parse_members(parser, layout, aligned);
   for (const NamedType *type = TYPES; type < TYPES + COUNT_OF(TYPES); type++)
     if (accept(parser, type->name)) {
       NetCode pointer = parser->pointer_size == 4 ? NET_U32 : NET_U64;
@@ -109,7 +114,15 @@ static bool parse_member(Parser *parser, NetLayout *member) {
   return member->summed != NULL;
 }
 
-static bool parse_members(Parser *parser, NetLayout *object) {
+static void align_members(NetLayout *members, uint32_t count) {
+  for (uint32_t i = 0, offset = 0; i < count; i++) {
+    uint32_t size = nettrace_fixed_size(members[i].code);
+    members[i].padding = (uint8_t)(-offset & (size - 1));
+    offset += members[i].padding + size;
+  }
+}
+
+static bool parse_members(Parser *parser, NetLayout *object, bool aligned) {
   size_t most = 1;
   for (const char *at = parser->at; *at; at++)
     most += *at == ' ';
@@ -121,11 +134,13 @@ static bool parse_members(Parser *parser, NetLayout *object) {
   while (*parser->at && !accept(parser, "}"))
     if (!accept(parser, " ") && !parse_member(parser, &members[object->count++]))
       return false;
+  if (aligned)
+    align_members(members, object->count);
   return true;
 }
 
 bool nettrace_parse_layout(Arena *arena, uint32_t pointer_size, const char *text,
                            NetLayout *object) {
   *object = (NetLayout){0};
-  return parse_members(&(Parser){arena, pointer_size, text}, object);
+  return parse_members(&(Parser){arena, pointer_size, text}, object, false);
 }

@@ -46,6 +46,7 @@ typedef struct NetLayout {
   const struct NetLayout *inner; /* the members, or an array's item */
   const char *symbols;           /* names of the values from 0 up, separated by spaces */
   const char *summed;
+  uint8_t padding;   /* bytes to step over before it */
   bool holds_length; /* of the counted arrays after it */
   bool has_booleans; /* of the outermost object: NET_BOOLEAN32 occurs somewhere in it */
 } NetLayout;

@@ -103,6 +103,7 @@ static Value decode(Decoder *decoder, Cursor *at, const NetLayout *layout, uint6
 /* Steps to the next member, keeping in `length` what a counted array after it needs. */
 static Value decode_member(Decoder *decoder, Cursor *at, const NetLayout *member,
                            uint64_t *length) {
+  cursor_skip(at, member->padding);
   Value value = decode(decoder, at, member, *length);
   if (value.kind == VALUE_INTEGER && member->holds_length)
     *length = (uint64_t)value.integer;

@@ -2,7 +2,7 @@
 local trace = require "gcm.adapters.dotnet.trace"
 
 local TICK = trace.GC .. "AllocationTick"
-local SAMPLE = trace.RUNTIME .. "AllocationSampling/AllocationSampled"
+local SAMPLE = trace.RUNTIME .. "AllocationSampling"
 local KINDS = { [0] = "small", "large", "pinned" }
 local MEAN_SAMPLE_DISTANCE = 100 * 1024
 

@@ -12,6 +12,7 @@ struct Decompressor {
   ZSTD_DStream *zstd; /* NULL: gzip */
   z_stream gzip;
   bool midway;
+  bool has_more; /* the last step filled its room, so the next may give bytes without taking any */
 };
 
 Compression compression_of(const uint8_t *head, size_t size) {
@@ -19,10 +20,11 @@ Compression compression_of(const uint8_t *head, size_t size) {
     return COMPRESSION_NONE;
   if (memcmp(head, "\x1f\x8b\x08", 3) == 0)
     return COMPRESSION_GZIP;
-  /* pzstd starts with a skippable frame. */
-  if (memcmp(head, "\x28\xb5\x2f\xfd", 4) == 0 || memcmp(head, "\x50\x2a\x4d\x18", 4) == 0)
-    return COMPRESSION_ZSTD;
-  return COMPRESSION_NONE;
+  Cursor start = cursor_over(head, size, false);
+  uint32_t magic = cursor_u32(&start);
+  /* pzstd, for one, starts with a skippable frame. */
+  bool skippable = (magic & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START;
+  return magic == ZSTD_MAGICNUMBER || skippable ? COMPRESSION_ZSTD : COMPRESSION_NONE;
 }
 
 Decompressor *decompressor_new(Compression compression) {
@@ -50,7 +52,8 @@ static const char *step_zstd(Decompressor *decompressor, Cursor *input, void *in
                              size_t *made) {
   ZSTD_inBuffer in = {input->at, cursor_left(input), 0};
   ZSTD_outBuffer out = {into, room, 0};
-  if (!in.size && !decompressor->midway)
+  /* zstd fails after 16 calls without progress, which waiting for a growing file would make. */
+  if (!in.size && !decompressor->has_more)
     return NULL;
   size_t hint = ZSTD_decompressStream(decompressor->zstd, &out, &in);
   if (ZSTD_isError(hint))
@@ -58,6 +61,7 @@ static const char *step_zstd(Decompressor *decompressor, Cursor *input, void *in
   cursor_skip(input, in.pos);
   *made = out.pos;
   decompressor->midway = hint != 0;
+  decompressor->has_more = hint != 0 && out.pos == room;
   return NULL;
 }
 

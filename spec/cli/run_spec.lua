@@ -26,9 +26,10 @@ describe("gcm run", function()
   end)
 
   it("reads a file, standard input, gzip and zstd alike", function()
+    local SKIPPABLE_FRAME = [[printf '\136\052\115\030\001\0\0\0x']]
     assert.equal(402, count_after("", TRACE))
-    for _, filter in ipairs({ "cat", "gzip", "zstd -q" }) do
-      assert.equal(402, count_after(("%s < %s | "):format(filter, TRACE), "-"))
+    for _, filter in ipairs({ "cat", "gzip", "zstd -q", SKIPPABLE_FRAME .. "; zstd -q" }) do
+      assert.equal(402, count_after(("(%s) < %s | "):format(filter, TRACE), "-"))
     end
   end)
 

@@ -96,6 +96,19 @@ describe("gcm watch", function()
     assert.equal(0, watch.reaches(127).inputs[1].lost)
   end)
 
+  it("waits in the middle of a zstd frame", function()
+    local function packed(id)
+      return shell.run("zstd -qc " .. shell.file("part", pause(id))).out
+    end
+    local log = shell.file("gc.log.zst", packed(0) .. packed(1):sub(1, 20))
+    local watch <close> = start(log)
+    for _ = 1, 20 do
+      watch.reaches(1)
+    end
+    append(log, packed(1):sub(21))
+    watch.reaches(3)
+  end)
+
   it("waits for a log that does not exist yet", function()
     local log = shell.directory() .. "/gc.log"
     local watch <close> = start(log)

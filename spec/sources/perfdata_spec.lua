@@ -111,6 +111,30 @@ describe("perf.data", function()
     end)
   end
 
+  it("takes a sample with the id 0 for the first event's", function()
+    local w = perfdata.writer("<", { fields = "" })
+    assert.equal(1, #dump("cpu-clock", w:pipe { w:sample { event = 0, time = 1 } }))
+  end)
+
+  describe("warns", function()
+    local w = perfdata.writer()
+    local function warnings(records)
+      return table.concat(shell.json("events", shell.file("perf.data", w:pipe(records))).warnings)
+    end
+
+    it("of a throttled event", function()
+      local throttle = w:beside(5, w:pack("i8i8i8", 2, 1, 1), 10, 2)
+      assert.matches("throttled cpu%-clock", warnings { w:sample { time = 1 }, throttle })
+    end)
+
+    it("of a processor trace, and steps over its bytes", function()
+      local trace = w:record(71, w:pack("i8c32", 24, "")) .. ("\xff"):rep(24)
+      local records = { w:record(70, w:pack("I4I4", 1, 0)), trace, w:sample { time = 1 } }
+      assert.matches("perf inject %-%-itrace", warnings(records))
+      assert.equal(1, #dump("cpu-clock", w:pipe(records)))
+    end)
+  end)
+
   describe("order", function()
     local w = perfdata.writer()
 
@@ -235,6 +259,13 @@ describe("perf.data", function()
       kernel.refuses(whole .. w:record(83, w:pack("i8i8", 99, 0)), "type 83")
       kernel.refuses(whole .. whole:sub(17), "give them as separate files")
       kernel.refuses(shell.read("spec/fixtures/perf/threads.data/data"), "give the whole directory")
+    end)
+
+    it("refuses the totals of `perf stat record`, in both forms", function()
+      local FLAGS, STAT = 72, 19
+      kernel.refuses(w:pipe { w:record(75, w:pack("i8", 0)) }, "perf stat report")
+      local file = kernel.patch(w:file { w:round() }, FLAGS, w:pack("I8", 1 << STAT))
+      kernel.refuses(file, "perf stat report")
     end)
 
     it("survives cuts and changed bytes", function()

@@ -65,6 +65,12 @@ static void read_attr(PerfAttr *attr, Cursor cursor) {
   attr->reads_counters = attr->sample_type & PERF_SAMPLE_READ && attr->read_format & PERF_FORMAT_ID;
 }
 
+static bool add_id(PerfAttrs *attrs, uint64_t id, const PerfAttr *attr) {
+  attrs->quick[id % PERFDATA_QUICK_IDS].id = id;
+  attrs->quick[id % PERFDATA_QUICK_IDS].attr = attr;
+  return map_put_pointer(&attrs->by_id, id, attr);
+}
+
 bool perfdata_add_attr(PerfAttrs *attrs, Source *source, uint64_t offset, Cursor bytes,
                        Cursor ids) {
   if (cursor_left(&bytes) < PERF_ATTR_SIZE_VER0)
@@ -83,14 +89,11 @@ bool perfdata_add_attr(PerfAttrs *attrs, Source *source, uint64_t offset, Cursor
   if (attrs->by_ids && (!attr->sample.id || attr->sample.id != attrs->first->sample.id))
     return source_fail(source, offset,
                        "the samples of its events cannot be told apart; the file is damaged");
-  while (cursor_left(&ids) >= 8) {
-    uint64_t id = cursor_u64(&ids);
-    if (!map_put_pointer(&attrs->by_id, id, attr))
-      return source_no_memory(source);
-    attrs->quick[id % PERFDATA_QUICK_IDS].id = id;
-    attrs->quick[id % PERFDATA_QUICK_IDS].attr = attr;
-  }
-  return true;
+  /* What perf makes up has the id 0, and belongs to the first event. */
+  bool added = attr->index || add_id(attrs, 0, attr);
+  while (added && cursor_left(&ids) >= 8)
+    added = add_id(attrs, cursor_u64(&ids), attr);
+  return added || source_no_memory(source);
 }
 
 static const char *generic_name(const PerfAttr *attr) {

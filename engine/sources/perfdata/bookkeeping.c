@@ -55,7 +55,8 @@ bool perfdata_bookkeeping_declare(PerfBookkeeping *books, PerfHeader *header) {
 
 uint64_t perfdata_bookkeeping_types(const PerfBookkeeping *books) {
   uint64_t types = 1 << PERF_RECORD_MMAP | 1 << PERF_RECORD_MMAP2 | 1 << PERF_RECORD_COMM |
-                   1 << PERF_RECORD_FORK | 1 << PERF_RECORD_LOST | 1 << PERF_RECORD_LOST_SAMPLES;
+                   1 << PERF_RECORD_FORK | 1 << PERF_RECORD_LOST | 1 << PERF_RECORD_LOST_SAMPLES |
+                   1 << PERF_RECORD_THROTTLE;
   for (unsigned type = 0; type < RECORD_KERNEL_TYPES; type++)
     if (books->schemas[type] && books->schemas[type]->wanted)
       types |= UINT64_C(1) << type;
@@ -116,6 +117,15 @@ static void take_loss(PerfBookkeeping *books, const PerfItem *item, Cursor *body
       (books->lost_in_gaps > books->lost_in_summary ? books->lost_in_gaps : books->lost_in_summary);
 }
 
+/* A throttled event stops counting until the next tick. With a frequency that is routine and brief,
+ * as the kernel then lengthens the period. */
+static void take_throttle(const PerfBookkeeping *books, const PerfAttr *attr) {
+  if (attr->schema && !perfdata_has_flag(attr, ATTR_FREQ))
+    source_warn(books->header->source,
+                "the kernel throttled %s, so its total is too low; record it with a longer period",
+                attr->schema->name);
+}
+
 static bool take(PerfBookkeeping *books, const PerfItem *item, Cursor *body, bool made_up,
                  Event *event) {
   const PerfRecord *record = &item->record;
@@ -131,6 +141,9 @@ static bool take(PerfBookkeeping *books, const PerfItem *item, Cursor *body, boo
   case PERF_RECORD_LOST:
   case PERF_RECORD_LOST_SAMPLES:
     take_loss(books, item, body);
+    return true;
+  case PERF_RECORD_THROTTLE:
+    take_throttle(books, item->attr);
     return true;
   default:
     take_switch(books, record, body);

@@ -60,7 +60,8 @@ static void read_clock_data(Source *source, Cursor *bytes) {
 
 bool perfdata_uses_feature(uint64_t feature) {
   return feature == FEATURE_TRACING_DATA || feature == FEATURE_BUILD_ID ||
-         feature == FEATURE_EVENT_DESC || feature == FEATURE_CLOCK_DATA;
+         feature == FEATURE_EVENT_DESC || feature == FEATURE_AUXTRACE || feature == FEATURE_STAT ||
+         feature == FEATURE_CLOCK_DATA;
 }
 
 bool perfdata_read_feature(PerfHeader *header, uint64_t feature, Cursor bytes, uint64_t offset) {
@@ -77,6 +78,13 @@ bool perfdata_read_feature(PerfHeader *header, uint64_t feature, Cursor bytes, u
     read = read_event_names(header, &bytes);
   } else if (feature == FEATURE_CLOCK_DATA) {
     read_clock_data(header->source, &bytes);
+  } else if (feature == FEATURE_AUXTRACE) {
+    source_warn(header->source, "its processor trace is not decoded; `perf inject --itrace` turns "
+                                "it into samples");
+  } else if (feature == FEATURE_STAT) {
+    read = source_fail(header->source, offset,
+                       "it holds the totals of `perf stat record`, not events; read it with "
+                       "`perf stat report`, or count with `gcm stat`");
   }
   return read && (!bytes.failed ||
                   source_fail(header->source, offset, "cannot read %s; the file is damaged", what));
@@ -94,6 +102,10 @@ bool perfdata_read_header_record(PerfHeader *header, const PerfRecord *record, C
   }
   case RECORD_TRACING_DATA:
     return perfdata_read_feature(header, FEATURE_TRACING_DATA, appendix, offset);
+  case RECORD_AUXTRACE_INFO:
+    return perfdata_read_feature(header, FEATURE_AUXTRACE, body, offset);
+  case RECORD_STAT_CONFIG:
+    return perfdata_read_feature(header, FEATURE_STAT, body, offset);
   case RECORD_FEATURE: {
     uint64_t feature = cursor_u64(&body);
     return perfdata_read_feature(header, feature, body, offset);

@@ -49,6 +49,31 @@ describe("tracepoint formats", function()
     )
   end)
 
+  it("knows the size of an array's items by their type", function()
+    local raw = string.pack("<I4i4i4i8", 16 << 16 | 4, -1, 2, 3)
+    for declaration, items in pairs {
+      ["int[]"] = { -1, 2, 3, 0 },
+      ["unsigned long[]"] = { 0x2ffffffff, 3 },
+      ["long long[]"] = { 0x2ffffffff, 3 },
+      ["cpumask_t"] = { 0x2ffffffff, 3 },
+      ["__s16[]"] = { -1, -1, 2, 0, 3, 0, 0, 0 },
+    } do
+      local fields = field("__data_loc " .. declaration .. " items", 0, 4, 1)
+      assert.same(items, shell.dump("test:event", trace({ fields = fields }, raw))[1].items, declaration)
+    end
+  end)
+
+  it("gives all frames of a kernel stack, whose format says 8", function()
+    local fields = field("int size", 8, 4, 1) .. field("unsigned long caller[8]", 16, 64)
+    local stacks = { { 1, 2, 3 }, { 1, 2, 3, 4, 5, 6, 7, 8, 9, 10 } }
+    local function payload(frames)
+      return string.pack("<i8i4i4" .. ("i8"):rep(#frames), 0, #frames, 0, table.unpack(frames)) .. "padding."
+    end
+    local format = { system = "ftrace", name = "kernel_stack", fields = fields }
+    local events = shell.dump("ftrace:kernel_stack", trace(format, payload(stacks[1]), payload(stacks[2])))
+    assert.same(stacks, { events[1].caller, events[2].caller })
+  end)
+
   it("gives nil for a field outside its record", function()
     local fields = field("__data_loc char[] path", 0, 4) .. field("int far", 40, 4) .. field("int near", 4, 4)
     local e = shell.dump("test:event", trace({ fields = fields }, string.pack("<I4I4", 9 << 16 | 4, 5)))[1]

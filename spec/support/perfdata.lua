@@ -11,7 +11,7 @@ local SAMPLE_ID_ALL, CONTEXT_SWITCH, ATTR_SIZE = 18, 26, 96
 perfdata.KERNEL_CONTEXT, perfdata.USER_CONTEXT = -128, -512
 
 -- `order` is "<" or ">". Event 1 is cpu-clock; event 2 is the tracepoint `test:event`, if given its
--- lines of `fields` (and a `print` format).
+-- lines of `fields` (and a `print` format, or another `system` and `name`).
 function perfdata.writer(order, tracepoint)
   return setmetatable({ order = order or "<", tracepoint = tracepoint }, Writer)
 end
@@ -80,13 +80,13 @@ end
 
 -- The formats, as both perf.data and trace.dat hold them.
 function Writer:tracing_data(version, long_size)
-  local text = ("name: event\nID: 7\nformat:\n%s\n\nprint fmt: %s\n")
-    :format(self.tracepoint.fields, self.tracepoint.print or '""')
+  local text = ("name: %s\nID: 7\nformat:\n%s\n\nprint fmt: %s\n")
+    :format(self.tracepoint.name or "event", self.tracepoint.fields, self.tracepoint.print or '""')
   local page = ("\tfield: local_t commit;\toffset:8;\tsize:%d;\tsigned:1;\n"):format(long_size)
   return "\x17\x08\x44tracing"
     .. self:pack("zBBI4", version, self.order == ">" and 1 or 0, long_size, 256)
     .. self:pack("zs8zs8", "header_page", page, "header_event", "")
-    .. self:pack("I4I4zI4s8", 0, 1, "test", 1, text)
+    .. self:pack("I4I4zI4s8", 0, 1, self.tracepoint.system or "test", 1, text)
     .. self:pack("s4s4", "", "")
 end
 

@@ -9,11 +9,12 @@
 #include "sources/tracefmt/print.h"
 #include "sources/tracefmt/tracefmt.h"
 
-enum { SYMBOL_CACHE_LIMIT = 4096 };
+enum { SYMBOL_CACHE_LIMIT = 4096, STACK_SIZE_OFFSET = 8 };
 
 typedef enum Extent {
   EXTENT_FIXED,
   EXTENT_REST,     /* up to the end of the record */
+  EXTENT_COUNTED,  /* a kernel stack, whose number of frames is at STACK_SIZE_OFFSET */
   EXTENT_LOCATED,  /* __data_loc: the field holds length << 16 | offset */
   EXTENT_RELATIVE, /* __rel_loc: the same, counted from the field's end */
 } Extent;
@@ -41,7 +42,23 @@ static bool is_address(const struct tep_format_field *parsed) {
   return parsed->flags & TEP_FIELD_IS_POINTER;
 }
 
-static void lay_out(const struct tep_format_field *parsed, Field *field, FieldDetail *detail) {
+/* Without a length in figures, libtraceevent knows the items of only u8 to s64 and char. */
+static uint32_t item_size_of(const struct tep_format_field *parsed, uint32_t long_size) {
+  const struct {
+    const char *ending;
+    uint32_t size;
+  } types[] = {{"long long[]", 8}, {"long[]", long_size}, {"*[]", long_size}, {" int[]", 4},
+               {"short[]", 2},     {"16[]", 2},           {"32[]", 4},        {"64[]", 8}};
+  if (is_integer_size(parsed->elementsize))
+    return parsed->elementsize;
+  for (size_t i = 0; i < COUNT_OF(types); i++)
+    if (strstr(parsed->type, types[i].ending))
+      return types[i].size;
+  return strstr(parsed->type, "cpumask_t") ? long_size : 1;
+}
+
+static void lay_out(const struct tep_format_field *parsed, uint32_t long_size, Field *field,
+                    FieldDetail *detail) {
   field->offset = (uint32_t)parsed->offset;
   field->size = (uint32_t)parsed->size;
   detail->is_signed = parsed->flags & TEP_FIELD_IS_SIGNED;
@@ -56,7 +73,7 @@ static void lay_out(const struct tep_format_field *parsed, Field *field, FieldDe
     detail->extent = parsed->flags & TEP_FIELD_IS_RELATIVE ? EXTENT_RELATIVE : EXTENT_LOCATED;
   else
     detail->extent = field->size ? EXTENT_FIXED : EXTENT_REST;
-  detail->item_size = is_integer_size(parsed->elementsize) ? parsed->elementsize : 1;
+  detail->item_size = item_size_of(parsed, long_size);
   /* Old kernels declare a marker's text as `char buf` of size 0. */
   bool text = strstr(parsed->type, "char") && !strstr(parsed->type, "unsigned") &&
               !(parsed->flags & TEP_FIELD_IS_POINTER);
@@ -64,31 +81,31 @@ static void lay_out(const struct tep_format_field *parsed, Field *field, FieldDe
   field->layout = text && detail->extent == EXTENT_FIXED ? FIELD_CHARS : FIELD_DECODED;
 }
 
-static bool describe_field(TraceFormats *formats, const struct tep_format_field *parsed,
-                           const char *print_format, Field *field) {
+static bool describe_field(TraceFormats *formats, const TraceFormat *format,
+                           const struct tep_format_field *parsed, Field *field) {
   FieldDetail *detail = arena_alloc(&formats->arena, 1, sizeof *detail);
   if (!detail)
     return false;
   *field = (Field){.name = parsed->name, .detail = detail};
-  lay_out(parsed, field, detail);
-  if (field->kind != VALUE_INTEGER || !print_format || !strstr(print_format, field->name))
+  lay_out(parsed, formats->long_size, field, detail);
+  /* Its format says 8 frames, however many a record holds. */
+  if (field->kind == VALUE_LIST && strcmp(format->name, "ftrace:kernel_stack") == 0)
+    detail->extent = EXTENT_COUNTED;
+  if (field->kind != VALUE_INTEGER || !format->print || !strstr(format->print, field->name))
     return true;
-  detail->print_format = print_format;
+  detail->print_format = format->print;
   detail->symbols = arena_alloc(&formats->arena, 1, sizeof *detail->symbols);
   return detail->symbols && array_push(&formats->symbol_caches, detail->symbols);
 }
 
 static Schema *declare_parsed(TraceFormats *formats, const TraceFormat *format,
                               const struct tep_event *parsed, Schema *description) {
-  const char *print_format = strstr(format->text, "\nprint fmt:");
-  if (print_format)
-    print_format += strlen("\nprint fmt:");
   Field *fields =
       arena_alloc(&formats->arena, (size_t)parsed->format.nr_fields + 1, sizeof *fields);
   bool described = fields != NULL;
   for (const struct tep_format_field *at = parsed->format.fields; at && described; at = at->next)
     if (strcmp(at->name, "common_type") != 0 && strcmp(at->name, "common_preempt_count") != 0)
-      described = describe_field(formats, at, print_format, &fields[description->field_count++]);
+      described = describe_field(formats, format, at, &fields[description->field_count++]);
   if (!described) {
     source_no_memory(formats->source);
     return NULL;
@@ -153,6 +170,10 @@ static Cursor field_bytes(const Event *event, const Field *field) {
   cursor_skip(&at, field->offset);
   if (detail->extent == EXTENT_FIXED || detail->extent == EXTENT_REST)
     return cursor_slice(&at, detail->extent == EXTENT_FIXED ? field->size : cursor_left(&at));
+  if (detail->extent == EXTENT_COUNTED) {
+    cursor_skip(&payload, STACK_SIZE_OFFSET);
+    return cursor_slice(&at, (uint64_t)cursor_u32(&payload) * detail->item_size);
+  }
   uint32_t location = cursor_u32(&at);
   if (detail->extent == EXTENT_LOCATED && !at.failed)
     at = payload;

@@ -62,6 +62,8 @@ static bool add_format(TraceFormats *formats, const char *system, const char *te
   format->id = (uint32_t)strtoul(digits, NULL, 10);
   format->name = arena_copy(&formats->arena, name, (size_t)length);
   format->text = text;
+  const char *print = strstr(text, "\nprint fmt:");
+  format->print = print ? print + strlen("\nprint fmt:") : NULL;
   return (format->name && map_put_pointer(&formats->by_id, format->id, format)) ||
          source_no_memory(formats->source);
 }

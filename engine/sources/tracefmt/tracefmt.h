@@ -14,6 +14,7 @@ typedef struct TraceFormat {
   uint32_t id;
   const char *name; /* system:event */
   const char *text;
+  const char *print; /* the end of the text, after "print fmt:"; or NULL */
 } TraceFormat;
 
 /* Set `source`; the rest starts as zero. */

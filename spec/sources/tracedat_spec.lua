@@ -56,6 +56,21 @@ describe("trace.dat", function()
     })
   end)
 
+  it("reads zlib as it does zstd", function()
+    assert.same(shell.dump("*:*", FIXTURES .. "v7-zstd.dat"), shell.dump("*:*", FIXTURES .. "v7-zlib.dat"))
+  end)
+
+  it("follows a chain of options that leads backwards, but not in a circle", function()
+    local v7 = shell.read(FIXTURES .. "v7-zstd.dat")
+    local START, FIRST, FIRST_LINK, SECOND, SECOND_LINK = 29, 6894, 7475, 16380, 16470
+    local circle = kernel.patch(v7, SECOND_LINK, ("<i8"):pack(FIRST))
+    kernel.refuses(circle, "cannot read the options")
+    local turned = kernel.patch(circle, START, ("<i8"):pack(SECOND))
+    local backwards = kernel.patch(turned, FIRST_LINK, ("\0"):rep(8))
+    local _, input = shell.event_counts(shell.file("trace.dat", backwards))
+    assert.same({ 1076, false }, { input.events, input.truncated })
+  end)
+
   it("reads from a pipe", function()
     local reader = shell.command("events", "-", "--format", "json")
     local ran = shell.run(("cat %sv7-zstd.dat | %s"):format(FIXTURES, reader))
@@ -106,13 +121,27 @@ describe("trace.dat", function()
       assert.is_true(input.events > 200 and input.events < 414)
     end)
 
+    -- Each is the file as it stood before trace-cmd went back to fill in an offset.
+    it("tells when trace-cmd was stopped before it had indexed all pages", function()
+      local instances, LINK_TO_LAST_INDEX = shell.read(FIXTURES .. "v7-instance.dat"), 41051
+      local second_cpu = v6:find("flyrecord") + 9 + 16
+      for _, bytes in ipairs {
+        kernel.patch(v6, second_cpu, ("\0"):rep(16)):sub(1, -6000),
+        kernel.patch(instances, LINK_TO_LAST_INDEX, ("\0"):rep(8)):sub(1, 50000),
+      } do
+        local listing = shell.json("events", shell.file("stopped.dat", bytes))
+        assert.is_true(listing.inputs[1].truncated)
+        assert.matches("trace%-cmd restore", table.concat(listing.warnings))
+      end
+    end)
+
     it("names the cause and the offset", function()
       kernel.refuses(v6:sub(1, 12), "cannot read the header")
       kernel.refuses(v6:sub(1, 3000), "cannot read the event formats")
       kernel.refuses(kernel.patch(v6, 10, "8"), "version 8")
       kernel.refuses(kernel.patch(v6, #v6 - 4096 + 8, "\xff\xff"), "runs past its end")
       kernel.refuses((v6:gsub("flyrecord", "latency  ")), "latency tracer")
-      kernel.refuses(v7:sub(1, 12000), "ends before the index")
+      kernel.refuses(v7:sub(1, 12000), "ends before the index .* copy it again or, .*trace%-cmd restore")
       kernel.refuses((v7:gsub("zstd", "lzma", 1)), "compressed with lzma")
     end)
 

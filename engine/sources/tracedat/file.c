@@ -21,6 +21,13 @@ bool tracedat_refuse_latency(const TraceFile *file, uint64_t offset) {
       "it holds a latency tracer's text, not events; record with `trace-cmd record -e`");
 }
 
+void tracedat_unfinished(const TraceFile *file) {
+  file->source->truncated = true;
+  source_warn(file->source,
+              "the pages of some CPUs or instances are missing from its index and left out; %s",
+              TRACEDAT_RESTORE_ADVICE);
+}
+
 static bool make_room(TraceFile *file, uint64_t offset, uint64_t size, Bytes *buffer) {
   if (size > TRACEDAT_SECTION_LIMIT)
     return source_fail(file->source, offset,
@@ -41,12 +48,21 @@ bool tracedat_load(TraceFile *file, uint64_t offset, uint64_t size, Bytes *buffe
   return !error_failed(&file->source->recording->error);
 }
 
-static bool unpack(TraceFile *file, Cursor packed, uint8_t *into, size_t size) {
-  if (file->compression == TRACE_ZSTD)
-    return ZSTD_decompressDCtx(file->zstd, into, size, packed.at, cursor_left(&packed)) == size;
-  uLongf got = size;
-  return file->compression == TRACE_ZLIB &&
-         uncompress(into, &got, packed.at, cursor_left(&packed)) == Z_OK && got == size;
+static bool unpack(TraceFile *file, uint64_t offset, Cursor packed, uint8_t *into, size_t size) {
+  bool whole = false;
+  if (file->compression == TRACE_ZSTD) {
+    if (!file->zstd && !(file->zstd = ZSTD_createDCtx()))
+      return source_no_memory(file->source);
+    whole = ZSTD_decompressDCtx(file->zstd, into, size, packed.at, cursor_left(&packed)) == size;
+  } else if (file->compression == TRACE_ZLIB) {
+    uLongf got = size;
+    int status = uncompress(into, &got, packed.at, cursor_left(&packed));
+    if (status == Z_MEM_ERROR)
+      return source_no_memory(file->source);
+    whole = status == Z_OK && got == size;
+  }
+  return whole ||
+         source_fail(file->source, offset, "cannot unpack a compressed block; the file is damaged");
 }
 
 bool tracedat_load_packed(TraceFile *file, uint64_t *offset, Bytes *buffer, Cursor *bytes) {
@@ -62,11 +78,8 @@ bool tracedat_load_packed(TraceFile *file, uint64_t *offset, Bytes *buffer, Curs
     cursor_fail(bytes);
     return true;
   }
-  if (file->compression == TRACE_ZSTD && !file->zstd && !(file->zstd = ZSTD_createDCtx()))
-    return source_no_memory(file->source);
-  if (!unpack(file, packed, buffer->items, size))
-    return source_fail(file->source, *offset,
-                       "cannot unpack a compressed block; the file is damaged");
+  if (!unpack(file, *offset, packed, buffer->items, size))
+    return false;
   *offset += 8 + (uint64_t)packed_size;
   return true;
 }

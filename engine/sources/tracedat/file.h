@@ -11,6 +11,9 @@ enum {
   TRACEDAT_CLOCK_SIZE = 32,
 };
 
+#define TRACEDAT_RESTORE_ADVICE                                                                    \
+  "if trace-cmd was stopped, `trace-cmd restore` rebuilds it from the .cpuN files left beside it"
+
 typedef enum TraceCompression { TRACE_PLAIN, TRACE_ZSTD, TRACE_ZLIB } TraceCompression;
 
 /* The pages of one CPU of one instance. */
@@ -47,6 +50,8 @@ bool tracedat_load(TraceFile *file, uint64_t offset, uint64_t size, Bytes *buffe
 bool tracedat_load_packed(TraceFile *file, uint64_t *offset, Bytes *buffer, Cursor *bytes);
 bool tracedat_unreadable(const TraceFile *file, uint64_t offset, const char *what);
 bool tracedat_refuse_latency(const TraceFile *file, uint64_t offset);
+/* Marks the file as cut: trace-cmd was stopped before it had indexed all its pages. */
+void tracedat_unfinished(const TraceFile *file);
 
 /* Skips an empty one. `clock` is the name of its clock, or "". */
 bool tracedat_add_extent(TraceFile *file, TraceExtent extent, const char *clock);

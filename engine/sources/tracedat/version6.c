@@ -86,7 +86,7 @@ static bool read_clock(Walk *walk, char clock[TRACEDAT_CLOCK_SIZE]) {
   return true;
 }
 
-static bool read_instance(Walk *walk) {
+static bool read_instance(Walk *walk, bool is_top) {
   const char *what = "the table of CPUs";
   if (!take(walk, LABEL_SIZE, what))
     return false;
@@ -100,12 +100,17 @@ static bool read_instance(Walk *walk) {
   if (walk->names_clocks && !read_clock(walk, clock))
     return false;
   walk->offset = table;
+  /* trace-cmd fills in the table as it goes, but leaves it blank for a top instance that it only
+   * keeps for the others' sake. */
+  bool may_be_blank = is_top && walk->instances.count;
   bool read = take(walk, table_size, what);
   for (uint32_t cpu = 0; read && cpu < walk->cpus; cpu++) {
     TraceExtent extent = {.offset = cursor_u64(&walk->bytes),
                           .page_size = walk->file->formats.page_size,
                           .cpu = (int32_t)cpu};
     extent.size = cursor_u64(&walk->bytes);
+    if (!extent.offset && !may_be_blank)
+      tracedat_unfinished(walk->file);
     read = tracedat_add_extent(walk->file, extent, clock);
   }
   return read;
@@ -124,12 +129,14 @@ static bool read_parts(Walk *walk) {
     walk->offset -= LABEL_SIZE;
   else if (!read_options(walk))
     return false;
-  bool read = read_instance(walk);
+  bool read = read_instance(walk, true);
   uint64_t file_size = reader_size(file->source->reader);
   for (size_t i = 0; read && i < walk->instances.count; i++) {
     walk->offset = walk->instances.items[i];
-    if (walk->offset < file_size)
-      read = read_instance(walk);
+    if (!walk->offset)
+      tracedat_unfinished(file);
+    else if (walk->offset < file_size)
+      read = read_instance(walk, false);
     else
       source_cut(file->source, file_size, "its buffers");
   }

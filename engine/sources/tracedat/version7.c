@@ -18,6 +18,7 @@ typedef struct Walk {
   Bytes options;
   Bytes section;
   uint32_t seen; /* a bit for each id */
+  Map visited;   /* the offsets of option sections */
 } Walk;
 
 typedef struct SectionHeader {
@@ -118,7 +119,7 @@ static bool read_options(Walk *walk, Cursor options, uint64_t *offset) {
     uint64_t next = id == ID_OPTIONS ? cursor_u64(&data) : 0;
     if (!data.failed && !read_option(walk, *offset, id, &data))
       return false;
-    if (data.failed || (next && next <= *offset))
+    if (data.failed || map_get(&walk->visited, next))
       return tracedat_unreadable(walk->file, *offset, "the options");
     if (id == ID_OPTIONS) {
       *offset = next;
@@ -127,10 +128,27 @@ static bool read_options(Walk *walk, Cursor options, uint64_t *offset) {
   }
 }
 
+/* trace-cmd writes an instance's pages, then their index, and only then links that to the chain. */
+static bool check_end_of_chain(Walk *walk, uint64_t last) {
+  SectionHeader header;
+  Cursor next;
+  if (!read_section_header(walk->file, last, ID_OPTIONS, &header) ||
+      !tracedat_load(walk->file, last + SECTION_HEADER_SIZE + header.size, 2, &walk->section,
+                     &next))
+    return false;
+  if (cursor_u16(&next) == ID_BUFFER)
+    tracedat_unfinished(walk->file);
+  return true;
+}
+
 static bool read_chain(Walk *walk, uint64_t offset) {
   Source *source = walk->file->source;
+  uint64_t last = 0;
   while (offset) {
     Cursor options;
+    last = offset > last ? offset : last;
+    if (!map_put(&walk->visited, offset, true))
+      return source_no_memory(source);
     if (!load_section(walk->file, offset, ID_OPTIONS, &walk->options, &options))
       return false;
     if (options.failed) {
@@ -140,10 +158,13 @@ static bool read_chain(Walk *walk, uint64_t offset) {
     if (!read_options(walk, options, &offset))
       return false;
   }
-  return walk->seen >> ID_BUFFER & 1 ||
-         source_fail(source, reader_size(source->reader),
-                     "the file ends before the index of its events, which version 7 keeps last; "
-                     "copy or record it again");
+  /* An empty CPU leaves no mark among the pages, so they cannot be counted off without it. */
+  if (!(walk->seen >> ID_BUFFER & 1))
+    return source_fail(source, reader_size(source->reader),
+                       "the file ends before the index that tells which CPU each page is from, "
+                       "which version 7 keeps last; copy it again or, %s",
+                       TRACEDAT_RESTORE_ADVICE);
+  return check_end_of_chain(walk, last);
 }
 
 bool tracedat_read_version7(TraceFile *file, Cursor rest) {
@@ -164,5 +185,6 @@ bool tracedat_read_version7(TraceFile *file, Cursor rest) {
   bool read = read_chain(&walk, first_options);
   array_free(&walk.options);
   array_free(&walk.section);
+  map_free(&walk.visited);
   return read;
 }

@@ -7,8 +7,8 @@
 typedef struct Rings Rings;
 
 typedef struct RingPlan {
-  /* Each has PERF_SAMPLE_IDENTIFIER, sample_id_all and PERF_FORMAT_ID. */
-  const struct perf_event_attr *attrs;
+  /* Each has PERF_SAMPLE_IDENTIFIER and sample_id_all. Opening sets their read_format. */
+  struct perf_event_attr *attrs;
   size_t count;
   /* The kernel has an id per event, thread and CPU: more than a perf.data pipe can list. So records
    * are handed over with `first_id` plus the index of their event in its place. */
@@ -24,3 +24,6 @@ void rings_enable(Rings *rings, bool on);
 
 /* Moves the waiting records to `into`; `fullest` is the most bytes that one ring held. */
 bool rings_drain(Rings *rings, Bytes *into, size_t *fullest);
+/* How many records found their ring full; 0 before Linux 6.0. A ring itself tells of a loss only
+ * with the next record that fits, which may never come. */
+uint64_t rings_lost(Rings *rings);

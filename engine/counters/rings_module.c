@@ -6,6 +6,7 @@
 #include "counters/rings.h"
 #include "marshal/record.h"
 #include "process/modules.h"
+#include "script/script.h"
 
 #define RINGS_TYPE "gcm.Rings"
 
@@ -29,7 +30,6 @@ static struct perf_event_attr sampling_attr(lua_State *lua) {
   if (record_flag(lua, -1, "stacks"))
     attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
   attr.exclude_callchain_kernel = attr.exclude_kernel;
-  attr.read_format = PERF_FORMAT_ID;
   attr.sample_id_all = attr.disabled = attr.use_clockid = true;
   attr.clockid = CLOCK_MONOTONIC;
   attr.inherit = record_flag(lua, -1, "inherit");
@@ -41,7 +41,7 @@ static struct perf_event_attr sampling_attr(lua_State *lua) {
 }
 
 /* These two leave the memory on the stack. */
-static const struct perf_event_attr *read_attrs(lua_State *lua, int index, size_t count) {
+static struct perf_event_attr *read_attrs(lua_State *lua, int index, size_t count) {
   struct perf_event_attr *attrs = lua_newuserdatauv(lua, count * sizeof *attrs, 0);
   for (size_t i = 0; i < count; i++) {
     lua_rawgeti(lua, index, (lua_Integer)i + 1);
@@ -109,10 +109,15 @@ static int drain(lua_State *lua) {
   size_t fullest;
   handle->records.count = 0;
   if (!rings_drain(handle->rings, &handle->records, &fullest))
-    return luaL_error(lua, "not enough memory");
+    return script_raise_no_memory(lua);
   lua_pushlstring(lua, (const char *)handle->records.items, handle->records.count);
   lua_pushinteger(lua, (lua_Integer)fullest);
   return 2;
+}
+
+static int lost(lua_State *lua) {
+  lua_pushinteger(lua, (lua_Integer)rings_lost(open_handle(lua)->rings));
+  return 1;
 }
 
 static int close_rings(lua_State *lua) {
@@ -124,7 +129,8 @@ static int close_rings(lua_State *lua) {
 }
 
 int luaopen_gcm_native_rings(lua_State *lua) {
-  static const luaL_Reg methods[] = {{"enable", enable}, {"drain", drain}, {NULL, NULL}};
+  static const luaL_Reg methods[] = {
+      {"enable", enable}, {"drain", drain}, {"lost", lost}, {NULL, NULL}};
   static const luaL_Reg functions[] = {{"open", open_rings}, {"attr", encode_attr}, {NULL, NULL}};
   define_handle(lua, RINGS_TYPE, methods, close_rings);
   luaL_newlib(lua, functions);

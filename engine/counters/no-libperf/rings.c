@@ -21,3 +21,8 @@ bool rings_drain(Rings *rings, Bytes *into, size_t *fullest) {
   *fullest = 0;
   return true;
 }
+
+uint64_t rings_lost(Rings *rings) {
+  (void)rings;
+  return 0;
+}

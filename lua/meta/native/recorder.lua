@@ -64,6 +64,7 @@
 ---@class gcm.Rings
 ---@field enable fun(self, on: boolean)
 ---@field drain fun(self): string, integer the records, and the most bytes that one ring held
+---@field lost fun(self): integer how many records found their ring full; 0 before Linux 6.0
 ---@field close fun(self)
 
 ---gcm.native.rings

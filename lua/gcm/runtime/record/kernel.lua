@@ -112,6 +112,9 @@ local function keep_draining(session, sets)
       set.rings:enable(false)
     end
     drain()
+    for _, set in ipairs(sets) do
+      session.directory:append("data", perfdata.total_loss(set.rings:lost()))
+    end
   end)
 end
 

@@ -7,7 +7,7 @@ local rings = require "gcm.native.rings" ---@type gcm.NativeRings
 
 local perfdata = {}
 
-local MMAP, COMM, MMAP2 = 1, 3, 10
+local MMAP, COMM, MMAP2, LOST_SAMPLES = 1, 3, 10, 13
 local ATTR, TRACING_DATA, FINISHED_ROUND, EVENT_UPDATE, FEATURE = 64, 66, 68, 78, 80
 local MISC_KERNEL, MISC_USER = 1, 2
 local FEATURE_NRCPUS, FEATURE_CLOCK_DATA = 7, 29
@@ -28,6 +28,9 @@ local function record(type, body, misc)
   return string.pack("I4I2I2", type, misc or 0, 8 + #body) .. body
 end
 
+-- What follows the pid and tid at the end of a record: the time, the CPU and the first event's id.
+local TIMELESS = string.pack("I8I8I8", 0, 0, 1)
+
 ---A record of the kernel's kind, for what was there before the recording: its time is 0.
 ---@param type integer
 ---@param misc integer
@@ -37,10 +40,17 @@ end
 ---@return string
 local function made_up(type, misc, pid, tid, body)
   local ids = string.pack("i4i4", pid, tid)
-  return record(type, ids .. aligned(body) .. ids .. string.pack("I8I8I8", 0, 0, 1), misc)
+  return record(type, ids .. aligned(body) .. ids .. TIMELESS, misc)
 end
 
 perfdata.END_OF_ROUND = record(FINISHED_ROUND, "")
+
+---Sums up a loss at the end, as perf does. It includes what the kernel's LOST records have told.
+---@param count integer
+---@return string
+function perfdata.total_loss(count)
+  return count > 0 and record(LOST_SAMPLES, string.pack("i8i4i4", count, 0, 0) .. TIMELESS) or ""
+end
 
 ---Of a few tries, the wall-clock reading that two monotonic ones enclose most tightly.
 ---@return string

@@ -8,16 +8,13 @@
 #include <unistd.h>
 
 #include "counters/pfm.h"
+#include "marshal/record.h"
 #include "process/command.h"
+#include "process/modules.h"
 #include "script/natives.h"
 #include "script/script.h"
 
 #define HELD_COMMAND "gcm.HeldCommand"
-
-static void set_integer(lua_State *lua, const char *name, uint64_t value) {
-  lua_pushinteger(lua, (lua_Integer)value);
-  lua_setfield(lua, -2, name);
-}
 
 static void set_flag(lua_State *lua, const char *name, bool value) {
   lua_pushboolean(lua, value);
@@ -34,10 +31,10 @@ static int encode(lua_State *lua) {
     return 2;
   }
   lua_newtable(lua);
-  set_integer(lua, "type", attr.type);
-  set_integer(lua, "config", attr.config);
-  set_integer(lua, "config1", attr.config1);
-  set_integer(lua, "config2", attr.config2);
+  record_set_integer(lua, "type", attr.type);
+  record_set_integer(lua, "config", (lua_Integer)attr.config);
+  record_set_integer(lua, "config1", (lua_Integer)attr.config1);
+  record_set_integer(lua, "config2", (lua_Integer)attr.config2);
   set_flag(lua, "exclude_user", attr.exclude_user);
   set_flag(lua, "exclude_kernel", attr.exclude_kernel);
   return 1;
@@ -64,11 +61,7 @@ static int fork_held(lua_State *lua) {
   plan.arguments = (char *const *)words;
   Command *command = lua_newuserdatauv(lua, sizeof *command, 0);
   *command = (Command){.gate = -1};
-  if (luaL_newmetatable(lua, HELD_COMMAND)) {
-    lua_pushcfunction(lua, abandon);
-    lua_setfield(lua, -2, "__close");
-  }
-  lua_setmetatable(lua, -2);
+  luaL_setmetatable(lua, HELD_COMMAND);
   errno = command_fork(command, &plan);
   if (errno)
     return luaL_fileresult(lua, false, NULL);
@@ -120,6 +113,8 @@ int luaopen_gcm_native_counters(lua_State *lua) {
   static const luaL_Reg functions[] = {{"encode", encode},   {"meter", counters_new_meter},
                                        {"now", now},         {"fork", fork_held},
                                        {"run_lap", run_lap}, {NULL, NULL}};
+  define_handle(lua, HELD_COMMAND, (const luaL_Reg[]){{NULL, NULL}}, abandon);
+  counters_define_meter(lua);
   luaL_newlib(lua, functions);
   return 1;
 }

@@ -5,6 +5,7 @@
 
 #include "counters/meter.h"
 
+void counters_define_meter(lua_State *lua);
 /* Makes the userdata that `native.meter` returns; it frees its Meter when closed or collected. */
 int counters_new_meter(lua_State *lua);
 Meter *counters_check_meter(lua_State *lua, int index);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "counters/attr.h"
+#include "process/modules.h"
 
 #define METER "gcm.Meter"
 
@@ -107,20 +108,17 @@ static int close_meter(lua_State *lua) {
   return 0;
 }
 
+void counters_define_meter(lua_State *lua) {
+  static const luaL_Reg methods[] = {
+      {"add", add},     {"read_usage", read_usage}, {"laps", count_laps}, {"running", is_running},
+      {"lap", get_lap}, {"reading", get_reading},   {"usage", get_usage}, {"forget", forget_laps},
+      {NULL, NULL}};
+  define_handle(lua, METER, methods, close_meter);
+}
+
 int counters_new_meter(lua_State *lua) {
-  static const luaL_Reg methods[] = {{"add", add},           {"read_usage", read_usage},
-                                     {"laps", count_laps},   {"running", is_running},
-                                     {"lap", get_lap},       {"reading", get_reading},
-                                     {"usage", get_usage},   {"forget", forget_laps},
-                                     {"close", close_meter}, {"__close", close_meter},
-                                     {"__gc", close_meter},  {NULL, NULL}};
   pid_t command = (pid_t)luaL_optinteger(lua, 1, 0);
   *(Meter *)lua_newuserdatauv(lua, sizeof(Meter), 0) = (Meter){.command = command};
-  if (luaL_newmetatable(lua, METER)) {
-    luaL_setfuncs(lua, methods, 0);
-    lua_pushvalue(lua, -1);
-    lua_setfield(lua, -2, "__index");
-  }
-  lua_setmetatable(lua, -2);
+  luaL_setmetatable(lua, METER);
   return 1;
 }

@@ -13,10 +13,15 @@ enum { READ_SIZE = 64 * 1024 };
 
 void define_handle(lua_State *lua, const char *type, const luaL_Reg *methods, lua_CFunction close) {
   const luaL_Reg closers[] = {{"close", close}, {"__close", close}, {"__gc", close}, {NULL, NULL}};
-  luaL_newmetatable(lua, type);
+  lua_newtable(lua);
+  lua_pushstring(lua, type);
+  lua_setfield(lua, -2, "__name");
   luaL_setfuncs(lua, methods, 0);
   luaL_setfuncs(lua, closers, 0);
-  lua_setfield(lua, -1, "__index");
+  lua_pushvalue(lua, -1);
+  lua_setfield(lua, -2, "__index");
+  /* Last, so that running out of memory cannot leave a type without its closers. */
+  lua_setfield(lua, LUA_REGISTRYINDEX, type);
 }
 
 int file_descriptor(lua_State *lua, int index) {

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "io/temporary.h"
+#include "process/modules.h"
 #include "script/embedded.h"
 #include "script/natives.h"
 #include "script/script.h"
@@ -60,9 +61,10 @@ static bool copy_all(const Script *script, int from, int to) {
   return true;
 }
 
-/* (path or "-") -> the descriptor of a nameless copy; or nil, why */
+/* (path or "-") -> a nameless copy, as a gcm.File; or nil, why */
 static int spool(lua_State *lua) {
   const char *path = luaL_checkstring(lua, 1);
+  int *copy = push_file(lua);
   int from = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                                     : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
   int to = from < 0 ? -1 : temporary_open();
@@ -73,13 +75,8 @@ static int spool(lua_State *lua) {
   if (to >= 0 && !copied)
     close(to);
   errno = cause;
-  lua_pushinteger(lua, to);
-  return copied ? 1 : luaL_fileresult(lua, false, NULL);
-}
-
-static int close_descriptor(lua_State *lua) {
-  close((int)luaL_checkinteger(lua, 1));
-  return 0;
+  *copy = copied ? to : -1;
+  return file_result(lua, copy);
 }
 
 /* (prefix) -> the names of the embedded modules that start with it */
@@ -123,7 +120,6 @@ int luaopen_gcm_native_files(lua_State *lua) {
   static const luaL_Reg functions[] = {{"stat", stat_path},
                                        {"list", list},
                                        {"spool", spool},
-                                       {"close", close_descriptor},
                                        {"embedded_names", embedded_names},
                                        {"load_embedded", load_embedded},
                                        {"print", print_text},

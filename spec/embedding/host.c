@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum { THREADS = 4, REGIONS = 2500 };
@@ -159,12 +160,29 @@ static void executes(void) {
   execlp("ls", "ls", "-l", "/proc/self/fd", (char *)NULL);
 }
 
+/* The time limit also stops the engine's own Lua, which would have closed the copy of the pipe. */
+static void runs_late(void) {
+  gcm *engine = gcm_new(&(gcm_options){.size = sizeof(gcm_options), .time_limit = 0.3});
+  require(engine, gcm_load_text(engine, "endless.lua",
+                                "return require('gcm').metric('endless', '', function(m)\n"
+                                "  m:on('gc.pause', function() while true do end end)\n"
+                                "end)"));
+  require(engine, gcm_configure(engine, "by", "iteration"));
+  show(engine, gcm_read(engine, "-"));
+  gcm_free(engine);
+  fflush(stdout);
+  if (fork() == 0)
+    execlp("sh", "sh", "-c", "ls -l /proc/$PPID/fd", (char *)NULL);
+  wait(NULL);
+}
+
 int main(int count, char **arguments) {
   static const struct {
     const char *name;
     void (*run)(void);
-  } scenarios[] = {{"regions", regions}, {"threads", threads},       {"moves", moves},
-                   {"misuse", misuse},   {"own-events", own_events}, {"executes", executes}};
+  } scenarios[] = {{"regions", regions},    {"threads", threads},       {"moves", moves},
+                   {"misuse", misuse},      {"own-events", own_events}, {"executes", executes},
+                   {"runs-late", runs_late}};
   for (size_t i = 0; count == 2 && i < sizeof scenarios / sizeof *scenarios; i++) {
     if (strcmp(arguments[1], scenarios[i].name) == 0) {
       scenarios[i].run();

@@ -71,6 +71,14 @@ describe("libgcm", function()
     assert.is_nil(descriptors:find("perf_event"))
   end)
 
+  it("leaves no copy of a pipe open when the time limit strikes", function()
+    local line = "cat spec/fixtures/dotnet/net10-concurrent.nettrace | TMPDIR=%s %s/spec/host runs-late"
+    local temporary = shell.directory()
+    local out = shell.run(line:format(temporary, shell.build)).out
+    assert.matches("time limit has passed.* 0 %-> pipe:", out)
+    assert.is_nil(out:find(temporary, 1, true))
+  end)
+
   it("answers misuse with an error, and goes on", function()
     local lines = host("misuse"):gmatch("[^\n]+")
     for _, expected in ipairs {

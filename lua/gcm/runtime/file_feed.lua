@@ -6,7 +6,7 @@ local tables = require "gcm.tables"
 
 ---@class gcm.FileFeed: gcm.Feed
 ---@field traces string[]
----@field spooled table<string, integer> the descriptors of copies of pipes
+---@field spooled table<string, gcm.File> copies of pipes
 ---@field siblings string[] the identities of files that it read without being given them
 ---@field most_events? integer to read
 ---@field has_pipe boolean
@@ -33,8 +33,8 @@ function FileFeed.new(traces)
 end
 
 function FileFeed:__close()
-  for _, descriptor in pairs(self.spooled) do
-    files.close(descriptor)
+  for _, copy in pairs(self.spooled) do
+    copy:close()
   end
   self.spooled = {}
 end
@@ -105,11 +105,11 @@ function FileFeed:rereadable(trace, settings)
       self.has_pipe = true
       return trace
     end
-    local descriptor, why = files.spool(trace)
-    self.spooled[trace] = descriptor
+    local copy, why = files.spool(trace)
+    self.spooled[trace] = copy
       or failure.input("%s: cannot copy it to a temporary file in TMPDIR: %s", name_of(trace), why)
   end
-  return "/proc/self/fd/" .. self.spooled[trace]
+  return self.spooled[trace]:path()
 end
 
 ---@param settings gcm.Settings

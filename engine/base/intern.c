@@ -30,6 +30,9 @@ const char *intern(Interner *interner, const void *data, size_t size) {
   const char *known = find(first, data, size);
   if (known)
     return known;
+  interner->size += sizeof(Entry) + size + 4 * sizeof(MapSlot);
+  if (interner->may_grow && !interner->may_grow(interner->context, interner->size))
+    return NULL;
   Entry *entry = arena_alloc(&interner->arena, 1, sizeof *entry + size + 1);
   if (!entry || !map_put_pointer(&interner->by_hash, hash, entry))
     return NULL;
@@ -55,4 +58,5 @@ void **interned_attachment(const char *interned) {
 void interner_free(Interner *interner) {
   map_free(&interner->by_hash);
   arena_free(&interner->arena);
+  interner->size = 0;
 }

@@ -8,9 +8,14 @@
 typedef struct Interner {
   Map by_hash;
   Arena arena;
+  uint64_t size; /* about the memory that it takes */
+  /* Asked before each new copy, unless NULL. */
+  bool (*may_grow)(void *context, uint64_t size);
+  void *context;
 } Interner;
 
-/* The copy is aligned to 8, ends in a NUL and lives as long as the interner. NULL: no memory. */
+/* The copy is aligned to 8, ends in a NUL and lives as long as the interner. NULL without
+ * memory, or if `may_grow` refuses. */
 const char *intern(Interner *interner, const void *data, size_t size);
 const char *intern_string(Interner *interner, const char *text);
 /* NULL when these bytes were never interned. */

@@ -5,7 +5,8 @@
 
 uint64_t hash_bytes(const void *data, size_t size) {
   const uint8_t *bytes = data;
-  uint64_t hash = size;
+  static const char seed;
+  uint64_t hash = hash_mix((uintptr_t)&seed ^ size);
   uint64_t word;
   for (; size >= sizeof word; size -= sizeof word, bytes += sizeof word) {
     memcpy(&word, bytes, sizeof word);
@@ -46,7 +47,7 @@ void map_remove(Map *map, uint64_t key) {
   size_t hole = (size_t)(map_slot(map, key) - map->slots);
   /* Later entries of the run move up, so that no probe meets a free slot too early. */
   for (size_t next = (hole + 1) & mask; map->slots[next].value; next = (next + 1) & mask) {
-    size_t home = (size_t)hash_mix(map->slots[next].key) & mask;
+    size_t home = map_home(map, map->slots[next].key);
     if (((next - home) & mask) >= ((next - hole) & mask)) {
       map->slots[hole] = map->slots[next];
       hole = next;
@@ -57,6 +58,10 @@ void map_remove(Map *map, uint64_t key) {
 }
 
 void map_clear(Map *map) {
+  enum { SPARSE = 64 };
+  /* Wiping must not cost far more than filling did. */
+  if (map->count && map->count < map->capacity / SPARSE)
+    map_free(map);
   if (map->count)
     memset(map->slots, 0, map->capacity * sizeof *map->slots);
   map->count = 0;

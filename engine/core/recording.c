@@ -5,6 +5,27 @@
 
 #include "symbols/symbols.h"
 
+enum { NAMES_MIB_LIMIT = 512, STACKS_MIB_LIMIT = 4096 };
+
+/* Whoever is refused reports a lack of memory, but the first error stays. */
+static bool is_within(Recording *recording, uint64_t size, int mib_limit, const char *what) {
+  if (size >> 20 < (uint64_t)mib_limit)
+    return true;
+  size_t inputs = recording->sources.count;
+  return error_set(&recording->error, GCM_BAD_INPUT,
+                   "%s%s: has more than the limit of %d MiB of distinct %s; record a shorter time",
+                   inputs ? recording->sources.items[0]->path : "the script",
+                   inputs > 1 ? " with the other files" : "", mib_limit, what);
+}
+
+static bool may_keep_names(void *recording, uint64_t size) {
+  return is_within(recording, size, NAMES_MIB_LIMIT, "names");
+}
+
+static bool may_keep_stacks(void *recording, uint64_t size) {
+  return is_within(recording, size, STACKS_MIB_LIMIT, "stacks");
+}
+
 Recording *recording_new(void) {
   Recording *recording = calloc(1, sizeof *recording);
   if (!recording)
@@ -13,6 +34,8 @@ Recording *recording_new(void) {
   recording->scopes.from = INT64_MIN;
   recording->scopes.to = INT64_MAX;
   recording->scopes.plain = true;
+  recording->strings = (Interner){.may_grow = may_keep_names, .context = recording};
+  recording->stacks.stacks = (Interner){.may_grow = may_keep_stacks, .context = recording};
   recording->owner = pthread_self();
   return recording;
 }

@@ -39,7 +39,8 @@ typedef struct Stacks {
   Map known; /* the address of every Stack, to check handles that come back from scripts */
 } Stacks;
 
-/* Both return NULL without memory. A module's texts come from recording->strings. */
+/* Both return NULL without memory or past the limit. A module's texts come from recording->strings.
+ */
 const Stack *stacks_intern(Stacks *stacks, const Frame *frames, size_t depth);
 const Module *stacks_module(Stacks *stacks, const Module *module);
 void stacks_free(Stacks *stacks);

@@ -72,10 +72,14 @@ static void hold(StateQuery *query, const Interval *turn) {
     holding->failed |= !map_put(&holding->times, turn->thread, time);
 }
 
+static bool outranks(MapSlot a, MapSlot b) {
+  return a.value > b.value || (a.value == b.value && a.key < b.key);
+}
+
 /* Keeps the first `top` sorted; returns the time of the one that drops out. */
 static uint64_t rank(MapSlot *ranking, size_t *count, size_t top, MapSlot entry) {
   size_t place = (*count)++;
-  for (; place && ranking[place - 1].value < entry.value; place--)
+  for (; place && outranks(entry, ranking[place - 1]); place--)
     ranking[place] = ranking[place - 1];
   ranking[place] = entry;
   return *count > top ? ranking[--*count].value : 0;

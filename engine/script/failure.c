@@ -22,6 +22,10 @@ int script_raise_recording_error(lua_State *lua) {
 }
 
 int script_raise_no_memory(lua_State *lua) {
+  const Recording *recording = script_of(lua)->recording;
+  /* A limit may have refused the memory, and said why. */
+  if (recording && error_failed(&recording->error))
+    return script_raise_recording_error(lua);
   return script_raise(lua, GCM_NO_MEMORY, "out of memory");
 }
 

@@ -15,8 +15,8 @@ const Stack *script_to_stack(lua_State *lua, int index) {
 static void push_frame_name(lua_State *lua, const Frame *frame) {
   Recording *recording = script_of(lua)->recording;
   const char *name = symbols_name(recording, frame);
-  if (recording->error.status == GCM_NO_MEMORY)
-    script_raise_no_memory(lua);
+  if (error_failed(&recording->error))
+    script_raise_recording_error(lua);
   if (name) {
     lua_pushstring(lua, name);
     return;

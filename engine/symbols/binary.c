@@ -4,8 +4,6 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "symbols/files.h"
-
 enum { SEGMENT_LIMIT = 64 };
 
 typedef struct Binary {
@@ -164,20 +162,12 @@ static bool add_symbol(const Binary *binary, Dwfl_Module *module, int index, Sym
   return symbol_table_add(table, symbol, strcspn(name, "@"));
 }
 
-bool binary_read_symbols(Recording *recording, const Libdw *libdw, const Module *module,
-                         SymbolTable *table) {
+/* Closes the binary's file. */
+static bool add_symbols(Binary *binary, SymbolTable *table) {
   static const Dwfl_Callbacks callbacks = {.find_debuginfo = find_debug_file};
-  Binary binary = {.recording = recording, .libdw = libdw, .module = module};
-  if (!find_binary(&binary)) {
-    if (binary.met_other_build)
-      recording_warn(recording,
-                     "%s is not the build that was recorded (build id %s), so its frames have no "
-                     "names; put that build under --symfs",
-                     module->path, module->build_id);
-    return true;
-  }
+  const Libdw *libdw = binary->libdw;
   Dwfl *session = libdw->dwfl_begin(&callbacks);
-  const SymbolFile *file = &binary.file;
+  const SymbolFile *file = &binary->file;
   Dwfl_Module *reported =
       session ? libdw->dwfl_report_elf(session, file->path, file->path, file->descriptor, 0, true)
               : NULL;
@@ -185,13 +175,27 @@ bool binary_read_symbols(Recording *recording, const Libdw *libdw, const Module 
   if (reported) {
     void **context;
     libdw->dwfl_module_info(reported, &context, NULL, NULL, NULL, NULL, NULL, NULL);
-    *context = &binary;
+    *context = binary;
     int count = libdw->dwfl_module_getsymtab(reported);
     for (int i = 1; done && i < count; i++)
-      done = add_symbol(&binary, reported, i, table);
+      done = add_symbol(binary, reported, i, table);
   } else {
     close(file->descriptor);
   }
   libdw->dwfl_end(session);
   return done;
+}
+
+bool binary_read_symbols(Recording *recording, const Libdw *libdw, const Module *module,
+                         FileTables *tables, SymbolTable **table) {
+  Binary binary = {.recording = recording, .libdw = libdw, .module = module};
+  if (find_binary(&binary))
+    return (*table = file_tables_get(tables, &binary.file)) != NULL &&
+           ((*table)->sealed || (add_symbols(&binary, *table) && symbol_table_seal(*table)));
+  if (binary.met_other_build)
+    recording_warn(recording,
+                   "%s is not the build that was recorded (build id %s), so its frames have no "
+                   "names; put that build under --symfs",
+                   module->path, module->build_id);
+  return true;
 }

@@ -22,10 +22,32 @@ bool symbol_file_open(SymbolFile *file, const char *format, ...) {
   file->descriptor = open(file->path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
   if (file->descriptor < 0)
     return false;
-  if (fstat(file->descriptor, &status) == 0 && is_plain(&status))
+  if (fstat(file->descriptor, &status) == 0 && is_plain(&status)) {
+    file->identity = (FileIdentity){status.st_dev, status.st_ino};
     return true;
+  }
   close(file->descriptor);
   return false;
+}
+
+SymbolTable *file_tables_get(FileTables *tables, const SymbolFile *file) {
+  const char *known = intern(&tables->by_identity, &file->identity, sizeof file->identity);
+  SymbolTable *table = known ? *interned_attachment(known) : NULL;
+  if (known && !table) {
+    SymbolTable *fresh = arena_alloc(&tables->by_identity.arena, 1, sizeof *fresh);
+    if (fresh && array_push(&tables->all, fresh))
+      *interned_attachment(known) = table = fresh;
+  }
+  if (!table || table->sealed)
+    close(file->descriptor);
+  return table;
+}
+
+void file_tables_free(FileTables *tables) {
+  for (size_t i = 0; i < tables->all.count; i++)
+    symbol_table_free(tables->all.items[i]);
+  array_free(&tables->all);
+  interner_free(&tables->by_identity);
 }
 
 void build_id_spell(BuildId hex, const void *bytes, size_t size) {

@@ -4,15 +4,27 @@
 #include <limits.h>
 
 #include "core/recording.h"
+#include "symbols/table.h"
 
 typedef struct SymbolFile {
   int descriptor;
+  FileIdentity identity;
   char path[PATH_MAX];
 } SymbolFile;
 
 /* Opens the formatted path if it is a regular file that is not empty: never a device, a FIFO or
  * one of the kernel's own files. */
 bool symbol_file_open(SymbolFile *file, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* A table for each file, by however many paths a trace names it. A zeroed FileTables is empty. */
+typedef struct FileTables {
+  Interner by_identity;
+  ARRAY(SymbolTable *) all;
+} FileTables;
+
+/* The file's table, NULL without memory. Closes the file unless the table is still to be filled. */
+SymbolTable *file_tables_get(FileTables *tables, const SymbolFile *file);
+void file_tables_free(FileTables *tables);
 
 /* What comes before an absolute path: the directory of --symfs, or "". */
 static inline const char *symbol_root(const Recording *recording) {

@@ -107,9 +107,9 @@ bool kallsyms_read(Recording *recording, Kallsyms *kallsyms) {
   kallsyms->read = true;
   int descriptor = open_kernel_file(recording, "/proc/kallsyms");
   kallsyms->readable = descriptor >= 0;
-  if (kallsyms->readable && !read_lines(descriptor, read_kernel_line, kallsyms))
+  if ((kallsyms->readable && !read_lines(descriptor, read_kernel_line, kallsyms)) ||
+      !symbol_table_seal(&kallsyms->table))
     return false;
-  symbol_table_seal(&kallsyms->table);
   read_kernel_build_id(recording, kallsyms->build_id);
   for (size_t i = 0; i < kallsyms->table.symbols.count; i++) {
     const Symbol *symbol = &kallsyms->table.symbols.items[i];
@@ -167,7 +167,11 @@ static bool open_perf_map(const Recording *recording, int32_t pid, SymbolFile *f
   return symbol_file_open(file, "%s/tmp/perf-%d.map", symbol_root(recording), pid);
 }
 
-bool perf_map_read(Recording *recording, int32_t pid, SymbolTable *table) {
+bool perf_map_read(Recording *recording, int32_t pid, FileTables *tables, SymbolTable **table) {
   SymbolFile file;
-  return !open_perf_map(recording, pid, &file) || read_lines(file.descriptor, read_jit_line, table);
+  if (!open_perf_map(recording, pid, &file))
+    return true;
+  return (*table = file_tables_get(tables, &file)) != NULL &&
+         ((*table)->sealed ||
+          (read_lines(file.descriptor, read_jit_line, *table) && symbol_table_seal(*table)));
 }

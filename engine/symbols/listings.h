@@ -3,7 +3,6 @@
 #pragma once
 
 #include "symbols/files.h"
-#include "symbols/table.h"
 
 /* A zeroed Kallsyms is not read yet. */
 typedef struct Kallsyms {
@@ -18,7 +17,8 @@ typedef struct Kallsyms {
 
 /* Both return false without memory. */
 bool kallsyms_read(Recording *recording, Kallsyms *kallsyms);
-bool perf_map_read(Recording *recording, int32_t pid, SymbolTable *table);
+/* Sets `table` if the process has left a map. */
+bool perf_map_read(Recording *recording, int32_t pid, FileTables *tables, SymbolTable **table);
 
 void kallsyms_free(Kallsyms *kallsyms);
 

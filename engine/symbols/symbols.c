@@ -1,26 +1,23 @@
 #include "symbols/symbols.h"
 
-#include <libiberty/demangle.h>
-#include <string.h>
-
 #include "symbols/binary.h"
+#include "symbols/demangle.h"
 #include "symbols/listings.h"
 
 typedef struct ModuleSymbols {
-  SymbolTable own;
-  const SymbolTable *table; /* its own, or the kernel's */
-  uint64_t shift;           /* from a frame's offset to the table's addresses */
+  SymbolTable *table; /* NULL if none was found */
+  uint64_t shift;     /* from a frame's offset to the table's addresses */
 } ModuleSymbols;
 
 struct Symbols {
   Map by_module;
+  FileTables tables;
   Kallsyms kallsyms;
   Libdw libdw;
 };
 
 static bool read_module(Recording *recording, const Module *module, ModuleSymbols *found) {
   Symbols *symbols = recording->symbols;
-  found->table = &found->own;
   if (module->kind == MODULE_KERNEL) {
     if (!kallsyms_read(recording, &symbols->kallsyms))
       return false;
@@ -32,11 +29,10 @@ static bool read_module(Recording *recording, const Module *module, ModuleSymbol
     recording_warn(recording, "frames have no names, as libdw is not installed (package libdw1)");
     return true;
   }
-  bool done = module->kind == MODULE_JIT
-                  ? perf_map_read(recording, module->pid, &found->own)
-                  : binary_read_symbols(recording, &symbols->libdw, module, &found->own);
-  symbol_table_seal(&found->own);
-  return done;
+  return module->kind == MODULE_JIT
+             ? perf_map_read(recording, module->pid, &symbols->tables, &found->table)
+             : binary_read_symbols(recording, &symbols->libdw, module, &symbols->tables,
+                                   &found->table);
 }
 
 static const ModuleSymbols *symbols_of(Recording *recording, const Module *module) {
@@ -48,32 +44,16 @@ static const ModuleSymbols *symbols_of(Recording *recording, const Module *modul
   ModuleSymbols *found = map_get_pointer(by_module, (uintptr_t)module);
   if (found)
     return found;
-  found = calloc(1, sizeof *found);
-  if (!found || !map_put_pointer(by_module, (uintptr_t)module, found)) {
-    free(found);
+  found = arena_alloc(&recording->arena, 1, sizeof *found);
+  if (!found || !map_put_pointer(by_module, (uintptr_t)module, found))
     return NULL;
-  }
   return read_module(recording, module, found) ? found : NULL;
 }
 
-typedef struct Demangled {
-  char text[4096];
-  size_t size;
-} Demangled;
-
-static void collect(const char *piece, size_t size, void *context) {
-  Demangled *name = context;
-  size_t room = sizeof name->text - name->size;
-  memcpy(name->text + name->size, piece, size < room ? size : room);
-  name->size += size < room ? size : room;
-}
-
-/* Without parameter lists, as perf prints them. */
 static const char *present(Interner *strings, const char *name) {
-  Demangled demangled = {.size = 0};
-  if (cplus_demangle_v3_callback(name, DMGL_NO_OPTS, collect, &demangled))
-    return intern(strings, demangled.text, demangled.size);
-  return intern_string(strings, name);
+  Demangled demangled;
+  return demangle(name, &demangled) ? intern(strings, demangled.text, demangled.size)
+                                    : intern_string(strings, name);
 }
 
 const char *symbols_name(Recording *recording, const Frame *frame) {
@@ -85,7 +65,8 @@ const char *symbols_name(Recording *recording, const Frame *frame) {
     error_no_memory(&recording->error);
     return NULL;
   }
-  Symbol *symbol = symbol_table_find(found->table, frame->offset + found->shift);
+  Symbol *symbol =
+      found->table ? symbol_table_find(found->table, frame->offset + found->shift) : NULL;
   if (symbol && !symbol->presented) {
     const char *name = present(&recording->strings, symbol->name);
     if (!name) {
@@ -101,12 +82,7 @@ const char *symbols_name(Recording *recording, const Frame *frame) {
 void symbols_free(Symbols *symbols) {
   if (!symbols)
     return;
-  for (size_t i = 0; i < symbols->by_module.capacity; i++) {
-    ModuleSymbols *found = (void *)(uintptr_t)symbols->by_module.slots[i].value;
-    if (found)
-      symbol_table_free(&found->own);
-    free(found);
-  }
+  file_tables_free(&symbols->tables);
   map_free(&symbols->by_module);
   kallsyms_free(&symbols->kallsyms);
   libdw_unload(&symbols->libdw);

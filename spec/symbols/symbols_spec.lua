@@ -1,5 +1,6 @@
 -- Frames of made-up perf recordings, at addresses that nm and readelf give.
 local json = require "dkjson"
+local perfdata = require "spec.support.perfdata"
 local shell = require "spec.support.shell"
 
 local PID, BASE, KERNEL = 4242, 0x7f0000000000, 0xffffffff81000000
@@ -169,6 +170,72 @@ describe("symbols of JIT code", function()
     assert.same({ "stale", "JS:*fresh app.js:1", "last" }, { table.unpack(names, 1, 3) })
     assert.matches("0x7f0000000210$", names[4])
   end)
+end)
+
+describe("symbols, under a cap on memory and time #unsanitized,", function()
+  local w = perfdata.writer()
+
+  -- The names of the frames of these records, of a process with this perf-PID.map.
+  local function names_with(map, records)
+    local directory = shell.directory()
+    shell.write(directory .. "/perf-10.map", map)
+    local trace = shell.write(directory .. "/perf.data", w:pipe(records))
+    local command = shell.command("run", shell.file("frames.lua", SCRIPT), trace, "--format", "csv")
+    return run("ulimit -v 400000; ulimit -t 5; " .. command .. " --table frames")
+  end
+
+  local function sample(time, address)
+    return w:sample { time = time, chain = { perfdata.USER_CONTEXT, address } }
+  end
+
+  local function small_functions(count)
+    local lines = {}
+    for i = 1, count do
+      lines[i] = ("%x 8 f%d\n"):format(BASE + 16 * i, i)
+    end
+    return table.concat(lines)
+  end
+
+  it("are read once from a file that many mappings lead to", function()
+    local records = {}
+    for i = 1, 2000 do
+      records[i] = w:mmap(i, 10, BASE, 1 << 30, 0, ("[anon:%d]"):format(i)) .. sample(i, BASE + 16 * i)
+    end
+    assert.matches("f1999%s+f2000%s+$", names_with(small_functions(50000), records))
+  end)
+
+  it("are quickly found where one covers all the others", function()
+    local map = ("%x ffffff old\n"):format(BASE) .. small_functions(200000)
+    local chain = { perfdata.USER_CONTEXT }
+    for i = 2, 8000 do
+      chain[i] = BASE + 16 * 200000 + i % 2 * 8
+    end
+    local deep = w:sample { time = 2, chain = chain }
+    assert.matches(
+      "old%s+f200000%s+$",
+      names_with(map, { w:mmap(1, 10, BASE, 1 << 30, 0, "//anon"), deep:rep(5) })
+    )
+  end)
+
+  -- Each template has the one before as its three arguments.
+  local function tripling(count)
+    local parts = { "1aIiiE" }
+    for i = 1, count do
+      local digit = ("123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"):sub(i, i)
+      parts[i + 1] = ("S0_IS%s_S%s_S%s_E"):format(digit, digit, digit)
+    end
+    return parts
+  end
+
+  for shown, name in pairs {
+    ["f<a<int, int>, a<a<int, int>"] = "_Z1fI" .. table.concat(tripling(34)) .. "Evv",
+    ["_Z1fIDp"] = "_Z1fIDpFv" .. table.concat(tripling(34)) .. "EEvv",
+  } do
+    it("are not demangled without end: " .. shown, function()
+      local records = { w:mmap(1, 10, BASE, 16, 0, "//anon"), sample(2, BASE) }
+      assert.matches(shown, names_with(("%x 8 %s\n"):format(BASE, name), records), 1, true)
+    end)
+  end
 end)
 
 describe("symbols of the kernel", function()

@@ -34,15 +34,16 @@ static Space *space_of(const PerfSpaces *spaces, int32_t pid) {
   return map_get_pointer(&spaces->by_pid, (uint32_t)pid);
 }
 
-static void release(Space *space) {
+static void release(PerfSpaces *spaces, Space *space) {
   if (space && --space->users == 0) {
+    spaces->mapping_count -= space->mappings.count;
     array_free(&space->mappings);
     free(space);
   }
 }
 
 void perfdata_spaces_forget(PerfSpaces *spaces, int32_t pid) {
-  release(space_of(spaces, pid));
+  release(spaces, space_of(spaces, pid));
   map_remove(&spaces->by_pid, (uint32_t)pid);
 }
 
@@ -51,7 +52,7 @@ static bool assign(PerfSpaces *spaces, int32_t pid, Space *space) {
   perfdata_spaces_forget(spaces, pid);
   if (map_put_pointer(&spaces->by_pid, (uint32_t)pid, space))
     return true;
-  release(space);
+  release(spaces, space);
   return false;
 }
 
@@ -77,6 +78,7 @@ static Space *space_to_change(PerfSpaces *spaces, int32_t pid) {
   if (count)
     memcpy(items, shared->mappings.items, count * sizeof *items);
   *own = (Space){.mappings = {items, count, count + 2}};
+  spaces->mapping_count += count;
   return assign(spaces, pid, own) ? own : NULL;
 }
 
@@ -93,7 +95,7 @@ static size_t first_ending_after(const Space *space, uint64_t address) {
 }
 
 /* perf records no unmapping: a mapping replaces whatever it covers. */
-static void insert(Space *space, const Mapping *mapping) {
+static void insert(PerfSpaces *spaces, Space *space, const Mapping *mapping) {
   Mapping *items = space->mappings.items, pieces[3];
   size_t from = first_ending_after(space, mapping->start), to = from, count = 0;
   while (to < space->mappings.count && items[to].start < mapping->end)
@@ -110,6 +112,7 @@ static void insert(Space *space, const Mapping *mapping) {
   memmove(items + from + count, items + to, (space->mappings.count - to) * sizeof *items);
   memcpy(items + from, pieces, count * sizeof *items);
   space->mappings.count += count - (to - from);
+  spaces->mapping_count += count - (to - from);
 }
 
 static const char *intern_build_id(PerfSpaces *spaces, const uint8_t *bytes, size_t size) {
@@ -194,12 +197,15 @@ bool perfdata_spaces_map(PerfSpaces *spaces, const PerfRecord *record) {
     return source_no_memory(spaces->source);
   classify(&mapping, kernel, file_offset);
   if (space->mappings.count < PERFDATA_MAPPING_LIMIT)
-    insert(space, &mapping);
+    insert(spaces, space, &mapping);
   else
     source_warn(spaces->source,
                 "process %d has more mappings than the limit of %d; later ones are left out", pid,
                 PERFDATA_MAPPING_LIMIT);
-  return true;
+  return spaces->mapping_count <= PERFDATA_ALL_MAPPINGS_LIMIT ||
+         error_set(&spaces->source->recording->error, GCM_BAD_INPUT,
+                   "%s: its processes have more than the limit of %d mappings; record fewer",
+                   spaces->source->path, PERFDATA_ALL_MAPPINGS_LIMIT);
 }
 
 static const Module *make_module(PerfSpaces *spaces, const Mapping *mapping, int32_t pid) {
@@ -261,7 +267,7 @@ const Stack *perfdata_spaces_stack(PerfSpaces *spaces, int32_t pid, bool kernel,
 
 void perfdata_spaces_free(PerfSpaces *spaces) {
   for (size_t i = 0; i < spaces->by_pid.capacity; i++)
-    release((Space *)(uintptr_t)spaces->by_pid.slots[i].value);
+    release(spaces, (Space *)(uintptr_t)spaces->by_pid.slots[i].value);
   map_free(&spaces->by_pid);
   map_free(&spaces->build_ids);
   array_free(&spaces->frames);

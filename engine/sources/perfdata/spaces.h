@@ -5,12 +5,14 @@
 #include "core/recording.h"
 #include "sources/perfdata/record.h"
 
-enum { PERFDATA_MAPPING_LIMIT = 1 << 18 };
+/* Of one process, and of all. */
+enum { PERFDATA_MAPPING_LIMIT = 1 << 18, PERFDATA_ALL_MAPPINGS_LIMIT = 1 << 24 };
 
 /* Set `source`; the rest starts as zero. */
 typedef struct PerfSpaces {
   Source *source;
   Map by_pid;
+  size_t mapping_count;
   Map build_ids; /* by interned path */
   ARRAY(Frame) frames;
 } PerfSpaces;

@@ -98,8 +98,9 @@ static bool declare_recorded(TraceDat *dat) {
   const TraceFormats *formats = &dat->file.formats;
   if (formats->by_id.count > CHOSEN_FORMATS)
     return declare_those_that_occur(dat);
-  for (size_t i = 0; i < formats->by_id.capacity; i++) {
-    const TraceFormat *format = (const TraceFormat *)(uintptr_t)formats->by_id.slots[i].value;
+  for (size_t id = 0, left = formats->by_id.count; left; id++) {
+    const TraceFormat *format = tracefmt_find(formats, id);
+    left -= format != NULL;
     if (format && strncmp(format->name, "ftrace:", strlen("ftrace:")) != 0 &&
         !declare(dat, format->id))
       return false;

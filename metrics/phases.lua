@@ -18,8 +18,7 @@ end
 return gcm.metric("phases", "The collector's phases as a tree, and pause against concurrent time", function(m)
   m:sum("phases.pause", "ns", { help = "in top-level pause phases" })
     :observe("gc.phase", "duration", { level = 0, concurrent = false })
-  m:sum("phases.concurrent", "ns", { help = "in top-level phases beside the application" })
-    :observe("gc.phase", "duration", { level = 0, concurrent = true })
+  local concurrent = m:sum("phases.concurrent", "ns", { help = "in top-level phases beside the application" })
 
   local times =
     m:sum("phases.times", "ns", { by = { "parent", "name", "level", "concurrent" }, hidden = true })
@@ -29,6 +28,11 @@ return gcm.metric("phases", "The collector's phases as a tree, and pause against
     has_background_collection = true
   end)
   m:on("gc.phase", function(e)
+    if e.worker then
+      return -- the phase that it is a share of has an event too
+    elseif e.concurrent and e.level == 0 then
+      concurrent:add(e.duration)
+    end
     has_concurrent_phase = has_concurrent_phase or e.concurrent
     times:add(e.duration, e.parent or "", e.name or "", e.level or 0, e.concurrent or false)
   end)

@@ -47,10 +47,13 @@ return {
       values = { generation = { 0, 1, 2 }, type = { "blocking", "background", "foreground" } },
     }
   ),
-  ["gc.phase"] = event(SPAN .. "name:text level:id concurrent:boolean collection:id parent:text" .. GC, {
-    exclusive = true,
-    advice = "record with `gcm record -- COMMAND`, a JFR file or -Xlog:gc*",
-  }),
+  ["gc.phase"] = event(
+    SPAN .. "name:text level:id concurrent:boolean collection:id parent:text worker:boolean" .. GC,
+    {
+      exclusive = true,
+      advice = "record with `gcm record -- COMMAND`, a JFR file or -Xlog:gc*",
+    }
+  ),
   ["gc.stall"] = event(SPAN .. "name:text" .. GC, {
     exclusive = true,
     advice = "ZGC's and Shenandoah's traces and Go's execution trace report stalls",

@@ -56,6 +56,7 @@
 ---@field concurrent boolean
 ---@field collection? integer
 ---@field parent? string the names of the phases around it, joined by " > "
+---@field worker? boolean it is one thread's share of a phase that has an event of its own
 
 ---@class gcm.Stall: gcm.Span, gcm.OfRuntime
 ---@field name string

@@ -163,6 +163,14 @@ describe("the JFR adapter", function()
     end
   end)
 
+  it("counts a concurrent phase once, although Shenandoah's workers report it again", function()
+    local path, controlled = FIXTURES .. "jdk25-shenandoah-gen.jfr.gz", 0
+    for _, e in ipairs(shell.dump("jdk.GCPhaseConcurrent", path)) do
+      controlled = controlled + (e.comm == "Shenandoah Control Thread" and e.duration or 0)
+    end
+    assert.equal(controlled, shell.json("run", "phases", path).results[1].values["phases.concurrent"].value)
+  end)
+
   it("names the collector's threads", function()
     local roles = {}
     for _, e in ipairs(shell.dump("gc.thread", FIXTURES .. "jdk21-zgc-gen-stalls.jfr.gz")) do
@@ -185,6 +193,16 @@ describe("the JFR adapter", function()
         { "jdk.ObjectAllocationSample", at = 1, weight = 1000, objectClass = "A" },
         { "jdk.ObjectAllocationInNewTLAB", at = 1, allocationSize = 16, tlabSize = 1000, objectClass = "A" },
         { "jdk.ObjectAllocationOutsideTLAB", at = 2, allocationSize = 5000, objectClass = "B" },
+      },
+    }))
+    assert.equal(6000, shell.json("run", "alloc", path).results[1].values["alloc.bytes"].value)
+  end)
+
+  it("keeps to the samples when only allocations outside a TLAB are recorded beside them", function()
+    local path = jfr.file(jfr.chunk({
+      events = {
+        { "jdk.ObjectAllocationOutsideTLAB", at = 1, allocationSize = 5000, objectClass = "B" },
+        { "jdk.ObjectAllocationSample", at = 1, weight = 6000, objectClass = "B" },
       },
     }))
     assert.equal(6000, shell.json("run", "alloc", path).results[1].values["alloc.bytes"].value)

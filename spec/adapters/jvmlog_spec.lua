@@ -148,6 +148,53 @@ describe("the JVM log adapter", function()
     assert.same({ 0, "nil", true, 13 * MS }, phase("jdk8-cms.log", "CMS-concurrent-mark"))
   end)
 
+  it("nests the phases that the debug level announces", function()
+    local seen = {}
+    for index, e in
+      ipairs(events_in("gc.phase", {
+        "[0.717s][debug][gc,phases,start] GC(2) y: Pause Mark Start",
+        "[0.717s][info ][gc,phases      ] GC(2) y: Pause Mark Start 0.033ms",
+        "[0.717s][debug][gc,phases,start] GC(2) y: Concurrent Mark",
+        "[0.763s][info ][gc,phases      ] GC(2) y: Concurrent Mark 45.810ms",
+        "[0.800s][debug][gc,phases,start] GC(3) Pre Compact",
+        "[0.800s][debug][gc,phases      ] GC(3) Pre Compact 0.020ms",
+        "[0.800s][info ][gc,start       ] GC(3) Pause Full (System.gc())",
+        "[0.801s][debug][gc,phases,start] GC(3) G1 Complete Cleaning",
+        "[0.803s][debug][gc,phases      ] GC(3) G1 Complete Cleaning 1.717ms",
+        "[0.810s][info ][gc             ] GC(3) Pause Full (System.gc()) 41M->5M(128M) 10.000ms",
+      }))
+    do
+      seen[index] = pick(e, "name level concurrent")
+    end
+    assert.same({
+      { "y: Pause Mark Start", 0, false },
+      { "y: Concurrent Mark", 0, true },
+      { "Pause Full", 0, false },
+      { "Pre Compact", 1, false },
+      { "G1 Complete Cleaning", 1, false },
+    }, seen)
+  end)
+
+  it("takes neither a tenuring threshold for a reason nor string deduplication for a cycle", function()
+    local collections = events_in("gc.collection", {
+      "0.400: [GC pause (young)",
+      "Desired survivor size 1048576 bytes, new threshold 15 (max 15)",
+      " (plab_sz = 8  desired_plab_sz = 256)  (to-space exhausted), 0.0100000 secs]",
+      "0.424: [GC concurrent-string-deduplication, 357.4K->273.4K(86000.0B), avg 23.5%, 0.0007344 secs]",
+    })
+    assert.equal(1, #collections)
+    assert.same({ "GC pause (young) (to-space exhausted)", "nil" }, pick(collections[1], "name reason"))
+  end)
+
+  it("counts as lost the lines that asynchronous logging dropped", function()
+    local log = "[0.500s][info][gc] "
+      .. YOUNG
+      .. "\n[0.636s][warning][  ]     48 messages dropped due to async logging\n"
+    local result = shell.json("run", "pause", shell.file("gc.log", log))
+    assert.equal(48, result.inputs[1].lost)
+    assert.matches("AsyncLogBufferSize", table.concat(result.warnings))
+  end)
+
   it("counts no pauses as zero only if the collector was logging", function()
     local quiet = shell.json("run", "pause", shell.file("gc.log", "[0.010s][info][gc] Using G1\n"))
     assert.equal(0, quiet.results[1].values["pause.total"].value)

@@ -123,6 +123,9 @@ end
 ---@return string
 local function take_concurrent(legacy, line)
   local function take(at, name, rest)
+    if name == "concurrent-string-deduplication" then
+      return "[]" -- it runs on its own, outside any cycle
+    end
     local time, id = place(legacy, line, at, false)
     local duration = legacy.s:number(match(rest, "(%d+[.,]%d+) secs$"), SECOND)
     local stem = name:gsub("%-start$", ""):gsub("%-end$", "")
@@ -138,12 +141,13 @@ local function take_concurrent(legacy, line)
 end
 
 ---"GC pause (G1 Evacuation Pause) (young)", from what is left of a record without its inner brackets.
+---Other flags print figures in parentheses there: "(max 15)", "(plab_sz = 8  desired_plab_sz = 256)".
 ---@param outer string
 ---@return string
 local function name_of(outer)
   local name = match(outer, "^Full GC") or match(outer, "^GC %l+") or "GC"
   for words in outer:gmatch("%b()") do
-    if find(words, "^%(%a") then
+    if find(words, "^%(%a") and not find(words, " %d") then
       name = name .. " " .. words
     end
   end

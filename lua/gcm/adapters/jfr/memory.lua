@@ -19,9 +19,11 @@ local function read_allocations(a)
     emit(e, "tlab", math.max(e.tlabSize or 0, e.allocationSize or 0), e.allocationSize)
   end)
   a:on("jdk.ObjectAllocationOutsideTLAB", function(e)
-    emit(e, "outside", e.allocationSize, e.allocationSize)
+    if a:has("jdk.ObjectAllocationInNewTLAB") or not a:has("jdk.ObjectAllocationSample") then
+      emit(e, "outside", e.allocationSize, e.allocationSize)
+    end
   end)
-  -- Samples are drawn from the two events above, so with those they would count bytes twice.
+  -- Samples are drawn from the two events above, so with either they would count bytes twice.
   a:on("jdk.ObjectAllocationSample", function(e)
     if not a:has("jdk.ObjectAllocationInNewTLAB") then
       emit(e, "sample", e.weight)

@@ -3,6 +3,8 @@
 local phases = require "gcm.phases"
 
 local MOST_AT_ONCE = 10000
+-- Each of these threads reports its share of a concurrent phase under the phase's own event type.
+local SHENANDOAH_WORKER = "^Shenandoah GC Threads#"
 local ROUNDING = 100 -- ns, from ticks
 
 ---@param list gcm.TimedPhase[]
@@ -39,6 +41,11 @@ return function(a)
       local process, number, start, duration = e.pid or 0, e.gcId, e.startTime, e.duration
       if not (number and start and duration) then
         return
+      elseif concurrent and (e.comm or ""):find(SHENANDOAH_WORKER) then
+        local fields = { name = e.name or "?", level = level, concurrent = true, worker = true }
+        fields.start, fields.duration, fields.collection = start, duration, number
+        fields.runtime, fields.domain = "jvm", e.pid
+        return a:emit("gc.phase", fields)
       end
       local open = by_process[process] or {}
       local list = open[number] or {}

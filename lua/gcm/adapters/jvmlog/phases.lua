@@ -5,6 +5,10 @@ local names = require "gcm.adapters.jvmlog.names"
 -- HotSpot nests phases 6 deep, and no pause has this many; more means that ends were lost.
 local DEPTH_LIMIT, PART_LIMIT, ID_LIMIT = 16, 10000, 64
 
+-- Start lines that open nothing, like those of JDK 8's concurrent phases. The first has no end, and
+-- Parallel prints the second before the start of its pause.
+local WITHOUT_PARTS = { ["Concurrent Mark Abort"] = true, ["Pre Compact"] = true }
+
 ---@class gcm.jvmlog.Part
 ---@field path string[] the phases between the pause and this one
 ---@field name string
@@ -76,10 +80,10 @@ return function(a, jvm)
 
   a:on("jvmlog.begin", function(e)
     local open, name = open_of(e.id), names.phases[e.name]
-    if name:find("^Pause ") then
+    if name:find("^Pause ") or name:find("^%a: Pause ") then
       open.paused = {}
-    elseif name == "Concurrent Mark Abort" or name:find("^concurrent%-") or name:find("^CMS%-") then
-      return -- it has no end, or nothing inside it
+    elseif WITHOUT_PARTS[name] or name:find("^concurrent%-") or name:find("^CMS%-") then
+      return
     elseif not names.WHOLE_CYCLES[name] then
       local stack = open.paused or open.concurrent
       stack[math.min(#stack + 1, DEPTH_LIMIT)] = name

@@ -53,7 +53,7 @@ local function read_phases(unified)
     local from, id, indent, name, ms = match(line, "()GC%((%d+)%) ( *)(%u.*) ([%d.,]+)ms$")
     local duration = s:number(ms, MS)
     -- Other messages end in a time too; they hold further figures.
-    if not duration or find(name, "[=,]") or find(name, "%d[%u%% ]") then
+    if not duration or find(name, "[=,]") or find(name, "%f[%w]%d+[%u%% ]") then
       return
     end
     local is_listed = name:sub(-1) == ":"

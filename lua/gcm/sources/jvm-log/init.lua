@@ -11,6 +11,7 @@ local records = require "gcm.jvmlog.records"
 local find, match = string.find, string.match
 
 local SECOND = 1000000000
+local DROPPED = " messages dropped due to async logging"
 
 local BANNERS = {
   "Using G1",
@@ -74,6 +75,10 @@ return gcm.source("jvm-log", OPTIONS, function(s, first)
   s:on("K, reserved ", function(line)
     local at = match(line, "%] ()%s*Metaspace ")
     s:cover(at and stamps.time(line, at))
+  end)
+  s:on(DROPPED, function(line, at)
+    s:lost(s:number(match(line:sub(1, at - 1), "%f[%d]%d+$")) or 1)
+    s:warn("the JVM dropped lines under -Xlog:async; raise -XX:AsyncLogBufferSize")
   end)
   read_details(unified)
 end)

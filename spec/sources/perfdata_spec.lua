@@ -231,6 +231,14 @@ describe("perf.data", function()
         w:sample { time = 2, ip = 0x1020 },
       })
     end)
+
+    it("does not take a guest's address for one of the process that runs it", function()
+      local GUEST_USER = 5
+      assert.same({ { "0x1020" } }, stacks {
+        w:mmap(1, 10, 0x1000, 0x1000, 0, "/nowhere/qemu"),
+        w:sample { time = 2, ip = 0x1020, mode = GUEST_USER },
+      })
+    end)
   end)
 
   describe("bad input", function()

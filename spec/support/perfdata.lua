@@ -28,7 +28,7 @@ local function padded(text)
   return text .. ("\0"):rep(8 - #text % 8)
 end
 
--- `s` may have event, time, pid, tid, cpu, ip, period, chain and raw.
+-- `s` may have event, time, pid, tid, cpu, ip, period, chain, raw and mode.
 function Writer:sample(s)
   local chain, pid = s.chain or {}, s.pid or 10
   return self:record(
@@ -37,7 +37,7 @@ function Writer:sample(s)
       .. self:pack("i8I4I4i8", s.time, s.cpu or 0, 0, s.period or 1)
       .. self:pack("i8" .. ("i8"):rep(#chain), #chain, table.unpack(chain))
       .. self:pack("s4", s.raw or "\0\0\0\0"),
-    2
+    s.mode or 2
   )
 end
 

@@ -12,8 +12,7 @@ static const Field counter_fields[] = {
 static const Stack *stack_of(const Event *event, Cursor chain) {
   const PerfSamples *samples = event->record;
   int mode = samples->item->record.misc & PERF_RECORD_MISC_CPUMODE_MASK;
-  return perfdata_spaces_stack(&samples->header->spaces, event->pid,
-                               mode == PERF_RECORD_MISC_KERNEL, chain);
+  return perfdata_spaces_stack(&samples->header->spaces, event->pid, mode, chain);
 }
 
 static const Stack *callchain_stack(const Event *event) {

@@ -239,8 +239,11 @@ static bool add_frame(PerfSpaces *spaces, Space *space, int32_t pid, uint64_t ad
   return array_push(&spaces->frames, frame);
 }
 
-const Stack *perfdata_spaces_stack(PerfSpaces *spaces, int32_t pid, bool kernel, Cursor chain) {
-  Space *space = space_of(spaces, kernel ? KERNEL_PID : pid);
+const Stack *perfdata_spaces_stack(PerfSpaces *spaces, int32_t pid, int mode, Cursor chain) {
+  /* The addresses of a hypervisor or a guest mean nothing in the process that runs it. */
+  Space *space = mode >= PERF_RECORD_MISC_HYPERVISOR
+                     ? NULL
+                     : space_of(spaces, mode == PERF_RECORD_MISC_KERNEL ? KERNEL_PID : pid);
   bool added = true;
   spaces->frames.count = 0;
   while (added && cursor_left(&chain) >= 8) {

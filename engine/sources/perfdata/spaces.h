@@ -22,7 +22,7 @@ bool perfdata_spaces_map(PerfSpaces *spaces, const PerfRecord *record);
 bool perfdata_spaces_add_build_id(PerfSpaces *spaces, const PerfRecord *record);
 bool perfdata_spaces_fork(PerfSpaces *spaces, int32_t parent, int32_t child);
 void perfdata_spaces_forget(PerfSpaces *spaces, int32_t pid);
-/* `chain` is 64-bit addresses and context marks; `kernel` says where those before any mark lie.
- * NULL also when it has no frames. */
-const Stack *perfdata_spaces_stack(PerfSpaces *spaces, int32_t pid, bool kernel, Cursor chain);
+/* `chain` is 64-bit addresses and context marks; `mode`, the CPU mode of a sample, says where those
+ * before any mark lie. NULL also when it has no frames. */
+const Stack *perfdata_spaces_stack(PerfSpaces *spaces, int32_t pid, int mode, Cursor chain);
 void perfdata_spaces_free(PerfSpaces *spaces);

@@ -13,10 +13,10 @@ typedef struct perf_evlist EventList;
 typedef struct EventTarget {
   const pid_t *tids; /* 0 is the calling thread; a lone -1 is every thread on the CPUs */
   size_t tid_count;
-  const char *cpus; /* "0-3,8"; EVENTS_ONLINE_CPUS; or EVENTS_ANY_CPU, which follows the threads */
+  const char
+      *cpus; /* "0-3,8"; NULL, all that are online; or EVENTS_ANY_CPU, which follows the threads */
 } EventTarget;
 
-#define EVENTS_ONLINE_CPUS NULL
 #define EVENTS_ANY_CPU ""
 
 typedef struct EventRefusal {

@@ -33,6 +33,30 @@ describe("gcm stat", function()
     end
   end)
 
+  it("counts a tracepoint for root where tracefs is not mounted", function()
+    local function after(preparation, command)
+      return shell.run("unshare --mount sh -c " .. shell.quote(preparation .. " && " .. command))
+    end
+    if after("mount -t tracefs none /mnt", "test -e /mnt/events/sched/sched_process_fork").status ~= 0 then
+      return pending("needs root and tracefs")
+    end
+    local event = "sched:sched_process_fork"
+    local command = shell.command("stat", "--format", "json", "-e", event, "--", "sh", "-c", "(:); (:); :")
+    local total = json.decode(after("mount -t tmpfs none /sys/kernel", command).out).results[1]
+    assert.equal(2, value(total, "counters." .. event))
+  end)
+
+  it("leaves guests out for a PMU that insists on it #unsanitized", function()
+    local refuse_once = "strace -v -e perf_event_open -e inject=perf_event_open:error=EOPNOTSUPP:when=1 "
+    if shell.run(refuse_once .. "true").status ~= 0 or not can_count("task-clock:u") then
+      return pending("needs strace and perf events")
+    end
+    local command = shell.command("stat", "--format", "json", "-e", "task-clock:u", "--", "true")
+    local ran = shell.run(refuse_once .. command)
+    assert.matches("exclude_guest=0.*INJECTED.*exclude_guest=1", ran.err)
+    assert.is_true(value(json.decode(ran.out).results[1], "counters.task-clock:u") > 0)
+  end)
+
   it("gives wall time, CPU time, switches and the children's peak memory", function()
     local total = stat("--", "sh", "-c", TOUCH_32_MIB .. "; sleep 0.05").results[1]
     local cpu_time = value(total, "counters.cpu_time")

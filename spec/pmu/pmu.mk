@@ -1,7 +1,7 @@
 # `make test-pmu` cross-builds gcm and runs it on qemu's emulated ARM PMU.
 PMU_NEEDS := cmd:qemu-system-aarch64=qemu-system-arm cmd:aarch64-linux-gnu-gcc=gcc-aarch64-linux-gnu \
   file:/usr/aarch64-linux-gnu/include/stdio.h=libc6-dev-arm64-cross cmd:cpio=cpio
-CI_NEEDS += $(PMU_NEEDS)
+CI_NEEDS += $(PMU_NEEDS) cmd:strace=strace
 CI_TARGETS += test-pmu
 
 PMU_BUILD := $(BUILD)/pmu

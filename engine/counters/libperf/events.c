@@ -42,11 +42,20 @@ static bool set_target(EventList *list, EventTarget target) {
   return made;
 }
 
+static int open_event(struct perf_evsel *event) {
+  return -perf_evsel__open(event, perf_evsel__cpus(event), perf_evsel__threads(event));
+}
+
 /* perf_evlist__open would not tell which event failed. */
 static bool open_each(EventList *list, EventRefusal *refusal) {
   struct perf_evsel *event;
   perf_evlist__for_each_evsel(list, event) {
-    refusal->code = -perf_evsel__open(event, perf_evsel__cpus(event), perf_evsel__threads(event));
+    refusal->code = open_event(event);
+    /* The PMU of Apple's CPUs insists on this, and some others refuse it. */
+    if (refusal->code == EOPNOTSUPP) {
+      perf_evsel__attr(event)->exclude_guest = true;
+      refusal->code = open_event(event);
+    }
     if (refusal->code)
       return false;
     refusal->index++;

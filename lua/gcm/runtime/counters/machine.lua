@@ -5,13 +5,14 @@
 ---@field list fun(path: string): string[] a directory's names, sorted; none if it cannot be read
 ---@field encode fun(name: string): gcm.KernelEvent?, string? libpfm4's event, or why it has none
 ---@field suggest fun(name: string, names: string[]): string a hint at the nearest name
+---@field mount? fun(type: string): gcm.File? a mount that only this process sees, for root
 ---@field private pmus? gcm.Pmu[]
 local Machine = {}
 Machine.__index = Machine
 
 local DEVICES = "/sys/bus/event_source/devices/"
 
----@param access table its four fields
+---@param access table its public fields
 ---@return gcm.Machine
 function Machine.new(access)
   return setmetatable(access, Machine)
@@ -40,6 +41,7 @@ function Machine.here()
     read = read,
     list = list,
     encode = require("gcm.native.counters").encode,
+    mount = require("gcm.native.io").private_mount,
     suggest = require("gcm.runtime.failure").suggest,
   }
 end
@@ -85,9 +87,11 @@ end
 ---@return integer? id
 ---@return boolean readable
 function Machine:tracepoint(name)
-  for _, root in ipairs({ "/sys/kernel/tracing/events/", "/sys/kernel/debug/tracing/events/" }) do
-    if self.read(root .. "header_page") then
-      return math.tointeger(tonumber(self.read(root .. name:gsub(":", "/") .. "/id") or "")), true
+  local mount <close> = self.mount and self.mount("tracefs")
+  for _, root in ipairs({ "/sys/kernel/tracing", "/sys/kernel/debug/tracing", mount and mount:path() }) do
+    if self.read(root .. "/events/header_page") then
+      local id = self.read(("%s/events/%s/id"):format(root, (name:gsub(":", "/"))))
+      return math.tointeger(tonumber(id or "")), true
     end
   end
   return nil, false

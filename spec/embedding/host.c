@@ -176,13 +176,29 @@ static void runs_late(void) {
   wait(NULL);
 }
 
+/* Loading fails at another place with each limit, and must leave nothing half done. */
+static void starves(void) {
+  gcm_status first = GCM_NO_MEMORY;
+  for (size_t limit = 64 << 10; first == GCM_NO_MEMORY; limit += 1000) {
+    gcm *engine = gcm_new(&(gcm_options){.size = sizeof(gcm_options), .memory_limit = limit});
+    if (!engine)
+      continue;
+    first = gcm_load(engine, "pause");
+    gcm_status second = gcm_load(engine, "gc");
+    if (second != GCM_NO_MEMORY)
+      require(engine, second);
+    gcm_free(engine);
+  }
+  printf("%d\n", first);
+}
+
 int main(int count, char **arguments) {
   static const struct {
     const char *name;
     void (*run)(void);
-  } scenarios[] = {{"regions", regions},    {"threads", threads},       {"moves", moves},
-                   {"misuse", misuse},      {"own-events", own_events}, {"executes", executes},
-                   {"runs-late", runs_late}};
+  } scenarios[] = {{"regions", regions},     {"threads", threads},       {"moves", moves},
+                   {"misuse", misuse},       {"own-events", own_events}, {"executes", executes},
+                   {"runs-late", runs_late}, {"starves", starves}};
   for (size_t i = 0; count == 2 && i < sizeof scenarios / sizeof *scenarios; i++) {
     if (strcmp(arguments[1], scenarios[i].name) == 0) {
       scenarios[i].run();

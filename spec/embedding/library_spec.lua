@@ -79,6 +79,10 @@ describe("libgcm", function()
     assert.is_nil(out:find(temporary, 1, true))
   end)
 
+  it("can be called again after it ran out of memory", function()
+    assert.equal("0\n", host("starves"))
+  end)
+
   it("answers misuse with an error, and goes on", function()
     local lines = host("misuse"):gmatch("[^\n]+")
     for _, expected in ipairs {

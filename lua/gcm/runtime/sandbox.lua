@@ -10,7 +10,7 @@ local SAFE = "_VERSION assert error getmetatable ipairs next pairs pcall rawequa
   .. "select tonumber tostring type xpcall"
 
 -- The engine's own Lua shares the methods of strings, so scripts must not reach them.
-getmetatable("").__metatable = "string"
+debug.getmetatable("").__metatable = "string"
 
 ---@param ... any
 local function print_to_host(...)

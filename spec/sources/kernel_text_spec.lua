@@ -173,6 +173,15 @@ describe("ftrace text", function()
     end
   end)
 
+  it("takes a gap of unknown size for a loss", function()
+    local event = "app-31 [002] 1.000001: " .. WAKING .. "\n"
+    for _, gap in ipairs { "CPU:2 [EVENTS DROPPED]\n", "CPU:2 [LOST EVENTS]\n" } do
+      local listing = shell.json("events", shell.file("trace.txt", event .. gap .. event))
+      assert.equal(1, listing.inputs[1].lost)
+      assert.matches("lower bound", table.concat(listing.warnings))
+    end
+  end)
+
   it("has system calls as the kernel prints them", function()
     local events = events_of(
       "syscalls:*",

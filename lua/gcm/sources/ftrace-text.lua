@@ -128,6 +128,19 @@ local function read_gap(line)
   return id(line:match("^%s*##### CPU (%d+) buffer started"))
 end
 
+---The loss before a CPU's buffer starts is counted in the file's header.
+---@param s gcm.Source
+---@param line string
+---@param count integer?
+local function count_gap(s, line, count)
+  if count then
+    s:lost(count)
+  elseif line:find("EVENTS", 1, true) then
+    s:lost(1)
+    s:warn("the kernel did not count all the events that it lost, so their number is a lower bound")
+  end
+end
+
 ---@param s gcm.Source
 ---@param line string
 local function read_comment(s, line)
@@ -176,7 +189,7 @@ return gcm.source("ftrace-text", options, function(s)
     local cpu, count = read_gap(line)
     if cpu then
       gaps[cpu] = { lost = count }
-      s:lost(count or 0)
+      count_gap(s, line, count)
     elseif line:find("^#") then
       read_comment(s, line)
     elseif line:find("%-%d+ +%[%d+%][%s%w.]* %d+: ") then

@@ -1,4 +1,5 @@
 # `make` builds build/gcm, `make test` runs the specs, `make demo` runs the main job.
+# `make V=1` shows each command.
 # Each fragment in engine/make/ and spec/*/ adds one concern: its packages, flags and targets.
 
 VERSION := 0.1.0
@@ -19,6 +20,11 @@ LIBRARY_SOURCES := $(filter-out $(HOST_SOURCES) $(CLI_SOURCES),$(sort $(shell fi
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 LIBRARY_OBJECTS = $(call objects,$(LIBRARY_SOURCES)) $(BUILD)/obj/embedded.o
 
+SAY := $(if $(V)$(findstring s,$(firstword -$(MAKEFLAGS))),:,echo)
+ifndef V
+.SILENT:
+endif
+
 .PHONY: all clean
 all: $(BUILD)/gcm $(BUILD)/lua/gcm/core.so
 
@@ -26,10 +32,11 @@ include engine/make/packages.mk
 include $(filter-out %/packages.mk,$(sort $(wildcard engine/make/*.mk spec/*.mk spec/*/*.mk)))
 
 $(BUILD)/obj/%.o: %.c | check-packages
-	@mkdir -p $(@D)
+	@mkdir -p $(@D) && $(SAY) Compiling $<
 	$(CC) $(GCM_CPPFLAGS) $(CPPFLAGS) $(GCM_CFLAGS) -MMD -MP -c $< -o $@
 
 $(BUILD)/gcm: $(call objects,$(CLI_SOURCES) $(HOST_SOURCES)) $(LIBRARY_OBJECTS)
+	@$(SAY) Linking $@
 	$(CC) $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) $(LUA_STATIC_LIBS) $(GCM_LIBS) -o $@
 
 # The interpreter that loads the module supplies the Lua API.

@@ -27,5 +27,7 @@ test-sanitized:
 
 demo:
 	@$(PACKAGES) install $(BUILD_NEEDS)
+	@echo Building $(BUILD)/gcm
 	@$(MAKE) --no-print-directory -s all
-	$(BUILD)/gcm run metrics/pause.lua examples/trace.data
+	@echo $(BUILD)/gcm run metrics/pause.lua examples/trace.data
+	@$(BUILD)/gcm run metrics/pause.lua examples/trace.data

@@ -35,6 +35,7 @@ install: all $(BUILD)/gcm.1
 	install -Dm644 engine/cli/completion.bash '$(DESTDIR)$(DATADIR)/bash-completion/completions/gcm'
 	install -Dm644 engine/cli/completion.zsh '$(DESTDIR)$(DATADIR)/zsh/site-functions/_gcm'
 	@[ -n '$(DESTDIR)' ] || [ '$(LIBDIR)' != /usr/local/lib ] || ldconfig || true
+	@$(SAY) Installed '$(DESTDIR)$(BINDIR)/gcm'
 
 uninstall:
 	rm -rf $(foreach path,$(BINDIR)/gcm $(INCLUDEDIR)/gcm.h $(LIBDIR)/pkgconfig/gcm.pc $(LUA_CMODDIR)/gcm \
@@ -46,3 +47,4 @@ dist:
 	@mkdir -p $(BUILD)
 	tar --sort=name --owner=0 --group=0 --exclude=__pycache__ --transform='s,^,$(DIST)/,S' \
 	  -czf $(BUILD)/$(DIST).tar.gz $(DIST_FILES)
+	@$(SAY) Wrote $(BUILD)/$(DIST).tar.gz

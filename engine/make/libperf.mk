@@ -16,15 +16,19 @@ endif
 ifeq ($(LIBPERF),system)
 BUILD_NEEDS += pc:libperf=libperf-dev
 else ifeq ($(LIBPERF),source)
-LIBPERF_PREFIX := $(GCM_CACHE)/libperf/$(shell $(CC) -dumpmachine 2>/dev/null)
+LIBPERF_CACHED = $(GCM_CACHE)/libperf/$(shell $(CC) -dumpmachine)
+# The build has a copy, since `sudo make install` runs with another home, and so another cache.
+LIBPERF_PREFIX := $(BUILD)/libperf
 BUILD_NEEDS += cmd:xz=xz-utils
 GCM_CPPFLAGS += -isystem $(LIBPERF_PREFIX)/include -DLIBPERF_API=
 GCM_LIBS += $(LIBPERF_PREFIX)/lib/libperf.a $(LIBPERF_PREFIX)/lib/libapi.a
 LIBPERF_USERS := $(filter engine/counters/%,$(LIBRARY_SOURCES))
-$(call objects,$(LIBPERF_USERS)) $(BUILD)/obj/embedded.o: | $(LIBPERF_PREFIX)/lib/libperf.a
+$(call objects,$(LIBPERF_USERS)) $(addprefix tidy/,$(LIBPERF_USERS)) $(BUILD)/obj/embedded.o: \
+  | $(LIBPERF_PREFIX)/lib/libperf.a
 
 $(LIBPERF_PREFIX)/lib/libperf.a: | check-packages
-	@sh engine/make/libperf.sh $(abspath $(LIBPERF_SOURCES)) $(abspath $(LIBPERF_PREFIX)) '$(CC)'
+	@sh engine/make/libperf.sh $(abspath $(LIBPERF_SOURCES)) $(abspath $(LIBPERF_CACHED)) '$(CC)'
+	@mkdir -p $(LIBPERF_PREFIX) && cp -R $(LIBPERF_CACHED)/include $(LIBPERF_CACHED)/lib $(LIBPERF_PREFIX)
 else ifneq ($(LIBPERF),no)
 $(error LIBPERF is system, source or no)
 endif

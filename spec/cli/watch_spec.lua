@@ -158,6 +158,26 @@ describe("gcm watch", function()
     assert.matches("pause is missing: ZGC .*%-Xlog:gc%*", ran.out)
   end)
 
+  it("lets the metrics give up what they hold before a process's last result #unsanitized", function()
+    local body =
+      'local x = m:sum("flushed", "count") m:on("*", function() end) m:flush(function() x:add(1) end)'
+    local script = shell.file("flushed.lua", require("spec.support.scripts").metric(body).source)
+    local watch =
+      shell.command("watch", script, "--own", "--every", "50ms", "--count", "1", "--format", "json")
+    local ran = shell.run(("sleep 60 & %s -p $!; kill $!"):format(watch))
+    assert.equal(1, json.decode(ran.out).results[1].values.flushed.value)
+  end)
+
+  it("folds a row that is wider than the terminal", function()
+    local command = shell.command("watch", "pause", "gc", "spec/fixtures/jvmlog/jdk17-g1.log", "--count", "1")
+    local out =
+      shell.run("NO_COLOR=1 script -qec " .. shell.quote("stty cols 80; " .. command) .. " /dev/null").out
+    assert.matches("gc.gen2.count", out, 1, true)
+    for line in out:gmatch("[^\r\n]+") do
+      assert.is_true(utf8.len(line) <= 80, line)
+    end
+  end)
+
   it("refuses wrong usage before it waits", function()
     for complaint, words in pairs {
       ["%-%-every takes a time"] = { "absent.log", "--every", "5" },

@@ -4,6 +4,8 @@ local flags = require "gcm.cli.flags"
 local recorder = require "gcm.cli.recorder"
 local system = require "gcm.system"
 
+---@alias gcm.SecondRecorder {has_ended: (fun(): boolean), stop: function}
+
 ---@param word string
 ---@return string
 local function quote(word)
@@ -15,7 +17,7 @@ end
 ---@param engine gcm.Engine
 ---@param args table
 ---@param path string
----@return {has_ended: fun(): boolean}
+---@return gcm.SecondRecorder
 return function(engine, args, path)
   local line = { "exec /proc/$PPID/exe record -p", flags.pid(args.process), "-o", quote(path) }
   for _, word in ipairs { "followed", table.unpack(recorder.words(args, engine)) } do
@@ -36,5 +38,5 @@ return function(engine, args, path)
     local stat <close> = io.open(("/proc/%d/stat"):format(pid))
     return not stat or stat:read("a"):match(".*%) (.)") == "Z"
   end
-  return setmetatable({ has_ended = has_ended }, { __close = stop })
+  return setmetatable({ has_ended = has_ended, stop = stop }, { __close = stop })
 end

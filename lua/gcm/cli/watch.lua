@@ -76,7 +76,7 @@ end
 ---@param output gcm.Output
 ---@return gcm.Show
 local function show_as_rows(engine, output)
-  local ticker = new_ticker(output:page())
+  local ticker = new_ticker(output:page(), output:terminal_width())
   return function(is_last)
     console.check(engine:walk(function(result)
       ticker(result, is_last)
@@ -126,13 +126,13 @@ end
 ---@param engine gcm.Engine with its metrics loaded
 ---@param args table
 ---@param trace string
----@param is_written_out? fun(): boolean whether its writer has finished
+---@param writer? gcm.SecondRecorder
 ---@return integer? status
-local function follow(engine, args, trace, is_written_out)
+local function follow(engine, args, trace, writer)
   local seconds, count = pace_of(args)
   local show, warned = prepare(engine, args), {}
   local function is_over()
-    return is_written_out ~= nil and is_written_out() or system.caught_signal() ~= nil
+    return writer ~= nil and writer.has_ended() or system.caught_signal() ~= nil
   end
 
   local growth, due = wait_for_start(engine, trace, is_over), system.seconds()
@@ -143,6 +143,11 @@ local function follow(engine, args, trace, is_written_out)
       growth = console.check(engine:follow(not is_over() and trace or nil))
     end
     due, count = math.max(due + seconds, system.seconds() + seconds / 2), count - 1
+    -- The last result takes in what still lags behind.
+    while count == 0 and writer and growth == "growing" do
+      writer.stop()
+      growth = console.check(engine:follow(nil))
+    end
     console.check(engine:finish())
     show(growth == "ended" or count == 0)
     for _, warning in ipairs(engines.ask(engine, "outlook", {}).warnings) do
@@ -164,7 +169,7 @@ function watch.run(args)
     pace_of(args)
     local scratch <close> = console.check(queries.scratch())
     local beside <close> = start_recorder(engine, args, scratch.path)
-    return (follow(engine, args, scratch.path, beside.has_ended))
+    return (follow(engine, args, scratch.path, beside))
   end
   console.check(not recorder.is_asked_for(args), "the flags of recording need a process with -p")
   console.check(#paths == 1, "name one file to follow after the metrics, as in `gcm watch pause gc.log`")

@@ -56,3 +56,16 @@ describe("gcm", function()
     assert.matches("exists already", shell.gcm("new", stem).err)
   end)
 end)
+
+describe("gcm record under sudo", function()
+  it("says how the user gets to read the recording #unsanitized", function()
+    local record = shell.command("record", "--own", "-o", shell.directory() .. "/t.data", "--", "true")
+    assert.matches(
+      "`sudo chown -R builder /",
+      shell.run("USER=root SUDO_USER=builder " .. record).err,
+      1,
+      true
+    )
+    assert.not_matches("chown", shell.run("SUDO_USER=builder USER=service " .. record).err)
+  end)
+end)

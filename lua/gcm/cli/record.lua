@@ -27,6 +27,10 @@ local function summarise(path, recorded)
       advice:format(path)
     )
   )
+  local user = os.getenv("SUDO_USER")
+  if user and os.getenv("USER") == "root" and user ~= "root" then
+    console.complain(("only root can read it; `sudo chown -R %s %s` makes it yours"):format(user, path))
+  end
 end
 
 ---@type gcm.Command

@@ -61,7 +61,10 @@ end
 function FileFeed:open_directory(directory)
   local names, why = files.list(directory)
   if not names then
-    return failure.input("%s: cannot open it: %s", directory, why)
+    local hint = tostring(why):find("denied")
+        and "; a recording is private to whoever made it: `sudo chown -R` it"
+      or ""
+    return failure.input("%s: cannot open it: %s%s", directory, why, hint)
   elseif #names > FILE_LIMIT then
     failure.input(
       "%s: has more than the limit of %d files for one recording; --each reads them as separate runs",

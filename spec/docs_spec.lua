@@ -1,6 +1,6 @@
 -- Runs the examples of the README and the docs. In a `console` block each `$ ` line is run, and the
--- lines below it must appear in its output in order; `…` stands for any text. A `lua` block that
--- starts with `-- NAME.lua` is saved under that name first, and any other must at least compile.
+-- lines below it must appear in its output in order; `…` stands for any text. A block that starts
+-- with a file's name in a comment is saved under that name first; any `lua` block must compile.
 local shell = require "spec.support.shell"
 
 local function words(line)
@@ -48,7 +48,7 @@ for page in shell.run("ls README.md docs/*.md").out:gmatch("[^\n]+") do
         )
       )
       for language, block in text:gmatch("\n```(%a*)\n(.-)\n```") do
-        local name = language == "lua" and block:match("^%-%- ([%w_./-]+%.lua)\n")
+        local name = block:match("^%-%- ([%w_./-]+%.lua)\n") or block:match("^/%* ([%w_]+%.c) %*/\n")
         if language == "lua" then
           assert(load(block, page))
         elseif language == "console" then

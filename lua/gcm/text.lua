@@ -1,4 +1,4 @@
--- Text from a trace, made safe to show.
+-- Text from outside, made fit to read and safe to show.
 local text = {}
 
 ---@param character string
@@ -32,6 +32,26 @@ end
 ---@return string
 function text.printable_lines(raw)
   return (raw:gsub("[^\n]+", text.printable))
+end
+
+---A small file's content as UTF-8 without a byte order mark. PowerShell's `>` writes UTF-16.
+---@param content string
+---@return string
+function text.of_file(content)
+  if content:sub(1, 2) ~= "\xff\xfe" then
+    return (content:gsub("^\xef\xbb\xbf", ""))
+  end
+  local lead = 0
+  return (
+    content:sub(3):gsub("..", function(pair)
+      local unit = string.unpack("<I2", pair)
+      if unit >> 10 == 0xd800 >> 10 then
+        lead = unit & 0x3ff
+        return ""
+      end
+      return utf8.char(unit >> 10 == 0xdc00 >> 10 and 0x10000 + (lead << 10) + (unit & 0x3ff) or unit)
+    end)
+  )
 end
 
 ---The columns that printable text takes on a terminal.

@@ -120,6 +120,15 @@ describe("gcm compare", function()
     )
   end)
 
+  it("takes a result or a state with its keys in any order, and in UTF-16", function()
+    for _, format in ipairs { "json", "state" } do
+      local saved = json.decode(runs(from(100, 6)):write(format))
+      local reordered = json.encode(saved, { keyorder = { "warnings", "instruments", "metrics" } })
+      local path = shell.file("saved", "\xff\xfe" .. reordered:gsub(".", "%0\0"))
+      assert.equal(1, shell.gcm("compare", path, worse).status)
+    end
+  end)
+
   it("compares the iterations of two traces", function()
     local trace = "spec/fixtures/dotnet/net10-concurrent.nettrace"
     local comparison = shell.json("compare", "pause", trace, trace, "--by", "iteration")

@@ -88,6 +88,8 @@ describe("--budget", function()
   it("is read from a file as Windows saves it, and a bad line is named", function()
     local file = shell.file("budgets", "\xef\xbb\xbf# limits\r\npause.max < 1ms # tight\r\n\r\n")
     assert.equal(1, shell.gcm("run", "pause", TRACE, "--budget-file", file).status)
+    local wide = shell.file("budgets", "\xff\xfe" .. ("pause.max < 900\xb5s\r\n"):gsub(".", "%0\0"))
+    assert.matches("must be < 900 µs", shell.gcm("run", "pause", TRACE, "--budget-file", wide).err)
     assert.matches(
       "budgets:2: ",
       shell.gcm("run", "pause", TRACE, "--budget-file", shell.file("budgets", "\nnonsense")).err

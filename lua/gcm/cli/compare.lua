@@ -7,6 +7,7 @@ local formats = require "gcm.formats"
 local saved = require "gcm.result.saved"
 local system = require "gcm.system"
 local tables = require "gcm.tables"
+local text = require "gcm.text"
 local words = require "gcm.compare.words"
 local writers = require "gcm.compare.writers"
 
@@ -19,8 +20,8 @@ local HEAD_SIZE = 4096
 local function read_if_saved(path)
   local file <close> = system.resolve(path) == "file" and io.open(path, "rb") or nil
   local head = file and file:read(HEAD_SIZE) or ""
-  local kind = saved.kind(head)
-  return kind, file and kind and head .. file:read("a") or ""
+  local content = file and saved.may_start(head) and text.of_file(head .. file:read("a")) or ""
+  return saved.kind(content), content
 end
 
 ---Saved results are taken as they are; traces and states are totalled into one more.

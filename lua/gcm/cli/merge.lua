@@ -1,6 +1,7 @@
 local console = require "gcm.cli.console"
 local engines = require "gcm.cli.engine"
 local results = require "gcm.cli.results"
+local text = require "gcm.text"
 
 ---@param path string
 ---@return string
@@ -28,7 +29,7 @@ return {
     local engine <close> = engines.new(args)
     local output <close> = results.prepare(engine, args)
     for _, path in ipairs(args.states) do
-      console.check(engine:merge(path, read(path)))
+      console.check(engine:merge(path, text.of_file(read(path))))
     end
     return results.deliver(engine, args, output)
   end,

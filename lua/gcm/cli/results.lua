@@ -4,6 +4,7 @@ local console = require "gcm.cli.console"
 local engines = require "gcm.cli.engine"
 local flags = require "gcm.cli.flags"
 local formats = require "gcm.formats"
+local text = require "gcm.text"
 
 local results = {}
 
@@ -29,7 +30,7 @@ local function read_budgets(engine, path)
   local source = file and file:read("a")
     or console.stop(console.USAGE, why or path .. ": cannot read budgets from it")
   local number, found = 0, false
-  for line in (source:gsub("^\xef\xbb\xbf", ""):gsub("\r\n?", "\n") .. "\n"):gmatch("(.-)\n") do
+  for line in (text.of_file(source):gsub("\r\n?", "\n") .. "\n"):gmatch("(.-)\n") do
     number, line = number + 1, line:gsub("#.*", "")
     if line:find("%S") then
       local done, message = engine:configure("budget", line)

@@ -8,7 +8,7 @@ local formats = {}
 
 ---Each is lua/gcm/formats/NAME.lua. `-o` picks a format by the file's ending.
 ---@type {name: string, ending?: string, binary?: boolean}[]
-formats.ALL = {
+local ALL = {
   { name = "text", ending = ".txt" },
   { name = "json", ending = ".json" },
   { name = "jsonl", ending = ".jsonl" },
@@ -28,7 +28,7 @@ formats.ALL = {
 ---@return string
 function formats.names()
   local names = {}
-  for i, format in ipairs(formats.ALL) do
+  for i, format in ipairs(ALL) do
     names[i] = format.name
   end
   return table.concat(names, ", ")
@@ -38,7 +38,7 @@ end
 ---@return {name: string, binary?: boolean}? format
 ---@return string? why not
 function formats.named(name)
-  for _, format in ipairs(formats.ALL) do
+  for _, format in ipairs(ALL) do
     if format.name == (name == "table" and "text" or name) then
       return format
     end
@@ -62,7 +62,7 @@ end
 ---@return string
 function formats.for_path(path)
   local name, longest = "text", 0
-  for _, format in ipairs(formats.ALL) do
+  for _, format in ipairs(ALL) do
     local ending = format.ending or ""
     if #ending > longest and (path or ""):sub(-#ending) == ending then
       name, longest = format.name, #ending

@@ -29,18 +29,6 @@ function fed.any(result)
 end
 
 ---@param result gcm.Result
----@return gcm.Input[]
-function fed.readable(result)
-  local inputs = {}
-  for _, input in ipairs(result.inputs) do
-    if not input.error then
-      table.insert(inputs, input)
-    end
-  end
-  return inputs
-end
-
----@param result gcm.Result
 ---@return string? the first way in which the result covers less than what happened
 function fed.loss(result)
   for _, input in ipairs(result.inputs) do

@@ -29,18 +29,12 @@ function names.values(declaration)
   return { declaration.name, declaration.kind == "sum" and declaration.name .. ".per_op" or nil }
 end
 
----@param name string
----@return string? sum whose value per operation it is
-function names.per_op_of(name)
-  return name:match("^(.+)%.per_op$")
-end
-
 ---A value per operation is missing along with its sum.
 ---@param scope gcm.ScopeResult
 ---@param name string?
 ---@return string?
 function names.why_missing(scope, name)
-  return scope.missing[name] or scope.missing[names.per_op_of(name or "")]
+  return scope.missing[name] or scope.missing[(name or ""):match("^(.+)%.per_op$")]
 end
 
 ---The columns of the table that a keyed instrument yields.

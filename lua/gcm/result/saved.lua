@@ -1,6 +1,7 @@
 -- Reads a result that `--format json` wrote.
 local json = require "gcm.json"
 local shape = require "gcm.result.shape"
+local text = require "gcm.text"
 
 local saved = {}
 
@@ -14,37 +15,32 @@ local RESULT = {
   },
 }
 
----PowerShell's `>` saves output as UTF-16.
----@param content string
----@return string
-local function as_utf8(content)
-  if content:sub(1, 2) ~= "\xff\xfe" then
-    return (content:gsub("^\xef\xbb\xbf", ""))
-  end
-  return (
-    content:sub(3):gsub("(.)(.)", function(low, high)
-      return high == "\0" and low < "\x80" and low or ("\\u%02x%02x"):format(high:byte(), low:byte())
-    end)
-  )
+-- A tool such as `jq -S` may have put any key of a result or a state first.
+local FIRST_KEYS = " format inputs results summary summaries warnings budgets metrics instruments started "
+  .. "partial version runs total concluding report "
+
+---Whether a file is worth reading whole for `saved.kind`; a trace may be very large.
+---@param head string its start
+---@return boolean
+function saved.may_start(head)
+  local key = text.of_file(head):match('^%s*{%s*"(%l+)"')
+  return key ~= nil and FIRST_KEYS:find(" " .. key .. " ", 1, true) ~= nil
 end
 
----@param head string the start of a file
+---@param content string in UTF-8
 ---@return "result"|"state"|nil
-function saved.kind(head)
-  head = as_utf8(head)
-  if head:find('^%s*{%s*"format"%s*:%s*"gcm state"') then
+function saved.kind(content)
+  if content:find('"format"%s*:%s*"gcm state"') then
     return "state"
   end
-  -- jq -S and the like sort the keys.
-  local is_sorted = head:find('^%s*{.*"format"%s*:%s*%d+%s*,%s*"inputs"')
-  return (is_sorted or head:find('^%s*{%s*"format"%s*:')) and "result" or nil
+  return (content:find('^%s*{%s*"format"') or content:find('"instruments"%s*:')) and "result" or nil
 end
 
 ---@param content string
 ---@return gcm.Result?
 ---@return string? why not
 function saved.read(content)
-  local result, why = json.decode(as_utf8(content))
+  local result, why = json.decode(text.of_file(content))
   if why then
     return nil, ("the result is cut or damaged %s; write it again"):format(why)
   elseif type(result) ~= "table" or result.format ~= FORMAT then

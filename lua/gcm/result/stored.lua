@@ -3,6 +3,7 @@ local json = require "gcm.json"
 local rows = require "gcm.result.rows"
 local shape = require "gcm.result.shape"
 local tables = require "gcm.tables"
+local text = require "gcm.text"
 
 local stored = {}
 
@@ -135,7 +136,8 @@ end
 ---@return gcm.State?
 ---@return string? why not
 function stored.read(saved)
-  local packed, why = json.decode((saved:gsub("^\xef\xbb\xbf", "")))
+  saved = text.of_file(saved)
+  local packed, why = json.decode(saved)
   if why and saved:find('"gcm state"', 1, true) then
     return nil, ("the state is cut or damaged %s; write it again"):format(why)
   elseif type(packed) ~= "table" or packed.format ~= "gcm state" then
@@ -143,7 +145,7 @@ function stored.read(saved)
   elseif packed.version ~= VERSION then
     return nil,
       ("the state has version %s, and this gcm reads version %d; use a newer gcm"):format(
-        packed.version,
+        json.encode(packed.version or json.null),
         VERSION
       )
   end

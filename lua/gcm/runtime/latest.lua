@@ -107,7 +107,9 @@ function latest.status()
       failure.raise(STATUS_OF[outcome], "%s", table.concat(messages, "\n"))
     end
   end
-  local unread = #result.inputs - #fed.readable(result)
+  local unread = #tables.filter(result.inputs, function(input)
+    return input.error
+  end)
   if unread > 0 then
     failure.input("%s could not be read; the result covers the others", text.counted(unread, "trace"))
   end

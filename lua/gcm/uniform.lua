@@ -56,7 +56,7 @@ return {
   ),
   ["gc.stall"] = event(SPAN .. "name:text" .. GC, {
     exclusive = true,
-    advice = "ZGC's and Shenandoah's traces and Go's execution trace report stalls",
+    advice = "ZGC, V8's trace events and Go's execution trace report stalls",
   }),
   ["gc.alloc"] = event("bytes:bytes size:bytes kind:text class:text" .. GC, {
     advice = "record with `gcm record --for alloc -- COMMAND`, or turn on the runtime's allocation sampling",

@@ -69,3 +69,21 @@ describe("gcm record under sudo", function()
     assert.not_matches("chown", shell.run("SUDO_USER=builder USER=service " .. record).err)
   end)
 end)
+
+describe("a metric's name in the wrong place", function()
+  it("is pointed out when it is misspelt after another", function()
+    local ran = shell.gcm("run", "pause", "whyy", "examples/trace.data")
+    assert.matches(
+      "`whyy` is taken for a trace: there is no metric `whyy`; the nearest is `why`",
+      ran.err,
+      1,
+      true
+    )
+  end)
+
+  it("is refused by report", function()
+    local ran = shell.gcm("report", "pause", "examples/trace.data")
+    assert.equal(2, ran.status)
+    assert.matches("`gcm run pause TRACE`", ran.err, 1, true)
+  end)
+end)

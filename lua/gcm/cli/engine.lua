@@ -87,6 +87,16 @@ function engines.ask(engine, question, arguments)
   return console.check(queries.ask(engine, question, arguments))
 end
 
+---Says so if a word between the metrics and a trace is neither, and so perhaps a misspelt metric.
+---@param engine gcm.Engine
+---@param others string[]
+local function point_out_misspelling(engine, others)
+  if others[2] and others[1]:find("^%l[%l-]*$") and not system.resolve(others[1]) then
+    local _, why = queries.ask(engine, "describe", { others[1] })
+    console.complain(("warning: `%s` is taken for a trace: %s"):format(others[1], why))
+  end
+end
+
 ---Loads the leading words that end in .lua or name a metric.
 ---@param engine gcm.Engine
 ---@param words string[]
@@ -107,7 +117,9 @@ function engines.load_metrics(engine, words)
     end
     console.check(engine:load(words[count]))
   end
-  return table.move(words, count + 1, #words, 1, {})
+  local others = table.move(words, count + 1, #words, 1, {})
+  point_out_misspelling(engine, others)
+  return others
 end
 
 ---@return integer? status that a shell gives a command which a signal ended

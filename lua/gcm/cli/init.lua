@@ -62,7 +62,7 @@ local function parser_of(name)
   end
   error({
     status = console.USAGE,
-    message = ("there is no command `%s`; `gcm --help` lists them"):format(name),
+    message = ("there is no command `%s`; try `gcm run METRIC TRACE`, or `gcm --help`"):format(name),
   })
 end
 

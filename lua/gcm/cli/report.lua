@@ -1,6 +1,8 @@
 local console = require "gcm.cli.console"
 local engines = require "gcm.cli.engine"
 local results = require "gcm.cli.results"
+local system = require "gcm.system"
+local tables = require "gcm.tables"
 local traces = require "gcm.cli.traces"
 
 ---@type gcm.Command
@@ -13,6 +15,11 @@ return {
   end,
   run = function(args)
     local engine <close> = engines.new(args)
+    local first = args.traces[1]
+    console.check(
+      not tables.find(engines.ask(engine, "metrics", {}), first) or system.resolve(first),
+      ("report runs every metric; to choose, use `gcm run %s TRACE`"):format(first)
+    )
     console.check(engine:configure("report"))
     local output <close> = results.prepare(engine, args)
     traces.read(engine, args.traces, args, output)

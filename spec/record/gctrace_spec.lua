@@ -37,6 +37,15 @@ describe("taking gctrace out of standard error", function()
     assert.same({ line(1, 0.5), line(1, 0.5) }, { got.shown, got.runs[1].text })
   end)
 
+  it("hides the notice of a periodic cycle, whose line ending is a write of its own", function()
+    for show_all, shown in pairs { [false] = "", [true] = "GC forced\n" } do
+      local stream, got = splitter(show_all)
+      stream:feed("GC forced", SECOND)
+      stream:feed("\nGC forced by the user\n", SECOND)
+      assert.equal(shown .. "GC forced by the user\n", got.shown)
+    end
+  end)
+
   it("gives a torn line to both sides", function()
     local stream, got = splitter(false)
     local torn = line(1, 0.5):gsub("clock, ", "%0request failed\n")

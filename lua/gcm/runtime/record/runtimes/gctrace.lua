@@ -21,6 +21,8 @@ local START = "gc (%d+) @([%d.]+)s"
 local WHOLE = "^"
   .. START
   .. " %d+%%[%l ()]*: ([%d.]+)%+([%d.]+)%+([%d.]+) ms clock, [%d.+/]+ ms cpu, [%w ,>-]+ P"
+-- Comes before the cycle that an idle program runs every two minutes.
+local PERIODIC = "GC forced"
 local LONGEST_LINE, LONGEST_TEAR = 512, 20
 
 ---@param keep fun(run: gcm.GoRun, text: string) gets the runtime's lines
@@ -96,14 +98,16 @@ function Gctrace:feed(data, now)
   local text, shown, from = self.held .. data, {}, 1
   for line in text:sub(1, text:match("^.*()\n") or 0):gmatch("[^\n]*\n") do
     local may_be_ours = self.torn or line:find("gc ", 1, true)
-    if not (may_be_ours and self:take(line, now)) then
+    local is_notice = line == PERIODIC .. "\n" and not self.show_all
+    if not (is_notice or may_be_ours and self:take(line, now)) then
       table.insert(shown, line)
     end
     from = from + #line
   end
   -- A prompt or a progress bar has no line ending, and must not wait for one.
   local rest = text:sub(from)
-  local at = #rest < LONGEST_LINE and (self.torn and 1 or rest:find("gc %d* ?$") or rest:find("gc %d+ @"))
+  local is_ours = self.torn or rest == PERIODIC
+  local at = #rest < LONGEST_LINE and (is_ours and 1 or rest:find("gc %d* ?$") or rest:find("gc %d+ @"))
   self.held = at and rest:sub(at) or ""
   table.insert(shown, at and rest:sub(1, at - 1) or rest)
   self.show(table.concat(shown))

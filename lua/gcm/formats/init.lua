@@ -4,10 +4,15 @@
 
 ---@alias gcm.Writer fun(result: gcm.Result, write: fun(text: string), options: gcm.WriterOptions): string?
 
+---@class gcm.Format
+---@field name string
+---@field ending? string
+---@field binary? boolean
+
 local formats = {}
 
 ---Each is lua/gcm/formats/NAME.lua. `-o` picks a format by the file's ending.
----@type {name: string, ending?: string, binary?: boolean}[]
+---@type gcm.Format[]
 local ALL = {
   { name = "text", ending = ".txt" },
   { name = "json", ending = ".json" },
@@ -35,7 +40,7 @@ function formats.names()
 end
 
 ---@param name string
----@return {name: string, binary?: boolean}? format
+---@return gcm.Format?
 ---@return string? why not
 function formats.named(name)
   for _, format in ipairs(ALL) do

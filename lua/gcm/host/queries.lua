@@ -16,7 +16,9 @@ function queries.ask(engine, question, arguments, visit)
   local last
   local done, why, status = engine:query(question, arguments, function(answer)
     last = answer
-    return visit and visit(answer)
+    if visit then
+      visit(answer)
+    end
   end)
   return done and last, why, status
 end

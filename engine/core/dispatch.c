@@ -133,7 +133,6 @@ bool dispatch_deliver(Recording *recording, const Event *event) {
   const Schema *schema = event->schema;
   bool handled = true;
   dispatch->current = event;
-  dispatch->serial++;
   for (size_t i = 0; handled && i < schema->bindings.count; i++)
     handled = schema->bindings.items[i]->handle(schema->bindings.items[i], event);
   dispatch->current = outer;

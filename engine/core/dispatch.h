@@ -34,7 +34,6 @@ typedef struct Dispatch {
   EventQueue emitted;
   const Event *current; /* being handled, or NULL */
   const Event *root;    /* the source's event that led to it */
-  uint64_t serial;      /* counts deliveries */
 } Dispatch;
 
 enum { SCHEMA_LIMIT = 1 << 16, EMITTED_PER_EVENT_LIMIT = 1 << 22 };

@@ -215,21 +215,6 @@ static bool is_seekable(const Reader *reader) {
   return reader->regular && reader->examined && !reader->decompressor;
 }
 
-bool reader_skip(Reader *reader, uint64_t size) {
-  if (is_seekable(reader) && reader->offset <= reader->file_size &&
-      size <= reader->file_size - reader->offset) {
-    reader_seek(reader, reader->offset + size);
-    return true;
-  }
-  const uint8_t *data;
-  for (size_t held; size && (held = reader_peek(reader, 1, &data)) > 0;) {
-    size_t step = held < size ? held : (size_t)size;
-    reader_consume(reader, step);
-    size -= step;
-  }
-  return size == 0;
-}
-
 uint64_t reader_offset(const Reader *reader) {
   return reader->offset;
 }

@@ -20,8 +20,6 @@ void reader_close(Reader *reader);
 size_t reader_peek(Reader *reader, size_t wanted, const uint8_t **data);
 /* Steps over bytes that the last peek showed. */
 void reader_consume(Reader *reader, size_t size);
-/* Steps over any number of bytes; false if the input ends first. */
-bool reader_skip(Reader *reader, uint64_t size);
 uint64_t reader_offset(const Reader *reader);
 
 /* Allows the three calls below. A pipe or a compressed file is copied to a temporary file, so

@@ -1,6 +1,6 @@
-local json = require("dkjson")
-local shell = require("spec.support.shell")
-local support = require("spec.record.support")
+local json = require "dkjson"
+local shell = require "spec.support.shell"
+local support = require "spec.record.support"
 
 local record = support.record
 local BUSY = "i=0; while [ $i -lt 50000 ]; do i=$((i+1)); done"

@@ -1,6 +1,6 @@
 local json = require "dkjson"
-local shell = require("spec.support.shell")
-local support = require("spec.record.support")
+local shell = require "spec.support.shell"
+local support = require "spec.record.support"
 
 -- Which of gcm's values is the count that the program prints.
 local RUNTIMES = {

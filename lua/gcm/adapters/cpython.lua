@@ -1,5 +1,5 @@
 -- CPython's cycle collector, as gc.callbacks sees it. It runs on the thread that holds the GIL.
-local gcm = require("gcm")
+local gcm = require "gcm"
 
 local options = { emits = { "gc.pause", "gc.collection" } }
 

@@ -1,5 +1,5 @@
 -- What `gcm record` samples beside the kernel's and the runtime's traces.
-local gcm = require("gcm")
+local gcm = require "gcm"
 
 ---An end closes the latest begin of its name and thread; one without a name closes any.
 ---@param a gcm.Adapter

@@ -1,6 +1,6 @@
 -- The log that `gcm record` has CPython write from gc.callbacks. All processes append to one, each
 -- with a header of its own.
-local gcm = require("gcm")
+local gcm = require "gcm"
 
 local function detect(line)
   return line:match("^gcm cpython (%d+) ")

@@ -1,5 +1,5 @@
 -- The `samples` file of `gcm record`: "TIME KIND WORDS...", with "-" for what is not known.
-local gcm = require("gcm")
+local gcm = require "gcm"
 
 local function detect(line)
   return line:match("^gcm samples (%d+)$")

@@ -1,8 +1,8 @@
 -- Records a command or a process. The arguments are NAME=VALUE words, then "--" and the command.
 -- Each answer is a {notice} for the user, but the last, which is the gcm.Recorded.
-local failure = require("gcm.runtime.failure")
-local record = require("gcm.runtime.record")
-local wants = require("gcm.runtime.record.wants")
+local failure = require "gcm.runtime.failure"
+local record = require "gcm.runtime.record"
+local wants = require "gcm.runtime.record.wants"
 
 ---@param arguments string[]
 ---@param answer fun(answer: table)

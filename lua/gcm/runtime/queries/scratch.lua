@@ -1,8 +1,8 @@
 -- Makes a private directory in TMPDIR and answers with its path; given such a path, removes it.
-local Directory = require("gcm.runtime.record.directory")
-local failure = require("gcm.runtime.failure")
-local files = require("gcm.native.io") ---@type gcm.NativeIo
-local processes = require("gcm.native.processes") ---@type gcm.NativeProcesses
+local Directory = require "gcm.runtime.record.directory"
+local failure = require "gcm.runtime.failure"
+local files = require "gcm.native.io" ---@type gcm.NativeIo
+local processes = require "gcm.native.processes" ---@type gcm.NativeProcesses
 
 ---@param arguments string[]
 ---@param answer fun(path: string)

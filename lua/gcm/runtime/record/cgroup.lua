@@ -1,5 +1,5 @@
 -- Finds the cgroups that limit a process's CPU time, and reads their cpu.stat (v1 and v2).
-local proc = require("gcm.runtime.record.proc")
+local proc = require "gcm.runtime.record.proc"
 
 local cgroup = {}
 

@@ -1,6 +1,6 @@
 -- The directory that a recording goes to.
-local files = require("gcm.native.io") ---@type gcm.NativeIo
-local proc = require("gcm.runtime.record.proc")
+local files = require "gcm.native.io" ---@type gcm.NativeIo
+local proc = require "gcm.runtime.record.proc"
 
 ---@class gcm.RecordingDirectory
 ---@field path string absolute, as the command may change its working directory

@@ -1,6 +1,6 @@
 -- The recorder's event loop: files that became readable, and timers.
-local files = require("gcm.native.io") ---@type gcm.NativeIo
-local processes = require("gcm.native.processes") ---@type gcm.NativeProcesses
+local files = require "gcm.native.io" ---@type gcm.NativeIo
+local processes = require "gcm.native.processes" ---@type gcm.NativeProcesses
 
 ---@class gcm.Loop
 ---@field private watched gcm.File[]

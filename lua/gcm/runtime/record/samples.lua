@@ -1,8 +1,8 @@
 -- Writes `samples`: memory, cpu.stat and the program's marks. gcm.sources.samples reads it.
-local cgroup = require("gcm.runtime.record.cgroup")
-local files = require("gcm.native.io") ---@type gcm.NativeIo
-local proc = require("gcm.runtime.record.proc")
-local processes = require("gcm.native.processes") ---@type gcm.NativeProcesses
+local cgroup = require "gcm.runtime.record.cgroup"
+local files = require "gcm.native.io" ---@type gcm.NativeIo
+local proc = require "gcm.runtime.record.proc"
+local processes = require "gcm.native.processes" ---@type gcm.NativeProcesses
 
 local samples = {}
 

@@ -1,6 +1,6 @@
 -- The kernel's descriptions of its tracepoints.
-local files = require("gcm.native.io") ---@type gcm.NativeIo
-local proc = require("gcm.runtime.record.proc")
+local files = require "gcm.native.io" ---@type gcm.NativeIo
+local proc = require "gcm.runtime.record.proc"
 
 ---@class gcm.Tracefs
 ---@field private root string

@@ -1,5 +1,5 @@
 -- The recorded process and its descendants, found by looking at /proc now and then.
-local proc = require("gcm.runtime.record.proc")
+local proc = require "gcm.runtime.record.proc"
 
 ---@class gcm.Member
 ---@field pid integer

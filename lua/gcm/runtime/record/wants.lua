@@ -1,6 +1,6 @@
 -- Sorts the names of wanted events by who records them.
-local failure = require("gcm.runtime.failure")
-local runtimes = require("gcm.runtime.record.runtimes")
+local failure = require "gcm.runtime.failure"
+local runtimes = require "gcm.runtime.record.runtimes"
 
 ---@class gcm.Wants
 ---@field events string[] the kernel's counters and tracepoints

@@ -1,8 +1,8 @@
 -- HotSpot. Its GC log is on CLOCK_MONOTONIC, costs nothing at start-up and survives a kill, so it is
 -- the default. Flight Recorder is added for what only it reports.
-local files = require("gcm.native.io") ---@type gcm.NativeIo
-local proc = require("gcm.runtime.record.proc")
-local processes = require("gcm.native.processes") ---@type gcm.NativeProcesses
+local files = require "gcm.native.io" ---@type gcm.NativeIo
+local proc = require "gcm.runtime.record.proc"
+local processes = require "gcm.native.processes" ---@type gcm.NativeProcesses
 
 local jvm = { title = "a JVM" }
 

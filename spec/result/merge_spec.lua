@@ -169,6 +169,14 @@ describe("m:conclude", function()
     )
   end)
 
+  it("blames a saved state whose evidence is damaged", function()
+    local saved = shell.gcm("run", "why", "spec/fixtures/causes/jvm-safepoint.data", "--format", "state").out
+    local path = shell.file("a.state", (saved:gsub('"tid":%d+', '"tid":"x"')))
+    local ran = shell.gcm("merge", path, path)
+    assert.equal(3, ran.status)
+    assert.matches("a saved state is damaged", ran.err)
+  end)
+
   it("never runs a script that a saved state names", function()
     local trap = shell.file("trap.lua", 'error("it ran")')
     local saved = shell.gcm("run", "why", "examples/trace.data", "--format", "state").out

@@ -1,6 +1,7 @@
 -- What the metrics' m:conclude says of the total of several runs, for which no recording is open.
 local Evaluation = require "gcm.runtime.evaluation"
 local PushedFeed = require "gcm.runtime.pushed_feed"
+local failure = require "gcm.runtime.failure"
 local harvest = require "gcm.runtime.harvest"
 local library = require "gcm.runtime.library"
 local session = require "gcm.runtime.session"
@@ -18,6 +19,17 @@ local function metric_named(name)
   return tables.find(library.metric_names(), name) and library.load(name)[1]
 end
 
+---Shipped metrics work on what they have gathered themselves, so a failure is the state's fault.
+---@param evaluation gcm.Evaluation
+local function conclude_or_blame_state(evaluation)
+  local done, why = pcall(harvest.conclude, evaluation)
+  if not done and type(why) == "string" and why:find("^%S+:%d+: ") then
+    failure.input("a saved state is damaged; write it again (%s)", why)
+  elseif not done then
+    error(why, 0)
+  end
+end
+
 ---@param state gcm.State
 ---@return string[] notes
 return function(state)
@@ -28,6 +40,12 @@ return function(state)
   local evaluation <close> = Evaluation.open(PushedFeed.new(), session.settings)
   evaluation:build(metrics)
   evaluation.merged = state.total
-  harvest.conclude(evaluation)
+  if tables.any(metrics, function(metric)
+    return not metric.shipped
+  end) then
+    harvest.conclude(evaluation)
+  else
+    conclude_or_blame_state(evaluation)
+  end
   return evaluation.notes[0] or {}
 end

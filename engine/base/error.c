@@ -2,7 +2,8 @@
 
 #include <stdio.h>
 
-bool error_vset(Error *error, gcm_status status, const char *format, va_list args) {
+PRINTF_LIKE(3, 0)
+static bool error_vset(Error *error, gcm_status status, const char *format, va_list args) {
   if (!error_failed(error)) {
     error->status = status;
     vsnprintf(error->message, sizeof error->message, format, args);

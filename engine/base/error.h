@@ -13,10 +13,8 @@ typedef struct Error {
   char message[4096];
 } Error;
 
-/* The first error stays, as later ones are its consequences. All three return false. */
+/* The first error stays, as later ones are its consequences. Both return false. */
 bool error_set(Error *error, gcm_status status, const char *format, ...) PRINTF_LIKE(3, 4);
-bool error_vset(Error *error, gcm_status status, const char *format, va_list args)
-    PRINTF_LIKE(3, 0);
 bool error_no_memory(Error *error);
 
 static inline bool error_failed(const Error *error) {

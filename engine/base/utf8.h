@@ -3,7 +3,7 @@
 
 #include "base/array.h"
 
-enum { UTF8_REPLACEMENT = 0xfffd, UTF8_LONGEST = 4 };
+enum { UTF8_REPLACEMENT = 0xfffd };
 
 /* Writes a code point and returns its length. A lone surrogate becomes U+FFFD. */
 size_t utf8_encode(uint32_t code_point, char *out);

@@ -49,3 +49,8 @@ ALLOCATION_SAMPLES ?= 4
 test-sweeps:
 	@ALLOCATION_SAMPLES=$(ALLOCATION_SAMPLES) $(MAKE) --no-print-directory test-sanitized \
 	  SPECS="$(wildcard spec/fuzz/sweeps/*.lua)"
+
+# `make test-limits` also goes past the limits that take up to 5 GB to reach.
+.PHONY: test-limits
+test-limits:
+	@GCM_LARGE_LIMITS=1 $(MAKE) --no-print-directory specs SPECS=spec/fuzz/limits

@@ -107,8 +107,6 @@ static bool is_table(uint8_t first_record) {
 }
 
 static bool add_batch(GoGeneration *generation, GoBatch batch, const uint8_t *data) {
-  if (generation->data.count + batch.size > GENERATION_SIZE_LIMIT)
-    return damaged(generation, batch.file_offset, "a generation is over the limit of 1 GiB");
   batch.offset = generation->data.count;
   if (!bytes_append(&generation->data, data, batch.size))
     return source_no_memory(generation->source);
@@ -154,6 +152,12 @@ static BatchStep read_batch_data(GoGeneration *generation, const GoRecord *heade
   return BATCH_READ;
 }
 
+static size_t memory_of(const GoGeneration *generation) {
+  return generation->data.count + generation->batches.count * sizeof(GoBatch) +
+         generation->loose.count * sizeof(GoRecord) +
+         (generation->strings.count + generation->stacks.count) * 4 * sizeof(MapSlot);
+}
+
 static BatchStep read_batch(GoGeneration *generation) {
   Reader *reader = generation->source->reader;
   const uint8_t *data;
@@ -178,6 +182,8 @@ static BatchStep read_batch(GoGeneration *generation) {
                                      : batch_damaged(generation, "a batch has a broken header");
   if (header.arguments[3] > BATCH_SIZE_LIMIT)
     return batch_damaged(generation, "a batch is over the limit of 64 KiB");
+  if (memory_of(generation) > GENERATION_SIZE_LIMIT)
+    return batch_damaged(generation, "a generation is over the limit of 1 GiB");
   if (!header.arguments[0] || header.arguments[0] < generation->number)
     return batch_damaged(generation, "generations are out of order");
   if (generation->number && header.arguments[0] > generation->number)

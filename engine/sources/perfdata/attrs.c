@@ -77,7 +77,8 @@ bool perfdata_add_attr(PerfAttrs *attrs, Source *source, uint64_t offset, Cursor
     return source_fail(source, offset, "an event's description is too short; the file is damaged");
   if (attrs->list.count == PERFDATA_ATTR_LIMIT)
     return source_fail(source, offset, "more events than the limit of %d", PERFDATA_ATTR_LIMIT);
-  if (attrs->by_id.count + cursor_left(&ids) / 8 > PERFDATA_ID_LIMIT)
+  attrs->id_count += cursor_left(&ids) / 8;
+  if (attrs->id_count > PERFDATA_ID_LIMIT)
     return source_fail(source, offset, "more event ids than the limit of %d", PERFDATA_ID_LIMIT);
   PerfAttr *attr = arena_alloc(&attrs->arena, 1, sizeof *attr);
   if (!attr || !array_push(&attrs->list, attr))

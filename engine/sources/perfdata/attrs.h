@@ -46,6 +46,7 @@ typedef struct PerfAttr {
 typedef struct PerfAttrs {
   ARRAY(PerfAttr *) list;
   Map by_id;
+  size_t id_count; /* with repeats */
   Arena arena;
   const PerfAttr *first;
   bool big_endian;

@@ -40,6 +40,13 @@ bool tracedat_load(TraceFile *file, uint64_t offset, uint64_t size, Bytes *buffe
   Reader *reader = file->source->reader;
   uint64_t there = reader_size(reader) > offset ? reader_size(reader) - offset : 0;
   there = there < size ? there : size;
+  /* A sound file is read a few times at most; one whose offsets all lead to one place, endlessly.
+   */
+  file->loaded += there;
+  if (file->loaded / TRACEDAT_REREAD_LIMIT > reader_size(reader))
+    return source_fail(file->source, offset,
+                       "its parts overlap more than the limit of %d times; the file is damaged",
+                       TRACEDAT_REREAD_LIMIT);
   if (!make_room(file, offset, there, buffer))
     return false;
   size_t got = there ? reader_read_at(reader, offset, buffer->items, (size_t)there) : 0;

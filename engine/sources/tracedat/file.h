@@ -8,6 +8,7 @@ enum {
   TRACEDAT_SECTION_LIMIT = 64 << 20,
   TRACEDAT_PAGE_LIMIT = 1 << 20,
   TRACEDAT_EXTENT_LIMIT = 1 << 16,
+  TRACEDAT_REREAD_LIMIT = 16,
   TRACEDAT_CLOCK_SIZE = 32,
 };
 
@@ -35,6 +36,7 @@ typedef struct TraceFile {
   uint32_t tick_multiplier; /* 0: the clock is not converted */
   uint32_t tick_shift;
   uint64_t overwritten; /* events, by the kernel's statistics */
+  uint64_t loaded;      /* bytes so far */
   Bytes packed;
   void *zstd;
 } TraceFile;

@@ -16,14 +16,15 @@ const char *tracefmt_read_start(TraceFormats *formats, Cursor *cursor) {
   return version;
 }
 
-/* A text after its 64-bit size, or NULL without memory. */
+/* A text after its 64-bit size, or NULL with the error set. */
 static const char *take_text(TraceFormats *formats, Cursor *cursor) {
   uint64_t size = cursor_u64(cursor);
-  if (size > TRACEFMT_TEXT_LIMIT) {
-    source_warn(formats->source, "the format of a tracepoint is over the limit of 1 MiB");
-    cursor_fail(cursor);
-  }
   const uint8_t *bytes = cursor_take(cursor, size);
+  if (bytes && size > TRACEFMT_TEXT_LIMIT) {
+    source_fail(formats->source, reader_offset(formats->source->reader),
+                "the format of a tracepoint is over the limit of 1 MiB; the file is damaged");
+    return NULL;
+  }
   const char *text = bytes ? arena_copy(&formats->arena, bytes, (size_t)size) : "";
   if (!text)
     source_no_memory(formats->source);

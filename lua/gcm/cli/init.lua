@@ -128,7 +128,15 @@ return function(arguments)
     return outcome or 0
   end
   ---@cast outcome any
-  io.stdout:write(outcome.output or "")
+  if outcome.output then
+    local written, why = io.stdout:write(outcome.output)
+    if written then
+      written, why = io.stdout:flush()
+    end
+    if not written then
+      outcome = { status = console.BAD_INPUT, message = "cannot write standard output: " .. why }
+    end
+  end
   if outcome.message then
     console.complain(outcome.message)
   end

@@ -12,6 +12,12 @@ local RESULT = {
     metrics = shape.METRICS,
     instruments = shape.INSTRUMENTS,
     results = shape.RESULTS,
+    started = "integer?",
+    warnings = { list = "string" },
+    budgets = {
+      list = { fields = { budget = "string", outcome = "string", message = "string" } },
+      optional = true,
+    },
   },
 }
 

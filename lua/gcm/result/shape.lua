@@ -1,5 +1,6 @@
 -- Checks that decoded JSON has the shape that the code after it relies on.
--- A shape is a type's name ("string?" may be nil), or a table of `fields`, or of `list` or `map` items.
+-- A shape is a type's name ("string?" may be nil; "positive" is an integer from 1 up), or a table of
+-- `fields`, or of `list` or `map` items.
 local shape = {}
 
 ---@class gcm.TableShape
@@ -17,6 +18,8 @@ local function type_mismatch(value, expected)
   local name, optional = expected:match("^(%a+)(%??)$")
   if type(value) == name or math.type(value) == name or (value == nil and optional ~= "") then
     return nil
+  elseif name == "positive" then
+    return not (math.type(value) == "integer" and value > 0) and " should be an integer from 1 up" or nil
   end
   return name == "integer" and " should be an integer" or " should be a " .. name
 end
@@ -79,8 +82,8 @@ shape.INSTRUMENTS = {
       unit = "string?",
       better = "string?",
       help = "string?",
-      top = "integer?",
-      thinned = "integer?",
+      top = "positive?",
+      thinned = "positive?",
       sort = "string?",
       merge = { map = "string", optional = true },
       by = COLUMNS,

@@ -116,7 +116,7 @@ static bool emit(Pauses *stage, const Process *process, const JvmPause *pause) {
   stage->schema->fields_seen |= seen;
   stage->schema->count++;
   stage->schema->type->supplied = true;
-  return dispatch_deliver(recording, &event);
+  return dispatch_deliver(&recording->dispatch, &event);
 }
 
 static bool release(Pauses *stage, Process *process, JvmPatience patience) {

@@ -127,18 +127,6 @@ Schema *dispatch_declare(Recording *recording, Source *source, const Schema *des
   return schema;
 }
 
-bool dispatch_deliver(Recording *recording, const Event *event) {
-  Dispatch *dispatch = &recording->dispatch;
-  const Event *outer = dispatch->current;
-  const Schema *schema = event->schema;
-  bool handled = true;
-  dispatch->current = event;
-  for (size_t i = 0; handled && i < schema->bindings.count; i++)
-    handled = schema->bindings.items[i]->handle(schema->bindings.items[i], event);
-  dispatch->current = outer;
-  return handled;
-}
-
 bool dispatch_drain(Recording *recording) {
   EventQueue *queue = &recording->dispatch.emitted;
   if (!queue->events.count)
@@ -146,7 +134,7 @@ bool dispatch_drain(Recording *recording) {
   while (queue->taken < queue->events.count) {
     /* A copy, since handlers make the queue grow. */
     Event event = queue->events.items[queue->taken++];
-    if (!dispatch_deliver(recording, &event))
+    if (!dispatch_deliver(&recording->dispatch, &event))
       return false;
   }
   queue->events.count = queue->taken = 0;

@@ -41,11 +41,21 @@ enum { SCHEMA_LIMIT = 1 << 16, EMITTED_PER_EVENT_LIMIT = 1 << 22 };
 /* These return false or NULL with the recording's error set. */
 bool dispatch_subscribe(Recording *recording, Subscriber *subscriber);
 Schema *dispatch_declare(Recording *recording, Source *source, const Schema *description);
-/* Hands an event to its subscribers at once. Stages emit with it; it must not be called while a
- * script is running. */
-bool dispatch_deliver(Recording *recording, const Event *event);
 /* Delivers what scripts have emitted, and what that leads to. */
 bool dispatch_drain(Recording *recording);
+
+/* Hands an event to its subscribers at once. Stages emit with it; it must not be called while a
+ * script is running. */
+static inline bool dispatch_deliver(Dispatch *dispatch, const Event *event) {
+  const Event *outer = dispatch->current;
+  const Schema *schema = event->schema;
+  bool handled = true;
+  dispatch->current = event;
+  for (size_t i = 0; handled && i < schema->bindings.count; i++)
+    handled = schema->bindings.items[i]->handle(schema->bindings.items[i], event);
+  dispatch->current = outer;
+  return handled;
+}
 
 /* NULL if no schema has this name. */
 EventType *dispatch_find_type(const Dispatch *dispatch, const char *name);

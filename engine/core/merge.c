@@ -10,11 +10,8 @@ static void check_sizes(const Source *source) {
     reader_check_size(source->siblings.items[i]);
 }
 
-static bool pull(Recording *recording, Source *source) {
-  bool was_sound = !error_failed(&recording->error);
-  source->step = source->format->next(source, &source->next);
-  if (source->step == SOURCE_EVENT && !error_failed(&recording->error))
-    return true;
+/* After a step that gave no event, or an error. */
+static bool settle(Recording *recording, Source *source, bool was_sound) {
   if (was_sound && recording->stopped && recording->error.status == GCM_BAD_INPUT) {
     /* The source took the stop for a damaged file. */
     error_clear(&recording->error);
@@ -27,6 +24,13 @@ static bool pull(Recording *recording, Source *source) {
   if (source->step == SOURCE_FAILED)
     source_fail(source, reader_offset(source->reader), "cannot read on");
   return !error_failed(&recording->error);
+}
+
+static inline bool pull(Recording *recording, Source *source) {
+  bool was_sound = !error_failed(&recording->error);
+  source->step = source->format->next(source, &source->next);
+  return (source->step == SOURCE_EVENT && !error_failed(&recording->error)) ||
+         settle(recording, source, was_sound);
 }
 
 static int64_t shifted(const Source *source, int64_t time) {
@@ -80,7 +84,7 @@ bool merge_start(Recording *recording) {
   return true;
 }
 
-bool merge_deliver(Recording *recording, Event *event) {
+static inline __attribute__((always_inline)) bool deliver(Recording *recording, Event *event) {
   if (event->time >= recording->now) {
     recording->now = event->time;
   } else if (event->time != NO_TIME) {
@@ -93,7 +97,7 @@ bool merge_deliver(Recording *recording, Event *event) {
       recording->start = event->time;
   }
   recording->dispatch.root = event;
-  bool delivered = dispatch_deliver(recording, event) &&
+  bool delivered = dispatch_deliver(&recording->dispatch, event) &&
                    (!recording->dispatch.emitted.events.count || dispatch_drain(recording));
   recording->dispatch.root = NULL;
   if (recording->scratch.used)
@@ -101,9 +105,15 @@ bool merge_deliver(Recording *recording, Event *event) {
   return delivered && !error_failed(&recording->error);
 }
 
+bool merge_deliver(Recording *recording, Event *event) {
+  return deliver(recording, event);
+}
+
 static Source *earliest(const Recording *recording) {
-  Source *best = NULL;
-  for (size_t i = 0; i < recording->sources.count; i++) {
+  Source *best = recording->sources.count ? recording->sources.items[0] : NULL;
+  if (best && best->step != SOURCE_EVENT)
+    best = NULL;
+  for (size_t i = 1; i < recording->sources.count; i++) {
     Source *source = recording->sources.items[i];
     if (source->step == SOURCE_EVENT &&
         (!best || shifted(source, source->next.time) < shifted(best, best->next.time)))
@@ -123,7 +133,7 @@ MergeState merge_run(Recording *recording, uint64_t most) {
       break;
     source->next.source = source;
     source->next.time = time;
-    if (!merge_deliver(recording, &source->next) || !pull(recording, source))
+    if (!deliver(recording, &source->next) || !pull(recording, source))
       return MERGE_FAILED;
     if (++delivered % EVENTS_BETWEEN_POLLS)
       continue;

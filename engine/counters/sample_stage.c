@@ -34,7 +34,7 @@ static bool handle(Binding *binding, const Event *event) {
   sample.payload = values;
   sample.size = sizeof values;
   sample.cause = event;
-  return dispatch_deliver(recording, &sample);
+  return dispatch_deliver(&recording->dispatch, &sample);
 }
 
 static bool bind(Subscriber *subscriber, Schema *schema, Binding **binding) {

@@ -15,7 +15,7 @@ void reader_close(Reader *reader);
 
 /* Points at the unread bytes and returns how many there are: at least `wanted`, often many more,
  * and fewer only at the end or after a failure. The buffer grows only as data really arrives.
- * The bytes stay valid until the next peek, skip or seek. At the end, a later call tries again,
+ * The bytes stay valid until the next peek or seek. At the end, a later call tries again,
  * so a growing file can be followed. */
 size_t reader_peek(Reader *reader, size_t wanted, const uint8_t **data);
 /* Steps over bytes that the last peek showed. */

@@ -44,7 +44,7 @@ static bool deliver_name(SchedStage *stage, const Thread *thread) {
                           machine_local_id(machine, thread->local_tid)};
   Event event = event_of(stage, stage->name_schema, thread, values);
   stage->name_schema->count++;
-  return dispatch_deliver(machine->recording, &event);
+  return dispatch_deliver(&machine->recording->dispatch, &event);
 }
 
 static Event interval_event(const SchedStage *stage, const Interval *interval,
@@ -117,7 +117,7 @@ static bool deliver_interval(SchedStage *stage, const Finished *finished) {
   Event event = interval_event(stage, &finished->interval, values);
   event.stack = finished->stack;
   stage->interval_schema->count++;
-  return dispatch_deliver(machine->recording, &event);
+  return dispatch_deliver(&machine->recording->dispatch, &event);
 }
 
 /* Handlers may call m:states, so nothing is delivered in the middle of a move. */

@@ -10,13 +10,12 @@ typedef struct PerfOrder {
   TimeHeap heap;
   uint64_t added;
   int64_t settled; /* nothing later is given out yet */
-  bool top_given;
   Error error;
 } PerfOrder;
 
-/* Takes over a list of segments, even when it fails for want of memory. Call it only after
- * perfdata_order_next gave NULL. */
+/* Takes over a list of segments, even when it fails for want of memory. */
 bool perfdata_order_add(PerfOrder *order, PerfSegment *segments);
-/* The next kept record, valid until the next call. NULL when none is settled, or on an error. */
-const PerfItem *perfdata_order_next(PerfOrder *order);
+/* Gives up to `room` settled records; fewer after an error. A segment that they use up is put on the
+ * list `spent`, for the caller to free when it is done with them. */
+size_t perfdata_order_take(PerfOrder *order, PerfEntry *entries, size_t room, PerfSegment **spent);
 void perfdata_order_free(PerfOrder *order);

@@ -3,25 +3,27 @@
 #include <inttypes.h>
 #include <time.h>
 
-#include "sources/perfdata/ahead.h"
 #include "sources/perfdata/bookkeeping.h"
 #include "sources/perfdata/directory.h"
-#include "sources/perfdata/order.h"
+#include "sources/perfdata/stream.h"
 
 /* Below this many bytes a second thread costs more than it saves. */
 enum { WORTH_A_THREAD = 2 << 20 };
 
-/* The Errors at the ends of the scanner and the order keep apart what each thread writes. */
+/* In entries. Their records were last touched by the other thread. */
+enum { PREFETCH = 8 };
+
 typedef struct PerfData {
-  PerfScanner scanner;
-  PerfHeader header;
-  PerfStore store;
-  PerfOrder order;
+  const PerfEntry *next; /* up to `end`, what is left of the latest batch */
+  const PerfEntry *end;
+  PerfItem item; /* being delivered */
+  PerfScanState state;
+  PerfProgress progress;
+  bool started;
   PerfSamples samples;
   PerfBookkeeping books;
-  PerfAhead *ahead;
-  bool started;
-  PerfBatch batch; /* the latest */
+  PerfHeader header;
+  PerfStream stream; /* last, to keep apart what each thread writes */
 } PerfData;
 
 static void describe_clock(Source *source, const PerfAttr *attr) {
@@ -42,9 +44,9 @@ static bool describe(Source *source, PerfData *perf) {
   PerfInput input = {
       .reader = source->reader, .descriptor = header->descriptor, .end = header->data_end};
   perfdata_input_skip(&input, header->data_start);
-  if (!array_push(&perf->scanner.inputs, input))
+  if (!array_push(&perf->stream.scanner.inputs, input))
     return source_no_memory(source);
-  return (!header->in_directory || perfdata_claim_directory(source, &perf->scanner)) &&
+  return (!header->in_directory || perfdata_claim_directory(source, &perf->stream.scanner)) &&
          perfdata_samples_declare(&perf->samples, header) &&
          perfdata_bookkeeping_declare(&perf->books, header);
 }
@@ -56,9 +58,6 @@ static bool open_perfdata(Source *source) {
   source->clock =
       (SourceClock){NO_TIME, NO_TIME, 0, "record it with `perf record -k CLOCK_MONOTONIC`"};
   perf->header.source = source;
-  perf->order.attrs = &perf->header.attrs;
-  perf->order.store = &perf->store;
-  perf->order.settled = -1;
   return describe(source, perf);
 }
 
@@ -82,30 +81,26 @@ static bool start(Source *source, PerfData *perf) {
     attr->kept = attr->reads_counters || (attr->schema && attr->schema->wanted);
   }
   attrs->kept_types = perfdata_bookkeeping_types(&perf->books);
-  PerfScanner *scanner = &perf->scanner;
-  scanner->big_endian = attrs->big_endian;
+  PerfScanner *scanner = &perf->stream.scanner;
   scanner->described_until = perf->header.described_until;
-  if (!perfdata_sifter_start(&scanner->sifter, attrs, &perf->store, &scanner->error))
-    return source_no_memory(source);
-  if (is_worth_a_thread(source, scanner))
-    perf->ahead = perfdata_ahead_start(scanner);
   perf->started = true;
-  return true;
+  return perfdata_stream_start(&perf->stream, attrs, is_worth_a_thread(source, scanner)) ||
+         source_no_memory(source);
 }
 
 static bool pass_on(Source *source, const PerfData *perf, const Error *error) {
-  const char *sibling = perf->scanner.inputs.items[perf->batch.input].sibling;
+  const char *sibling = perf->stream.scanner.inputs.items[perf->progress.input].sibling;
   if (error->status == GCM_NO_MEMORY)
     return source_no_memory(source);
   if (sibling)
-    return source_fail(source, perf->batch.offset, "in %s, %s", sibling, error->message);
-  return source_fail(source, perf->batch.offset, "%s", error->message);
+    return source_fail(source, perf->progress.offset, "in %s, %s", sibling, error->message);
+  return source_fail(source, perf->progress.offset, "%s", error->message);
 }
 
 /* Samples that read counters are counted as they are delivered. */
 static void publish_counts(PerfData *perf) {
   const PerfAttrs *attrs = &perf->header.attrs;
-  _Atomic uint64_t *counts = perf->scanner.sifter.counts;
+  _Atomic uint64_t *counts = perf->stream.scanner.sifter.counts;
   for (size_t type = 0; type < RECORD_KERNEL_TYPES; type++)
     if (perf->books.schemas[type])
       perf->books.schemas[type]->count = counts[type];
@@ -118,12 +113,12 @@ static void publish_counts(PerfData *perf) {
 }
 
 static void report_flaws(Source *source, const PerfData *perf) {
-  for (size_t i = 0; i < perf->scanner.inputs.count; i++) {
-    const PerfInput *input = &perf->scanner.inputs.items[i];
+  for (size_t i = 0; i < perf->stream.scanner.inputs.count; i++) {
+    const PerfInput *input = &perf->stream.scanner.inputs.items[i];
     if (input->cut || reader_was_cut(input->reader))
       source_cut(source, input->offset, input->sibling ? input->sibling : "its records");
   }
-  uint64_t strays = perf->scanner.sifter.counts[perfdata_count_index(&perf->header.attrs, NULL)];
+  uint64_t strays = perf->stream.scanner.sifter.counts[perfdata_count_index(&perf->header.attrs, NULL)];
   if (strays)
     source_warn(source,
                 "%" PRIu64 " samples belong to no event that the file describes and were left out",
@@ -131,42 +126,37 @@ static void report_flaws(Source *source, const PerfData *perf) {
 }
 
 static bool take_batch(Source *source, PerfData *perf) {
-  PerfBatch *batch = &perf->batch;
-  if (!perf->ahead)
-    perf->scanner.follow = source->recording->follow;
-  *batch = perf->ahead ? perfdata_ahead_take(perf->ahead) : perfdata_scan(&perf->scanner);
-  if (!perfdata_order_add(&perf->order, batch->segments))
-    return source_no_memory(source);
+  if (!perf->stream.threaded)
+    perf->stream.scanner.follow = source->recording->follow;
+  const PerfBatch *batch = perfdata_stream_next(&perf->stream);
+  bool moved = batch->progress.offset != perf->progress.offset ||
+               batch->progress.input != perf->progress.input;
+  perf->state = batch->state;
+  perf->progress = batch->progress;
   if (batch->state == SCAN_FAILED)
-    return pass_on(source, perf, &perf->scanner.error);
-  publish_counts(perf);
-  /* Nothing goes out before the start is known, unless the records have no times at all. */
-  if (batch->settled >= batch->first && source->start == NO_TIME && batch->last)
-    source->start = batch->first;
-  if (source->start != NO_TIME || batch->state == SCAN_END ||
-      !perf->header.attrs.first->sample.time)
-    perf->order.settled = batch->settled;
-  if (batch->last)
-    source->end = batch->last;
+    return pass_on(source, perf, batch->error);
+  perf->next = batch->entries;
+  perf->end = batch->entries + batch->count;
+  if (moved)
+    publish_counts(perf);
+  source->start = batch->start;
+  if (batch->progress.last)
+    source->end = batch->progress.last;
   /* The reader is bypassed, but progress is measured by it. */
-  const PerfInput *input = &perf->scanner.inputs.items[batch->input];
+  const PerfInput *input = &perf->stream.scanner.inputs.items[batch->progress.input];
   if (input->descriptor != PERFDATA_NO_DESCRIPTOR)
-    reader_seek(input->reader, batch->offset);
+    reader_seek(input->reader, batch->progress.offset);
   if (batch->state == SCAN_END)
     report_flaws(source, perf);
   return !error_failed(&source->recording->error);
 }
 
-/* Gives SOURCE_EVENT when more records may be settled. */
+/* Gives SOURCE_EVENT when there is another batch. */
 static SourceStep read_on(Source *source, PerfData *perf) {
-  if (error_failed(&perf->order.error)) {
-    pass_on(source, perf, &perf->order.error);
-    return SOURCE_FAILED;
-  }
-  if (perf->batch.state == SCAN_END || !recording_goes_on(source->recording))
+  if (perf->state == SCAN_END || !recording_goes_on(source->recording))
     return SOURCE_END;
-  if (perf->batch.state == SCAN_IDLE) {
-    perf->batch.state = SCAN_MORE;
+  if (perf->state == SCAN_IDLE) {
+    perf->state = SCAN_MORE;
     return SOURCE_IDLE;
   }
   if (!perf->header.complete && !describe(source, perf))
@@ -177,46 +167,55 @@ static SourceStep read_on(Source *source, PerfData *perf) {
                                                                             : SOURCE_FAILED;
 }
 
-static PerfOutcome decode(Source *source, PerfData *perf, const PerfItem *item, Event *event) {
-  PerfOutcome outcome = item->record.type == PERF_RECORD_SAMPLE
-                            ? perfdata_sample_event(&perf->samples, item, event)
-                            : perfdata_bookkeeping_event(&perf->books, item, event);
-  if (outcome == OUTCOME_MALFORMED)
-    source_fail(source, perf->batch.offset,
-                "an earlier record, of type %u and time %" PRId64
-                ", is shorter than its contents; the file is damaged",
-                item->record.type, item->time);
-  return outcome;
+static inline const PerfItem *take_item(PerfData *perf) {
+  const PerfEntry *entry = perf->next++;
+  if (perf->end - entry > PREFETCH) {
+    __builtin_prefetch(entry[PREFETCH].bytes);
+    __builtin_prefetch(entry[PREFETCH].bytes + 64);
+    __builtin_prefetch(entry[PREFETCH].bytes + 127);
+  }
+  PerfItem *item = &perf->item;
+  item->record = perfdata_record_at(entry->bytes, perf->header.attrs.big_endian);
+  item->attr = entry->attr;
+  item->time = entry->time;
+  return item;
+}
+
+static SourceStep refuse_item(Source *source, const PerfData *perf) {
+  source_fail(source, perf->progress.offset,
+              "an earlier record, of type %u and time %" PRId64
+              ", is shorter than its contents; the file is damaged",
+              perf->item.record.type, perf->item.time);
+  return SOURCE_FAILED;
 }
 
 static SourceStep next_event(Source *source, Event *event) {
   PerfData *perf = source->state;
-  for (;;) {
-    PerfOutcome outcome;
-    const PerfItem *item;
+  PerfOutcome outcome = OUTCOME_NOTHING;
+  while (outcome == OUTCOME_NOTHING) {
     if (perfdata_sample_has_members(&perf->samples)) {
       outcome = perfdata_sample_next_member(&perf->samples, event);
-    } else if ((item = perfdata_order_next(&perf->order))) {
-      outcome = decode(source, perf, item, event);
+    } else if (perf->next != perf->end) {
+      const PerfItem *item = take_item(perf);
+      outcome = item->record.type == PERF_RECORD_SAMPLE
+                    ? perfdata_sample_event(&perf->samples, item, event)
+                    : perfdata_bookkeeping_event(&perf->books, item, event);
     } else {
       SourceStep step = read_on(source, perf);
       if (step != SOURCE_EVENT)
         return step;
-      continue;
     }
-    if (outcome != OUTCOME_NOTHING)
-      return outcome == OUTCOME_EVENT ? SOURCE_EVENT : SOURCE_FAILED;
   }
+  if (outcome == OUTCOME_MALFORMED)
+    return refuse_item(source, perf);
+  return outcome == OUTCOME_EVENT ? SOURCE_EVENT : SOURCE_FAILED;
 }
 
 static void close_perfdata(Source *source) {
   PerfData *perf = source->state;
   if (!perf)
     return;
-  perfdata_ahead_stop(perf->ahead);
-  perfdata_order_free(&perf->order);
-  perfdata_scanner_free(&perf->scanner);
-  perfdata_store_close(&perf->store);
+  perfdata_stream_free(&perf->stream);
   perfdata_samples_free(&perf->samples);
   perfdata_header_free(&perf->header);
   free(perf);

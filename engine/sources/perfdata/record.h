@@ -37,16 +37,24 @@ typedef struct PerfRecord {
 
 typedef enum RecordState { RECORD_WHOLE, RECORD_PARTIAL, RECORD_DAMAGED } RecordState;
 
+/* Of bytes that hold at least a header. */
+PER_RECORD PerfRecord perfdata_record_at(const uint8_t *bytes, bool big_endian) {
+  Cursor header = {bytes, bytes + RECORD_HEADER_SIZE, big_endian, false};
+  PerfRecord record = {.bytes = bytes, .big_endian = big_endian};
+  record.type = cursor_u32(&header);
+  record.misc = cursor_u16(&header);
+  record.size = cursor_u16(&header);
+  return record;
+}
+
 /* Looks at the next record. Of a partial one, `size` says how many bytes to come back with. */
 PER_RECORD RecordState perfdata_peek_record(Cursor at, PerfRecord *record) {
   size_t left = cursor_left(&at);
-  *record = (PerfRecord){.bytes = at.at, .size = RECORD_HEADER_SIZE, .big_endian = at.big_endian};
-  if (left < RECORD_HEADER_SIZE || !at.at)
+  if (left < RECORD_HEADER_SIZE || !at.at) {
+    *record = (PerfRecord){.bytes = at.at, .size = RECORD_HEADER_SIZE, .big_endian = at.big_endian};
     return RECORD_PARTIAL;
-  at.end = at.at + RECORD_HEADER_SIZE;
-  record->type = cursor_u32(&at);
-  record->misc = cursor_u16(&at);
-  record->size = cursor_u16(&at);
+  }
+  *record = perfdata_record_at(at.at, at.big_endian);
   if (record->size < RECORD_HEADER_SIZE || record->type - 1 >= RECORD_TYPE_LIMIT)
     return RECORD_DAMAGED;
   return record->size <= left ? RECORD_WHOLE : RECORD_PARTIAL;

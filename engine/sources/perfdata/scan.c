@@ -2,9 +2,6 @@
 
 #include <errno.h>
 
-/* In bytes of input: progress is shown, and Ctrl-C heard, between batches. */
-enum { LARGEST_BATCH = 32 << 20 };
-
 static bool damaged(PerfScanner *scanner, const PerfRecord *record) {
   return error_set(&scanner->error, GCM_BAD_INPUT,
                    "a record has type %u and size %u; the file is damaged", record->type,
@@ -134,20 +131,17 @@ static PerfScanState finish_input(PerfScanner *scanner, PerfInput *input) {
   return SCAN_MORE;
 }
 
-static bool batch_is_full(const PerfScanner *scanner, size_t input, uint64_t start) {
-  return scanner->stop || scanner->current != input ||
-         scanner->round_offset > start + scanner->least_batch ||
-         scanner->inputs.items[input].offset - start > LARGEST_BATCH;
+static bool stretch_is_over(const PerfScanner *scanner, size_t input, uint64_t start) {
+  return scanner->current != input || scanner->round_offset > start ||
+         scanner->inputs.items[input].offset - start > PERFDATA_STRETCH_SIZE;
 }
 
-PerfBatch perfdata_scan(PerfScanner *scanner) {
+PerfStretch perfdata_scan(PerfScanner *scanner) {
   size_t first_input = scanner->current;
   uint64_t start = scanner->inputs.items[first_input].offset;
   PerfScanState state = SCAN_MORE;
-  while (state == SCAN_MORE && !batch_is_full(scanner, first_input, start)) {
+  while (state == SCAN_MORE && !stretch_is_over(scanner, first_input, start)) {
     PerfInput *input = &scanner->inputs.items[scanner->current];
-    if (scanner->await_room && !perfdata_store_has_room(scanner->sifter.store))
-      scanner->await_room(scanner->context);
     state = scan_window(scanner, input);
     if (state == SCAN_IDLE)
       state = scanner->follow && input->end == PERFDATA_OPEN_END && scanner->inputs.count == 1
@@ -155,15 +149,11 @@ PerfBatch perfdata_scan(PerfScanner *scanner) {
                   : finish_input(scanner, input);
   }
   PerfSifter *sifter = &scanner->sifter;
-  PerfBatch batch = {state,
-                     sifter->segments,
-                     scanner->settled,
-                     sifter->first,
-                     sifter->last,
-                     scanner->current,
-                     scanner->inputs.items[scanner->current].offset};
+  PerfProgress progress = {sifter->last, scanner->current,
+                           scanner->inputs.items[scanner->current].offset};
+  PerfStretch stretch = {state, sifter->segments, scanner->settled, sifter->first, progress};
   sifter->segments = NULL;
-  return batch;
+  return stretch;
 }
 
 void perfdata_scanner_free(PerfScanner *scanner) {

@@ -1,4 +1,5 @@
-/* Walks the files of a recording in batches, which mostly end with one of perf's rounds. It
+/* Walks the files of a recording in stretches, each of which ends with one of perf's rounds or
+ * after a certain size. It
  * touches nothing of the engine, so it can run on a second thread if all its inputs are plain.
  *
  * In a round perf empties each CPU's buffer once. So when a round ends, nothing can still come that
@@ -11,29 +12,30 @@
 
 /* What one compressed record, of at most 64 KiB, may unpack to. */
 enum { PERFDATA_UNPACKED_LIMIT = 256 << 20 };
+enum { PERFDATA_STRETCH_SIZE = 1 << 20 };
 
 typedef enum PerfScanState { SCAN_MORE, SCAN_IDLE, SCAN_END, SCAN_FAILED } PerfScanState;
 
-typedef struct PerfBatch {
+/* How far a scan has come. */
+typedef struct PerfProgress {
+  int64_t last; /* as in PerfSifter */
+  size_t input;
+  uint64_t offset;
+} PerfProgress;
+
+typedef struct PerfStretch {
   PerfScanState state;
   PerfSegment *segments; /* the receiver's to free */
   int64_t settled;       /* every record up to this time has now been seen */
   int64_t first;         /* as in PerfSifter */
-  int64_t last;
-  size_t input; /* how far the scan has come */
-  uint64_t offset;
-} PerfBatch;
+  PerfProgress progress;
+} PerfStretch;
 
 typedef struct PerfScanner {
   ARRAY(PerfInput) inputs;
   bool big_endian;
   bool follow;
   uint64_t described_until; /* the offset up to which the headers were read */
-  uint64_t least_batch;     /* in bytes of input */
-  atomic_bool stop;
-  /* If set, is called when memory is full, and may wait for segments to be freed. */
-  void (*await_room)(void *context);
-  void *context;
 
   PerfSifter sifter;
   size_t current;
@@ -47,5 +49,5 @@ typedef struct PerfScanner {
   Error error; /* is about the current input's offset */
 } PerfScanner;
 
-PerfBatch perfdata_scan(PerfScanner *scanner);
+PerfStretch perfdata_scan(PerfScanner *scanner);
 void perfdata_scanner_free(PerfScanner *scanner);

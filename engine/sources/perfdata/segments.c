@@ -33,14 +33,12 @@ static bool give_memory(PerfStore *store, PerfSegment *segment, Error *error) {
   return true;
 }
 
-PerfSegment *perfdata_segment_copy(PerfStore *store, const uint8_t *bytes, size_t size,
-                                   Error *error) {
+PerfSegment *perfdata_segment_in_memory(PerfStore *store, size_t size, Error *error) {
   PerfSegment *segment = perfdata_segment_in_file(store, PERFDATA_NO_DESCRIPTOR, 0, size, error);
   if (!segment || !give_memory(store, segment, error)) {
     perfdata_segments_free(store, segment);
     return NULL;
   }
-  memcpy(segment->bytes, bytes, size);
   return segment;
 }
 
@@ -51,20 +49,19 @@ static bool write_spill(PerfStore *store, const uint8_t *bytes, size_t size) {
   return store->spills && temporary_append(store->spill, bytes, size);
 }
 
-PerfSegment *perfdata_segment_spill(PerfStore *store, const uint8_t *bytes, size_t size,
-                                    Error *error) {
-  uint64_t offset = store->spill_size;
-  if (!write_spill(store, bytes, size)) {
-    error_set(error, GCM_BAD_INPUT,
-              "cannot write the temporary file that puts its records in order: %s; point TMPDIR "
-              "at a directory with room",
-              strerror(errno));
-    return NULL;
-  }
-  PerfSegment *segment = perfdata_segment_in_file(store, store->spill, offset, size, error);
-  if (segment)
-    segment->spilled = true;
-  return segment;
+bool perfdata_segment_spill(PerfStore *store, PerfSegment *segment, Error *error) {
+  segment->offset = store->spill_size;
+  if (!write_spill(store, segment->bytes, segment->size))
+    return error_set(error, GCM_BAD_INPUT,
+                     "cannot write the temporary file that puts its records in order: %s; point "
+                     "TMPDIR at a directory with room",
+                     strerror(errno));
+  store->bytes -= segment->size;
+  free(segment->bytes);
+  segment->bytes = NULL;
+  segment->descriptor = store->spill;
+  segment->spilled = true;
+  return true;
 }
 
 bool perfdata_segment_load(PerfStore *store, PerfSegment *segment, Error *error) {

@@ -3,12 +3,17 @@
  * if the input cannot be read twice. So memory does not follow the size of perf's rounds. */
 #pragma once
 
-#include <stdatomic.h>
-
 #include "base/error.h"
 #include "sources/perfdata/attrs.h"
 
 enum { PERFDATA_MEMORY_BUDGET = 28 << 20, PERFDATA_SEGMENT_LIMIT = 1 << 21 };
+
+/* A whole record that is kept: a PerfItem in half the space. */
+typedef struct PerfEntry {
+  const uint8_t *bytes;
+  const PerfAttr *attr;
+  int64_t time;
+} PerfEntry;
 
 typedef struct PerfSegment {
   struct PerfSegment *next;
@@ -19,30 +24,28 @@ typedef struct PerfSegment {
   int descriptor;
   bool spilled;
   uint64_t offset;
-  PerfItem item; /* the next to deliver, once one is taken */
+  PerfEntry head; /* the next to deliver, once one is taken */
 } PerfSegment;
 
-/* One thread may make segments while another loads and frees them. */
 typedef struct PerfStore {
-  atomic_size_t bytes;
-  atomic_size_t segments;
+  size_t bytes;
+  size_t segments;
   bool spills;
   int spill;
   uint64_t spill_size;
 } PerfStore;
 
 static inline bool perfdata_store_has_room(const PerfStore *store) {
-  return atomic_load_explicit(&store->bytes, memory_order_relaxed) < PERFDATA_MEMORY_BUDGET;
+  return store->bytes < PERFDATA_MEMORY_BUDGET;
 }
 
-/* All three return NULL with the error set. */
-PerfSegment *perfdata_segment_copy(PerfStore *store, const uint8_t *bytes, size_t size,
-                                   Error *error);
-PerfSegment *perfdata_segment_spill(PerfStore *store, const uint8_t *bytes, size_t size,
-                                    Error *error);
+/* Both return NULL with the error set. The bytes in memory are the caller's to fill. */
+PerfSegment *perfdata_segment_in_memory(PerfStore *store, size_t size, Error *error);
 PerfSegment *perfdata_segment_in_file(PerfStore *store, int descriptor, uint64_t offset,
                                       size_t size, Error *error);
 
+/* Moves the bytes of a segment from memory to a temporary file. */
+bool perfdata_segment_spill(PerfStore *store, PerfSegment *segment, Error *error);
 /* Brings the bytes of a segment that is in a file into memory. */
 bool perfdata_segment_load(PerfStore *store, PerfSegment *segment, Error *error);
 /* Also frees those that follow it. */

@@ -1,60 +1,55 @@
 #include "sources/perfdata/sift.h"
 
-/* The segment that is being gathered from a window. */
-typedef struct Run {
-  const uint8_t *start; /* of its first record; NULL before that */
-  const uint8_t *end;
-  size_t staged;
-  int64_t first;
-  int64_t last;
-  bool in_file;
-} Run;
-
+/* The records being sifted, and the run of kept ones in time order that ends so far. */
 typedef struct Window {
   const uint8_t *start;
   int descriptor;
   uint64_t offset;
-  Run run;
+  size_t pieces;
+  int64_t first;
+  int64_t last;
 } Window;
 
 bool perfdata_sifter_start(PerfSifter *sifter, const PerfAttrs *attrs, PerfStore *store,
                            Error *error) {
   *sifter = (PerfSifter){.attrs = attrs, .store = store, .error = error, .first = INT64_MAX};
   sifter->counts = calloc(perfdata_count_index(attrs, NULL) + 1, sizeof *sifter->counts);
-  sifter->staging = malloc(PERFDATA_WINDOW);
-  return sifter->counts && sifter->staging;
+  sifter->pieces = malloc((PERFDATA_WINDOW / RECORD_HEADER_SIZE + 1) * sizeof *sifter->pieces);
+  return sifter->counts && sifter->pieces;
 }
 
-static bool finish_run(PerfSifter *sifter, const Window *window) {
-  Run run = window->run;
-  PerfStore *store = sifter->store;
-  PerfSegment *segment;
-  if (!run.start)
+static PerfSegment *gather(PerfSifter *sifter, const Window *window) {
+  const PerfPiece *end = sifter->pieces + window->pieces;
+  size_t size = 0;
+  for (const PerfPiece *piece = sifter->pieces; piece < end; piece++)
+    size += piece->size;
+  PerfSegment *segment = perfdata_segment_in_memory(sifter->store, size, sifter->error);
+  if (!segment)
+    return NULL;
+  uint8_t *into = segment->bytes;
+  for (const PerfPiece *piece = sifter->pieces; piece < end; into += piece++->size)
+    memcpy(into, window->start + piece->offset, piece->size);
+  return segment;
+}
+
+static bool finish_run(PerfSifter *sifter, Window *window) {
+  if (!window->pieces)
     return true;
-  if (run.in_file)
-    segment = perfdata_segment_in_file(store, window->descriptor,
-                                       window->offset + (size_t)(run.start - window->start),
-                                       (size_t)(run.end - run.start), sifter->error);
-  else if (window->descriptor != PERFDATA_NO_DESCRIPTOR || perfdata_store_has_room(store))
-    segment = perfdata_segment_copy(store, sifter->staging, run.staged, sifter->error);
-  else
-    segment = perfdata_segment_spill(store, sifter->staging, run.staged, sifter->error);
+  PerfStore *store = sifter->store;
+  PerfPiece first = sifter->pieces[0], last = sifter->pieces[window->pieces - 1];
+  bool fits = perfdata_store_has_room(store);
+  bool copied = fits || window->descriptor == PERFDATA_NO_DESCRIPTOR;
+  PerfSegment *segment =
+      copied ? gather(sifter, window)
+             : perfdata_segment_in_file(store, window->descriptor, window->offset + first.offset,
+                                        last.offset + last.size - first.offset, sifter->error);
   if (!segment)
     return false;
-  segment->time = run.first;
+  segment->time = window->first;
   *(sifter->segments ? &sifter->newest->next : &sifter->segments) = segment;
   sifter->newest = segment;
-  return true;
-}
-
-static bool begin_run(PerfSifter *sifter, Window *window, const uint8_t *start, int64_t time) {
-  if (!finish_run(sifter, window))
-    return false;
-  bool rereadable = window->descriptor != PERFDATA_NO_DESCRIPTOR;
-  window->run = (Run){.start = start,
-                      .first = time,
-                      .in_file = rereadable && !perfdata_store_has_room(sifter->store)};
-  return true;
+  window->pieces = 0;
+  return fits || !copied || perfdata_segment_spill(store, segment, sifter->error);
 }
 
 /* The kernel stamps a LOST record later than the first record after the gap, which it precedes. */
@@ -71,22 +66,42 @@ static inline void count(_Atomic uint64_t *counter) {
 }
 
 /* A LOST record begins a segment, as only the first record of one can be given a time. */
-PER_RECORD bool keep(PerfSifter *sifter, Window *window, const PerfItem *item, Cursor after) {
-  Run *run = &window->run;
-  int64_t time = item->time;
+static bool keep(PerfSifter *sifter, Window *window, const PerfItem *item, Cursor after) {
   bool loss = item->record.type == PERF_RECORD_LOST;
-  if (__builtin_expect(!run->start || time < run->last || loss, 0)) {
-    time = loss ? time_of_loss(sifter->attrs, after, time) : time;
-    if (!begin_run(sifter, window, item->record.bytes, time))
+  int64_t time = loss ? time_of_loss(sifter->attrs, after, item->time) : item->time;
+  if (!window->pieces || time < window->last || loss) {
+    if (!finish_run(sifter, window))
       return false;
+    window->first = time;
   }
-  run->end = after.at;
-  run->last = time;
-  if (!run->in_file) {
-    memcpy(sifter->staging + run->staged, item->record.bytes, item->record.size);
-    run->staged += item->record.size;
-  }
+  window->last = time;
+  sifter->pieces[window->pieces++] =
+      (PerfPiece){(uint32_t)(item->record.bytes - window->start), item->record.size};
   return true;
+}
+
+/* Nearly every record is a sample that lets the run go on. Whether it is kept cannot be predicted,
+ * so that takes no branch. */
+PER_RECORD const uint8_t *sift_usual(PerfSifter *sifter, Window *window, Cursor at) {
+  const PerfAttrs *attrs = sifter->attrs;
+  _Atomic uint64_t *counts = sifter->counts;
+  PerfPiece *piece = sifter->pieces + window->pieces;
+  int64_t run_last = window->last, last = sifter->last;
+  PerfItem item;
+  while (perfdata_peek_record(at, &item.record) == RECORD_WHOLE &&
+         item.record.type == PERF_RECORD_SAMPLE && perfdata_classify(attrs, &item) && item.attr &&
+         item.time >= run_last) {
+    count(&counts[perfdata_count_index(attrs, item.attr)]);
+    *piece = (PerfPiece){(uint32_t)(at.at - window->start), item.record.size};
+    piece += item.kept;
+    run_last ^= (run_last ^ item.time) & -(int64_t)item.kept;
+    last = item.time > last ? item.time : last;
+    at.at += item.record.size;
+  }
+  window->pieces = (size_t)(piece - sifter->pieces);
+  window->last = run_last;
+  sifter->last = last;
+  return at.at;
 }
 
 PER_RECORD bool sift(PerfSifter *sifter, Cursor *records, Window *window, bool big_endian) {
@@ -113,6 +128,8 @@ PER_RECORD bool sift(PerfSifter *sifter, Cursor *records, Window *window, bool b
       sifter->last = item.time;
     if (item.kept && !keep(sifter, window, &item, at))
       return false;
+    if (window->pieces && window->last >= sifter->first)
+      at.at = sift_usual(sifter, window, at);
   }
   records->at = at.at;
   return finish_run(sifter, window);
@@ -129,5 +146,5 @@ bool perfdata_sift(PerfSifter *sifter, Cursor *records, const PerfInput *origin)
 void perfdata_sifter_free(PerfSifter *sifter) {
   perfdata_segments_free(sifter->store, sifter->segments);
   free(sifter->counts);
-  free(sifter->staging);
+  free(sifter->pieces);
 }

@@ -1,8 +1,16 @@
 /* Counts kernel records and gathers those that are kept into segments. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "sources/perfdata/input.h"
 #include "sources/perfdata/segments.h"
+
+/* Where a kept record lies in the window. */
+typedef struct PerfPiece {
+  uint32_t offset;
+  uint32_t size;
+} PerfPiece;
 
 typedef struct PerfSifter {
   const PerfAttrs *attrs;
@@ -15,7 +23,7 @@ typedef struct PerfSifter {
   int64_t last;          /* the latest, or 0 */
   PerfSegment *segments; /* in file order */
   PerfSegment *newest;
-  uint8_t *staging; /* a window's worth */
+  PerfPiece *pieces; /* a window's worth, and one more */
 } PerfSifter;
 
 static inline size_t perfdata_count_index(const PerfAttrs *attrs, const PerfAttr *attr) {

@@ -151,9 +151,8 @@ event_read(Recording *recording, const Event *event, const Field *field) {
     return ((const Value *)event->payload)[field->offset];
   if (field == &header_fields[HEADER_TIME] && event->time != NO_TIME)
     return value_integer(event->time);
-  /* The kernel's pids, CPUs and priorities. */
-  if (field->layout == FIELD_SIGNED && field->size == 4 && field->kind == VALUE_INTEGER &&
-      field->unit != UNIT_TIME)
+  if ((field->layout == FIELD_SIGNED || field->layout == FIELD_UNSIGNED) &&
+      field->kind == VALUE_INTEGER && field->unit != UNIT_TIME)
     return event_read_integer(event, field);
   return event_decode(recording, event, field);
 }

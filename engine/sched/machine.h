@@ -62,6 +62,7 @@ typedef struct Machine {
   Recording *recording;
   ARRAY(Thread *) threads;
   Map by_tid;
+  Thread *recent[1024]; /* by the low bits of the tid, which seldom collide */
   Map by_local_tid; /* used only in a namespace */
   ARRAY(Cpu *) cpus;
 
@@ -99,8 +100,12 @@ void machine_change_ids(Machine *machine, Thread *thread, int32_t local_pid, int
 
 /* The living thread with this tid; a new one starts in the unknown state at `time`. */
 static inline Thread *machine_thread(Machine *machine, int32_t tid, int64_t time) {
+  Thread **recent = &machine->recent[(uint32_t)tid % COUNT_OF(machine->recent)];
+  if (*recent && (*recent)->tid == tid && (*recent)->state != STATE_EXITED)
+    return *recent;
   Thread *thread = map_get_pointer(&machine->by_tid, (uint32_t)tid);
-  return thread && thread->state != STATE_EXITED ? thread : machine_add_thread(machine, tid, time);
+  bool lives = thread && thread->state != STATE_EXITED;
+  return *recent = lives ? thread : machine_add_thread(machine, tid, time);
 }
 
 /* NULL too for an id that is unknown or out of range. */

@@ -45,24 +45,28 @@ static void push_recent_text(lua_State *lua, const Subscription *subscription, V
   lua_replace(lua, -2);
 }
 
-/* (function) */
-static int call_with_fields(lua_State *lua) {
-  const Script *script = script_of(lua);
-  int count = (int)script->handler->subscription->arguments.size;
+static int push_arguments(lua_State *lua, const Handler *handler, const Event *event) {
+  int count = (int)handler->subscription->arguments.size;
   luaL_checkstack(lua, count + 2, NULL);
   for (int index = 0; index < count; index++) {
-    Value value = event_read(script->recording, script->event, script->handler->arguments[index]);
+    Value value = event_read(handler->script->recording, event, handler->arguments[index]);
     if (value.kind == VALUE_INTEGER)
       lua_pushinteger(lua, value.integer);
     else if (value.kind == VALUE_TEXT && value.size > LONGEST_SHORT_STRING)
-      push_recent_text(lua, script->handler->subscription, value);
+      push_recent_text(lua, handler->subscription, value);
     else
       script_push_value(lua, value);
   }
-  lua_call(lua, count, 0);
-  return 0;
+  return count;
 }
 
+static void leave_handler(Script *script) {
+  script->handler = NULL;
+  script->event = NULL;
+  script->at_given = false;
+}
+
+/* An error jumps from here to script_deliver. */
 static bool call_handler(Binding *binding, const Event *event) {
   Handler *handler = (Handler *)binding;
   Script *script = handler->script;
@@ -79,22 +83,32 @@ static bool call_handler(Binding *binding, const Event *event) {
   script->handler = handler;
   script->event = event;
   script->turn++;
-  lua_pushcfunction(lua, script_explain);
   lua_rawgeti(lua, LUA_REGISTRYINDEX, handler->subscription->function);
-  if (handler->arguments) {
-    lua_pushcfunction(lua, call_with_fields);
-    lua_insert(lua, -2);
-  } else {
+  int arguments = 1;
+  if (handler->arguments)
+    arguments = push_arguments(lua, handler, event);
+  else
     view_push_event(lua, script);
-  }
-  int status = lua_pcall(lua, 1, 0, -3);
-  script->handler = NULL;
-  script->event = NULL;
-  script->at_given = false;
-  if (status != LUA_OK)
-    script_take_error(lua, status, owner->blame, &recording->error);
-  lua_pop(lua, 1);
-  return status == LUA_OK;
+  lua_call(lua, arguments, 0);
+  leave_handler(script);
+  return true;
+}
+
+int script_deliver(lua_State *lua, lua_CFunction step) {
+  Script *script = script_of(lua);
+  Recording *recording = script_recording(lua);
+  int arguments = lua_gettop(lua);
+  lua_pushcfunction(lua, script_explain);
+  lua_pushcfunction(lua, step);
+  lua_rotate(lua, 1, 2);
+  int status = lua_pcall(lua, arguments, LUA_MULTRET, 1);
+  if (status == LUA_OK)
+    return lua_gettop(lua) - 1;
+  gcm_status blame = script->handler ? script->handler->subscription->owner->blame : GCM_USAGE;
+  leave_handler(script);
+  recording->dispatch.current = recording->dispatch.root = NULL;
+  script_take_error(lua, status, blame, &recording->error);
+  return script_raise_recording_error(lua);
 }
 
 static bool resolve_arguments(Recording *recording, const Schema *schema, Handler *handler) {

@@ -70,6 +70,12 @@ static bool remember_thread(Recording *recording, const Event *event) {
   return kept || source_no_memory(event->source);
 }
 
+static int deliver_pushed(lua_State *lua) {
+  Recording *recording = script_recording(lua);
+  Event *event = recording->pushed.events.items;
+  return leave(lua, remember_thread(recording, event) && merge_deliver(recording, event));
+}
+
 /* (type, fields) */
 static int push(lua_State *lua) {
   Recording *recording = enter(lua);
@@ -78,9 +84,7 @@ static int push(lua_State *lua) {
   header.source = recording->sources.items[0];
   queue->events.count = 0;
   script_queue_event(lua, recording, queue, &header, 1, 2);
-  Event *event = queue->events.items;
-  return leave(lua, !queue->events.count ||
-                        (remember_thread(recording, event) && merge_deliver(recording, event)));
+  return queue->events.count ? script_deliver(lua, deliver_pushed) : 0;
 }
 
 /* (from, to): widens what the pushed events cover. */
@@ -195,7 +199,13 @@ static int describe(lua_State *lua) {
   return 1;
 }
 
+static int call_delivering(lua_State *lua) {
+  return script_deliver(lua, lua_tocfunction(lua, lua_upvalueindex(1)));
+}
+
 int luaopen_gcm_native_recording(lua_State *lua) {
+  static const luaL_Reg delivering[] = {
+      {"start", start}, {"run", run}, {"drain", drain}, {"finish", finish}};
   static const luaL_Reg functions[] = {{"open", open_recording},
                                        {"close", close_recording},
                                        {"add_file", add_file},
@@ -203,10 +213,6 @@ int luaopen_gcm_native_recording(lua_State *lua) {
                                        {"push", push},
                                        {"cover", cover},
                                        {"mute", mute},
-                                       {"start", start},
-                                       {"run", run},
-                                       {"drain", drain},
-                                       {"finish", finish},
                                        {"stop_following", stop_following},
                                        {"now", now},
                                        {"warn", warn},
@@ -214,5 +220,10 @@ int luaopen_gcm_native_recording(lua_State *lua) {
                                        {"describe", describe},
                                        {NULL, NULL}};
   luaL_newlib(lua, functions);
+  for (size_t i = 0; i < COUNT_OF(delivering); i++) {
+    lua_pushcfunction(lua, delivering[i].func);
+    lua_pushcclosure(lua, call_delivering, 1);
+    lua_setfield(lua, -2, delivering[i].name);
+  }
   return 1;
 }

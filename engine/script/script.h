@@ -52,6 +52,11 @@ Recording *script_recording(lua_State *lua);
 /* Pops a value and keeps it in the registry for as long as the recording is open. */
 int script_keep(lua_State *lua);
 
+/* events.c. Runs `step` with the arguments of the calling function. Whatever may deliver an event
+ * runs inside it, since one protected call for all handlers is much quicker than one for each. So
+ * no C function between the two may hold what an error's jump would lose. */
+int script_deliver(lua_State *lua, lua_CFunction step);
+
 /* limits.c */
 void *script_allocate(void *script, void *memory, size_t old_size, size_t size);
 void script_start_clock(Script *script);

@@ -17,16 +17,22 @@ bool perfdata_order_add(PerfOrder *order, PerfSegment *segments) {
 }
 
 /* A segment that was read again also holds the records that are not kept. */
-PER_RECORD bool find_kept(const PerfAttrs *attrs, PerfSegment *segment, bool big_endian) {
+PER_RECORD bool find_kept(const PerfAttrs *attrs, PerfSegment *segment, int64_t *time,
+ bool big_endian) {
   Cursor rest = {segment->bytes + segment->taken, segment->bytes + segment->size, big_endian,
                  false};
   PerfItem item;
-  __builtin_prefetch(rest.at + (cursor_left(&rest) > PREFETCH ? PREFETCH : 0));
+  if (cursor_left(&rest) > PREFETCH + 64) {
+    __builtin_prefetch(rest.at + PREFETCH);
+    __builtin_prefetch(rest.at + PREFETCH + 64);
+  }
   while (perfdata_peek_record(rest, &item.record) == RECORD_WHOLE) {
     rest.at += item.record.size;
     if (perfdata_classify(attrs, &item) && item.kept) {
       segment->taken = (uint32_t)(rest.at - segment->bytes);
-      segment->head = (PerfEntry){item.record.bytes, item.attr, item.time};
+      segment->head = item.record.bytes;
+      segment->head_attr = item.attr;
+      *time = item.time;
       return true;
     }
   }
@@ -36,10 +42,9 @@ PER_RECORD bool find_kept(const PerfAttrs *attrs, PerfSegment *segment, bool big
 static bool begin_segment(PerfOrder *order, PerfSegment *segment) {
   if (!segment->bytes && !perfdata_segment_load(order->store, segment, &order->error))
     return false;
-  if (!find_kept(order->attrs, segment, order->attrs->big_endian))
-    return error_set(&order->error, GCM_BAD_INPUT, "the file changed while it was read");
-  segment->head.time = segment->time;
-  return true;
+  int64_t stamp;
+  return find_kept(order->attrs, segment, &stamp, order->attrs->big_endian) ||
+         error_set(&order->error, GCM_BAD_INPUT, "the file changed while it was read");
 }
 
 PER_RECORD size_t take(PerfOrder *order, PerfEntry *entries, size_t room, PerfSegment **spent,
@@ -50,9 +55,10 @@ PER_RECORD size_t take(PerfOrder *order, PerfEntry *entries, size_t room, PerfSe
     PerfSegment *top = heap->items[0].run;
     if (!top->taken && !begin_segment(order, top))
       break;
-    entries[count++] = top->head;
-    if (find_kept(order->attrs, top, big_endian)) {
-      time_heap_advance(heap, top->head.time);
+    int64_t time = heap->items[0].time;
+    entries[count++] = (PerfEntry){top->head, top->head_attr, time};
+    if (find_kept(order->attrs, top, &time, big_endian)) {
+      time_heap_advance(heap, time);
     } else {
       time_heap_pop(heap);
       top->next = *spent;

@@ -4,6 +4,13 @@
 #include "base/heap.h"
 #include "sources/perfdata/segments.h"
 
+/* A whole record that is kept: a PerfItem in half the space. */
+typedef struct PerfEntry {
+  const uint8_t *bytes;
+  const PerfAttr *attr;
+  int64_t time;
+} PerfEntry;
+
 typedef struct PerfOrder {
   const PerfAttrs *attrs;
   PerfStore *store;

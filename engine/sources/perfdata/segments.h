@@ -8,13 +8,6 @@
 
 enum { PERFDATA_MEMORY_BUDGET = 28 << 20, PERFDATA_SEGMENT_LIMIT = 1 << 21 };
 
-/* A whole record that is kept: a PerfItem in half the space. */
-typedef struct PerfEntry {
-  const uint8_t *bytes;
-  const PerfAttr *attr;
-  int64_t time;
-} PerfEntry;
-
 typedef struct PerfSegment {
   struct PerfSegment *next;
   int64_t time;   /* of its first record */
@@ -24,7 +17,9 @@ typedef struct PerfSegment {
   int descriptor;
   bool spilled;
   uint64_t offset;
-  PerfEntry head; /* the next to deliver, once one is taken */
+  /* The next to deliver, once one is taken. */
+  const uint8_t *head;
+  const PerfAttr *head_attr;
 } PerfSegment;
 
 typedef struct PerfStore {

@@ -47,30 +47,31 @@ static bool begin_segment(PerfOrder *order, PerfSegment *segment) {
          error_set(&order->error, GCM_BAD_INPUT, "the file changed while it was read");
 }
 
-PER_RECORD size_t take(PerfOrder *order, PerfEntry *entries, size_t room, PerfSegment **spent,
-                       bool big_endian) {
+PER_RECORD bool take(PerfOrder *order, PerfOrdered *into, bool big_endian) {
   TimeHeap *heap = &order->heap;
-  size_t count = 0;
-  while (count < room && heap->count && heap->items[0].time <= order->settled) {
+  PerfOrdered ordered = *into;
+  while (!perfdata_ordered_is_full(&ordered) && heap->count &&
+         heap->items[0].time <= order->settled) {
     PerfSegment *top = heap->items[0].run;
     if (!top->taken && !begin_segment(order, top))
       break;
     int64_t time = heap->items[0].time;
-    entries[count++] = (PerfEntry){top->head, top->head_attr, time};
+    ordered.entries[ordered.count++] = (PerfEntry){top->head, top->head_attr, time};
     if (find_kept(order->attrs, top, &time, big_endian)) {
       time_heap_advance(heap, time);
     } else {
       time_heap_pop(heap);
-      top->next = *spent;
-      *spent = top;
+      top->next = ordered.spent;
+      ordered.spent = top;
+      ordered.spent_bytes += top->size;
     }
   }
-  return count;
+  *into = ordered;
+  return !error_failed(&order->error);
 }
 
-size_t perfdata_order_take(PerfOrder *order, PerfEntry *entries, size_t room, PerfSegment **spent) {
-  return order->attrs->big_endian ? take(order, entries, room, spent, true)
-                                  : take(order, entries, room, spent, false);
+bool perfdata_order_take(PerfOrder *order, PerfOrdered *ordered) {
+  return order->attrs->big_endian ? take(order, ordered, true) : take(order, ordered, false);
 }
 
 void perfdata_order_free(PerfOrder *order) {

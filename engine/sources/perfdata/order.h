@@ -22,7 +22,20 @@ typedef struct PerfOrder {
 
 /* Takes over a list of segments, even when it fails for want of memory. */
 bool perfdata_order_add(PerfOrder *order, PerfSegment *segments);
-/* Gives up to `room` settled records; fewer after an error. A segment that they use up is put on the
- * list `spent`, for the caller to free when it is done with them. */
-size_t perfdata_order_take(PerfOrder *order, PerfEntry *entries, size_t room, PerfSegment **spent);
+enum { PERFDATA_BATCH_ENTRIES = 4096, PERFDATA_BATCH_BYTES = 384 << 10 };
+
+/* Records in time order, and the segments that they used up: those are its owner's to free. */
+typedef struct PerfOrdered {
+  PerfEntry *entries; /* with room for PERFDATA_BATCH_ENTRIES */
+  size_t count;
+  PerfSegment *spent;
+  size_t spent_bytes;
+} PerfOrdered;
+
+static inline bool perfdata_ordered_is_full(const PerfOrdered *ordered) {
+  return ordered->count == PERFDATA_BATCH_ENTRIES || ordered->spent_bytes >= PERFDATA_BATCH_BYTES;
+}
+
+/* Adds settled records until there are no more or it is full. False with the error set. */
+bool perfdata_order_take(PerfOrder *order, PerfOrdered *ordered);
 void perfdata_order_free(PerfOrder *order);

@@ -135,8 +135,8 @@ static bool take_batch(Source *source, PerfData *perf) {
   perf->progress = batch->progress;
   if (batch->state == SCAN_FAILED)
     return pass_on(source, perf, batch->error);
-  perf->next = batch->entries;
-  perf->end = batch->entries + batch->count;
+  perf->next = batch->records.entries;
+  perf->end = perf->next + batch->records.count;
   if (moved)
     publish_counts(perf);
   source->start = batch->start;

@@ -6,10 +6,11 @@
 #include "base/error.h"
 #include "sources/perfdata/attrs.h"
 
-enum { PERFDATA_MEMORY_BUDGET = 28 << 20, PERFDATA_SEGMENT_LIMIT = 1 << 21 };
+enum { PERFDATA_MEMORY_BUDGET = 32 << 20, PERFDATA_SEGMENT_LIMIT = 1 << 21 };
 
 typedef struct PerfSegment {
   struct PerfSegment *next;
+  const uint8_t *head; /* the next record to deliver, once one is taken */
   int64_t time;   /* of its first record */
   uint8_t *bytes; /* NULL while they are in a file */
   uint32_t size;
@@ -17,8 +18,6 @@ typedef struct PerfSegment {
   int descriptor;
   bool spilled;
   uint64_t offset;
-  /* The next to deliver, once one is taken. */
-  const uint8_t *head;
   const PerfAttr *head_attr;
 } PerfSegment;
 

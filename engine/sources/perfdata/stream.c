@@ -21,17 +21,15 @@ static bool order_stretch(PerfStream *stream) {
 /* A second thread gathers small rounds, so that the two seldom wake each other. */
 static PerfScanState take_entries(PerfStream *stream, PerfBatch *batch) {
   for (size_t stretches = 0; stream->stretch.state != SCAN_FAILED; stretches++) {
-    batch->count += perfdata_order_take(&stream->order, batch->entries + batch->count,
-                                        PERFDATA_BATCH_SIZE - batch->count, &batch->spent);
-    if (error_failed(&stream->order.error))
+    if (!perfdata_order_take(&stream->order, &batch->records))
       break;
-    if (batch->count == PERFDATA_BATCH_SIZE)
+    if (perfdata_ordered_is_full(&batch->records))
       return SCAN_MORE;
     PerfScanState state = stream->stretch.state;
     if (state == SCAN_IDLE)
       stream->stretch.state = SCAN_MORE;
     if (state != SCAN_MORE || stretches == STRETCHES_PER_BATCH ||
-        (batch->count && !stream->threaded))
+        (batch->records.count && !stream->threaded))
       return state;
     if (!order_stretch(stream))
       break;
@@ -42,8 +40,8 @@ static PerfScanState take_entries(PerfStream *stream, PerfBatch *batch) {
 static bool fill(void *context, size_t slot) {
   PerfStream *stream = context;
   PerfBatch *batch = &stream->batches[slot];
-  perfdata_segments_free(&stream->store, batch->spent);
-  *batch = (PerfBatch){.entries = batch->entries};
+  perfdata_segments_free(&stream->store, batch->records.spent);
+  batch->records = (PerfOrdered){.entries = batch->records.entries};
   batch->state = take_entries(stream, batch);
   batch->error = error_failed(&stream->order.error) ? &stream->order.error : &stream->scanner.error;
   batch->start = stream->start;
@@ -70,7 +68,7 @@ bool perfdata_stream_start(PerfStream *stream, const PerfAttrs *attrs, bool thre
   stream->start = NO_TIME;
   stream->scanner.big_endian = attrs->big_endian;
   for (size_t i = 0; i < (threaded ? PERFDATA_BATCHES : 1); i++)
-    if (!(stream->batches[i].entries = malloc(PERFDATA_BATCH_SIZE * sizeof(PerfEntry))))
+    if (!(stream->batches[i].records.entries = malloc(PERFDATA_BATCH_ENTRIES * sizeof(PerfEntry))))
       return false;
   if (!perfdata_sifter_start(&stream->scanner.sifter, attrs, &stream->store,
                              &stream->scanner.error))
@@ -93,8 +91,8 @@ const PerfBatch *perfdata_stream_next(PerfStream *stream) {
 void perfdata_stream_free(PerfStream *stream) {
   relay_stop(&stream->relay);
   for (size_t i = 0; i < PERFDATA_BATCHES; i++) {
-    perfdata_segments_free(&stream->store, stream->batches[i].spent);
-    free(stream->batches[i].entries);
+    perfdata_segments_free(&stream->store, stream->batches[i].records.spent);
+    free(stream->batches[i].records.entries);
   }
   while (stream->ordered < stream->scanned)
     perfdata_segments_free(&stream->store,

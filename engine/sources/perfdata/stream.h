@@ -6,16 +6,14 @@
 #include "sources/perfdata/order.h"
 #include "sources/perfdata/scan.h"
 
-enum { PERFDATA_BATCH_SIZE = 4096, PERFDATA_BATCHES = 16, PERFDATA_STRETCHES = 256 };
+enum { PERFDATA_BATCHES = 16, PERFDATA_STRETCHES = 256 };
 
 typedef struct PerfBatch {
-  PerfEntry *entries;
-  size_t count;
+  PerfOrdered records;
   PerfScanState state; /* what follows them */
   const Error *error;  /* of SCAN_FAILED */
   int64_t start;       /* of the recording, or NO_TIME while an earlier time may come */
   PerfProgress progress;
-  PerfSegment *spent; /* that end in this batch */
 } PerfBatch;
 
 typedef struct PerfStream {

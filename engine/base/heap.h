@@ -25,7 +25,8 @@ static inline bool time_heap_push(TimeHeap *heap, TimeHeapItem item) {
   return true;
 }
 
-static inline void time_heap_replace_top(TimeHeap *heap, TimeHeapItem item) {
+static inline __attribute__((always_inline)) void time_heap_replace_top(TimeHeap *heap,
+                                                                        TimeHeapItem item) {
   TimeHeapItem *items = heap->items;
   size_t at = 0;
   for (size_t child = 1; child < heap->count; at = child, child = 2 * at + 1) {
@@ -38,7 +39,7 @@ static inline void time_heap_replace_top(TimeHeap *heap, TimeHeapItem item) {
 }
 
 /* The top's run has gone on to `time`. */
-static inline void time_heap_advance(TimeHeap *heap, int64_t time) {
+static inline __attribute__((always_inline)) void time_heap_advance(TimeHeap *heap, int64_t time) {
   time_heap_replace_top(heap, (TimeHeapItem){time, heap->items[0].rank, heap->items[0].run});
 }
 

@@ -1,4 +1,5 @@
-/* Has a second thread fill a ring of slots, a few ahead of their use. The slots are the caller's. */
+/* Has a second thread fill a ring of slots, a few ahead of their use. The slots are the caller's.
+ */
 #pragma once
 
 #include <pthread.h>

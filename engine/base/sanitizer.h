@@ -8,3 +8,11 @@
 #else
 #define IS_SANITIZED 0
 #endif
+
+/* Tell it which parts of an allocation are dealt out. */
+#if IS_SANITIZED
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(start, size) ((void)0)
+#define ASAN_UNPOISON_MEMORY_REGION(start, size) ((void)0)
+#endif

@@ -63,7 +63,7 @@ typedef struct Machine {
   ARRAY(Thread *) threads;
   Map by_tid;
   Thread *recent[1024]; /* by the low bits of the tid, which seldom collide */
-  Map by_local_tid; /* used only in a namespace */
+  Map by_local_tid;     /* used only in a namespace */
   ARRAY(Cpu *) cpus;
 
   bool namespaced;

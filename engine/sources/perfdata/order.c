@@ -18,7 +18,7 @@ bool perfdata_order_add(PerfOrder *order, PerfSegment *segments) {
 
 /* A segment that was read again also holds the records that are not kept. */
 PER_RECORD bool find_kept(const PerfAttrs *attrs, PerfSegment *segment, int64_t *time,
- bool big_endian) {
+                          bool big_endian) {
   Cursor rest = {segment->bytes + segment->taken, segment->bytes + segment->size, big_endian,
                  false};
   PerfItem item;
@@ -40,7 +40,7 @@ PER_RECORD bool find_kept(const PerfAttrs *attrs, PerfSegment *segment, int64_t 
 }
 
 static bool begin_segment(PerfOrder *order, PerfSegment *segment) {
-  if (!segment->bytes && !perfdata_segment_load(order->store, segment, &order->error))
+  if (!segment->bytes && !perfdata_segment_load(segment, &order->error))
     return false;
   int64_t stamp;
   return find_kept(order->attrs, segment, &stamp, order->attrs->big_endian) ||

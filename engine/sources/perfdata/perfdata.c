@@ -118,7 +118,8 @@ static void report_flaws(Source *source, const PerfData *perf) {
     if (input->cut || reader_was_cut(input->reader))
       source_cut(source, input->offset, input->sibling ? input->sibling : "its records");
   }
-  uint64_t strays = perf->stream.scanner.sifter.counts[perfdata_count_index(&perf->header.attrs, NULL)];
+  uint64_t strays =
+      perf->stream.scanner.sifter.counts[perfdata_count_index(&perf->header.attrs, NULL)];
   if (strays)
     source_warn(source,
                 "%" PRIu64 " samples belong to no event that the file describes and were left out",

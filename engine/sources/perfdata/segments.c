@@ -25,21 +25,22 @@ PerfSegment *perfdata_segment_in_file(PerfStore *store, int descriptor, uint64_t
   return segment;
 }
 
-static bool give_memory(PerfStore *store, PerfSegment *segment, Error *error) {
-  segment->bytes = malloc(segment->size);
-  if (!segment->bytes)
-    return error_no_memory(error);
-  store->bytes += segment->size;
-  return true;
-}
-
 PerfSegment *perfdata_segment_in_memory(PerfStore *store, size_t size, Error *error) {
   PerfSegment *segment = perfdata_segment_in_file(store, PERFDATA_NO_DESCRIPTOR, 0, size, error);
-  if (!segment || !give_memory(store, segment, error)) {
-    perfdata_segments_free(store, segment);
-    return NULL;
-  }
-  return segment;
+  if (!segment || (segment->bytes = perfdata_pool_take(&store->pool, size, &segment->block)))
+    return segment;
+  perfdata_segments_free(store, segment);
+  error_no_memory(error);
+  return NULL;
+}
+
+static void drop_bytes(PerfStore *store, PerfSegment *segment) {
+  if (segment->block)
+    perfdata_pool_give_back(&store->pool, segment->block);
+  else
+    free(segment->bytes);
+  segment->bytes = NULL;
+  segment->block = NULL;
 }
 
 static bool write_spill(PerfStore *store, const uint8_t *bytes, size_t size) {
@@ -56,17 +57,15 @@ bool perfdata_segment_spill(PerfStore *store, PerfSegment *segment, Error *error
                      "cannot write the temporary file that puts its records in order: %s; point "
                      "TMPDIR at a directory with room",
                      strerror(errno));
-  store->bytes -= segment->size;
-  free(segment->bytes);
-  segment->bytes = NULL;
+  drop_bytes(store, segment);
   segment->descriptor = store->spill;
   segment->spilled = true;
   return true;
 }
 
-bool perfdata_segment_load(PerfStore *store, PerfSegment *segment, Error *error) {
-  if (!give_memory(store, segment, error))
-    return false;
+bool perfdata_segment_load(PerfSegment *segment, Error *error) {
+  if (!(segment->bytes = malloc(segment->size)))
+    return error_no_memory(error);
   int64_t got =
       perfdata_read_at(segment->descriptor, segment->offset, segment->bytes, segment->size);
   if (got != segment->size)
@@ -82,9 +81,8 @@ bool perfdata_segment_load(PerfStore *store, PerfSegment *segment, Error *error)
 void perfdata_segments_free(PerfStore *store, PerfSegment *segment) {
   while (segment) {
     PerfSegment *next = segment->next;
-    store->bytes -= segment->bytes ? segment->size : 0;
     store->segments--;
-    free(segment->bytes);
+    drop_bytes(store, segment);
     free(segment);
     segment = next;
   }
@@ -93,4 +91,5 @@ void perfdata_segments_free(PerfStore *store, PerfSegment *segment) {
 void perfdata_store_close(PerfStore *store) {
   if (store->spills)
     close(store->spill);
+  perfdata_pool_free(&store->pool);
 }

@@ -5,14 +5,16 @@
 
 #include "base/error.h"
 #include "sources/perfdata/attrs.h"
+#include "sources/perfdata/pool.h"
 
 enum { PERFDATA_MEMORY_BUDGET = 32 << 20, PERFDATA_SEGMENT_LIMIT = 1 << 21 };
 
 typedef struct PerfSegment {
   struct PerfSegment *next;
   const uint8_t *head; /* the next record to deliver, once one is taken */
-  int64_t time;   /* of its first record */
-  uint8_t *bytes; /* NULL while they are in a file */
+  int64_t time;        /* of its first record */
+  uint8_t *bytes;      /* NULL while they are in a file */
+  PerfBlock *block;    /* of the pool; NULL if they are an allocation of their own */
   uint32_t size;
   uint32_t taken;
   int descriptor;
@@ -22,15 +24,15 @@ typedef struct PerfSegment {
 } PerfSegment;
 
 typedef struct PerfStore {
-  size_t bytes;
+  PerfPool pool;
   size_t segments;
   bool spills;
   int spill;
   uint64_t spill_size;
 } PerfStore;
 
-static inline bool perfdata_store_has_room(const PerfStore *store) {
-  return store->bytes < PERFDATA_MEMORY_BUDGET;
+static inline bool perfdata_store_has_room(const PerfStore *store, size_t spare) {
+  return store->pool.blocks_in_use * PERFDATA_BLOCK_SIZE + spare < PERFDATA_MEMORY_BUDGET;
 }
 
 /* Both return NULL with the error set. The bytes in memory are the caller's to fill. */
@@ -41,7 +43,7 @@ PerfSegment *perfdata_segment_in_file(PerfStore *store, int descriptor, uint64_t
 /* Moves the bytes of a segment from memory to a temporary file. */
 bool perfdata_segment_spill(PerfStore *store, PerfSegment *segment, Error *error);
 /* Brings the bytes of a segment that is in a file into memory. */
-bool perfdata_segment_load(PerfStore *store, PerfSegment *segment, Error *error);
+bool perfdata_segment_load(PerfSegment *segment, Error *error);
 /* Also frees those that follow it. */
 void perfdata_segments_free(PerfStore *store, PerfSegment *segment);
 void perfdata_store_close(PerfStore *store);

@@ -37,7 +37,7 @@ static bool finish_run(PerfSifter *sifter, Window *window) {
     return true;
   PerfStore *store = sifter->store;
   PerfPiece first = sifter->pieces[0], last = sifter->pieces[window->pieces - 1];
-  bool fits = perfdata_store_has_room(store);
+  bool fits = perfdata_store_has_room(store, 0);
   bool copied = fits || window->descriptor == PERFDATA_NO_DESCRIPTOR;
   PerfSegment *segment =
       copied ? gather(sifter, window)

@@ -56,7 +56,7 @@ static bool scan_ahead(void *context) {
                                   ? &stream->waiting[(stream->scanned - 1) % PERFDATA_STRETCHES]
                                   : &stream->stretch;
   if (latest->state != SCAN_MORE || stream->scanned - stream->ordered == PERFDATA_STRETCHES ||
-      stream->store.bytes + PERFDATA_STRETCH_SIZE >= PERFDATA_MEMORY_BUDGET ||
+      !perfdata_store_has_room(&stream->store, PERFDATA_STRETCH_SIZE) ||
       stream->store.segments >= PERFDATA_SEGMENT_LIMIT / 2)
     return false;
   stream->waiting[stream->scanned++ % PERFDATA_STRETCHES] = perfdata_scan(&stream->scanner);

@@ -1,9 +1,9 @@
 #include "sources/text/sieve.h"
 
-#include "base/thread.h"
+#include "base/relay.h"
 
 /* A batch ends after so many bytes of text or so many rounds, so that neither side waits long. */
-enum { QUEUE_SIZE = 4, BATCH_SIZE = 96 * 1024, BATCH_ROUNDS = 2048 };
+enum { QUEUE_SIZE = 8, BATCH_SIZE = 96 * 1024, BATCH_ROUNDS = 2048 };
 
 typedef struct Kept {
   Line line;
@@ -20,13 +20,8 @@ typedef struct Batch {
 
 struct Sieve {
   Recording *recording;
-  pthread_t thread;
-  pthread_mutex_t lock;
-  pthread_cond_t changed;
+  Relay relay;
   Batch queue[QUEUE_SIZE];
-  size_t made;
-  size_t done;
-  bool stop;
 
   /* The thread's. */
   LineReader *lines;
@@ -65,20 +60,10 @@ static LineStep fill(Sieve *sieve, Batch *batch) {
   return LINE_FAILED;
 }
 
-static void *run(void *argument) {
-  Sieve *sieve = argument;
-  for (bool more = true; more;) {
-    Batch *batch = &sieve->queue[sieve->made % QUEUE_SIZE];
-    batch->step = fill(sieve, batch);
-    pthread_mutex_lock(&sieve->lock);
-    sieve->made++;
-    pthread_cond_signal(&sieve->changed);
-    while (sieve->made - sieve->done == QUEUE_SIZE && !sieve->stop)
-      pthread_cond_wait(&sieve->changed, &sieve->lock);
-    more = batch->step == LINE_READ && !sieve->stop;
-    pthread_mutex_unlock(&sieve->lock);
-  }
-  return NULL;
+static bool fill_slot(void *context, size_t slot) {
+  Sieve *sieve = context;
+  Batch *batch = &sieve->queue[slot];
+  return (batch->step = fill(sieve, batch)) == LINE_READ;
 }
 
 Sieve *sieve_start(Recording *recording, LineReader *lines, const Needles *needles) {
@@ -86,12 +71,11 @@ Sieve *sieve_start(Recording *recording, LineReader *lines, const Needles *needl
   if (!sieve)
     return NULL;
   *sieve = (Sieve){.recording = recording,
-                   .lock = PTHREAD_MUTEX_INITIALIZER,
-                   .changed = PTHREAD_COND_INITIALIZER,
+                   .relay = {.slots = QUEUE_SIZE, .context = sieve, .fill = fill_slot},
                    .lines = lines,
                    .needles = needles};
   lines_report_to(lines, &sieve->error);
-  if (thread_start(&sieve->thread, run, sieve))
+  if (relay_start(&sieve->relay))
     return sieve;
   lines_report_to(lines, &recording->error);
   free(sieve);
@@ -101,13 +85,7 @@ Sieve *sieve_start(Recording *recording, LineReader *lines, const Needles *needl
 static void take_batch(Sieve *sieve) {
   /* The reader asks this only on the recording's own thread. */
   recording_goes_on(sieve->recording);
-  pthread_mutex_lock(&sieve->lock);
-  sieve->done += sieve->batch != NULL;
-  pthread_cond_signal(&sieve->changed);
-  while (sieve->done == sieve->made)
-    pthread_cond_wait(&sieve->changed, &sieve->lock);
-  pthread_mutex_unlock(&sieve->lock);
-  sieve->batch = &sieve->queue[sieve->done % QUEUE_SIZE];
+  sieve->batch = &sieve->queue[relay_take(&sieve->relay)];
   sieve->taken = 0;
 }
 
@@ -131,17 +109,11 @@ LineStep sieve_next(Sieve *sieve, Line *line, Found *found) {
 void sieve_stop(Sieve *sieve) {
   if (!sieve)
     return;
-  pthread_mutex_lock(&sieve->lock);
-  sieve->stop = true;
-  pthread_cond_signal(&sieve->changed);
-  pthread_mutex_unlock(&sieve->lock);
-  pthread_join(sieve->thread, NULL);
+  relay_stop(&sieve->relay);
   lines_report_to(sieve->lines, &sieve->recording->error);
   for (size_t index = 0; index < QUEUE_SIZE; index++) {
     array_free(&sieve->queue[index].lines);
     array_free(&sieve->queue[index].texts);
   }
-  pthread_cond_destroy(&sieve->changed);
-  pthread_mutex_destroy(&sieve->lock);
   free(sieve);
 }

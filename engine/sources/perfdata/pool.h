@@ -1,0 +1,23 @@
+/* Memory for records that wait. They are freed in about the order in which they came, so it is
+ * dealt out from large blocks. Those lie in huge pages: with small ones, faults and misses of the
+ * TLB take longer than reading the file. */
+#pragma once
+
+#include "base/array.h"
+
+enum { PERFDATA_BLOCK_SIZE = 512 << 10 };
+
+typedef struct PerfBlock PerfBlock;
+
+/* A zeroed PerfPool is empty. */
+typedef struct PerfPool {
+  ARRAY(void *) slabs;
+  PerfBlock *current;
+  PerfBlock *spare;
+  size_t blocks_in_use;
+} PerfPool;
+
+/* Up to half a block, and the block that it lies in. NULL without memory. */
+uint8_t *perfdata_pool_take(PerfPool *pool, size_t size, PerfBlock **block);
+void perfdata_pool_give_back(PerfPool *pool, PerfBlock *block);
+void perfdata_pool_free(PerfPool *pool);

@@ -4,6 +4,15 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdbool.h>
+#include <stdint.h>
+
+/* Whether an input is large enough to repay a second thread. A fuzzer's never would be. */
+static inline bool thread_is_worthwhile(uint64_t size, uint64_t least) {
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+  least = 0;
+#endif
+  return size >= least;
+}
 
 /* The thread blocks all signals, so that the host's stay with the host's threads. */
 static inline bool thread_start(pthread_t *thread, void *(*run)(void *), void *argument) {

@@ -5,8 +5,11 @@
 #define ZLIB_CONST
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 enum { GZIP_WINDOW_BITS = 15 + 16 };
+
+const char DECOMPRESSOR_NO_MEMORY[] = "out of memory";
 
 struct Decompressor {
   ZSTD_DStream *zstd; /* NULL: gzip */
@@ -56,6 +59,8 @@ static const char *step_zstd(Decompressor *decompressor, Cursor *input, void *in
   if (!in.size && !decompressor->has_more)
     return NULL;
   size_t hint = ZSTD_decompressStream(decompressor->zstd, &out, &in);
+  if (ZSTD_getErrorCode(hint) == ZSTD_error_memory_allocation)
+    return DECOMPRESSOR_NO_MEMORY;
   if (ZSTD_isError(hint))
     return ZSTD_getErrorName(hint);
   cursor_skip(input, in.pos);
@@ -78,6 +83,8 @@ static const char *step_gzip(Decompressor *decompressor, Cursor *input, uint8_t 
   stream->next_out = into;
   stream->avail_out = room > UINT_MAX ? UINT_MAX : (uInt)room;
   int status = inflate(stream, Z_NO_FLUSH);
+  if (status == Z_MEM_ERROR)
+    return DECOMPRESSOR_NO_MEMORY;
   if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR)
     return stream->msg ? stream->msg : zError(status);
   cursor_skip(input, (size_t)(stream->next_in - input->at));

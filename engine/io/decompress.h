@@ -13,7 +13,10 @@ Compression compression_of(const uint8_t *head, size_t size);
 Decompressor *decompressor_new(Compression compression);
 void decompressor_free(Decompressor *decompressor);
 
-/* Takes from `input` and sets *made. Returns NULL, or what is wrong with the stream. */
+extern const char DECOMPRESSOR_NO_MEMORY[];
+
+/* Takes from `input` and sets *made. Returns NULL, DECOMPRESSOR_NO_MEMORY, or what is wrong with
+ * the stream. */
 const char *decompressor_step(Decompressor *decompressor, Cursor *input, uint8_t *into, size_t room,
                               size_t *made);
 /* Whether the input so far ends inside a member or frame. */

@@ -155,6 +155,8 @@ static bool append_unpacked(Reader *reader) {
   while (!made) {
     const char *wrong = decompressor_step(reader->decompressor, &reader->unpacking,
                                           buffer->items + buffer->count, BLOCK_SIZE, &made);
+    if (wrong == DECOMPRESSOR_NO_MEMORY)
+      return error_no_memory(reader->error);
     if (wrong)
       return refuse_stream(reader, wrong);
     if (made || cursor_left(&reader->unpacking))

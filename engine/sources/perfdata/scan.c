@@ -1,6 +1,7 @@
 #include "sources/perfdata/scan.h"
 
 #include <errno.h>
+#include <zstd_errors.h>
 
 static bool damaged(PerfScanner *scanner, const PerfRecord *record) {
   return error_set(&scanner->error, GCM_BAD_INPUT,
@@ -41,6 +42,8 @@ static bool unpack(PerfScanner *scanner, const PerfRecord *record) {
   for (size_t total = 0; total <= PERFDATA_UNPACKED_LIMIT;) {
     ZSTD_outBuffer out = {scanner->unpacked, PERFDATA_WINDOW, scanner->unpacked_size};
     size_t status = ZSTD_decompressStream(scanner->zstd, &out, &in);
+    if (ZSTD_getErrorCode(status) == ZSTD_error_memory_allocation)
+      return error_no_memory(&scanner->error);
     if (ZSTD_isError(status))
       return error_set(&scanner->error, GCM_BAD_INPUT, "cannot unpack a compressed record: %s",
                        ZSTD_getErrorName(status));

@@ -85,8 +85,8 @@ bool jfr_chunk_begin(JfrChunk *chunk, JfrFile *file, const JfrHeader *header, bo
     /* Whether a type is wanted is known only once it is declared. */
     type->listed = file->subscribed && (!type->schema || type->schema->wanted);
   }
-  chunk->in_background =
-      in_background && header->size >= WORTH_A_THREAD && thread_start(&chunk->thread, sift, chunk);
+  chunk->in_background = in_background && thread_is_worthwhile(header->size, WORTH_A_THREAD) &&
+                         thread_start(&chunk->thread, sift, chunk);
   if (!chunk->in_background)
     jfr_sift(chunk);
   return true;

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <time.h>
 
+#include "base/thread.h"
 #include "sources/perfdata/bookkeeping.h"
 #include "sources/perfdata/directory.h"
 #include "sources/perfdata/stream.h"
@@ -70,7 +71,8 @@ static bool is_worth_a_thread(const Source *source, const PerfScanner *scanner) 
     reader_progress(scanner->inputs.items[i].reader, &done, &total);
     size += total;
   }
-  return source->recording->may_use_threads && !source->recording->follow && size >= WORTH_A_THREAD;
+  return source->recording->may_use_threads && !source->recording->follow &&
+         thread_is_worthwhile(size, WORTH_A_THREAD);
 }
 
 /* Only now is it known what is wanted. */

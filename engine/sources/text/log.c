@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/thread.h"
 #include "core/recording.h"
 
 static void close_file(Log *log) {
@@ -80,7 +81,8 @@ static bool is_worth_a_thread(const Log *log) {
   const Recording *recording = log->source->recording;
   uint64_t done, total;
   reader_progress(log->reader, &done, &total);
-  return log->may_sift && recording->may_use_threads && !recording->follow && total >= LEAST_SIZE;
+  return log->may_sift && recording->may_use_threads && !recording->follow &&
+         thread_is_worthwhile(total, LEAST_SIZE);
 }
 
 static LineStep read_line(Log *log, const Needles *wanted, Line *line, Found *found) {

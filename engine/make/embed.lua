@@ -1,5 +1,6 @@
 -- Writes a C file that holds the given files as precompiled Lua modules.
 -- A file that is not Lua becomes a module that returns its text.
+local without_names = dofile(arg[0]:gsub("embed%.lua$", "bytecode.lua"))
 
 ---@type {name: string, code: string}[]
 local modules = {}
@@ -18,7 +19,8 @@ local function add(name, path)
   local label = path:sub(1, 1) == "/" and name or path
   -- The mark tells a shipped metric from a user's file with the same path.
   local mark = label:find("^metrics/") and "=" or "@"
-  modules[#modules + 1] = { name = name, code = string.dump(assert(load(source, mark .. label))) }
+  local code = string.dump(assert(load(source, mark .. label)))
+  modules[#modules + 1] = { name = name, code = mark == "=" and code or without_names(code) }
 end
 
 for _, argument in ipairs(arg) do
@@ -30,6 +32,9 @@ for _, argument in ipairs(arg) do
   add(name, path)
 end
 add("argparse", assert(package.searchpath("argparse", package.path)))
+table.sort(modules, function(a, b)
+  return a.name < b.name
+end)
 
 ---@param byte string
 ---@return string
@@ -41,4 +46,4 @@ io.write('#include "script/embedded.h"\n\nconst EmbeddedModule embedded_modules[
 for _, module in ipairs(modules) do
   io.write(('{"%s", "%s", %d},\n'):format(module.name, module.code:gsub("[^%w _.]", escape), #module.code))
 end
-io.write("{0, 0, 0}};\n")
+io.write(("};\nconst size_t embedded_module_count = %d;\n"):format(#modules))

@@ -3,7 +3,7 @@ EMBEDDED_FILES := $(sort $(shell find lua/gcm metrics -type f))
 # NAME=PATH: text from a package, which `require NAME` returns.
 EMBEDDED_ASSETS +=
 
-$(BUILD)/embedded.c: engine/make/embed.lua $(EMBEDDED_FILES) $(shell find lua/gcm metrics -type d) | check-packages
+$(BUILD)/embedded.c: engine/make/embed.lua engine/make/bytecode.lua $(EMBEDDED_FILES) $(shell find lua/gcm metrics -type d) | check-packages
 	@mkdir -p $(@D)
 	@$(LUA) engine/make/embed.lua $(EMBEDDED_FILES) $(EMBEDDED_ASSETS) > $@.tmp
 	@mv $@.tmp $@

@@ -9,5 +9,6 @@ typedef struct EmbeddedModule {
   size_t size;
 } EmbeddedModule;
 
-/* Ends in a NULL name. */
+/* Sorted by name. */
 extern const EmbeddedModule embedded_modules[];
+extern const size_t embedded_module_count;

@@ -85,9 +85,9 @@ static int embedded_names(lua_State *lua) {
   const char *prefix = luaL_checklstring(lua, 1, &length);
   lua_Integer count = 0;
   lua_newtable(lua);
-  for (const EmbeddedModule *module = embedded_modules; module->name; module++)
-    if (strncmp(module->name, prefix, length) == 0) {
-      lua_pushstring(lua, module->name);
+  for (size_t i = 0; i < embedded_module_count; i++)
+    if (strncmp(embedded_modules[i].name, prefix, length) == 0) {
+      lua_pushstring(lua, embedded_modules[i].name);
       lua_rawseti(lua, -2, ++count);
     }
   return 1;

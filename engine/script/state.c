@@ -6,13 +6,17 @@
 #include "script/natives.h"
 #include "script/script.h"
 
+static int compare_to_module(const void *name, const void *module) {
+  return strcmp(name, ((const EmbeddedModule *)module)->name);
+}
+
 const char *gcm_lua_module(const char *name, size_t *size) {
-  for (const EmbeddedModule *module = embedded_modules; module->name; module++)
-    if (strcmp(module->name, name) == 0) {
-      *size = module->size;
-      return module->code;
-    }
-  return NULL;
+  const EmbeddedModule *module =
+      bsearch(name, embedded_modules, embedded_module_count, sizeof *module, compare_to_module);
+  if (!module)
+    return NULL;
+  *size = module->size;
+  return module->code;
 }
 
 /* Every call of a handler looks references up. Left to come one by one, many would land in the

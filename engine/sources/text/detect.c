@@ -26,6 +26,14 @@ static bool holds_needle(const Needles *needles, const Line *line) {
   return needles_find(needles, line->text - line->prefix, line->prefix + line->size).needle != NULL;
 }
 
+static void gather_needles(lua_State *lua, Reading *reading) {
+  if (reading->needles.list.count)
+    return;
+  reading_call_runtime(lua, "all", 0, 1);
+  reading_ensure(lua, reading, reading_add_lines(lua, -1, &reading->needles, 0));
+  lua_pop(lua, 1);
+}
+
 static bool recognise(lua_State *lua, Reading *reading, const Line *line, bool is_late) {
   for (int with_prefix = 0; with_prefix <= (line->prefix > 0); with_prefix++) {
     reading_push_line(lua, line, with_prefix);
@@ -58,6 +66,7 @@ static bool search(lua_State *lua, Reading *reading) {
       log_drop(log, index);
       index = 0;
       is_late = true;
+      gather_needles(lua, reading);
     } else if (line.size > 0 && (!is_late || holds_needle(&reading->needles, &line)) &&
                recognise(lua, reading, &line, is_late)) {
       log_drop(log, is_late ? index : 0);
@@ -154,8 +163,6 @@ static bool detect_set(lua_State *lua, Reading *reading, bool found) {
 }
 
 bool reading_detect(lua_State *lua, Reading *reading) {
-  reading_call_runtime(lua, "all", 0, 1);
-  reading_ensure(lua, reading, reading_add_lines(lua, -1, &reading->needles, 0));
   reading_ensure(lua, reading, log_open(&reading->log, reading->source, NULL));
   bool found = search(lua, reading);
   return (found && !can_be_rotated(lua)) || detect_set(lua, reading, found);

@@ -83,12 +83,24 @@ local function shipped(module)
   return package.loaded[module]
 end
 
----@return gcm.Defined[]
+---@type string[]?
+local source_names
+local sources_loaded = 0
+
+---Users' own sources, and then the shipped ones, each of which is loaded only when it is reached.
+---@return fun(): gcm.Defined?
 function library.sources()
-  for _, name in ipairs(shipped_names("gcm.sources.")) do
-    shipped("gcm.sources." .. name)
+  load_all()
+  source_names = source_names or shipped_names("gcm.sources.")
+  local known, index = definitions.of_kind("source"), 0
+  return function()
+    index = index + 1
+    while not known[index] and source_names[sources_loaded + 1] do
+      shipped("gcm.sources." .. source_names[sources_loaded + 1])
+      known, sources_loaded = definitions.of_kind("source"), sources_loaded + 1
+    end
+    return known[index]
   end
-  return definitions.of_kind("source")
 end
 
 ---@param kinds? string[] that an adapter is for
@@ -129,15 +141,13 @@ local READING_ORDER =
 
 ---@return string[]
 local function shipped_metric_names()
-  local names = shipped_names("metrics.")
-  ---@param name string
-  ---@return integer
-  local function place(name)
-    return (" " .. READING_ORDER .. " "):find(" " .. name .. " ", 1, true) or math.maxinteger
+  local names = {}
+  for name in READING_ORDER:gmatch("%S+") do
+    table.insert(names, name)
   end
-  table.sort(names, function(a, b)
-    return place(a) < place(b) or (place(a) == place(b) and a < b)
-  end)
+  for _, name in ipairs(shipped_names("metrics.")) do
+    names[#names + 1] = not tables.find(names, name) and name or nil
+  end
   return names
 end
 

@@ -13,8 +13,7 @@ local RANKS = { trace = true, log = true, probes = true, none = true }
 ---@class gcm.TextFormat: gcm.Definition, gcm.SourceOptions
 ---@field build fun(s: gcm.Source, detected: any)
 
----@type gcm.TextFormat[]
-local formats = {}
+local each_format = library.sources --[[@as fun(): fun(): gcm.TextFormat?]]
 
 ---@param name string
 ---@param options table
@@ -49,12 +48,11 @@ function text_source.define(name, options, build)
   return definitions.add(format) --[[@as gcm.TextFormat]]
 end
 
----Before a file is looked at: gathers the formats, and gives all their `lines` together.
+---The `lines` of all formats together.
 ---@return {lines: string[]}
 function text_source.all()
   local lines = {}
-  formats = library.sources() --[[@as gcm.TextFormat[] ]]
-  for _, format in ipairs(formats) do
+  for format in each_format() do
     tables.append(lines, format.lines)
   end
   return { lines = lines }
@@ -77,7 +75,7 @@ end
 ---@return gcm.TextFormat?
 ---@return any detected
 function text_source.recognise(line, is_late)
-  for _, format in ipairs(formats) do
+  for format in each_format() do
     local detected = (format.lines or not is_late) and asks_for(format, line) and format.detect(line)
     if detected then
       return format, detected

@@ -1,11 +1,6 @@
 -- .NET's EventPipe events as uniform ones. docs/dotnet.md says what counts as a pause.
 local gcm = require "gcm"
-local allocations = require "gcm.adapters.dotnet.allocations"
-local collections = require "gcm.adapters.dotnet.collections"
-local heap = require "gcm.adapters.dotnet.heap"
 local pauses = require "gcm.adapters.dotnet.pauses"
-local phases = require "gcm.adapters.dotnet.phases"
-local threads = require "gcm.adapters.dotnet.threads"
 local trace = require "gcm.adapters.dotnet.trace"
 
 local OF_COLLECTOR = { "gc.pause", "gc.collection", "gc.phase", "gc.thread" }
@@ -17,16 +12,16 @@ local function follow_collector(a)
   local detailed = a:wants("gc.collection") or a:wants("gc.phase")
   pauses.follow(a, collector)
   if a:wants("gc.thread") then
-    threads.follow(a, collector)
+    require("gcm.adapters.dotnet.threads").follow(a, collector)
   end
   if detailed then
-    heap.follow(a, collector)
+    require("gcm.adapters.dotnet.heap").follow(a, collector)
   end
   if a:wants("gc.phase") then
-    phases.follow(a, collector)
+    require("gcm.adapters.dotnet.phases").follow(a, collector)
   end
   if a:wants("gc.collection") then
-    collections.follow(a, collector)
+    require("gcm.adapters.dotnet.collections").follow(a, collector)
   end
 
   -- The file does not list what was turned on, but even a process that never collects reports its
@@ -88,7 +83,7 @@ return gcm.adapter("dotnet", {
     end
   end
   if a:wants("gc.alloc") then
-    allocations.follow(a)
+    require("gcm.adapters.dotnet.allocations").follow(a)
   end
   if a:wants("memory.usage") then
     follow_counters(a)

@@ -1,9 +1,7 @@
 -- JVM logs, unified or older: pauses and stalls here, collections and phases in the files beside.
 local gcm = require "gcm"
 local names = require "gcm.adapters.jvmlog.names"
-local new_collections = require "gcm.adapters.jvmlog.collections"
 local new_numbers = require "gcm.adapters.jvmlog.numbers"
-local new_phases = require "gcm.adapters.jvmlog.phases"
 
 local ZGC = "The Z Garbage Collector"
 local ZGC_IS_SILENT = "ZGC prints its pauses only with -Xlog:gc* (or -Xlog:gc,gc+phases); add that flag"
@@ -110,9 +108,9 @@ local OPTIONS = {
 return gcm.adapter("jvmlog", OPTIONS, function(a)
   ---@type gcm.jvmlog.Jvm
   local jvm = { reasons = {}, numbers = new_numbers() }
-  local parts = { a:wants("gc.phase") and new_phases(a, jvm) or nil }
+  local parts = { a:wants("gc.phase") and require("gcm.adapters.jvmlog.phases")(a, jvm) or nil }
   if a:wants("gc.collection") then
-    parts[#parts + 1] = new_collections(a, jvm)
+    parts[#parts + 1] = require("gcm.adapters.jvmlog.collections")(a, jvm)
   end
   watch_collector(a, jvm)
   follow_pauses(a, jvm, parts)

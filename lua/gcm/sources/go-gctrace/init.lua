@@ -1,7 +1,6 @@
 -- The lines that a Go program prints with GODEBUG=gctrace=1, one for each cycle.
 local gcm = require "gcm"
 local runs = require "gcm.sources.go-gctrace.runs"
-local torn = require "gcm.sources.go-gctrace.torn"
 
 local MS, MIB = 1000000, 1 << 20
 -- How many lines of other output may lie between the parts of a torn line.
@@ -155,7 +154,7 @@ return gcm.source("go-gctrace", options, function(s)
     end
     if at or line:find("^gc ") and not (pending and pending.sure) then
       settle()
-      pending = { parts = torn.new(), line = s:line(), sure = at ~= nil, waited = 0 }
+      pending = { parts = require("gcm.sources.go-gctrace.torn").new(), line = s:line(), sure = at ~= nil, waited = 0 }
     end
     if pending then
       local restored = pending.parts:add(line:sub(at or 1))

@@ -84,6 +84,25 @@ int view_copy(lua_State *lua) {
   return 1;
 }
 
+/* (value, names) -> a table of just the size that those members take */
+int view_pick(lua_State *lua) {
+  int count = (int)lua_rawlen(lua, 2), present = 0;
+  lua_settop(lua, 2);
+  luaL_checkstack(lua, count + 3, "too many columns");
+  for (int i = 1; i <= count; i++) {
+    lua_rawgeti(lua, 2, i);
+    present += lua_gettable(lua, 1) != LUA_TNIL;
+  }
+  lua_createtable(lua, 0, present);
+  for (int i = 1; i <= count; i++)
+    if (!lua_isnil(lua, 2 + i)) {
+      lua_rawgeti(lua, 2, i);
+      lua_pushvalue(lua, 2 + i);
+      lua_rawset(lua, -3);
+    }
+  return 1;
+}
+
 int view_optional_field(lua_State *lua) {
   const View *view = view_at(lua, 1);
   const Script *script = script_of(lua);

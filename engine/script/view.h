@@ -46,3 +46,5 @@ const Field *view_field(const Script *script, const View *view, const char *name
 int view_copy(lua_State *lua);
 int view_optional_field(lua_State *lua);
 int view_symbol(lua_State *lua);
+/* Copies the named members of an event or a table. */
+int view_pick(lua_State *lua);

@@ -7,7 +7,7 @@ local uniform = require "gcm.uniform"
 
 local absence = {}
 
-local SEARCH_LIMIT = 2000
+local SEARCH_LIMIT, ITEM_LIMIT = 2000, 64
 local NOT_NUMBERS = { text = true, table = true, list = true, stack = true }
 
 ---What a handler can reach through its upvalues, short of `m` and the globals.
@@ -28,15 +28,15 @@ local function reach(handler, metric)
       break
     elseif type(value) == "function" then
       for index = 1, debug.getinfo(value, "u").nups do
-        local name, upvalue = debug.getupvalue(value, index)
-        visit(name ~= "_ENV" and upvalue)
+        visit((select(2, debug.getupvalue(value, index))))
       end
-    elseif not rawget(value, "declaration") then
-      local key, item = next(value)
-      for _ = 1, 64 do
-        if key ~= nil then
-          visit(item)
-          key, item = next(value, key)
+    elseif not rawget(value, "declaration") and not rawget(value, "_G") then
+      local visited = 0
+      for _, item in next, value do
+        visit(item)
+        visited = visited + 1
+        if visited == ITEM_LIMIT then
+          break
         end
       end
     end

@@ -13,24 +13,33 @@ local tables = require "gcm.tables"
 ---@field thresholds table<integer, number> a row that sorts behind it cannot reach the top
 ---@field floor? number the same for a table that has one scope and the largest rows first
 ---@field column? string that it is sorted by
+---@field names? string[] of its columns, once it has a row
 ---@field ascending boolean
 ---@field fed boolean
 local Table = {}
 Table.__index = Table
 
+local IS_PLAIN = { number = true, string = true, boolean = true }
+
+---@param columns gcm.Column[]
+---@return string[]
+local function names_of(columns)
+  local names = {}
+  for i, column in ipairs(columns) do
+    names[i] = column.name
+  end
+  return names
+end
+
 ---@param declaration gcm.Declaration
 ---@param option string
 ---@param column any
 local function check_column(declaration, option, column)
-  local names = {}
-  for i, declared in ipairs(declaration.columns or { { name = column } }) do
-    if declared.name == column then
-      return
-    end
-    names[i] = declared.name
+  local names = declaration.columns and names_of(declaration.columns) or { column }
+  if not tables.find(names, column) then
+    local hint = failure.suggest(tostring(column), names)
+    failure.expect(false, "`%s` names no column of %s%s", option, declaration.name, hint)
   end
-  local hint = failure.suggest(tostring(column), names)
-  failure.expect(false, "`%s` names no column of %s%s", option, declaration.name, hint)
 end
 
 ---@param declaration gcm.Declaration
@@ -67,16 +76,18 @@ end
 ---@param row table
 ---@return table
 function Table:copy_row(row)
-  local declaration, copy = self.declaration, {}
+  local declaration = self.declaration
   if not declaration.columns then
     declaration.columns = {}
     for i, name in ipairs(tables.sorted_keys(row)) do
       declaration.columns[i] = { name = tostring(name) }
     end
   end
+  self.names = self.names or names_of(declaration.columns)
   local is_list = type(row) == "table" and rawlen(row) > 0
-  for i, column in ipairs(declaration.columns) do
-    copy[column.name] = row[is_list and i or column.name]
+  local copy = is_list and {} or events.pick(row, self.names)
+  for i = 1, is_list and #self.names or 0 do
+    copy[self.names[i]] = row[i]
   end
   if declaration.tree then
     failure.expect(
@@ -169,12 +180,14 @@ function Table:collect(scope, origin)
   local rows = self.by_scope[scope] or {}
   self.by_scope[scope] = nil
   ordering.keep_top(rows, self.declaration)
+  local units = {}
   for _, column in ipairs(self.declaration.columns or {}) do
-    local name, unit = column.name, column.unit
-    for _, row in ipairs(rows) do
-      -- Storing nil would make a row grow for each column that it lacks.
-      if row[name] ~= nil then
-        row[name] = portable.value(row[name], unit, origin)
+    units[column.name] = (column.unit == "time" or column.unit == "address") and column.unit or nil
+  end
+  for _, row in ipairs(rows) do
+    for name, value in next, row do
+      if units[name] or not IS_PLAIN[type(value)] then
+        row[name] = portable.value(value, units[name], origin)
       end
     end
   end

@@ -9,6 +9,9 @@ local DEPTH_LIMIT, PART_LIMIT, ID_LIMIT = 16, 10000, 64
 -- Parallel prints the second before the start of its pause.
 local WITHOUT_PARTS = { ["Concurrent Mark Abort"] = true, ["Pre Compact"] = true }
 
+local EMITTED =
+  { "runtime", "name", "level", "parent", "start", "duration", "concurrent", "collection", "domain" }
+
 ---@class gcm.jvmlog.Part
 ---@field path string[] the phases between the pause and this one
 ---@field name string
@@ -70,12 +73,10 @@ return function(a, jvm)
     return by_id[slot]
   end
 
-  local phase = { runtime = "jvm" }
+  local emit_phase = a:emitter("gc.phase", EMITTED)
   local function emit(number, path, name, start, duration, concurrent)
-    phase.name, phase.level, phase.parent = name, #path, path[1] and table.concat(path, SEPARATOR)
-    phase.start, phase.duration, phase.concurrent = start, duration, concurrent
-    phase.collection, phase.domain = number, jvm.domain
-    a:emit("gc.phase", phase)
+    local parent = path[2] and table.concat(path, SEPARATOR) or path[1]
+    emit_phase("jvm", name, #path, parent, start, duration, concurrent, number, jvm.domain)
   end
 
   a:on("jvmlog.begin", function(e)

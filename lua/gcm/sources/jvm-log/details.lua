@@ -1,10 +1,32 @@
 -- The lines inside a pause: the sizes of generations, and phases.
+local memo = require "gcm.memo"
 local messages = require "gcm.sources.jvm-log.messages"
 
 local find, match = string.find, string.match
 
-local MS = 1000000
+local ID_SIZE = messages.ID_SIZE
 local SPACES = { "DefNew", "ParNew", "PSYoungGen", "Tenured", "CMS", "ParOldGen", "PSOldGen" }
+
+local is_word = memo(function(text)
+  return find(text, "^%a+$") ~= nil
+end)
+
+---What the text before a time names, or false: other messages end in one too, and hold further figures.
+---@type table<string, {name: string, indent: integer?}|false>
+local phases = memo(function(text)
+  local indent, name, colon = match(text, "^( *)(%u.-)(:?)$")
+  if not name or find(name, "[=,]") or find(name, "%f[%w]%d+[%u%% ]") then
+    return false
+  end
+  return { name = name, indent = colon ~= "" and #indent or nil }
+end)
+
+---@param count integer
+---@param size integer
+---@return integer? bytes nil if they are too many to count
+local function times(count, size)
+  return count <= math.maxinteger // size and count * size or nil
+end
 
 ---@param unified gcm.jvmlog.Unified
 local function read_spaces(unified)
@@ -20,11 +42,11 @@ local function read_spaces(unified)
       region = bytes[line:sub(at + #text)]
     end, "jvmlog.space")
   end
+  local regions = s:template "{}{at}GC({int}) {text} regions: {int}->{int}"
   s:on(" regions: ", function(line, at)
-    local id, from, rest = messages.find_id(line, at - 8)
-    local name, before, after = match(line, "^(%a+) regions: (%d+)%->(%d+)", rest or #line)
-    if name and region and region > 0 then
-      add(line, from, id, name, s:number(before, region), s:number(after, region))
+    local from, id, name, before, after = regions(line, at - 8 - ID_SIZE)
+    if from and region and region > 0 and is_word[name] then
+      add(line, from, id, name, times(before, region), times(after, region))
     end
   end, "jvmlog.space")
   for _, name in ipairs(SPACES) do
@@ -43,23 +65,21 @@ end
 ---@param unified gcm.jvmlog.Unified
 local function read_phases(unified)
   local s, log = unified.s, unified.log
+  local start = s:template "] {at}GC({int}) {at}"
   s:on(",start", function(line, at)
-    local from, id, rest = match(line, "^,start *%] ()GC%((%d+)%) ()", at)
+    local from, id, rest = start(line, match(line, "^,start *()", at))
     if from then
-      messages.begin(unified, line, s:number(id), from, rest)
+      messages.begin(unified, line, id, from, rest)
     end
   end, "jvmlog.phase")
-  messages.on(s, "ms", function(line)
-    local from, id, indent, name, ms = match(line, "()GC%((%d+)%) ( *)(%u.*) ([%d.,]+)ms$")
-    local duration = s:number(ms, MS)
-    -- Other messages end in a time too; they hold further figures.
-    if not duration or find(name, "[=,]") or find(name, "%f[%w]%d+[%u%% ]") then
-      return
+  local timed = s:template "{}{at}GC({int}) {text} {ms}ms{end}"
+  s:on("ms", function(line)
+    local from, id, text, duration = timed(line)
+    local phase = phases[text]
+    if phase then
+      local time = unified.time(line, from)
+      log.add("phase", { time = time, duration = duration, id = id, name = phase.name, indent = phase.indent })
     end
-    local is_listed = name:sub(-1) == ":"
-    local fields = { time = unified.time(line, from), duration = duration, id = s:number(id) }
-    fields.name, fields.indent = is_listed and name:sub(1, -2) or name, is_listed and #indent or nil
-    log.add("phase", fields)
   end, "jvmlog.phase")
 end
 

@@ -11,12 +11,13 @@ return gcm.metric("blocked", "Stacks by their time on and off the CPU, with who 
   m:on("thread.name", function(e)
     local thread = threads[e.tid] or { tid = e.tid, owed = 0, cycles = 0, samples = {} }
     thread.pid, thread.comm, thread.label = e.pid, e.comm, scheduler.label(e.comm, e.tid)
+    thread.as_waker, thread.as_process = "woken by " .. thread.label, scheduler.label(e.comm, e.pid)
     threads[e.tid], by_header[e.local_tid or e.tid] = thread, thread
   end)
 
   local function add(thread, time, stack, ...)
-    local leader = threads[thread.pid] or thread
-    stacks:add(time, stack, scheduler.label(leader.comm, thread.pid), thread.label, ...)
+    local leader = threads[thread.pid]
+    stacks:add(time, stack, leader and leader.label or thread.as_process, thread.label, ...)
   end
 
   -- A clock's sample weighs its period. Samples of cycles share the running time around them.
@@ -55,8 +56,8 @@ return gcm.metric("blocked", "Stacks by their time on and off the CPU, with who 
         pay(thread)
       end
     elseif e.switch and e.waker then
-      local waker = threads[e.waker] and threads[e.waker].label or "an interrupt"
-      add(thread, e.duration, e.stack, "BLOCKED_TIME", state, "woken by " .. waker)
+      local waker = threads[e.waker] and threads[e.waker].as_waker or "woken by an interrupt"
+      add(thread, e.duration, e.stack, "BLOCKED_TIME", state, waker)
     elseif e.switch then
       add(thread, e.duration, e.stack, "BLOCKED_TIME", state)
     end

@@ -34,7 +34,7 @@ return gcm.metric("sched-latency", "How long runnable threads waited for a CPU, 
   local longest = 0
   m:on("thread.interval", WAITS, function(e)
     local duration = e.duration
-    if duration < long and duration * 4 < longest then
+    if duration < long and duration * 4 < longest or not worst:admits(duration) then
       return
     end
     longest = math.max(longest, duration)

@@ -96,7 +96,9 @@ return gcm.metric("why", "Why the pauses were long: the collector's work, or wha
       sums[part]:add(row[part])
     end
     all:add(row)
-    worst:add(evidence(explained, cause))
+    if worst:admits(pause.duration) then
+      worst:add(evidence(explained, cause))
+    end
     tally:add(explained, cause)
   end)
 

@@ -122,6 +122,11 @@ local Table = {}
 ---@param row table
 function Table:add(row) end
 
+---Whether a row with this value in the first `sort` column could still reach the `top`.
+---@param value number
+---@return boolean
+function Table:admits(value) end
+
 ---Adds a row for every matching event, from the fields that the columns name.
 ---@param type string
 ---@param where? gcm.Where

@@ -110,6 +110,24 @@ describe("a table", function()
     assert.same({ { value = 9 }, { value = 8 } }, result.results[1].tables.t)
   end)
 
+  it("admits every row that ends among the top of a scope, and turns hopeless ones away", function()
+    local body = [[local t = m:table("t", { columns = { "value" }, sort = "value", top = 1 })
+      local refused = m:sum("refused", "count")
+      m:on("sample", function(e)
+        if t:admits(e.value) then t:add { value = e.value } else refused:add(1) end
+      end)]]
+    local events = samples { 9, 8, 1, 2, 3, 10 }
+    local result = scripts.run(body, events)
+    assert.same({ { value = 10 } }, result.results[1].tables.t)
+    assert.equal(3, result:value("refused"))
+    events[4].pid = 77
+    local found
+    for _, scope in ipairs(scripts.run(body, events, { by = "process" }).results) do
+      found = scope.scope.pid == 77 and scope.tables.t or found
+    end
+    assert.same({ { value = 2 } }, found)
+  end)
+
   it("keeps its top rows, with times from the recording's start and addresses in hex", function()
     local result = scripts.run(
       [[local t = m:table("t", { columns = { "value", "at:time", "ip:address" }, sort = "value", top = 2 })

@@ -7,7 +7,7 @@
 #include "sources/perfdata/attrs.h"
 #include "sources/perfdata/pool.h"
 
-enum { PERFDATA_MEMORY_BUDGET = 32 << 20, PERFDATA_SEGMENT_LIMIT = 1 << 21 };
+enum { PERFDATA_MEMORY_BUDGET = 28 << 20, PERFDATA_SEGMENT_LIMIT = 1 << 21 };
 
 typedef struct PerfSegment {
   struct PerfSegment *next;

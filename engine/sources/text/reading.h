@@ -39,7 +39,6 @@ typedef struct Reading {
   int handler;
   bool has_single_lines; /* the format never wants more */
   bool wants_more;
-  uint64_t lines_handled;
   Bytes passed; /* the latest line for s:passed */
 
   ARRAY(Schema *) schemas;

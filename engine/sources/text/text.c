@@ -155,14 +155,6 @@ static void report_unreadable(Reading *reading) {
   unreadable->count = 0;
 }
 
-/* Lines are garbage at once. Collecting only the young keeps them in the CPU's cache, but the
- * change costs a full collection, which a short log would not repay. */
-static void tune_collector(lua_State *lua, Reading *reading) {
-  enum { SHORT_LOG = 10000, GROWTH_PERCENT = 5 };
-  if (++reading->lines_handled == SHORT_LOG)
-    lua_gc(lua, LUA_GCGEN, GROWTH_PERCENT, 0);
-}
-
 /* With the handlers on top of the stack. */
 static void handle_line(lua_State *lua, Reading *reading, Found found) {
   const Line *line = &reading->line;
@@ -187,7 +179,6 @@ static void handle_line(lua_State *lua, Reading *reading, Found found) {
     reading_count_unreadable(reading, line->number);
     return;
   }
-  tune_collector(lua, reading);
   lua_rawgeti(lua, -1, reading->handler);
   lua_pushlstring(lua, text, size);
   lua_pushinteger(lua, (lua_Integer)at + 1);

@@ -103,11 +103,25 @@ function Table:copy_row(row)
 end
 
 ---@param scope integer
+---@param rank any a row's value in the column that sorts
+---@return boolean
+function Table:is_open_to(scope, rank)
+  local threshold = self.thresholds[scope]
+  return not threshold or type(rank) ~= "number" or rank == threshold or (rank > threshold) ~= self.ascending
+end
+
+---@param rank number
+---@return boolean
+function Table:admits(rank)
+  local first, second = scopes.current()
+  return first and self:is_open_to(first, rank) or second and self:is_open_to(second, rank) or false
+end
+
+---@param scope integer
 ---@param row table
 function Table:add_to(scope, row)
-  local threshold, top = self.thresholds[scope], self.declaration.top
-  local rank = threshold and row[self.column]
-  if type(rank) == "number" and rank ~= threshold and (rank > threshold) == self.ascending then
+  local top = self.declaration.top
+  if self.thresholds[scope] and not self:is_open_to(scope, row[self.column]) then
     return
   end
   local rows = self.by_scope[scope] or {}
@@ -115,7 +129,7 @@ function Table:add_to(scope, row)
   rows[#rows + 1] = self:copy_row(row)
   if top and #rows >= 2 * top then
     ordering.keep_top(rows, self.declaration)
-    rank = self.column and rows[top][self.column]
+    local rank = self.column and rows[top][self.column]
     self.thresholds[scope] = type(rank) == "number" and rank or nil
     local by = self.metric.evaluation.settings.by
     if not (self.ascending or by.process or by.iteration or by.window) then

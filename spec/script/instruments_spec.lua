@@ -120,7 +120,7 @@ describe("a table", function()
     local result = scripts.run(body, events)
     assert.same({ { value = 10 } }, result.results[1].tables.t)
     assert.equal(3, result:value("refused"))
-    events[4].pid = 77
+    events[4].pid, events[4].tid = 77, 77
     local found
     for _, scope in ipairs(scripts.run(body, events, { by = "process" }).results) do
       found = scope.scope.pid == 77 and scope.tables.t or found

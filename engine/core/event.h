@@ -154,6 +154,9 @@ event_read(Recording *recording, const Event *event, const Field *field) {
   if ((field->layout == FIELD_SIGNED || field->layout == FIELD_UNSIGNED) &&
       field->kind == VALUE_INTEGER && field->unit != UNIT_TIME)
     return event_read_integer(event, field);
+  const SchemaOps *ops = event->schema->ops;
+  if (field->layout == FIELD_DECODED && field->unit != UNIT_TIME && ops && ops->read)
+    return ops->read(event, field);
   return event_decode(recording, event, field);
 }
 

@@ -278,10 +278,15 @@ static int current_input(lua_State *lua) {
 }
 
 int luaopen_gcm_native_events(lua_State *lua) {
-  static const luaL_Reg functions[] = {{"owner", new_owner},     {"emitter", new_emitter},
-                                       {"subscribe", subscribe}, {"current_input", current_input},
-                                       {"copy", view_copy},      {"field", view_optional_field},
-                                       {"symbol", view_symbol}, {"pick", view_pick},  {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"owner", new_owner},
+                                       {"emitter", new_emitter},
+                                       {"subscribe", subscribe},
+                                       {"current_input", current_input},
+                                       {"copy", view_copy},
+                                       {"field", view_optional_field},
+                                       {"symbol", view_symbol},
+                                       {"pick", view_pick},
+                                       {NULL, NULL}};
   luaL_newlib(lua, functions);
   return 1;
 }

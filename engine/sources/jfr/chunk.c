@@ -7,7 +7,7 @@
 #include "sources/jfr/schemas.h"
 #include "sources/jfr/sift.h"
 
-enum { WORTH_A_THREAD = 1 << 20 };
+enum { WORTH_A_THREAD = 1 << 20, PREFETCH = 16 /* entries */ };
 
 static bool report_fault(const JfrChunk *chunk) {
   Source *source = chunk->file->source;
@@ -98,7 +98,7 @@ static void await(JfrChunk *chunk) {
   chunk->in_background = false;
 }
 
-static const JfrType *type_at(const JfrChunk *chunk, uint32_t offset, Cursor *body) {
+static inline const JfrType *type_at(const JfrChunk *chunk, uint32_t offset, Cursor *body) {
   Cursor records = jfr_chunk_at(chunk, offset);
   *body = jfr_record(&records);
   return map_get_pointer(&chunk->metadata.by_id, jfr_varint(body));
@@ -138,10 +138,14 @@ bool jfr_chunk_complete(JfrChunk *chunk) {
 }
 
 bool jfr_chunk_take(JfrChunk *chunk, Event *event) {
+  /* The records are in the file's order, and were last touched by another thread. */
+  if (chunk->entries.count - chunk->taken > PREFETCH)
+    __builtin_prefetch(chunk->bytes.items + chunk->entries.items[chunk->taken + PREFETCH].offset);
   JfrEntry entry = chunk->entries.items[chunk->taken++];
   Cursor body;
   const JfrType *type = type_at(chunk, entry.offset, &body);
-  chunk->fields[0] = body;
+  chunk->fields[0] = body.at;
+  chunk->event_end = body.end;
   chunk->fields_found = 1;
   *event = event_blank(type->schema);
   event->time = entry.time;

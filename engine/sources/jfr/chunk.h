@@ -44,8 +44,9 @@ struct JfrChunk {
   bool in_background;
   pthread_t thread;
 
-  /* Where the first fields of the event that was taken last begin. */
-  Cursor fields[JFR_REMEMBERED_FIELDS];
+  /* Where the first fields of the event that was taken last begin, and where it ends. */
+  const uint8_t *fields[JFR_REMEMBERED_FIELDS];
+  const uint8_t *event_end;
   size_t fields_found;
 };
 

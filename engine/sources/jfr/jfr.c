@@ -18,6 +18,8 @@ typedef struct Jfr {
   size_t begun;       /* how many of the directory's chunks */
   JfrChunk *upcoming; /* begun and not yet completed, or NULL */
   int64_t due;        /* from when its events are needed */
+  JfrChunk *leading;  /* has all events that come before `leads_until`; or NULL */
+  int64_t leads_until;
   JfrChunk chunks[CHUNKS_IN_MEMORY];
 } Jfr;
 
@@ -75,15 +77,25 @@ static bool begin_upcoming(Jfr *jfr) {
   return true;
 }
 
-static SourceStep next_event(Source *source, Event *event) {
-  Jfr *jfr = source->state;
+static void let_lead(Jfr *jfr, JfrChunk *leading) {
+  jfr->leading = leading;
+  jfr->leads_until = jfr->upcoming ? jfr->due : INT64_MAX;
+  for (const JfrChunk *chunk = jfr->chunks; chunk < jfr->chunks + CHUNKS_IN_MEMORY; chunk++)
+    if (chunk != leading && has_events(jfr, chunk) && next_time(chunk) < jfr->leads_until)
+      jfr->leads_until = next_time(chunk);
+}
+
+static SourceStep choose_leader(Source *source, Jfr *jfr) {
+  jfr->leading = NULL;
   jfr->file.subscribed = true;
   do {
     if (!jfr->upcoming && jfr->begun < jfr->directory.count && !begin_upcoming(jfr))
       return SOURCE_FAILED;
     JfrChunk *earliest = earliest_chunk(jfr);
-    if (earliest && (!jfr->upcoming || next_time(earliest) < jfr->due))
-      return jfr_chunk_take(earliest, event) ? SOURCE_EVENT : SOURCE_FAILED;
+    if (earliest && (!jfr->upcoming || next_time(earliest) < jfr->due)) {
+      let_lead(jfr, earliest);
+      return SOURCE_EVENT;
+    }
     if (!jfr->upcoming)
       return SOURCE_END;
     if (!jfr_chunk_complete(jfr->upcoming))
@@ -91,6 +103,17 @@ static SourceStep next_event(Source *source, Event *event) {
     jfr->upcoming = NULL;
   } while (recording_goes_on(source->recording));
   return SOURCE_END;
+}
+
+static SourceStep next_event(Source *source, Event *event) {
+  Jfr *jfr = source->state;
+  JfrChunk *chunk = jfr->leading;
+  if (!chunk || !has_events(jfr, chunk) || next_time(chunk) >= jfr->leads_until) {
+    SourceStep step = choose_leader(source, jfr);
+    if (step != SOURCE_EVENT)
+      return step;
+  }
+  return jfr_chunk_take(jfr->leading, event) ? SOURCE_EVENT : SOURCE_FAILED;
 }
 
 static void close_file(Source *source) {

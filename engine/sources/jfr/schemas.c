@@ -3,17 +3,6 @@
 #include "core/recording.h"
 #include "sources/jfr/names.h"
 
-static Value read_field(const Event *event, const Field *field) {
-  const JfrType *type = event->record;
-  const JfrField *described = &type->fields[field->offset];
-  Cursor cursor = jfr_event_field(type, described);
-  Value value = jfr_value(type->chunk, &cursor, described);
-  if (cursor.failed)
-    source_warn(type->chunk->file->source, "a %s event is damaged, so some of its fields are nil",
-                type->name);
-  return value;
-}
-
 static const Stack *read_stack(const Event *event) {
   const JfrType *type = event->record;
   if (!type->stack)
@@ -22,7 +11,7 @@ static const Stack *read_stack(const Event *event) {
   return jfr_stack(type->chunk, jfr_item(type->chunk, &cursor, type->stack));
 }
 
-static const SchemaOps OPS = {.read = read_field, .stack = read_stack};
+static const SchemaOps OPS = {.read = jfr_read_field, .stack = read_stack};
 
 static Field describe(const JfrType *type, size_t index) {
   const JfrField *field = &type->fields[index];

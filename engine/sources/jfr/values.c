@@ -18,7 +18,8 @@ static void skip_items(Cursor *cursor, const JfrField *field, unsigned depth) {
   }
 }
 
-static inline void skip_field(Cursor *cursor, const JfrField *field, unsigned depth) {
+static inline __attribute__((always_inline)) void skip_field(Cursor *cursor, const JfrField *field,
+                                                             unsigned depth) {
   if (field->is_varint) {
     jfr_skip_varint(cursor);
   } else {
@@ -63,18 +64,23 @@ void jfr_seek(Cursor *cursor, const JfrType *type, const JfrField *field) {
   *cursor = local;
 }
 
-Cursor jfr_event_field(const JfrType *type, const JfrField *field) {
+static inline __attribute__((always_inline)) Cursor event_field(const JfrType *type, size_t index) {
   JfrChunk *chunk = type->chunk;
-  size_t index = (size_t)(field - type->fields);
-  if (index < chunk->fields_found)
-    return chunk->fields[index];
-  Cursor cursor = chunk->fields[chunk->fields_found - 1];
-  for (size_t next = chunk->fields_found; next <= index; next++) {
+  size_t found = chunk->fields_found;
+  if (index < found)
+    return (Cursor){chunk->fields[index], chunk->event_end, true, false};
+  Cursor cursor = {chunk->fields[found - 1], chunk->event_end, true, false};
+  for (size_t next = found; next <= index; next++) {
     skip_field(&cursor, &type->fields[next - 1], 0);
     if (next < JFR_REMEMBERED_FIELDS)
-      chunk->fields[chunk->fields_found++] = cursor;
+      chunk->fields[found++] = cursor.at;
   }
+  chunk->fields_found = found;
   return cursor;
+}
+
+Cursor jfr_event_field(const JfrType *type, const JfrField *field) {
+  return event_field(type, (size_t)(field - type->fields));
 }
 
 static JfrPlace find_constant(const JfrChunk *chunk, JfrType *type, Cursor *key) {
@@ -101,7 +107,8 @@ JfrPlace jfr_member(const JfrChunk *chunk, JfrPlace owner, const char *name) {
 }
 
 /* Negative numbers are written as their bits, so each is narrowed to its type. */
-static inline int64_t read_integer(Cursor *cursor, JfrEncoding encoding, bool is_unsigned) {
+static inline __attribute__((always_inline)) int64_t
+read_integer(Cursor *cursor, JfrEncoding encoding, bool is_unsigned) {
   uint64_t bits = encoding == JFR_BYTE ? cursor_u8(cursor) : jfr_varint(cursor);
   unsigned spare = encoding == JFR_LONG   ? 0
                    : encoding == JFR_INT  ? 32
@@ -158,7 +165,8 @@ static inline Value in_unit(const JfrChunk *chunk, const JfrField *field, int64_
   return value_integer(ns);
 }
 
-static inline Value decode_integer(const JfrChunk *chunk, Cursor *cursor, const JfrField *field) {
+static inline __attribute__((always_inline)) Value
+decode_integer(const JfrChunk *chunk, Cursor *cursor, const JfrField *field) {
   int64_t integer = read_integer(cursor, field->type->encoding, field->is_unsigned);
   return cursor->failed ? value_nil() : in_unit(chunk, field, integer);
 }
@@ -234,10 +242,8 @@ static Value decode_field(Decoder *decoder, Cursor *cursor, const JfrField *fiel
   return (Value){.kind = VALUE_LIST, .size = (uint32_t)count, .items = items};
 }
 
-Value jfr_value(const JfrChunk *chunk, Cursor *cursor, const JfrField *field) {
+static Value decode_other(const JfrChunk *chunk, Cursor *cursor, const JfrField *field) {
   JfrType *type = field->type;
-  if (field->is_varint && !field->pooled)
-    return decode_integer(chunk, cursor, field);
   if (!field->array && field->pooled && type->role == JFR_WRAPPER && !type->fields->array &&
       type->fields->type->encoding == JFR_STRING)
     return jfr_text(chunk, find_constant(chunk, type, cursor));
@@ -245,6 +251,24 @@ Value jfr_value(const JfrChunk *chunk, Cursor *cursor, const JfrField *field) {
     return jfr_text(chunk, jfr_item(chunk, cursor, field));
   Decoder decoder = {.chunk = chunk};
   return decode_field(&decoder, cursor, field, 0);
+}
+
+Value jfr_read_field(const Event *event, const Field *field) {
+  const JfrType *type = event->record;
+  const JfrField *described = &type->fields[field->offset];
+  Cursor cursor = event_field(type, field->offset);
+  Value value;
+  if (described->is_varint && !described->pooled) {
+    value = decode_integer(type->chunk, &cursor, described);
+  } else {
+    Cursor copy = cursor; /* lets the other stay in registers */
+    value = decode_other(type->chunk, &copy, described);
+    cursor.failed = copy.failed;
+  }
+  if (cursor.failed)
+    source_warn(type->chunk->file->source, "a %s event is damaged, so some of its fields are nil",
+                type->name);
+  return value;
 }
 
 ValueKind jfr_value_kind(const JfrField *field) {

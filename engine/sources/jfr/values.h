@@ -21,6 +21,6 @@ JfrPlace jfr_member(const JfrChunk *chunk, JfrPlace owner, const char *name);
 int64_t jfr_integer(JfrPlace place, int64_t otherwise);
 /* A string, looking through wrappers; else nil. It may point into recording->scratch. */
 Value jfr_text(const JfrChunk *chunk, JfrPlace place);
-/* The field at the cursor as scripts see it. */
-Value jfr_value(const JfrChunk *chunk, Cursor *cursor, const JfrField *field);
+/* A field of that event, as scripts see it. */
+Value jfr_read_field(const Event *event, const Field *field);
 ValueKind jfr_value_kind(const JfrField *field);

@@ -15,9 +15,8 @@ typedef enum JfrStringTag {
 } JfrStringTag;
 
 /* LEB128, except that a ninth byte gives all eight bits. */
-static inline uint64_t jfr_varint(Cursor *cursor) {
+static inline uint64_t jfr_varint_by_bytes(Cursor *cursor) {
   uint64_t value = 0;
-#pragma GCC unroll 8
   for (unsigned shift = 0; shift < 56; shift += 7) {
     uint8_t byte = cursor_u8(cursor);
     value |= (uint64_t)(byte & 0x7f) << shift;
@@ -25,6 +24,22 @@ static inline uint64_t jfr_varint(Cursor *cursor) {
       return value;
   }
   return value | (uint64_t)cursor_u8(cursor) << 56;
+}
+
+/* The same. Its length cannot be predicted, so up to eight bytes are taken without a branch. */
+static inline __attribute__((always_inline)) uint64_t jfr_varint(Cursor *cursor) {
+  if (cursor_left(cursor) && *cursor->at < 0x80)
+    return cursor_u8(cursor);
+  Cursor peek = {cursor->at, cursor->end, .big_endian = false};
+  uint64_t bits = cursor_u64(&peek);
+  uint64_t last_bytes = ~bits & UINT64_C(0x8080808080808080);
+  if (peek.failed || !last_bytes)
+    return jfr_varint_by_bytes(cursor);
+  cursor_skip(cursor, (unsigned)__builtin_ctzll(last_bytes) / 8 + 1);
+  bits &= last_bytes ^ (last_bytes - 1);
+  bits = (bits & UINT64_C(0x007f007f007f007f)) | (bits & UINT64_C(0x7f007f007f007f00)) >> 1;
+  bits = (bits & UINT64_C(0x00003fff00003fff)) | (bits & UINT64_C(0x3fff00003fff0000)) >> 2;
+  return (bits & UINT64_C(0x000000000fffffff)) | (bits & UINT64_C(0x0fffffff00000000)) >> 4;
 }
 
 /* Times take five to nine bytes, whose end is found at once. */

@@ -135,6 +135,21 @@ const Field *schema_visible_field(const Schema *schema, const char *name);
 /* Reads any field; event_read is the same with the most common cases inline. */
 Value event_decode(Recording *recording, const Event *event, const Field *field);
 
+/* Whether it is a plain `int` of this machine, for which event_read_int is the shortest way. */
+static inline bool field_is_int(const Schema *schema, const Field *field) {
+  return field->layout == FIELD_SIGNED && field->size == sizeof(int32_t) &&
+         field->kind == VALUE_INTEGER && field->unit != UNIT_TIME &&
+         schema->big_endian == HOST_IS_BIG_ENDIAN;
+}
+
+/* False if the payload is too short. */
+static inline bool event_read_int(const Event *event, const Field *field, int32_t *number) {
+  if ((uint64_t)field->offset + sizeof *number > event->size)
+    return false;
+  memcpy(number, (const char *)event->payload + field->offset, sizeof *number);
+  return true;
+}
+
 /* Of a FIELD_SIGNED or FIELD_UNSIGNED. */
 static inline __attribute__((always_inline)) Value event_read_integer(const Event *event,
                                                                       const Field *field) {

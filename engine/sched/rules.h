@@ -3,15 +3,17 @@
 
 #include "sched/feed.h"
 
-static inline Value feed_read_field(Feed *feed, const Event *event, const Field *field) {
+PER_SWITCH Value feed_read_field(Feed *feed, const Event *event, const Field *field) {
   return field ? event_read(feed->machine.recording, event, field) : value_nil();
 }
 
 /* NO_ID if the field holds none. A kernel's binary formats take the short way. */
 PER_SWITCH int32_t feed_read_id(Feed *feed, const Event *event, const Field *field,
                                 int32_t otherwise) {
-  bool is_int = field && field->layout == FIELD_SIGNED && field->size == sizeof(int32_t);
-  Value value = is_int ? event_read_integer(event, field) : feed_read_field(feed, event, field);
+  int32_t number;
+  if (field && field_is_int(event->schema, field) && event_read_int(event, field, &number))
+    return number >= 0 ? number : NO_ID;
+  Value value = field ? event_decode(feed->machine.recording, event, field) : value_nil();
   int64_t id = value.kind == VALUE_INTEGER ? value.integer : otherwise;
   return id >= 0 && id <= INT32_MAX ? (int32_t)id : NO_ID;
 }

@@ -55,11 +55,21 @@ static Slot *add_slot(lua_State *lua, Script *script, View *view, const Field *f
   lua_rawset(lua, -3);
   lua_pushvalue(lua, 2);
   int key = script_keep(lua);
-  view->slots[view->count] = (Slot){lua_tostring(lua, 2), field, 0, key};
+  view->slots[view->count] =
+      (Slot){lua_tostring(lua, 2), field, 0, field_is_int(script->event->schema, field), key};
   return &view->slots[view->count++];
 }
 
 static void push_view(lua_State *lua, Script *script, View *view);
+
+static __attribute__((noinline)) void push_field(lua_State *lua, const Script *script,
+                                                 const Field *field) {
+  Value value = event_read(script->recording, script->event, field);
+  if (value.kind == VALUE_INTEGER)
+    lua_pushinteger(lua, value.integer);
+  else
+    script_push_value(lua, value);
+}
 
 /* Another version of the type may have the field, and then it is no typo. */
 static int read_unknown(lua_State *lua, const EventType *type, const char *name) {
@@ -89,7 +99,7 @@ static int read_field(lua_State *lua, View *view) {
     slot = add_slot(lua, script, view, field);
   }
   slot->reads++;
-  script_push_value(lua, event_read(script->recording, script->event, slot->field));
+  push_field(lua, script, slot->field);
   return 1;
 }
 
@@ -155,14 +165,17 @@ static void push_view(lua_State *lua, Script *script, View *view) {
     return;
   }
   lua_rawgeti(lua, LUA_REGISTRYINDEX, view->table);
-  for (size_t i = 0; i < view->filled; i++) {
+  const Event *event = script->event;
+  for (size_t i = 0, count = view->filled; i < count; i++) {
     const Slot *slot = &view->slots[i];
+    int32_t number;
     lua_rawgeti(lua, LUA_REGISTRYINDEX, slot->key);
-    Value value = event_read(script->recording, script->event, slot->field);
-    if (value.kind == VALUE_INTEGER)
-      lua_pushinteger(lua, value.integer);
+    if (slot->is_int && event_read_int(event, slot->field, &number))
+      lua_pushinteger(lua, number);
+    else if (slot->field == &header_fields[HEADER_TIME] && event->time != NO_TIME)
+      lua_pushinteger(lua, event->time);
     else
-      script_push_value(lua, value);
+      push_field(lua, script, slot->field);
     lua_settable(lua, -3);
   }
 }

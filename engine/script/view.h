@@ -10,7 +10,8 @@ typedef struct Slot {
   const char *name; /* Lua's own string, so that keys compare as pointers */
   const Field *field;
   uint32_t reads;
-  int key; /* a reference to the name, which is quicker to push than to look up */
+  bool is_int; /* as the kernel's ids are */
+  int key;     /* a reference to the name, which is quicker to push than to look up */
 } Slot;
 
 typedef struct View {

@@ -8,11 +8,12 @@ local SCHEDULER_EVENTS = "sched:sched_switch,sched:sched_waking,sched:sched_wake
   .. "sched:sched_stat_runtime,sched:sched_process_fork,sched:sched_migrate_task"
 
 -- Traces a command per task until the file has 200 MB. `command` has a %d for its number of loops.
-local function record(path, options, command, loops)
+local function record(path, options, command, loops, streamed)
   repeat
     os.remove(path)
-    local perf = "perf record -q -m 64M --no-buildid-cache %s -e %s -o %s -- "
-    bench.run(perf:format(options, SCHEDULER_EVENTS, bench.quote(path)) .. command:format(loops))
+    local perf = "perf record -q -m 64M --no-buildid-cache %s -e %s -o %s%s -- "
+    local start = perf:format(options, SCHEDULER_EVENTS, streamed and "- > " or "", bench.quote(path))
+    bench.run(start .. command:format(loops))
     -- How many switches a loop causes depends on the machine.
     local size = tonumber((bench.run("wc -c < " .. bench.quote(path))))
     loops = math.ceil(loops * 220e6 / size)
@@ -33,9 +34,7 @@ end
 function inputs.streamed_scheduler()
   bench.need("perf", "linux-perf")
   return bench.input("sched-pipe.data", function(path)
-    local perf = "perf record -q -m 64M --no-buildid-cache -e %s -o - -- sh -c %s > %s"
-    local workload = bench.quote(MESSAGING:format(12000) .. " >/dev/null")
-    bench.run(perf:format(SCHEDULER_EVENTS, workload, bench.quote(path)))
+    record(path, "", "sh -c " .. bench.quote(MESSAGING .. " >/dev/null"), 12000, true)
   end)
 end
 

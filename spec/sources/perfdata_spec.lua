@@ -99,10 +99,13 @@ describe("perf.data", function()
   for _, case in ipairs { { "<", "file", 8 }, { ">", "file", 8 }, { ">", "file", 4 }, { ">", "pipe" } } do
     it("decodes the byte order, form and width of a long " .. table.concat(case, " "), function()
       local w = perfdata.writer(case[1], { fields = "\tfield:short delta;\toffset:2;\tsize:2;\tsigned:1;" })
-      local events = dump("test:*", w[case[2]](w, {
-        w:comm(5, 10, "worker"),
-        w:sample { event = 2, time = 7, pid = 9, tid = 10, cpu = 3, raw = w:pack("I2i2", 7, -300) },
-      }, case[3]))
+      local events = dump(
+        "test:*",
+        w[case[2]](w, {
+          w:comm(5, 10, "worker"),
+          w:sample { event = 2, time = 7, pid = 9, tid = 10, cpu = 3, raw = w:pack("I2i2", 7, -300) },
+        }, case[3])
+      )
       local e = events[1]
       assert.same(
         { "test:event", 7, 9, 10, 3, "worker", -300 },
@@ -139,15 +142,18 @@ describe("perf.data", function()
     local w = perfdata.writer()
 
     it("holds a round back until the next has ended, and keeps ties in file order", function()
-      local events = dump("cpu-clock", w:pipe {
-        w:sample { time = 30, period = 3 },
-        w:sample { time = 10, period = 1 },
-        w:round(),
-        w:sample { time = 50, period = 5 },
-        w:sample { time = 20, period = 2 },
-        w:sample { time = 30, period = 4 },
-        w:round(),
-      })
+      local events = dump(
+        "cpu-clock",
+        w:pipe {
+          w:sample { time = 30, period = 3 },
+          w:sample { time = 10, period = 1 },
+          w:round(),
+          w:sample { time = 50, period = 5 },
+          w:sample { time = 20, period = 2 },
+          w:sample { time = 30, period = 4 },
+          w:round(),
+        }
+      )
       assert.same({ 1, 2, 3, 4, 5 }, column(events, "period"))
     end)
 
@@ -158,13 +164,16 @@ describe("perf.data", function()
     end)
 
     it("names a thread as of the event's time", function()
-      local events = dump("cpu-clock", w:pipe {
-        w:comm(0, 10, "old"),
-        w:comm(15, 10, "new"),
-        w:sample { time = 10 },
-        w:fork(17, 11, 10),
-        w:sample { time = 20, pid = 11 },
-      })
+      local events = dump(
+        "cpu-clock",
+        w:pipe {
+          w:comm(0, 10, "old"),
+          w:comm(15, 10, "new"),
+          w:sample { time = 10 },
+          w:fork(17, 11, 10),
+          w:sample { time = 20, pid = 11 },
+        }
+      )
       assert.same({ "old", "new" }, column(events, "comm"))
     end)
 
@@ -180,14 +189,17 @@ describe("perf.data", function()
         records[#records + 1] = w:round()
       end
       local path = shell.file("large.data", w:pipe(records))
-      local script = shell.file("steps.lua", [[
+      local script = shell.file(
+        "steps.lua",
+        [[
         return require("gcm").metric("steps", "", function(m)
           local steps, last = m:sum("steps", "count"), 0
           m:on("cpu-clock", function(e)
             steps:add(e.time == last + 1 and 1 or 0)
             last = e.time
           end)
-        end)]])
+        end)]]
+      )
       for _, line in ipairs {
         shell.command("run", script, path),
         shell.command("run", script, path, "--jobs", "1"),
@@ -208,36 +220,45 @@ describe("perf.data", function()
 
     it("places each frame in the module that was mapped at the time", function()
       local chain = { perfdata.USER_CONTEXT, 0x1010, 0x2010, 0x3010 }
-      assert.same({
-        { "app+0x510", "app+0x1510", "app+0x2510" },
-        { "app+0x510", "plugin+0x10", "app+0x2510" },
-        { "app+0x510", "app+0x1510", "app+0x2510" },
-        { "0x1010", "0x2010", "0x3010" },
-      }, stacks {
-        w:mmap(1, 10, 0x1000, 0x3000, 0x500, "/nowhere/app"),
-        w:sample { time = 2, chain = chain },
-        w:fork(3, 11, 10),
-        w:mmap(4, 10, 0x2000, 0x1000, 0, "/nowhere/plugin"),
-        w:sample { time = 5, chain = chain },
-        w:sample { time = 6, pid = 11, chain = chain },
-        w:comm(7, 11, "other", true),
-        w:sample { time = 8, pid = 11, chain = chain },
-      })
+      assert.same(
+        {
+          { "app+0x510", "app+0x1510", "app+0x2510" },
+          { "app+0x510", "plugin+0x10", "app+0x2510" },
+          { "app+0x510", "app+0x1510", "app+0x2510" },
+          { "0x1010", "0x2010", "0x3010" },
+        },
+        stacks {
+          w:mmap(1, 10, 0x1000, 0x3000, 0x500, "/nowhere/app"),
+          w:sample { time = 2, chain = chain },
+          w:fork(3, 11, 10),
+          w:mmap(4, 10, 0x2000, 0x1000, 0, "/nowhere/plugin"),
+          w:sample { time = 5, chain = chain },
+          w:sample { time = 6, pid = 11, chain = chain },
+          w:comm(7, 11, "other", true),
+          w:sample { time = 8, pid = 11, chain = chain },
+        }
+      )
     end)
 
     it("gives a sample without a callchain its address as the one frame", function()
-      assert.same({ { "app+0x20" } }, stacks {
-        w:mmap(1, 10, 0x1000, 0x1000, 0, "/nowhere/app"),
-        w:sample { time = 2, ip = 0x1020 },
-      })
+      assert.same(
+        { { "app+0x20" } },
+        stacks {
+          w:mmap(1, 10, 0x1000, 0x1000, 0, "/nowhere/app"),
+          w:sample { time = 2, ip = 0x1020 },
+        }
+      )
     end)
 
     it("does not take a guest's address for one of the process that runs it", function()
       local GUEST_USER = 5
-      assert.same({ { "0x1020" } }, stacks {
-        w:mmap(1, 10, 0x1000, 0x1000, 0, "/nowhere/qemu"),
-        w:sample { time = 2, ip = 0x1020, mode = GUEST_USER },
-      })
+      assert.same(
+        { { "0x1020" } },
+        stacks {
+          w:mmap(1, 10, 0x1000, 0x1000, 0, "/nowhere/qemu"),
+          w:sample { time = 2, ip = 0x1020, mode = GUEST_USER },
+        }
+      )
     end)
   end)
 

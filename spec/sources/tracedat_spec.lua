@@ -80,17 +80,22 @@ describe("trace.dat", function()
   for _, case in ipairs { { "<", 8 }, { ">", 4 } } do
     it(("decodes every kind of record in byte order %s with longs of %d"):format(case[1], case[2]), function()
       local seen = {}
-      for index, e in ipairs(shell.dump("test:event", version6(case[1], case[2], function(word, event, w)
-        return {
-          word(3, 5) .. event(1),
-          word(30, 1) .. w:pack("I4", 2), -- extends the time
-          word(0, 0) .. w:pack("I4", 16) .. event(2), -- has its length in a word of its own
-          word(29, 1) .. w:pack("I4I4", 8, 0), -- was discarded
-          word(31, 9) .. w:pack("I4", 4), -- sets the time
-          word(3, 1) .. event(3),
-          word(29, 0) .. "rest of page",
-        }
-      end))) do
+      for index, e in
+        ipairs(shell.dump(
+          "test:event",
+          version6(case[1], case[2], function(word, event, w)
+            return {
+              word(3, 5) .. event(1),
+              word(30, 1) .. w:pack("I4", 2), -- extends the time
+              word(0, 0) .. w:pack("I4", 16) .. event(2), -- has its length in a word of its own
+              word(29, 1) .. w:pack("I4I4", 8, 0), -- was discarded
+              word(31, 9) .. w:pack("I4", 4), -- sets the time
+              word(3, 1) .. event(3),
+              word(29, 0) .. "rest of page",
+            }
+          end)
+        ))
+      do
         seen[index] = { e.value, e.time, e.tid, e.comm }
       end
       assert.same({

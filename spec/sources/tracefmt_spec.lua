@@ -18,12 +18,15 @@ local function symbols(print_format, ...)
   for index, value in ipairs { ... } do
     payloads[index] = string.pack("<i4", value)
   end
-  local script = shell.file("names.lua", [[
+  local script = shell.file(
+    "names.lua",
+    [[
     local gcm = require "gcm"
     return gcm.metric("names", "", function(m)
       local names = m:table("names", { columns = { "name" } })
       m:on("test:event", function(e) names:add { name = gcm.symbol(e, "state") or "none" } end)
-    end)]])
+    end)]]
+  )
   local path = trace({ fields = field("int state", 0, 4, 1), print = print_format }, table.unpack(payloads))
   local names = {}
   for index, row in ipairs(shell.json("run", script, path).results[1].tables.names) do

@@ -80,8 +80,11 @@ end
 
 -- The formats, as both perf.data and trace.dat hold them.
 function Writer:tracing_data(version, long_size)
-  local text = ("name: %s\nID: 7\nformat:\n%s\n\nprint fmt: %s\n")
-    :format(self.tracepoint.name or "event", self.tracepoint.fields, self.tracepoint.print or '""')
+  local text = ("name: %s\nID: 7\nformat:\n%s\n\nprint fmt: %s\n"):format(
+    self.tracepoint.name or "event",
+    self.tracepoint.fields,
+    self.tracepoint.print or '""'
+  )
   local page = ("\tfield: local_t commit;\toffset:8;\tsize:%d;\tsigned:1;\n"):format(long_size)
   return "\x17\x08\x44tracing"
     .. self:pack("zBBI4", version, self.order == ">" and 1 or 0, long_size, 256)

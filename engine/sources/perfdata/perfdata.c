@@ -155,7 +155,7 @@ static bool take_batch(Source *source, PerfData *perf) {
 }
 
 /* Gives SOURCE_EVENT when there is another batch. */
-static SourceStep read_on(Source *source, PerfData *perf) {
+static __attribute__((noinline)) SourceStep read_on(Source *source, PerfData *perf) {
   if (perf->state == SCAN_END || !recording_goes_on(source->recording))
     return SOURCE_END;
   if (perf->state == SCAN_IDLE) {
@@ -184,7 +184,7 @@ static inline const PerfItem *take_item(PerfData *perf) {
   return item;
 }
 
-static SourceStep refuse_item(Source *source, const PerfData *perf) {
+static __attribute__((noinline)) SourceStep refuse_item(Source *source, const PerfData *perf) {
   source_fail(source, perf->progress.offset,
               "an earlier record, of type %u and time %" PRId64
               ", is shorter than its contents; the file is damaged",

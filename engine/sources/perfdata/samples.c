@@ -139,9 +139,8 @@ PerfOutcome perfdata_sample_next_member(PerfSamples *samples, Event *event) {
 }
 
 PER_RECORD PerfOutcome decode(PerfSamples *samples, const PerfItem *item, Event *event,
-                              bool big_endian) {
+                              uint64_t has, bool big_endian) {
   const PerfAttr *attr = item->attr;
-  uint64_t has = attr->sample_type;
   Cursor rest = perfdata_record_from(&item->record, attr->sample.size);
   rest.big_endian = big_endian;
   samples->item = item;
@@ -157,15 +156,24 @@ PER_RECORD PerfOutcome decode(PerfSamples *samples, const PerfItem *item, Event 
   samples->raw = cursor_take(&rest, samples->raw_size);
   if (rest.failed)
     return OUTCOME_MALFORMED;
-  if (attr->reads_counters)
+  if (has & PERF_SAMPLE_READ && attr->reads_counters)
     return OUTCOME_NOTHING;
   fill_event(samples, attr->schema, event, big_endian);
   return OUTCOME_EVENT;
 }
 
+static __attribute__((noinline)) PerfOutcome decode_any(PerfSamples *samples, const PerfItem *item,
+                                                        Event *event) {
+  return decode(samples, item, event, item->attr->sample_type, item->record.big_endian);
+}
+
+/* A tracepoint without a stack, as the scheduler's are, gets code of its own. */
 PerfOutcome perfdata_sample_event(PerfSamples *samples, const PerfItem *item, Event *event) {
-  return item->record.big_endian ? decode(samples, item, event, true)
-                                 : decode(samples, item, event, false);
+  const PerfAttr *attr = item->attr;
+  uint64_t parts = attr->sample_type & (PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW);
+  if (parts != PERF_SAMPLE_RAW || item->record.big_endian || attr->schema->counter)
+    return decode_any(samples, item, event);
+  return decode(samples, item, event, PERF_SAMPLE_RAW, false);
 }
 
 void perfdata_samples_free(PerfSamples *samples) {

@@ -30,7 +30,7 @@ return gcm.adapter("collectors", { emits = { "gc.thread" } }, function(a)
   a:on("thread.name", function(e)
     local comm = e.comm or ""
     for _, name in ipairs(NAMES) do
-      if comm:sub(1, #name[1]) == name[1] then
+      if comm:find(name[1], 1, true) == 1 then
         local pid, tid = e.local_pid or e.pid, e.local_tid or e.tid
         a:emit("gc.thread", { pid = pid, tid = tid, domain = pid, runtime = name[2], role = name[3] })
         return

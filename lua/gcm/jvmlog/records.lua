@@ -1,8 +1,9 @@
--- The raw events that both forms of JVM log give, on one timeline across the JVM's restarts.
+-- The raw events that both forms of JVM log give.
 --
 -- A pause's record is spread over lines: its CPU times and its safepoint follow it. So the latest
 -- pause is held back, and later events wait behind it.
 local memo = require "gcm.memo"
+local new_timeline = require "gcm.jvmlog.timeline"
 
 local records = {}
 
@@ -59,45 +60,6 @@ local PAUSE_FIELDS = {
   "pid",
   "tid",
 }
-
----@param s gcm.Source
----@param to_unix integer? as told to `s:clock`
----@param tolerance integer how far stamps may go back without meaning another run
-local function new_timeline(s, to_unix, tolerance)
-  ---@class gcm.jvmlog.Timeline
-  local timeline = { offset = 0 }
-  local latest ---@type integer?
-
-  ---Places the stamps of another run, which count from `origin`, after all that came before.
-  ---@param origin integer
-  ---@param unix integer? the wall-clock time of `origin`
-  function timeline.restart(origin, unix)
-    if not latest then
-      return
-    end
-    local placed = unix and to_unix and unix - to_unix
-    if not placed or placed < latest then
-      placed = latest
-      s:warn("holds several runs of a JVM; the log does not say how far apart, so they are laid end to end")
-    end
-    timeline.offset, latest = placed - origin, placed
-  end
-
-  ---Nil if the stamp belongs to another run.
-  ---@param stamp integer
-  ---@return integer?
-  function timeline.place(stamp)
-    local time = stamp + timeline.offset
-    if not latest or time > latest then
-      latest = time
-    elseif time < latest - tolerance then
-      return nil
-    end
-    return time
-  end
-
-  return timeline
-end
 
 ---@param s gcm.Source
 ---@param to_unix integer?

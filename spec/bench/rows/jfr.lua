@@ -25,7 +25,7 @@ return function(bench)
   local peers = {}
   if pcall(bench.run, jfr .. " help view") then
     peers[1] =
-      { name = "jfr view gc-pauses", line = jfr .. " view gc-pauses " .. bench.quote(input), target = 10 }
+      { name = "jfr view gc-pauses", line = jfr .. " view gc-pauses " .. bench.quote(input), target = 20 }
   else
     print("jfr view is left out: set GCM_BENCH_JFR to the jfr program of JDK 21 or later")
   end

@@ -8,6 +8,6 @@ return function(bench)
     max_rss = 64,
     -- A command that writes GCViewer's summary of the log given as its last argument, such as
     -- sh -c 'java -jar gcviewer.jar "$0" summary.csv'
-    peers = { { name = "GCViewer", env = "GCM_BENCH_GCVIEWER", target = 25 } },
+    peers = { { name = "GCViewer", env = "GCM_BENCH_GCVIEWER", target = 50 } },
   }
 end

@@ -48,6 +48,6 @@ return function(bench)
     input = trace,
     gcm = bench.gcm("run", "pause", trace),
     max_rss = 64,
-    peers = { { name = "TraceEvent", env = "GCM_BENCH_TRACEEVENT", target = 25 } },
+    peers = { { name = "TraceEvent", env = "GCM_BENCH_TRACEEVENT", target = 40 } },
   }
 end

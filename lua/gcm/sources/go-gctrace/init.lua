@@ -154,7 +154,12 @@ return gcm.source("go-gctrace", options, function(s)
     end
     if at or line:find("^gc ") and not (pending and pending.sure) then
       settle()
-      pending = { parts = require("gcm.sources.go-gctrace.torn").new(), line = s:line(), sure = at ~= nil, waited = 0 }
+      pending = {
+        parts = require("gcm.sources.go-gctrace.torn").new(),
+        line = s:line(),
+        sure = at ~= nil,
+        waited = 0,
+      }
     end
     if pending then
       local restored = pending.parts:add(line:sub(at or 1))

@@ -78,7 +78,10 @@ local function read_phases(unified)
     local phase = phases[text]
     if phase then
       local time = unified.time(line, from)
-      log.add("phase", { time = time, duration = duration, id = id, name = phase.name, indent = phase.indent })
+      log.add(
+        "phase",
+        { time = time, duration = duration, id = id, name = phase.name, indent = phase.indent }
+      )
     end
   end, "jvmlog.phase")
 end

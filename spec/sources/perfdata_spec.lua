@@ -210,6 +210,32 @@ describe("perf.data", function()
         assert.equal(count, json.decode(ran.out).results[1].values.steps.value)
       end
     end)
+
+    it("is the same on a second thread, which scans far ahead, when a record breaks its round", function()
+      local w, records = perfdata.writer(), {}
+      for time = 1, 100000 do
+        local straggler = time % 10000 == 0 and w:sample { time = time - 5000, pid = 99 } or ""
+        records[time] = w:sample { time = time } .. straggler .. (time % 100 == 0 and w:round() or "")
+      end
+      local path = shell.file("data", w:file(records))
+      local script = shell.file(
+        "slow.lua",
+        [[return require("gcm").metric("slow", "", function(m)
+          local seen = m:table("seen", { columns = { "at:time" } })
+          m:on("cpu-clock", function(e)
+            if e.pid == 99 then seen:add { at = e.time } end
+          end)
+        end)]]
+      )
+      for _, jobs in ipairs { "1", "2" } do
+        local result = shell.json("run", script, path, "--jobs", jobs)
+        assert.matches("10 events out of order", result.warnings[1])
+        -- Two rounds were still held back when each came, and times count from 1.
+        for index, row in ipairs(result.results[1].tables.seen) do
+          assert.equal(index * 10000 - 200 - 1, row.at)
+        end
+      end
+    end)
   end)
 
   describe("stacks", function()

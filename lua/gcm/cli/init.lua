@@ -134,7 +134,8 @@ return function(arguments)
       written, why = io.stdout:flush()
     end
     if not written then
-      outcome = { status = console.BAD_INPUT, message = "cannot write standard output: " .. why }
+      console.complain("cannot write standard output: " .. why)
+      return console.BAD_INPUT
     end
   end
   if outcome.message then

@@ -8,6 +8,8 @@ local find, match = string.find, string.match
 
 local MS, SECOND = 1000000, 1000000000
 local RECORD_LINE_LIMIT = 2000
+-- A record's line is far shorter, and patterns would take too long.
+local LENGTH_LIMIT = 16384
 
 local DATE = "%d%d%d%d%-%d%d%-%d%dT[%d:.,]+[+-]%d%d:?%d%d"
 local SIZES = "([%d.,]+%u)%->([%d.,]+%u)%(([%d.,]+%u)%)"
@@ -135,8 +137,8 @@ local function take_concurrent(legacy, line)
     )
     return "[]"
   end
-  line = line:gsub("()%[GC (concurrent%-[%a-]+)([^][]*)%]", take)
-  line = line:gsub("()%[(CMS%-concurrent%-[%a-]+)([^][]*)%]", take)
+  line = line:gsub("()%[GC (concurrent%-[%a-]+)%f[^%a-]([^][]*)%]", take)
+  line = line:gsub("()%[(CMS%-concurrent%-[%a-]+)%f[^%a-]([^][]*)%]", take)
   return (line:gsub("%[%] %[Times: [^]]*%]", ""):gsub("%[%]", ""))
 end
 
@@ -241,7 +243,9 @@ local function read_records(legacy)
   end
 
   local function read(line)
-    if find(line, "concurrent-", 1, true) then
+    if #line > LENGTH_LIMIT then
+      return s:unreadable()
+    elseif find(line, "concurrent-", 1, true) then
       line = take_concurrent(legacy, line)
     end
     while line do
@@ -283,8 +287,8 @@ local function read_details(legacy)
   local s, log = legacy.s, legacy.log
   local bytes = log.bytes
   s:on("[Eden: ", function(line)
-    line = line:gsub("%b()", "")
-    for name, before, after in line:gmatch("(%a+): ([%d.,]+%u)%->([%d.,]+%u)") do
+    line = line:sub(1, LENGTH_LIMIT):gsub("%b()", "")
+    for name, before, after in line:gmatch("%f[%a](%a+): ([%d.,]+%u)%->([%d.,]+%u)") do
       if name == "Heap" then
         log.set_heap(bytes[before], bytes[after])
       elseif name == "Eden" or name == "Survivors" then

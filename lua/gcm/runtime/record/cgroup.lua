@@ -3,6 +3,8 @@ local proc = require "gcm.runtime.record.proc"
 
 local cgroup = {}
 
+local MOUNT = "%f[^\n\0]%S+ %S+ %S+ (%S+) (%S+) [^\n]- %- (%S+) %S+ ([^\n]*)"
+
 ---@param text string as mountinfo writes it
 ---@return string
 local function unescape(text)
@@ -18,12 +20,12 @@ end
 ---@return string top
 function cgroup.locate(membership, mounts)
   local path, is_v1 = membership:match("%f[^\n\0]0::([^\n]*)"), false
-  for controllers, v1_path in membership:gmatch("%d+:([^:\n]+):([^\n]*)") do
+  for controllers, v1_path in membership:gmatch("%f[^\n\0]%d+:([^:\n]+):([^\n]*)") do
     if ("," .. controllers .. ","):find(",cpu,", 1, true) then
       path, is_v1 = v1_path, true
     end
   end
-  for root, top, type, options in mounts:gmatch("%S+ %S+ %S+ (%S+) (%S+) [^\n]- %- (%S+) %S+ ([^\n]*)") do
+  for root, top, type, options in mounts:gmatch(MOUNT) do
     local fits = is_v1 and type == "cgroup" and ("," .. options .. ","):find(",cpu,", 1, true)
       or not is_v1 and type == "cgroup2"
     root, top = unescape(root):gsub("/$", ""), unescape(top)
@@ -75,7 +77,7 @@ function cgroup.read(directory)
     return nil
   end
   local stat = {}
-  for key, value in text:gmatch("(%S+) (%d+)") do
+  for key, value in text:gmatch("%f[%w_]([%w_]+) (%d+)") do
     stat[key] = value
   end
   return {

@@ -153,7 +153,7 @@ local STEPS = { scavenge = true, mark = true, clear = true, sweep = true, evacua
 ---@param line string
 ---@param visit fun(name: string, duration: integer, parent: string?)
 function records.each_step(s, line, visit)
-  for step, part, value in line:gmatch('[ "](%l+)(%.?[%l_]*)"?[=:](%d[%d.]*)') do
+  for step, part, value in line:gmatch('[ "](%l+)%f[^%l](%.?[%l_]*)"?[=:](%d[%d.]*)') do
     local duration = STEPS[step] and not part:find("^_") and s:number(value, MS)
     if duration and duration > 0 then
       visit(step .. part, duration, part ~= "" and step or nil)

@@ -1,9 +1,10 @@
-/* Fails allocations in turn while gcm reports on traces: allocations SAMPLES SEED TRACE...
+/* Fails allocations in turn while gcm reads traces: allocations METRIC IN_C IN_LUA SEED JOB...
  *
  * An allocation fails once, and then from there on. Each run must end in GCM_NO_MEMORY or in the
- * output of an undisturbed one. The jobs are a new engine with pushed events, each trace, and the
- * first two on worker threads. In C, the first allocation of each chain of calls fails; in Lua,
- * SAMPLES of each job's. With 0 for SAMPLES, every allocation does. */
+ * output of an undisturbed one. A job is a trace; two with a comma between, for worker threads; or
+ * `new`, for a new engine with pushed events. IN_C is `every`, or `chains` for the first allocation
+ * of each chain of calls. IN_LUA is `every`, or how many of each job's. METRIC may be `report`.
+ * Symbols come from ./root. */
 #include <errno.h>
 #include <execinfo.h>
 #include <jansson.h>
@@ -17,7 +18,8 @@
 
 #include "gcm.h"
 
-/* The linker's --wrap sends the library's calls here. */
+/* The linker's --wrap sends the calls of gcm, and of the libraries that are linked statically,
+ * here. */
 #define WRAPPED(type, name, parameters)                                                            \
   type failing_##name parameters __asm__("__wrap_" #name);                                         \
   type real_##name parameters __asm__("__real_" #name)
@@ -106,7 +108,7 @@ lua_State *failing_lua_newstate(lua_Alloc allocate, void *context) {
 }
 
 typedef struct Job {
-  const char *const *traces;
+  const char *traces[2];
   size_t count;
   gcm *engine; /* kept from run to run, so it must also recover from each failure */
   uint64_t digest;
@@ -172,54 +174,65 @@ static bool fails_well(Job *job, Owner owner, long at, uint64_t right) {
   return ends_well(job, (Plan){owner, at, true}, right) && once;
 }
 
-static bool sweep(Job *job, long samples, unsigned *seed) {
+typedef struct Choice {
+  bool by_chains;
+  long lua_samples; /* 0: every one */
+  unsigned seed;
+} Choice;
+
+static bool sweep(Job *job, Choice *choice) {
   /* The first run also loads modules, so the second is the one to count. */
   gcm_status status = run(job, plan);
   chains.found_count = 0;
-  chains.noting = samples > 0;
+  chains.noting = choice->by_chains;
   status = status ? status : run(job, plan);
   chains.noting = false;
   if (status != GCM_OK) {
     printf("%s\n", gcm_error(job->engine));
     return false;
   }
-  const long in_c = samples ? chains.found_count : made[OWNER_C], in_lua = made[OWNER_LUA];
-  const long stride = samples ? in_lua / samples + 1 : 1;
+  const long in_c = choice->by_chains ? chains.found_count : made[OWNER_C],
+             in_lua = made[OWNER_LUA];
+  const long stride = choice->lua_samples ? in_lua / choice->lua_samples + 1 : 1;
   const uint64_t right = job->digest;
   bool well = true;
   for (long i = 0; i < in_c; i++)
-    well &= fails_well(job, OWNER_C, samples ? chains.found[i] : i + 1, right);
+    well &= fails_well(job, OWNER_C, choice->by_chains ? chains.found[i] : i + 1, right);
   for (long first = 1; first <= in_lua; first += stride)
-    well &= fails_well(job, OWNER_LUA, first + rand_r(seed) % stride, right);
-  printf("%s: failed %ld allocations in C and %ld in Lua\n",
-         job->count > 1 ? "two jobs"
-         : job->count   ? job->traces[0]
-                        : "a new engine",
+    well &= fails_well(job, OWNER_LUA, first + rand_r(&choice->seed) % stride, right);
+  printf("%s: failed %ld allocations in C and %ld in Lua\n", job->count ? job->traces[0] : "new",
          in_c, (in_lua + stride - 1) / stride);
   return well;
 }
 
+static bool sweep_job(const char *metric, char *word, Choice *choice) {
+  Job job = {0};
+  if (strcmp(word, "new") != 0) {
+    while (word && job.count < 2)
+      job.traces[job.count++] = strsep(&word, ",");
+    job.engine = gcm_new(NULL);
+    if (strcmp(metric, "report") == 0)
+      gcm_configure(job.engine, "report", NULL);
+    else
+      gcm_load(job.engine, metric);
+    gcm_configure(job.engine, "jobs", "2");
+    gcm_configure(job.engine, "symfs", "root");
+  }
+  bool well = sweep(&job, choice);
+  gcm_free(job.engine);
+  return well;
+}
+
 int main(int count, char **words) {
-  enum { FIRST_TRACE = 3 };
-  if (count < FIRST_TRACE + 2)
+  enum { FIRST_JOB = 5 };
+  if (count <= FIRST_JOB)
     return EXIT_FAILURE;
-  long samples = strtol(words[1], NULL, 10);
-  unsigned seed = (unsigned)strtoul(words[2], NULL, 10);
-  const char *const *traces = (const char *const *)words + FIRST_TRACE;
+  Choice choice = {strcmp(words[2], "chains") == 0, strtol(words[3], NULL, 10),
+                   (unsigned)strtoul(words[4], NULL, 10)};
   json_set_alloc_funcs(failing_malloc, free);
   setvbuf(stdout, NULL, _IOLBF, 0);
-  Job job = {0};
-  bool well = sweep(&job, samples, &seed);
-  gcm_free(job.engine);
-  job.engine = gcm_new(NULL);
-  gcm_configure(job.engine, "report", NULL);
-  gcm_configure(job.engine, "jobs", "2");
-  for (int i = 0; i <= count - FIRST_TRACE; i++) {
-    bool in_parallel = i == count - FIRST_TRACE;
-    job.traces = in_parallel ? traces : traces + i;
-    job.count = in_parallel ? 2 : 1;
-    well &= sweep(&job, samples, &seed);
-  }
-  gcm_free(job.engine);
+  bool well = true;
+  for (int i = FIRST_JOB; i < count; i++)
+    well &= sweep_job(words[1], words[i], &choice);
   return well ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -119,7 +119,7 @@ end
 -- What the recorder reads: the text stands for each file of /proc and of a cgroup, and for the
 -- standard error of a Go program.
 function direct.recorder()
-  local text = content_of("input.recorder")
+  local text = content_of("input.recorder"):sub(1, 4096)
   proc.read_file = function()
     return text
   end

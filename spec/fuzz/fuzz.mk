@@ -12,14 +12,17 @@ FUZZ_ENV := ASAN_OPTIONS=quarantine_size_mb=32:malloc_context_size=0 UBSAN_OPTIO
 FUZZ_CFLAGS := -fsanitize-coverage-ignorelist=spec/fuzz/uncovered.txt -DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
 
 # $(call link_with_library,FLAGS) builds a program from the rule's C files and the library's objects.
-link_with_library = mkdir -p $(@D) && $(CC) $(GCM_CPPFLAGS) $(GCM_CFLAGS) $(1) $(filter %.c %.o,$^) \
+link_with_library = mkdir -p $(@D) && $(CC) $(GCM_CPPFLAGS) $(GCM_CFLAGS) $(filter %.c %.o,$^) $(1) \
   $(LUA_STATIC_LIBS) $(GCM_LIBS) -o $@
+archives = $(filter /%,$(foreach name,$(1),$(shell $(CC) -print-file-name=lib$(name).a)))
 wrap = $(foreach name,$(1),-Xlinker --wrap=$(name))
 
 HARNESS := $(wildcard spec/fuzz/harness.[ch] spec/fuzz/walk.[ch])
-SPEC_PROGRAMS += $(BUILD)/spec/replay $(BUILD)/spec/allocations
+SPEC_PROGRAMS += $(BUILD)/spec/replay $(if $(SWEEPING),$(BUILD)/spec/allocations)
+# Not libtraceevent: its parser crashes when an allocation fails.
 $(BUILD)/spec/allocations: spec/fuzz/allocations.c $(LIBRARY_OBJECTS)
-	$(call link_with_library,$(call wrap,malloc calloc realloc strdup lua_newstate))
+	$(call link_with_library,$(call wrap,malloc calloc realloc strdup lua_newstate) \
+	  $(call archives,zstd z) -fsanitize=leak)
 
 $(BUILD)/spec/replay: spec/fuzz/replay.c $(HARNESS) $(LIBRARY_OBJECTS)
 	$(call link_with_library)
@@ -40,15 +43,15 @@ fuzz: $(BUILD)/gcm fuzzer
 	    $$here/fuzzer $(FUZZ_LIMITS) $(FUZZ_FLAGS) -artifact_prefix=$$here/findings/ $$here/corpus/$$target; \
 	done; ! ls $$here/findings | grep .
 
-# `make test-sweeps` cuts traces and fails allocations, under the sanitizers. GCM_SEED picks other
-# cases; ALLOCATION_SAMPLES=0 fails every allocation, which takes hours.
+# `make test-sweeps` cuts traces and fails allocations under the sanitizers, and then, with only
+# leaks watched, fails every allocation of small jobs. GCM_SEED picks other cases.
 CI_TARGETS += test-sweeps
-ALLOCATION_SAMPLES ?= 4
+SWEEPS := SWEEPING=1 SPECS='$(wildcard spec/fuzz/sweeps/*.lua)'
 
 .PHONY: test-sweeps
 test-sweeps:
-	@ALLOCATION_SAMPLES=$(ALLOCATION_SAMPLES) $(MAKE) --no-print-directory test-sanitized \
-	  SPECS="$(wildcard spec/fuzz/sweeps/*.lua)"
+	@$(MAKE) --no-print-directory test-sanitized $(SWEEPS)
+	@$(MAKE) --no-print-directory specs $(SWEEPS) BUSTED_FLAGS=--tags=unsanitized
 
 # `make test-limits` also goes past the limits that take up to 5 GB to reach.
 .PHONY: test-limits

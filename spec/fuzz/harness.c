@@ -106,11 +106,14 @@ void harness_close(void) {
   nftw(scratch, remove_entry, (int)COUNT_OF(DIRECTORIES), FTW_DEPTH | FTW_PHYS);
 }
 
-/* The length of the line that marks `name`, if the data starts with it. */
+/* The length of the line that marks `name`, if the data starts with it. Not by memcmp: libFuzzer
+ * would learn the marks from it, and stray from each target into the others. */
 static size_t mark_size(const uint8_t *data, size_t size, const char *name) {
   char mark[LONGEST_MARK];
-  size_t length = (size_t)snprintf(mark, sizeof mark, "==> %s <==\n", name);
-  return length <= size && memcmp(data, mark, length) == 0 ? length : 0;
+  size_t length = (size_t)snprintf(mark, sizeof mark, "==> %s <==\n", name), same = 0;
+  while (same < length && same < size && data[same] == (uint8_t)mark[same])
+    same++;
+  return same == length ? length : 0;
 }
 
 /* Acts on the mark that the data starts with, if any, and returns its length. */

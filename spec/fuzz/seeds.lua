@@ -99,8 +99,54 @@ function seeds.perfdata()
   )
 end
 
+-- A page with a short record, a later time, a long record, padding and a count of lost ones.
+local function trace_page(w)
+  local function word(type, delta)
+    return w:pack("I4", w.order == ">" and type << 27 | delta or delta << 5 | type)
+  end
+  local event = w:pack("I2I2i4i4", 7, 0, 42, 5)
+  local records = word(3, 1)
+    .. event
+    .. word(30, 1)
+    .. w:pack("I4", 2)
+    .. word(0, 1)
+    .. w:pack("I4", 16)
+    .. event
+  records = records .. word(29, 1) .. w:pack("I4I4", 8, 0)
+  return w:pack("c256", w:pack("i8i8", 1000, #records | 3 << 30) .. records .. w:pack("i8", 9))
+end
+
+-- Each part of version 7 starts at a multiple of 256 bytes.
+local function small_tracedat(order, version)
+  local w = perfdata.writer(order, { fields = "\tfield:int value;\toffset:8;\tsize:4;\tsigned:1;" })
+  local formats, names, page = w:tracing_data(version, 8), w:pack("s8", "42 my task\n"), trace_page(w)
+  local options =
+    w:pack("I2s4I2s4I2s4I2s4", 1, "0x5\0", 2, "CPU: 0\noverrun: 3\0", 7, "9\0", 14, w:pack("I4I4i8", 3, 1, 0))
+  if version == "6" then
+    local cpus = w:pack("I2s4I2zi8i8i8i8s8", 4, "", 0, "flyrecord", 768, 256, 1024, 256, "local [mono]\n")
+    return w:pack("c768", formats .. names .. w:pack("I4z", 2, "options  ") .. options .. cpus) .. page:rep(2)
+  end
+  local function section(id, content)
+    return w:pack("I2I2I4s8", id, 0, 0, content)
+  end
+  local headers_at, systems_at = formats:find("header_page"), formats:find("test\0") - 4
+  options = options
+    .. w:pack("I2I4i8I2I4i8I2I4i8", 16, 8, 256, 18, 8, 512, 21, 8, 768)
+    .. w:pack("I2s4I2I4i8", 3, w:pack("i8zzI4I4I4i8i8", 1024, "", "mono", 256, 1, 0, 1040, 256), 0, 8, 0)
+  return w:pack(
+    "c256c256c256c256c512",
+    formats:sub(1, headers_at - 1) .. w:pack("zzi8", "none", "", 1536),
+    section(16, formats:sub(headers_at, systems_at - 5)),
+    section(18, formats:sub(systems_at, -9)),
+    section(21, names),
+    section(3, page)
+  ) .. section(0, options)
+end
+
 function seeds.tracedat()
-  return heads("tracedat/v6.dat tracedat/v7-zstd*.dat tracedat/v7-instance.dat", -1)
+  local small =
+    { small_tracedat("<", "6"), small_tracedat(">", "6"), small_tracedat("<", "7"), small_tracedat(">", "7") }
+  return heads("tracedat/v7-zstd.dat tracedat/v7-instance.dat", -1, small)
 end
 
 function seeds.tracefmt()

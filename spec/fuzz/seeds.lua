@@ -184,6 +184,7 @@ function seeds.jfr()
   }
   return {
     jfr.chunk { events = events }:rep(2),
+    jfr.sampled("run", 3),
     fixture("jfr/jdk8-cms.jfr.gz"),
     fixture("jfr/jdk11-g1.jfr.gz"),
   }

@@ -4,6 +4,7 @@ local shell = require "spec.support.shell"
 local jfr = { START = 1700000000000000123 }
 
 local PRIMITIVES = { long = 2, ["java.lang.String"] = 3, ["jdk.jfr.Timespan"] = 4, ["jdk.jfr.Timestamp"] = 5 }
+local FIRST_CLASS_ID = 10
 local SPANS = { duration = true, sumOfPauses = true, longestPause = true }
 
 function jfr.varint(number)
@@ -57,7 +58,21 @@ local function value_of(event, name)
   return encoded(event[name == "startTime" and "at" or name] or 0)
 end
 
-local function metadata(events, ids)
+-- A class is {NAME, "FIELD TYPE" ..., constants = {BYTES ...}}; a type that ends in [] is an array.
+-- One with constants is referred to by their numbers.
+local function checkpoint(classes)
+  local pools = {}
+  for i, class in ipairs(classes) do
+    local pool = jfr.varint(FIRST_CLASS_ID + i) .. jfr.varint(#(class.constants or {}))
+    for number, bytes in ipairs(class.constants or {}) do
+      pool = pool .. jfr.varint(number) .. bytes
+    end
+    pools[i] = pool
+  end
+  return pools[1] and record(1, "\0\0\0\0" .. jfr.varint(#pools) .. table.concat(pools)) or ""
+end
+
+local function metadata(events, ids, own_classes)
   local strings, indexes = {}, {}
   local function index(word)
     word = tostring(word)
@@ -78,7 +93,23 @@ local function metadata(events, ids)
       .. jfr.varint(#children)
       .. table.concat(children)
   end
+  local function field(name, type, annotations)
+    local attributes = { name = name, class = PRIMITIVES[type], dimension = type:find("%[%]$") and 1 }
+    for i, class in ipairs(own_classes) do
+      if class[1] == type:gsub("%[%]$", "") then
+        attributes.class, attributes.constantPool = FIRST_CLASS_ID + i, class.constants and "true"
+      end
+    end
+    return element("field", attributes, annotations or {})
+  end
   local classes = {}
+  for i, class in ipairs(own_classes) do
+    local fields = {}
+    for place = 2, #class do
+      fields[place - 1] = field(class[place]:match("(%S+) (%S+)"))
+    end
+    classes[i] = element("class", { name = class[1], id = FIRST_CLASS_ID + i }, fields)
+  end
   for name, id in pairs(PRIMITIVES) do
     table.insert(classes, element("class", { name = name, id = id }, {}))
   end
@@ -88,8 +119,7 @@ local function metadata(events, ids)
       local unit = name == "startTime" and "jdk.jfr.Timestamp" or SPANS[name] and "jdk.jfr.Timespan"
       local annotations = unit
         and { element("annotation", { class = PRIMITIVES[unit], value = "TICKS" }, {}) }
-      fields[i] =
-        element("field", { name = name, class = PRIMITIVES[value_of(event, name).type] }, annotations or {})
+      fields[i] = field(name, value_of(event, name).type, annotations)
     end
     table.insert(
       classes,
@@ -118,7 +148,8 @@ function jfr.chunk(options)
     end
     records[i] = type and record(ids[type], body) or event.bytes
   end
-  local content = metadata(examples, ids) .. table.concat(records)
+  local classes = options.classes or {}
+  local content = metadata(examples, ids, classes) .. checkpoint(classes) .. table.concat(records)
   local second = 1000000000
   return string.pack(
     ">c4I2I2i8i8i8i8i8i8i8I4",
@@ -138,6 +169,41 @@ end
 
 function jfr.pause(number, at, duration)
   return { "jdk.GCPhasePause", at = at, duration = duration, gcId = number, name = "GC Pause" }
+end
+
+-- A chunk with one sample, whose stack is `depth` calls of a method of the class a.B.
+function jfr.sampled(method, depth)
+  local sample = {
+    "jdk.ExecutionSample",
+    at = 5,
+    sampledThread = jfr.raw("java.lang.Thread", "\1"),
+    stackTrace = jfr.raw("jdk.types.StackTrace", "\1"),
+    objectClass = jfr.raw("java.lang.Class", "\2"),
+  }
+  return jfr.chunk {
+    events = { sample },
+    classes = {
+      {
+        "java.lang.Thread",
+        "osName java.lang.String",
+        "osThreadId long",
+        constants = { text("main") .. "\7" },
+      },
+      { "java.lang.Class", "name java.lang.String", constants = { text("a/B"), text("[[La/B;") } },
+      {
+        "jdk.types.Method",
+        "type java.lang.Class",
+        "name java.lang.String",
+        constants = { "\1" .. text(method) },
+      },
+      { "jdk.types.StackFrame", "method jdk.types.Method", "lineNumber long" },
+      {
+        "jdk.types.StackTrace",
+        "frames jdk.types.StackFrame[]",
+        constants = { jfr.varint(depth) .. ("\1\9"):rep(depth) },
+      },
+    },
+  }
 end
 
 function jfr.file(...)

@@ -1,5 +1,6 @@
 -- The rows of docs/limits.md that leave something out and go on.
 local inputs = require "spec.fuzz.limits.inputs"
+local jfr = require "spec.support.jfr"
 local json = require "dkjson"
 local nettrace = require "spec.support.nettrace"
 local perfdata = require "spec.support.perfdata"
@@ -118,6 +119,42 @@ describe("past a limit, under a cap on memory and time #unsanitized,", function(
       event.deep, depth = event.deep[1], depth + 1
     end
     assert.equal(32, depth)
+  end)
+
+  it("a JFR stack and a name are cut", function()
+    local script = inputs.script [[local depth, length = m:sum("depth", "count"), m:sum("length", "count")
+      m:on("jdk.ExecutionSample", function(e)
+        local frames = e.stack:frames()
+        depth:add(#frames)
+        length:add(#frames[1] - #"a.B.")
+      end)]]
+    assert.equal(
+      65536,
+      result_of(inputs.file(jfr.sampled("run", 70000), script)).results[1].values.depth.value
+    )
+    assert.equal(
+      2048,
+      result_of(inputs.file(jfr.sampled(("x"):rep(3000), 1), script)).results[1].values.length.value
+    )
+  end)
+
+  it("no more worker threads are started", function()
+    local script = inputs.script [[local threads = m:max("threads", "count")
+      m:on("gc.pause", function()
+        local status <close> = io.open("/proc/self/status")
+        threads:add(tonumber(status:read("a"):match("Threads:%s*(%d+)")))
+      end)]]
+    local directory = shell.directory()
+    for i = 1, 300 do
+      shell.write(
+        ("%s/%d"):format(directory, i),
+        "[0.1s][info][gc] GC(0) Pause Full (System.gc()) 2M->1M(9M) 1.0ms\n"
+      )
+    end
+    local case =
+      { words = { "run", script, "--unrestricted", "--each", directory, "--jobs", "300" }, mib = 30000 }
+    local threads = result_of(case).results[1].values.threads.value
+    assert(threads > 2 and threads <= 1 + 256, threads)
   end)
 
   it("nettrace events that wait to be ordered are delivered", function()

@@ -36,18 +36,21 @@ static bool make_room(TraceFile *file, uint64_t offset, uint64_t size, Bytes *bu
   return array_reserve(buffer, size + 1) || source_no_memory(file->source);
 }
 
+/* A sound file is read a few times at most, but many offsets can lead to one place. */
+static bool count_load(TraceFile *file, uint64_t offset, uint64_t size) {
+  file->loaded += size;
+  return file->loaded / TRACEDAT_REREAD_LIMIT <= reader_size(file->source->reader) ||
+         source_fail(file->source, offset,
+                     "its parts overlap more than the limit of %d times; the file is damaged",
+                     TRACEDAT_REREAD_LIMIT);
+}
+
 bool tracedat_load(TraceFile *file, uint64_t offset, uint64_t size, Bytes *buffer, Cursor *bytes) {
   Reader *reader = file->source->reader;
   uint64_t there = reader_size(reader) > offset ? reader_size(reader) - offset : 0;
   there = there < size ? there : size;
-  /* A sound file is read a few times at most; one whose offsets all lead to one place, endlessly.
-   */
-  file->loaded += there;
-  if (file->loaded / TRACEDAT_REREAD_LIMIT > reader_size(reader))
-    return source_fail(file->source, offset,
-                       "its parts overlap more than the limit of %d times; the file is damaged",
-                       TRACEDAT_REREAD_LIMIT);
-  if (!make_room(file, offset, there, buffer))
+  *bytes = cursor_over(NULL, 0, false);
+  if (!count_load(file, offset, there) || !make_room(file, offset, there, buffer))
     return false;
   size_t got = there ? reader_read_at(reader, offset, buffer->items, (size_t)there) : 0;
   *bytes = cursor_over(buffer->items, got, file->formats.big_endian);

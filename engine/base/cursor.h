@@ -107,10 +107,12 @@ static inline double cursor_f64(Cursor *cursor) {
   return value;
 }
 
-/* LEB128, at most ten bytes. */
+enum { VARINT_SIZE_LIMIT = 10 };
+
+/* LEB128. */
 static inline uint64_t cursor_varint(Cursor *cursor) {
   uint64_t value = 0;
-  for (unsigned shift = 0; shift < 70; shift += 7) {
+  for (unsigned shift = 0; shift < 7 * VARINT_SIZE_LIMIT; shift += 7) {
     uint8_t byte = cursor_u8(cursor);
     value |= (uint64_t)(byte & 0x7f) << shift;
     if (byte < 0x80)

@@ -2,8 +2,9 @@
 
 enum { STATUS_RUNNING = 2, STATUS_IN_SYSCALL = 3 };
 
-/* Most records don't name their goroutine: it is the one that their thread last started. */
-static inline void follow_goroutine(GoStream *stream) {
+/* Most records don't name their goroutine: it is the one that their thread last started.
+ * False for a type that never changes it. */
+static inline bool follow_goroutine(GoStream *stream) {
   GoRecord *record = &stream->record;
   record->goroutine = stream->goroutine;
   switch (record->type) {
@@ -29,8 +30,9 @@ static inline void follow_goroutine(GoStream *stream) {
     stream->goroutine = 0;
     break;
   default:
-    break;
+    return false;
   }
+  return true;
 }
 
 static SourceStep fail_at(const GoGeneration *generation, const GoStream *stream,
@@ -42,10 +44,30 @@ static SourceStep fail_at(const GoGeneration *generation, const GoStream *stream
   return SOURCE_FAILED;
 }
 
-static SourceStep find_in_batch(GoGeneration *generation, GoStream *stream) {
+/* Nearly every record is an event that nobody wants and that leaves the goroutine alone. */
+static Cursor count_unwanted(const GoOrder *order, Cursor ahead, uint64_t *ticks) {
+  enum { LONGEST = 1 + (1 + GO_ARGUMENT_LIMIT) * VARINT_SIZE_LIMIT };
+  uint64_t now = *ticks;
+  while (cursor_left(&ahead) >= LONGEST && order->unwanted[*ahead.at].count) {
+    const GoUnwanted *type = &order->unwanted[*ahead.at];
+    Cursor record = cursor_over(ahead.at + 1, LONGEST - 1, false);
+    uint64_t delta = cursor_varint(&record);
+    for (size_t left = type->arguments; left && !record.failed;)
+      left -= cursor_u8(&record) < 0x80;
+    if (record.failed)
+      break;
+    now += delta;
+    ++*type->count;
+    ahead.at = record.at;
+  }
+  *ticks = now;
+  return ahead;
+}
+
+static SourceStep find_in_batch(GoOrder *order, GoGeneration *generation, GoStream *stream) {
   GoRecord *record = &stream->record;
   Cursor cursor = stream->cursor;
-  while (cursor_left(&cursor)) {
+  while (cursor = count_unwanted(order, cursor, &record->ticks), cursor_left(&cursor)) {
     const uint8_t *start = cursor.at;
     uint8_t type = record->type = cursor_u8(&cursor);
     Schema *schema = type < GO_TYPE_COUNT ? generation->schemas[type] : NULL;
@@ -55,7 +77,8 @@ static SourceStep find_in_batch(GoGeneration *generation, GoStream *stream) {
     gotrace_read_arguments(&cursor, record);
     if (cursor.failed)
       return fail_at(generation, stream, start, "runs past the end of its batch");
-    follow_goroutine(stream);
+    if (!follow_goroutine(stream) && !schema->wanted)
+      order->unwanted[type] = (GoUnwanted){&schema->count, gotrace_types[type].count};
     schema->count++;
     if (schema->wanted) {
       stream->cursor = cursor;
@@ -67,7 +90,7 @@ static SourceStep find_in_batch(GoGeneration *generation, GoStream *stream) {
 
 static SourceStep advance_thread(GoOrder *order, GoGeneration *generation, GoStream *stream) {
   SourceStep step;
-  while ((step = find_in_batch(generation, stream)) == SOURCE_END) {
+  while ((step = find_in_batch(order, generation, stream)) == SOURCE_END) {
     if (stream->record.ticks > order->last_ticks)
       order->last_ticks = stream->record.ticks;
     if (stream->next == stream->end)
@@ -144,6 +167,7 @@ static bool make_streams(GoOrder *order, GoGeneration *generation) {
 bool gotrace_order_start(GoOrder *order, GoGeneration *generation) {
   order->heap.count = 0;
   order->delivered = false;
+  memset(order->unwanted, 0, sizeof order->unwanted);
   if (!remember_goroutines(order) || !make_streams(order, generation))
     return source_no_memory(generation->source);
   for (size_t i = 0; i < order->streams.count; i++) {

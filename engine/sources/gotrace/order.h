@@ -15,7 +15,14 @@ typedef struct GoStream {
   uint64_t goroutine; /* running after `record` */
 } GoStream;
 
+/* A type whose records need only be counted. */
+typedef struct GoUnwanted {
+  uint64_t *count; /* NULL for any other type */
+  size_t arguments;
+} GoUnwanted;
+
 typedef struct GoOrder {
+  GoUnwanted unwanted[UINT8_MAX + 1];
   ARRAY(GoStream) streams;
   TimeHeap heap;       /* of streams, by ticks */
   Map goroutines;      /* what each thread ran as the last generation ended */

@@ -1,37 +1,16 @@
 #include "sources/tracejson/scan.h"
 
-static void reject(JsonScan *scan) {
-  scan->broken |= !scan->cursor.failed;
-  cursor_fail(&scan->cursor);
-}
-
-uint8_t scan_peek(JsonScan *scan) {
-  Cursor *cursor = &scan->cursor;
-  for (; cursor->at < cursor->end; cursor->at++) {
-    uint8_t byte = *cursor->at;
-    if (byte > ' ' || (byte != ' ' && byte != '\n' && byte != '\r' && byte != '\t'))
-      return byte;
-  }
-  cursor_fail(cursor);
-  return 0;
-}
-
-bool scan_accept(JsonScan *scan, uint8_t byte) {
-  return scan_peek(scan) == byte && cursor_skip(&scan->cursor, 1);
-}
-
-void scan_expect(JsonScan *scan, uint8_t byte) {
-  if (!scan_accept(scan, byte))
-    reject(scan);
-}
-
 /* From just after the opening quote. */
 static inline void skip_string(Cursor *cursor) {
-  Cursor rest = *cursor;
-  for (uint8_t byte; (byte = cursor_u8(&rest)) != '"' && !rest.failed;)
-    if (byte == '\\')
-      cursor_u8(&rest);
-  *cursor = rest;
+  for (const uint8_t *at = cursor->at, *end = cursor->end; at < end; at++) {
+    if (*at == '"') {
+      cursor->at = at + 1;
+      return;
+    }
+    if (*at == '\\' && ++at == end)
+      break;
+  }
+  cursor_fail(cursor);
 }
 
 /* From just after the opening bracket. What lies inside is checked when it is decoded. */
@@ -73,7 +52,7 @@ JsonText scan_value(JsonScan *scan) {
   else if (is_in_scalar(first))
     skip_scalar(cursor);
   else
-    reject(scan);
+    scan_reject(scan);
   return cursor->failed ? (JsonText){0}
                         : (JsonText){(const char *)start, (size_t)(cursor->at - start)};
 }

@@ -5,23 +5,18 @@
 enum { VALUE_SIZE_LIMIT = 64 * 1024 * 1024, FIRST_PEEK = 4096 };
 
 static TraceMember member_named(JsonText key) {
-  static const struct {
-    char name[8];
-    size_t size;
-  } names[MEMBER_COUNT] = {
-      [MEMBER_NAME] = {"name", 4}, [MEMBER_PH] = {"ph", 2},     [MEMBER_CAT] = {"cat", 3},
-      [MEMBER_ID] = {"id", 2},     [MEMBER_ARGS] = {"args", 4}, [MEMBER_PID] = {"pid", 3},
-      [MEMBER_TID] = {"tid", 3},   [MEMBER_TS] = {"ts", 2},     [MEMBER_DUR] = {"dur", 3},
-      [MEMBER_TTS] = {"tts", 3},   [MEMBER_TDUR] = {"tdur", 4},
-  };
-  char padded[8] = {0};
-  for (size_t i = 0; i < key.size && i < sizeof padded; i++)
-    padded[i] = key.text[i];
-  TraceMember member = 0;
-  while (member < MEMBER_COUNT &&
-         (memcmp(padded, names[member].name, sizeof padded) != 0 || key.size != names[member].size))
-    member++;
-  return member;
+  return text_is(key, "pid")    ? MEMBER_PID
+         : text_is(key, "tid")  ? MEMBER_TID
+         : text_is(key, "ts")   ? MEMBER_TS
+         : text_is(key, "tts")  ? MEMBER_TTS
+         : text_is(key, "ph")   ? MEMBER_PH
+         : text_is(key, "cat")  ? MEMBER_CAT
+         : text_is(key, "name") ? MEMBER_NAME
+         : text_is(key, "dur")  ? MEMBER_DUR
+         : text_is(key, "tdur") ? MEMBER_TDUR
+         : text_is(key, "args") ? MEMBER_ARGS
+         : text_is(key, "id")   ? MEMBER_ID
+                                : MEMBER_COUNT;
 }
 
 static void scan_event(JsonScan *scan, TraceObject *object) {

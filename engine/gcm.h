@@ -55,6 +55,10 @@ typedef int (*gcm_write_fn)(void *context, const char *text, size_t size);
 typedef int (*gcm_item_fn)(void *context, const gcm_item *item);
 /* `total` is 0 for a pipe. Stopping keeps what was read, and the result is marked partial. */
 typedef int (*gcm_progress_fn)(void *context, uint64_t done, uint64_t total);
+/* Called on a thread of its own when a call has used about two seconds of CPU time beyond
+ * `time_limit`, as in a pattern match that backtracks. Only ending the process stops such a call.
+ */
+typedef void (*gcm_stuck_fn)(void);
 
 /* Zero it, then set `size` to sizeof(gcm_options). */
 typedef struct gcm_options {
@@ -65,6 +69,7 @@ typedef struct gcm_options {
   size_t memory_limit;      /* bytes that scripts may hold; 0: no limit */
   double time_limit;        /* seconds that one call into the engine may take; 0: no limit */
   int unrestricted;         /* gives scripts io, os and C modules */
+  gcm_stuck_fn stuck;
 } gcm_options;
 
 GCM_API const char *gcm_version(void);

@@ -1,4 +1,5 @@
 #include "api/engine.h"
+#include "api/watchdog.h"
 #include "marshal/items.h"
 
 static int call_protected(lua_State *lua) {
@@ -28,7 +29,9 @@ gcm_status engine_call(gcm *engine, const Call *call) {
   lua_pushcfunction(lua, script_explain);
   lua_pushcfunction(lua, call_protected);
   lua_pushlightuserdata(lua, (void *)(uintptr_t)call);
+  Watchdog watchdog = watchdog_start(&script->options);
   int status = lua_pcall(lua, 1, 0, 1);
+  watchdog_stop(watchdog);
   if (status != LUA_OK)
     script_take_error(lua, status, GCM_USAGE, &engine->error);
   /* Running out of memory can leave a handler half called. */

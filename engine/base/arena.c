@@ -28,6 +28,7 @@ static void *take(Arena *arena, size_t size) {
     block->size = block_size;
     arena->blocks = block;
     arena->used = 0;
+    arena->size += block_size;
   }
   void *memory = (char *)arena->blocks->bytes + arena->used;
   arena->used += size;
@@ -56,6 +57,7 @@ void arena_reset(Arena *arena) {
   while (arena->blocks && arena->blocks->older) {
     ArenaBlock *older = arena->blocks->older;
     arena->blocks->older = older->older;
+    arena->size -= older->size;
     free(older);
   }
   arena->used = 0;
@@ -64,5 +66,5 @@ void arena_reset(Arena *arena) {
 void arena_free(Arena *arena) {
   arena_reset(arena);
   free(arena->blocks);
-  arena->blocks = NULL;
+  *arena = (Arena){0};
 }

@@ -8,6 +8,7 @@ typedef struct ArenaBlock ArenaBlock;
 typedef struct Arena {
   ArenaBlock *blocks;
   size_t used; /* of the newest block */
+  size_t size; /* of all blocks */
 } Arena;
 
 /* Zeroed and aligned to 8, or NULL. */

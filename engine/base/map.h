@@ -49,6 +49,10 @@ static inline void *map_get_pointer(const Map *map, uint64_t key) {
   return (void *)(uintptr_t)map_get(map, key);
 }
 
+static inline size_t map_size(const Map *map) {
+  return map->capacity * sizeof *map->slots;
+}
+
 bool map_put(Map *map, uint64_t key, uint64_t value);
 
 static inline bool map_put_pointer(Map *map, uint64_t key, const void *value) {

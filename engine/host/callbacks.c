@@ -1,3 +1,6 @@
+#include <stdio.h>
+#include <unistd.h>
+
 #include "host/core.h"
 #include "marshal/items.h"
 
@@ -86,4 +89,11 @@ int host_progress(void *host, uint64_t done, uint64_t total) {
 
 int host_print(void *host, const char *text, size_t size) {
   return notify(host, (Notice){"print", text, size, 0});
+}
+
+void host_exit(void) {
+  dprintf(STDERR_FILENO,
+          "gcm: the time limit has passed, and a script is stuck in one call, such "
+          "as a pattern match that backtracks; simplify it, or raise --time-limit\n");
+  _exit(GCM_USAGE);
 }

@@ -166,6 +166,8 @@ static int new_engine(lua_State *lua) {
   options.memory_limit = has_option(lua, "memory_limit") ? (size_t)lua_tointeger(lua, -1) : 0;
   options.time_limit = has_option(lua, "time_limit") ? lua_tonumber(lua, -1) : 0;
   options.unrestricted = has_option(lua, "unrestricted") && lua_toboolean(lua, -1);
+  if (has_option(lua, "exit_when_stuck") && lua_toboolean(lua, -1))
+    options.stuck = host_exit;
   HostEngine *host = options.context = lua_newuserdatauv(lua, sizeof *host, 1);
   *host = (HostEngine){.lua = lua};
   lua_pushvalue(lua, 1);

@@ -43,3 +43,5 @@ int host_sink_text(void *sink, const char *text, size_t size);
 /* For gcm_options, with the HostEngine as context. */
 int host_progress(void *host, uint64_t done, uint64_t total);
 int host_print(void *host, const char *text, size_t size);
+/* For gcm_options.stuck: says so and ends the process. */
+void host_exit(void);

@@ -132,15 +132,19 @@ static void accumulate(Cell *cell, Value number) {
   }
 }
 
-static bool count_in_bucket(Map *buckets, double real) {
+static bool count_in_bucket(Cells *cells, Map *buckets, double real) {
   uint64_t bits;
   memcpy(&bits, &real, sizeof bits);
   uint64_t bucket = bits >> BUCKET_SHIFT;
   MapSlot *slot = buckets->count ? map_slot(buckets, bucket) : NULL;
-  if (!slot || !slot->value)
-    return map_put(buckets, bucket, 1);
-  slot->value++;
-  return true;
+  if (slot && slot->value) {
+    slot->value++;
+    return true;
+  }
+  size_t before = map_size(buckets);
+  bool counted = map_put(buckets, bucket, 1);
+  cells->buckets_size += map_size(buckets) - before;
+  return counted;
 }
 
 bool cells_add(Recording *recording, Cells *cells, ScopeId scope, const Keys *keys, Value number) {
@@ -148,12 +152,17 @@ bool cells_add(Recording *recording, Cells *cells, ScopeId scope, const Keys *ke
   if (!cell)
     return false;
   accumulate(cell, number);
-  return !cells->bucketed || count_in_bucket(&cell->buckets, real_of(number)) ||
+  return !cells->bucketed || count_in_bucket(cells, &cell->buckets, real_of(number)) ||
          error_no_memory(&recording->error);
 }
 
 const Cell *cells_newest(const Cells *cells, ScopeId scope) {
   return map_get_pointer(&cells->newest_by_scope, scope);
+}
+
+size_t cells_size(const Cells *cells) {
+  return cells->arena.size + map_size(&cells->by_hash) + map_size(&cells->newest_by_scope) +
+         cells->buckets_size + cells->recent_size * sizeof(Cell *);
 }
 
 void cells_free(Cells *cells) {

@@ -35,6 +35,7 @@ typedef struct Cells {
   Map newest_by_scope;
   Arena arena;
   size_t count;
+  size_t buckets_size; /* of all cells */
   /* Cells by the bits of their keys, a text's being its address. This finds a cell without looking
    * at its texts, if those are from recording->strings. */
   Cell **recent;
@@ -47,4 +48,6 @@ bool cells_add(Recording *recording, Cells *cells, ScopeId scope, const Keys *ke
 bool cells_add_tally(Recording *recording, Cells *cells, const Keys *keys, Tally tally);
 /* Follow `older` for the rest. */
 const Cell *cells_newest(const Cells *cells, ScopeId scope);
+/* The memory that they take. */
+size_t cells_size(const Cells *cells);
 void cells_free(Cells *cells);

@@ -34,8 +34,10 @@ static Stretches *stretches_of(Coverage *coverage, const Keys *keys) {
 bool coverage_add(Coverage *coverage, const Keys *keys, Stretch span) {
   Stretches *known = stretches_of(coverage, keys);
   coverage->fresh.count = 0;
+  size_t room = known ? known->capacity : 0;
   if (!known || !array_reserve(known, 1) || !array_reserve(&coverage->fresh, known->count + 1))
     return false;
+  coverage->stretches += known->capacity - room;
   Stretch *items = known->items;
   size_t after = known->count;
   while (after && items[after - 1].from > span.to)
@@ -62,6 +64,11 @@ bool coverage_add(Coverage *coverage, const Keys *keys, Stretch span) {
   return true;
 }
 
+size_t coverage_size(const Coverage *coverage) {
+  return coverage->by_keys.arena.size + map_size(&coverage->by_keys.by_hash) +
+         coverage->stretches * sizeof(Stretch);
+}
+
 void coverage_free(Coverage *coverage) {
   for (size_t i = 0; i < coverage->all.count; i++)
     array_free(coverage->all.items[i]);
@@ -69,4 +76,5 @@ void coverage_free(Coverage *coverage) {
   array_free(&coverage->key);
   array_free(&coverage->fresh);
   interner_free(&coverage->by_keys);
+  coverage->stretches = 0;
 }

@@ -15,10 +15,13 @@ typedef ARRAY(Stretch) Stretches;
 typedef struct Coverage {
   Interner by_keys; /* each has its disjoint Stretches attached, in order */
   ARRAY(Stretches *) all;
+  size_t stretches; /* room for them, over all keys */
   Bytes key;
   Stretches fresh; /* what the last span added */
 } Coverage;
 
 /* Sets `fresh`. False without memory. */
 bool coverage_add(Coverage *coverage, const Keys *keys, Stretch span);
+/* The memory that it takes. */
+size_t coverage_size(const Coverage *coverage);
 void coverage_free(Coverage *coverage);

@@ -12,8 +12,9 @@ static const char NAME[] = "instrument";
 typedef struct Held {
   Instrument instrument;
   uint64_t generation;
-  int key_count; /* that an add may give */
-  bool stacks;   /* the number of keys varies */
+  size_t charged; /* to the scripts' memory */
+  int key_count;  /* that an add may give */
+  bool stacks;    /* the number of keys varies */
 } Held;
 
 static Held *check_current(lua_State *lua, Held *held) {
@@ -62,6 +63,14 @@ static Value read_number(lua_State *lua, int index) {
   return value_real(lua_tonumber(lua, index));
 }
 
+/* Keys and buckets are outside Lua's heap, but a script can make any number of them. */
+static void charge(lua_State *lua, Held *held) {
+  size_t size = cells_size(&held->instrument.cells) + coverage_size(&held->instrument.coverage);
+  size_t more = size - held->charged;
+  held->charged = size;
+  script_charge(lua, more);
+}
+
 /* `start` is nil unless the number is an amount of time from then on. */
 static int book(lua_State *lua, Held *held, int first_key, Value start, Value number) {
   Script *script = script_of(lua);
@@ -86,6 +95,8 @@ static int book(lua_State *lua, Held *held, int first_key, Value start, Value nu
     added = span ? instrument_add_span(recording, instrument, place, &keys, number.integer)
                  : instrument_add(recording, instrument, place, &keys, number);
   }
+  if (added && script->options.memory_limit)
+    charge(lua, held);
   return added ? 0 : script_raise_recording_error(lua);
 }
 
@@ -156,6 +167,8 @@ static int release(lua_State *lua) {
   Held *held = luaL_checkudata(lua, 1, NAME);
   cells_free(&held->instrument.cells);
   coverage_free(&held->instrument.coverage);
+  script_of(lua)->memory -= held->charged;
+  held->charged = 0;
   return 0;
 }
 

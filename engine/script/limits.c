@@ -19,6 +19,17 @@ void *script_allocate(void *context, void *memory, size_t old_size, size_t size)
   return moved;
 }
 
+void script_charge(lua_State *lua, size_t size) {
+  Script *script = script_of(lua);
+  script->memory += size;
+  if (script->memory > script->options.memory_limit)
+    lua_gc(lua, LUA_GCCOLLECT);
+  if (script->memory > script->options.memory_limit) {
+    lua_pushliteral(lua, "not enough memory"); /* lua_error takes these words for its own */
+    lua_error(lua);
+  }
+}
+
 bool script_is_late(const Script *script) {
   return script->deadline && time_now() > script->deadline;
 }

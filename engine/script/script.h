@@ -59,6 +59,9 @@ int script_deliver(lua_State *lua, lua_CFunction step);
 
 /* limits.c */
 void *script_allocate(void *script, void *memory, size_t old_size, size_t size);
+/* Counts memory outside Lua's heap towards the limit, and raises an error past it. The owner takes
+ * it off `memory` again. */
+void script_charge(lua_State *lua, size_t size);
 void script_start_clock(Script *script);
 bool script_is_late(const Script *script);
 /* Safe in a signal handler. */

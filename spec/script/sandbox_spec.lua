@@ -35,6 +35,26 @@ describe("a script", function()
     assert.matches("out of memory", scripts.failure(hoard, EVENTS, { memory_limit = 4 << 20 }))
   end)
 
+  it("is bounded in what it has its instruments hold", function()
+    for _, hoard in ipairs({
+      [[local x = m:sum("x", "count", { by = "key" }) for i = 1, 2000 do x:add(1, i .. ("k"):rep(1e4)) end]],
+      [[local x = m:histogram("x", "count") for i = 1, 600000 do x:add(1.001 ^ i) end]],
+    }) do
+      local body = hoard:gsub("for .*", 'm:on("gc.pause", function() %0 error("was not stopped") end)')
+      assert.matches("raise that with %-%-memory%-limit", scripts.failure(body, EVENTS, { memory_limit = 4 << 20 }))
+    end
+  end)
+
+  it("ends the command if the time limit finds it stuck in a pattern match", function()
+    local stuck = scripts.metric([[m:on("*", function() (("a"):rep(1e4)):find(".-.-.-.-b") end)]])
+    local script = shell.file("stuck.lua", stuck.source)
+    for _, traces in ipairs({ { TRACE }, { TRACE, TRACE, "--jobs", "2" } }) do
+      local ran = shell.gcm("run", script, "--time-limit", "0.9s", table.unpack(traces))
+      assert.equal(2, ran.status)
+      assert.matches("time limit has passed", ran.err)
+    end
+  end)
+
   it("requires modules beside it and on GCM_PATH, but none from the current directory", function()
     local own, path, current = shell.directory(), shell.directory(), shell.directory()
     shell.write(own .. "/beside.lua", "return 2")

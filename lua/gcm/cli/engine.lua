@@ -65,6 +65,7 @@ function engines.new(args)
       io.stderr:write((printed:gsub("[^\n\t]+", text.printable)))
     end,
     time_limit = time_limit and time_limit / 1e9,
+    exit_when_stuck = true,
     memory_limit = memory_limit and math.floor(memory_limit),
     unrestricted = args.unrestricted,
   }

@@ -8,6 +8,7 @@
 ---@field print? fun(text: string)
 ---@field memory_limit? integer
 ---@field time_limit? number
+---@field exit_when_stuck? boolean ends the process if the time limit cannot end a script
 ---@field unrestricted? boolean
 
 ---@class gcm.Engine

@@ -123,7 +123,7 @@ static Source *earliest(const Recording *recording) {
 }
 
 MergeState merge_run(Recording *recording, uint64_t most) {
-  int64_t horizon = clock_horizon(recording);
+  int64_t horizon = recording->horizon = clock_horizon(recording);
   if (!pull_idle_sources(recording))
     return MERGE_FAILED;
   uint64_t delivered = 0;
@@ -134,6 +134,9 @@ MergeState merge_run(Recording *recording, uint64_t most) {
     source->next.source = source;
     source->next.time = time;
     if (!deliver(recording, &source->next) || !pull(recording, source))
+      return MERGE_FAILED;
+    /* While its events waited, the file may have grown past the end that the source last saw. */
+    if (source->step == SOURCE_IDLE && horizon != INT64_MAX && !pull(recording, source))
       return MERGE_FAILED;
     if (++delivered % EVENTS_BETWEEN_POLLS)
       continue;

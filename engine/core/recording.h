@@ -54,6 +54,7 @@ struct Recording {
   int64_t start; /* on the recording's clock, or NO_TIME */
   int64_t end;
   int64_t now;
+  int64_t horizon; /* the last clock_horizon */
   int64_t to_unix; /* or NO_TIME */
   uint64_t late;   /* events whose time was raised */
   bool started;

@@ -1,4 +1,5 @@
 /* gcm.native.recording: opens and runs the engine's one recording. */
+#include "core/clock.h"
 #include "core/merge.h"
 #include "marshal/record.h"
 #include "script/fields.h"
@@ -175,6 +176,9 @@ static int describe(lua_State *lua) {
   lua_createtable(lua, 0, 8);
   script_set_field(lua, "start", time_value(recording->start));
   script_set_field(lua, "stop", time_value(recording->end));
+  bool lags =
+      recording->horizon && recording->horizon != INT64_MAX && clock_is_live(recording->end);
+  script_set_field(lua, "horizon", time_value(lags ? recording->horizon : NO_TIME));
   script_set_field(lua, "to_unix", time_value(recording->to_unix));
   script_set_field(lua, "late", value_integer((int64_t)recording->late));
   lua_newtable(lua);

@@ -96,6 +96,17 @@ describe("gcm watch", function()
     assert.equal(0, watch.reaches(127).inputs[1].lost)
   end)
 
+  it("ends an interval before the events that still wait for the other files", function()
+    local folder, now = shell.directory(), math.floor(shell.read("/proc/uptime"):match("%S+") * 1e9)
+    for pid = 1, 2 do
+      local line = "[%d.000s][%dns][" .. pid .. "][9][gc] GC(%d) Pause Young (Normal) 9M->1M(64M) 1.000ms\n"
+      append(("%s/%d.log"):format(folder, pid), line:format(0, now - 5000 * MS, 0) .. line:format(5, now, 1))
+    end
+    local ran = shell.gcm("watch", "pause", folder, "--count", "1", "--format", "json")
+    local interval = assert(json.decode(ran.out), ran.err).results[2]
+    assert.equal(interval.scope.duration < 5000 * MS and 2 or 4, interval.values["pause.count"].value)
+  end)
+
   it("waits in the middle of a zstd frame", function()
     local function packed(id)
       return shell.run("zstd -qc " .. shell.file("part", pause(id))).out

@@ -89,13 +89,14 @@ function following.is_on()
   return followed ~= nil
 end
 
----An interval lasts as long as was waited, or as long as the recording has grown if that is more.
+---An interval lasts as long as was waited, or as long as the recording has grown if that is more. It
+---ends where the events that were delivered do.
 ---@param run gcm.Followed
 ---@param info gcm.RecordingInfo
 ---@return gcm.Part
 local function close_interval(run, info)
-  local now, start = recording.now(), run.elapsed
-  local covered = info.start and info.stop and info.stop - info.start
+  local now, start = math.max(info.horizon or recording.now(), run.closed_at), run.elapsed
+  local covered = info.start and info.stop and math.min(info.stop, info.horizon or info.stop) - info.start
   run.elapsed, run.closed_at = math.max(start + now - run.closed_at, covered or 0), now
   local length = run.elapsed - start
   local part = { id = 0, total = true, name = { start = start, duration = length } }

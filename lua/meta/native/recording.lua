@@ -4,6 +4,7 @@
 ---@class gcm.RecordingInfo
 ---@field start? integer
 ---@field stop? integer
+---@field horizon? integer later events of growing files still wait for the other files
 ---@field to_unix? integer
 ---@field late integer
 ---@field inputs gcm.Input[]

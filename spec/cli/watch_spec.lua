@@ -96,6 +96,18 @@ describe("gcm watch", function()
     assert.equal(0, watch.reaches(127).inputs[1].lost)
   end)
 
+  it("waits in the middle of a record of several lines", function()
+    local young = "%d.000: [GC (Allocation Failure) %d.000: [ParNew\n"
+    local rest = ": 900K->100K(1000K), 0.00%d0000 secs] 900K->100K(9000K), 0.00%d0000 secs]\n"
+    local path = shell.file("gc.log", young:format(1, 1) .. rest:format(1, 1) .. young:format(2, 2))
+    local watch <close> = start(path)
+    watch.reaches(1)
+    watch.next()
+    watch.next()
+    append(path, rest:format(2, 2))
+    watch.reaches(3)
+  end)
+
   it("ends an interval before the events that still wait for the other files", function()
     local folder, now = shell.directory(), math.floor(shell.read("/proc/uptime"):match("%S+") * 1e9)
     for pid = 1, 2 do

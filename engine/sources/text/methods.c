@@ -93,7 +93,7 @@ static int more(lua_State *lua) {
   Reading *reading = reading_check(lua);
   if (reading->has_single_lines)
     return script_error(lua, "s:more cannot be used with the option single_lines");
-  reading->wants_more = reading->handler > 0;
+  reading->wants_more |= reading->handler > 0;
   return 0;
 }
 

@@ -129,12 +129,15 @@ static void choose_lines(lua_State *lua, Reading *reading) {
   reading->has_needles = true;
 }
 
+/* A record may be under way, whose handler must still get the next line. */
 static void call_each(lua_State *lua, Reading *reading, int list) {
-  reading->handler = 0;
+  int handler = reading->handler;
+  reading->handler = NO_HANDLER;
   lua_getiuservalue(lua, SELF, list);
   for (int index = 1; lua_rawgeti(lua, -1, index) == LUA_TFUNCTION; index++)
     lua_call(lua, 0, 0);
   lua_pop(lua, 2);
+  reading->handler = handler;
 }
 
 static void report_unreadable(Reading *reading) {

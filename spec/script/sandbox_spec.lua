@@ -41,7 +41,8 @@ describe("a script", function()
       [[local x = m:histogram("x", "count") for i = 1, 600000 do x:add(1.001 ^ i) end]],
     }) do
       local body = hoard:gsub("for .*", 'm:on("gc.pause", function() %0 error("was not stopped") end)')
-      assert.matches("raise that with %-%-memory%-limit", scripts.failure(body, EVENTS, { memory_limit = 4 << 20 }))
+      local why = scripts.failure(body, EVENTS, { memory_limit = 4 << 20 })
+      assert.matches("raise that with %-%-memory%-limit", why)
     end
   end)
 

@@ -212,7 +212,7 @@ describe("perf.data", function()
     end)
 
     it("is the same on a second thread, which scans far ahead, when a record breaks its round", function()
-      local w, records = perfdata.writer(), {}
+      local records = {}
       for time = 1, 100000 do
         local straggler = time % 10000 == 0 and w:sample { time = time - 5000, pid = 99 } or ""
         records[time] = w:sample { time = time } .. straggler .. (time % 100 == 0 and w:round() or "")

@@ -28,6 +28,7 @@ static inline uint64_t jfr_varint_by_bytes(Cursor *cursor) {
 
 /* The same. Its length cannot be predicted, so up to eight bytes are taken without a branch. */
 static inline __attribute__((always_inline)) uint64_t jfr_varint(Cursor *cursor) {
+  /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a cursor with bytes left has a place */
   if (cursor_left(cursor) && *cursor->at < 0x80)
     return cursor_u8(cursor);
   Cursor peek = {cursor->at, cursor->end, .big_endian = false};

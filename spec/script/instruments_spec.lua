@@ -110,6 +110,13 @@ describe("a table", function()
     assert.same({ { value = 9 }, { value = 8 } }, result.results[1].tables.t)
   end)
 
+  it("keeps every row under the greatest top", function()
+    local body = [[m:table("t", { columns = { "value" }, sort = "value", top = math.maxinteger })
+      :observe("sample")]]
+    local result = scripts.run(body, samples { 5, 1, 9 })
+    assert.same({ { value = 9 }, { value = 5 }, { value = 1 } }, result.results[1].tables.t)
+  end)
+
   it("admits every row that ends among the top of a scope, and turns hopeless ones away", function()
     local body = [[local t = m:table("t", { columns = { "value" }, sort = "value", top = 1 })
       local refused = m:sum("refused", "count")

@@ -70,8 +70,8 @@ end
 ---@param list table[]
 ---@param top? integer
 function rows.cut(list, top)
-  for i = #list, (top or #list) + 1, -1 do
-    list[i] = nil
+  while top and #list > top do
+    list[#list] = nil
   end
 end
 

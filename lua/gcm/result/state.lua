@@ -124,7 +124,7 @@ function states.merge_tallies(into, more, declarations)
       rows.merge(data, added, declaration.merge)
     elseif added then
       tables.append(data, added)
-      if #data >= 4 * (declaration.top or declaration.thinned or math.huge) then
+      if #data // 4 >= (declaration.top or declaration.thinned or math.huge) then
         rows.keep_top(data, declaration)
       end
     end

@@ -127,7 +127,7 @@ function Table:add_to(scope, row)
   local rows = self.by_scope[scope] or {}
   self.by_scope[scope] = rows
   rows[#rows + 1] = self:copy_row(row)
-  if top and #rows >= 2 * top then
+  if top and #rows // 2 >= top then
     ordering.keep_top(rows, self.declaration)
     local rank = self.column and rows[top][self.column]
     self.thresholds[scope] = type(rank) == "number" and rank or nil

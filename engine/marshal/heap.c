@@ -47,6 +47,7 @@ static void *take(ScriptHeap *heap, size_t size) {
   void **spare = heap->spare[class_of(size)];
   if (spare) {
     heap->spare[class_of(size)] = *spare;
+    __builtin_prefetch(*spare, 1); /* the collector frees in no order, so the next is far away */
     return spare;
   }
   size_t rounded = (class_of(size) + 1) * SCRIPT_HEAP_STEP;

@@ -1,8 +1,9 @@
 -- A log repeats a few texts very often, so what is made of each is remembered.
 
-local LIMIT = 10000
+local LIMIT, LONGEST_KEY = 10000, 1024
 
----A table that computes its values on demand. It starts afresh when it has grown large.
+---A table that computes its values on demand. It keeps no long text, and starts afresh when it has
+---grown large.
 ---@param compute fun(key: any): any
 ---@return table
 return function(compute)
@@ -11,6 +12,8 @@ return function(compute)
     __index = function(known, key)
       if key == nil then
         return nil
+      elseif type(key) == "string" and #key > LONGEST_KEY then
+        return (compute(key))
       end
       size = size + 1
       if size > LIMIT then

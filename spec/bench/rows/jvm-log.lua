@@ -1,4 +1,4 @@
--- `pause` on a long G1 log, against GCViewer.
+-- `pause` on a long G1 log, against GCViewer; and `gc`, which needs most of its lines.
 return function(bench)
   local log = require("spec.bench.inputs").jvm_log()
   bench.compare {
@@ -8,6 +8,9 @@ return function(bench)
     max_rss = 64,
     -- A command that writes GCViewer's summary of the log given as its last argument, such as
     -- sh -c 'java -jar gcviewer.jar "$0" summary.csv'
-    peers = { { name = "GCViewer", env = "GCM_BENCH_GCVIEWER", target = 50 } },
+    peers = {
+      { name = "GCViewer", env = "GCM_BENCH_GCVIEWER", target = 50 },
+      { name = "gcm run gc", line = bench.gcm("run", "gc", log) },
+    },
   }
 end

@@ -1,5 +1,6 @@
 -- gc.collection: one for each collection that the log shows to have begun. Most are a single pause.
 -- A concurrent cycle gathers its pauses and phases until its last line, or until the next one begins.
+local memo = require "gcm.memo"
 local names = require "gcm.adapters.jvmlog.names"
 
 local SPACES = {
@@ -17,6 +18,8 @@ local SPACES = {
   Humongous = "humongous",
 }
 
+local SPACE_FIELDS = { "id", "name", "before", "after", "size" }
+
 local LAST_PHASES = {
   "^Concurrent Reset$",
   "^Concurrent reset after collect",
@@ -27,16 +30,19 @@ local LAST_PHASES = {
 -- Beyond this many unfinished collections, the oldest one's end must have been lost.
 local OPEN_LIMIT = 8
 
----@param name string
----@return boolean
-local function is_last_phase(name)
+---What the name of a start line or a phase says.
+---@type table<string, {is_concurrent: boolean, is_young: boolean, is_last: boolean}>
+local traits = memo(function(name)
+  local is_last = names.WHOLE_CYCLES[name] == true
   for _, pattern in ipairs(LAST_PHASES) do
-    if name:find(pattern) then
-      return true
-    end
+    is_last = is_last or name:find(pattern) ~= nil
   end
-  return names.WHOLE_CYCLES[name] == true
-end
+  return {
+    is_concurrent = (name:find("^[Cc]oncurrent") or name:find("^CMS%-")) ~= nil,
+    is_young = (name:find("%(Young%)") or name:find("^y: ")) ~= nil,
+    is_last = is_last,
+  }
+end)
 
 ---@param sum integer?
 ---@param amount integer?
@@ -135,14 +141,14 @@ local function follow_cycles(a, jvm, ledger)
     local cycle = ledger.find(e.id or jvm.numbers.of_cycle(), is_news)
     if cycle then
       ledger.make_cycle(cycle, "Concurrent Cycle")
-      cycle.generation = (name:find("%(Young%)") or name:find("^y: ")) and 0 or cycle.generation
+      cycle.generation = traits[name].is_young and 0 or cycle.generation
     end
     return cycle
   end
 
   a:on("jvmlog.begin", function(e)
     local name = e.name
-    local is_concurrent = name:find("^[Cc]oncurrent") or name:find("^CMS%-")
+    local is_concurrent = traits[name].is_concurrent
     local collection = is_concurrent and join(e, name) or not is_concurrent and e.id and ledger.find(e.id)
     if collection and is_concurrent then
       ledger.widen(collection, e.time, nil)
@@ -160,7 +166,7 @@ local function follow_cycles(a, jvm, ledger)
       if names.WHOLE_CYCLES[name] then
         cycle.name, cycle.start, cycle.duration = name, e.start, e.duration
       end
-      if is_last_phase(name) then
+      if traits[name].is_last then
         ledger.close(cycle)
       end
     end
@@ -195,13 +201,12 @@ return function(a, jvm)
   a:flush(ledger.close_all)
 
   local spaces, spaces_id -- of the pause whose record comes next
-  a:on("jvmlog.space", function(e)
-    local key = SPACES[e.name]
-    if key and e.before and e.after then
-      spaces, spaces_id = spaces_id == e.id and spaces or {}, e.id
-      local space = spaces[key] or { size = e.size }
-      space.before, space.after = plus(space.before, e.before), plus(space.after, e.after)
-      spaces[key] = space
+  a:on_fields("jvmlog.space", SPACE_FIELDS, function(id, name, before, after, size)
+    local key = SPACES[name]
+    if key and before and after then
+      spaces, spaces_id = spaces_id == id and spaces or {}, id
+      local space = spaces[key] or { size = size, before = 0, after = 0 }
+      spaces[key], space.before, space.after = space, space.before + before, space.after + after
     end
   end)
 

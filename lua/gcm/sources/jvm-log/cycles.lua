@@ -1,9 +1,16 @@
 -- The lines about concurrent work.
+local memo = require "gcm.memo"
 local messages = require "gcm.sources.jvm-log.messages"
 
 local find, match = string.find, string.match
 
 local MS, SECOND, ID_SIZE = 1000000, 1000000000, messages.ID_SIZE
+
+---A start line has no figures outside parentheses.
+---@type table<string, boolean>
+local is_start = memo(function(text)
+  return not find(text:gsub("%b()", ""), "%d") or find(text, "s%)$") ~= nil
+end)
 
 ---@param unified gcm.jvmlog.Unified
 local function read_concurrent_phases(unified)
@@ -11,6 +18,7 @@ local function read_concurrent_phases(unified)
   local bytes = log.bytes
 
   local message = s:template "{}{at}GC({int}) {at}"
+  local timed = s:template "{text} {ms}ms{end}"
   local function read_concurrent(line, at)
     line = messages.trimmed(line)
     local from, id, rest = message(line, at - ID_SIZE)
@@ -19,14 +27,16 @@ local function read_concurrent_phases(unified)
     end
     local time = unified.time(line, from)
     s:cover(time)
-    local text, ms = match(line, "^(.*) ([%d.,]+)ms *$", rest)
-    local duration = s:number(ms, MS)
+    local text, duration = timed(line, rest)
     if duration then
-      local name, before, after = match(text, "^(.*) (%d+%u)%->(%d+%u)%(%d+%u%)$")
+      local name, before, after
+      if find(text, "->", 1, true) then
+        name, before, after = match(text, "^(.*) (%d+%u)%->(%d+%u)%(%d+%u%)$")
+      end
       local fields = { time = time, duration = duration, id = id, name = name or text }
       fields.before, fields.after = bytes[before], bytes[after]
       log.add("concurrent", fields)
-    elseif not find(line:gsub("%b()", ""), "%d", rest) or find(line, "s%)$") then
+    elseif is_start[line:sub(rest)] then
       messages.begin(unified, line, id, from, rest)
     end
   end

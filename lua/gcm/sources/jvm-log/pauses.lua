@@ -1,8 +1,9 @@
 -- The lines about pauses: their record, their CPU times and their safepoint.
+local memo = require "gcm.memo"
 local messages = require "gcm.sources.jvm-log.messages"
 local records = require "gcm.jvmlog.records"
 
-local byte, find, match = string.byte, string.find, string.match
+local byte, find = string.byte, string.find
 
 local MS, ID_SIZE = 1000000, messages.ID_SIZE
 local CLOSING = byte(")")
@@ -22,6 +23,16 @@ local function is_around(inner, outer)
   return outer.name == "Pause Remark" and lead > 2 * MS
 end
 
+---What a message is that does not read as a pause's record. The foreign ones are not the JVM's, or are
+---rows of Shenandoah's statistics.
+---@type table<string, "foreign"|"start"|"damaged">
+local kinds = memo(function(text)
+  if not find(text, "^%a?:? ?Pause ") or find(text, "%([GN]%)") then
+    return "foreign"
+  end
+  return find(text:gsub("%b()", ""), "^[%a :]*$") and "start" or "damaged"
+end)
+
 ---@param unified gcm.jvmlog.Unified
 local function read_pauses(unified)
   local s, log, time_of = unified.s, unified.log, unified.time
@@ -36,18 +47,17 @@ local function read_pauses(unified)
       return -- the start line of a pause without a reason
     end
     local id, from, rest = messages.find_id(line, at)
-    local text = id and match(line, "^%a?:? ?Pause .*", rest) and line:sub(rest)
-    if not text or find(text, "%([GN]%)") then
-      return -- not the JVM's, or a row of Shenandoah's statistics
-    elseif find(text:gsub("%b()", ""), "^[%a :]*$") and select(2, s:line()) then
-      return messages.begin(unified, line, id, from, rest)
+    local kind = id and kinds[line:sub(rest)] or "foreign"
+    if kind == "start" and select(2, s:line()) then
+      messages.begin(unified, line, id, from, rest)
+    elseif kind ~= "foreign" then
+      s:unreadable()
     end
-    s:unreadable()
   end
 
   local function read(line, at)
-    if byte(line, -1) == CLOSING and not wants.begin and not find(line, "->", at, true) then
-      return -- a start line, which ends in the pause's reason
+    if byte(line, -1) == CLOSING and not find(line, "->", at, true) then
+      return wants.begin and read_other(line, at) -- a start line, which ends in the pause's reason
     end
     local from, id, name, before, after, size, duration = with_sizes(line, at - ID_SIZE)
     if not from then

@@ -99,6 +99,7 @@ describe("saved states", function()
       ["cut or damaged at line 1"] = state:sub(1, 200),
       ["%.total%.runs should be an integer"] = state:gsub('"runs":1', '"runs":"1"'),
       ["counts do not add up"] = state:gsub('"buckets":%[(%d+),1%]', '"buckets":[%1,2]'),
+      ["buckets%[1%] follows a null"] = state:gsub('"buckets":%[%d+,', '"buckets":[null,'),
       ["version 2"] = state:gsub('"version":1', '"version":2'),
       ["no saved state"] = "{}",
     }) do

@@ -33,8 +33,10 @@ local function member_mismatch(value, key, expected)
     return shape.mismatch(value[key], expected.fields[key])
   elseif expected.map and type(key) == "string" then
     return shape.mismatch(value[key], expected.map)
-  elseif expected.list and math.type(key) == "integer" and key <= #value and value[1] ~= nil then
-    return shape.mismatch(value[key], expected.list)
+  elseif expected.list and math.type(key) == "integer" then
+    -- A null leaves a hole.
+    return key > 1 and value[key - 1] == nil and " follows a null"
+      or shape.mismatch(value[key], expected.list)
   end
   return " should not be there"
 end

@@ -2,7 +2,7 @@
 local seeds = require "spec.fuzz.seeds"
 local shell = require "spec.support.shell"
 
-local EXTREMES = { "0", "-1", "300000000", "9223372036854775807", "-9223372036854775808", "1e308" }
+local EXTREMES = { "0", "-1", "300000000", "9223372036854775807", "-9223372036854775808", "1e308", "null" }
 local NUMBER = "%-?%d[%d.e+-]*"
 
 describe("a saved state or result with an extreme number #unsanitized", function()

@@ -43,6 +43,9 @@ end
 ---Stops the command if the output would replace one of these files.
 ---@param inputs string[]
 function Output:spare(inputs)
+  if self.file == io.stdout then
+    return
+  end
   local kind, real = system.resolve(self.name)
   for _, path in ipairs(kind == "file" and inputs or {}) do
     console.check(

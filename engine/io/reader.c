@@ -14,6 +14,7 @@
 
 enum {
   BLOCK_SIZE = 128 * 1024, /* small enough to stay in the CPU's cache while it is decoded */
+  PIPE_SIZE = 1024 * 1024,
   EXPANSION_LIMIT = 2000,
   EXPANSION_ALLOWANCE = 256 * 1024 * 1024,
 };
@@ -62,6 +63,9 @@ static bool open_file(Reader *reader, const char *path) {
   reader->regular =
       S_ISREG(status.st_mode) && status.st_size > 0 && lseek(reader->descriptor, 0, SEEK_CUR) == 0;
   reader->is_pipe = !S_ISREG(status.st_mode);
+  /* In a pipe of the usual size, the two ends spend most of their time waking each other. */
+  if (S_ISFIFO(status.st_mode) && fcntl(reader->descriptor, F_GETPIPE_SZ) < PIPE_SIZE)
+    fcntl(reader->descriptor, F_SETPIPE_SZ, PIPE_SIZE);
   reader->file_size = reader->regular ? (uint64_t)status.st_size : 0;
   return true;
 }

@@ -29,7 +29,7 @@ gcm_status engine_call(gcm *engine, const Call *call) {
   lua_pushcfunction(lua, script_explain);
   lua_pushcfunction(lua, call_protected);
   lua_pushlightuserdata(lua, (void *)(uintptr_t)call);
-  Watchdog watchdog = watchdog_start(&script->options);
+  Watchdog watchdog = watchdog_start(script);
   int status = lua_pcall(lua, 1, 0, 1);
   watchdog_stop(watchdog);
   if (status != LUA_OK)

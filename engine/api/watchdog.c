@@ -15,9 +15,10 @@ static void bark(union sigval value) {
 }
 
 /* On the thread's CPU time, so that waiting for a pipe or a command is not taken for it. */
-Watchdog watchdog_start(const gcm_options *options) {
+Watchdog watchdog_start(const Script *script) {
+  const gcm_options *options = &script->options;
   Watchdog watchdog = {0};
-  if (!options->stuck || !(options->time_limit > 0 && options->time_limit < 1e9))
+  if (!options->stuck || !script->deadline)
     return watchdog;
   struct sigevent event = {.sigev_notify = SIGEV_THREAD,
                            .sigev_notify_function = bark,

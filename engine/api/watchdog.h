@@ -5,13 +5,14 @@
 #include <stdbool.h>
 #include <time.h>
 
-#include "gcm.h"
+#include "script/script.h"
 
 typedef struct Watchdog {
   bool armed;
   timer_t timer;
 } Watchdog;
 
-/* Watches the calling thread, if the options ask for it and the kernel has a timer to spare. */
-Watchdog watchdog_start(const gcm_options *options);
+/* After script_start_clock: watches the calling thread, if the options ask for it and the kernel
+ * has a timer to spare. */
+Watchdog watchdog_start(const Script *script);
 void watchdog_stop(Watchdog watchdog);

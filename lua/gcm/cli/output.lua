@@ -7,6 +7,7 @@ local system = require "gcm.system"
 ---@field file? file*
 ---@field temporary? string
 ---@field destination? string
+---@field replaced? string the real path of the file that is there now
 local Output = {}
 Output.__index = Output
 
@@ -20,8 +21,8 @@ function Output.open(path, inputs)
   if not path or path == "-" then
     return setmetatable({ name = "standard output", file = io.stdout }, Output)
   end
-  local output = setmetatable({ name = path }, Output)
   local kind, real = system.resolve(path)
+  local output = setmetatable({ name = path, replaced = kind == "file" and real or nil }, Output)
   output:spare(inputs or {})
   local why
   if kind == "file" or not kind then
@@ -43,13 +44,9 @@ end
 ---Stops the command if the output would replace one of these files.
 ---@param inputs string[]
 function Output:spare(inputs)
-  if self.file == io.stdout then
-    return
-  end
-  local kind, real = system.resolve(self.name)
-  for _, path in ipairs(kind == "file" and inputs or {}) do
+  for _, path in ipairs(self.replaced and inputs or {}) do
     console.check(
-      select(2, system.resolve(path)) ~= real,
+      select(2, system.resolve(path)) ~= self.replaced,
       ("-o would overwrite %s, which is an input"):format(path)
     )
   end

@@ -1,6 +1,5 @@
 -- gc.collection: one for each collection that the log shows to have begun. Most are a single pause.
 -- A concurrent cycle gathers its pauses and phases until its last line, or until the next one begins.
-local memo = require "gcm.memo"
 local names = require "gcm.adapters.jvmlog.names"
 
 local SPACES = {
@@ -20,29 +19,8 @@ local SPACES = {
 
 local SPACE_FIELDS = { "id", "name", "before", "after", "size" }
 
-local LAST_PHASES = {
-  "^Concurrent Reset$",
-  "^Concurrent reset after collect",
-  "^CMS%-concurrent%-reset$",
-  "^concurrent%-cleanup$",
-}
-
 -- Beyond this many unfinished collections, the oldest one's end must have been lost.
 local OPEN_LIMIT = 8
-
----What the name of a start line or a phase says.
----@type table<string, {is_concurrent: boolean, is_young: boolean, is_last: boolean}>
-local traits = memo(function(name)
-  local is_last = names.WHOLE_CYCLES[name] == true
-  for _, pattern in ipairs(LAST_PHASES) do
-    is_last = is_last or name:find(pattern) ~= nil
-  end
-  return {
-    is_concurrent = (name:find("^[Cc]oncurrent") or name:find("^CMS%-")) ~= nil,
-    is_young = (name:find("%(Young%)") or name:find("^y: ")) ~= nil,
-    is_last = is_last,
-  }
-end)
 
 ---@param sum integer?
 ---@param amount integer?
@@ -141,14 +119,14 @@ local function follow_cycles(a, jvm, ledger)
     local cycle = ledger.find(e.id or jvm.numbers.of_cycle(), is_news)
     if cycle then
       ledger.make_cycle(cycle, "Concurrent Cycle")
-      cycle.generation = traits[name].is_young and 0 or cycle.generation
+      cycle.generation = names.traits[name].is_young and 0 or cycle.generation
     end
     return cycle
   end
 
   a:on("jvmlog.begin", function(e)
     local name = e.name
-    local is_concurrent = traits[name].is_concurrent
+    local is_concurrent = names.traits[name].is_concurrent
     local collection = is_concurrent and join(e, name) or not is_concurrent and e.id and ledger.find(e.id)
     if collection and is_concurrent then
       ledger.widen(collection, e.time, nil)
@@ -166,7 +144,7 @@ local function follow_cycles(a, jvm, ledger)
       if names.WHOLE_CYCLES[name] then
         cycle.name, cycle.start, cycle.duration = name, e.start, e.duration
       end
-      if traits[name].is_last then
+      if names.traits[name].is_last then
         ledger.close(cycle)
       end
     end

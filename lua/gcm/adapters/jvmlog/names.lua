@@ -87,6 +87,27 @@ end)
 names.WHOLE_CYCLES =
   { ["Concurrent Cycle"] = true, ["Concurrent Mark Cycle"] = true, ["Concurrent Undo Cycle"] = true }
 
+local LAST_PHASES = {
+  "^Concurrent Reset$",
+  "^Concurrent reset after collect",
+  "^CMS%-concurrent%-reset$",
+  "^concurrent%-cleanup$",
+}
+
+---What the name of a start line or a phase says.
+---@type table<string, {is_concurrent: boolean, is_young: boolean, is_last: boolean}>
+names.traits = memo(function(name)
+  local is_last = names.WHOLE_CYCLES[name] == true
+  for _, pattern in ipairs(LAST_PHASES) do
+    is_last = is_last or name:find(pattern) ~= nil
+  end
+  return {
+    is_concurrent = (name:find("^[Cc]oncurrent") or name:find("^CMS%-")) ~= nil,
+    is_young = (name:find("%(Young%)") or name:find("^y: ")) ~= nil,
+    is_last = is_last,
+  }
+end)
+
 ---Without the uptimes that JDK 11 adds: "Concurrent Mark (2.317s, 2.483s)".
 ---@type table<string, string>
 names.phases = memo(function(text)

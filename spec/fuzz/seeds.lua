@@ -160,7 +160,8 @@ function seeds.tracefmt()
 end
 
 function seeds.nettrace()
-  return heads("dotnet/*-workstation.nettrace dotnet/*-server.nettrace dotnet/v6* dotnet/*-verbose*", 32000)
+  local recorded = "dotnet/*-workstation.nettrace dotnet/*-server.nettrace dotnet/v6* dotnet/*-verbose*"
+  return heads(recorded, 32000, { shell.read(nettrace.processes()) })
 end
 
 function seeds.jfr()

@@ -71,6 +71,14 @@ describe("the nettrace source", function()
     assert.matches("GcDemo.Tree GcDemo.Churn GcDemo.Main\n", table.concat(stacks, "\n"), 1, true)
   end)
 
+  it("names a frame from the symbols of its own process, and of mappings that it shares", function()
+    local stacks = {}
+    for _, e in ipairs(shell.dump("Universal.Events/cpu", nettrace.processes())) do
+      stacks[e.pid] = e.stack
+    end
+    assert.same({ { "memcpy", "serve" }, { "0x10ff", "compile" }, { "memcpy", "0x2010" } }, stacks)
+  end)
+
   it("gives addresses, and says why, when the trace names no methods", function()
     local writer = nettrace.new()
     writer:add(5, ("<I4I4s4"):pack(9, 1, ("<i8i8"):pack(0x1000, 0x2000)))

@@ -73,13 +73,14 @@ function Writer:type(provider, event_id, name, fields)
   return self.types
 end
 
--- Writes one event with an uncompressed header. Options: tid, stack, and lost (events before it).
+-- Writes one event with an uncompressed header. Options: pid, tid, stack, and lost (events before it).
 function Writer:event(type, time, payload, options)
   options = options or {}
   local tid = options.tid or 1
   if not self.sequences[tid] then
     local id = nettrace.varint(tid)
-    self:add(6, ("<s2"):pack(id .. "\3" .. id .. "\1" .. text("t" .. tid)))
+    local pid = options.pid and "\2" .. nettrace.varint(options.pid) or ""
+    self:add(6, ("<s2"):pack(id .. pid .. "\3" .. id .. "\1" .. text("t" .. tid)))
   end
   self.sequences[tid] = (self.sequences[tid] or 0) + 1 + (options.lost or 0)
   local row = ("<I4I4i8i8I4I4i8I4s4"):pack(
@@ -94,6 +95,31 @@ function Writer:event(type, time, payload, options)
     payload or ""
   )
   self:add(2, ("<I2I2i8i8s4"):pack(20, 0, time, time, row))
+end
+
+-- Three processes with the same addresses on their stacks. The first two have a program each, and the
+-- first and the third share a library, whose symbols are listed once.
+function nettrace.processes()
+  local writer, varint = nettrace.new(), nettrace.varint
+  local mapping = writer:type("Universal.System", 3, "ProcessMapping")
+  local symbol = writer:type("Universal.System", 4, "ProcessSymbol")
+  local sample = writer:type("Universal.Events", 1, "cpu")
+  local function list(type, pid, id, first, last, name)
+    local range = varint(id) .. varint(first) .. varint(last)
+    local payload = type == symbol and "\1" .. range .. ("<s2"):pack(name) or range .. "\0\0\0\0"
+    writer:event(type, 9, payload, { pid = pid, tid = pid })
+  end
+  writer:add(5, ("<I4I4s4"):pack(9, 1, ("<i8i8"):pack(0x10ff, 0x2010)))
+  for pid = 1, 3 do
+    writer:event(sample, pid, "", { pid = pid, tid = pid, stack = 9 })
+  end
+  list(mapping, 1, 7, 0x1000, 0x1fff)
+  list(mapping, 3, 7, 0x1000, 0x1fff)
+  list(symbol, 1, 7, 0x1000, 0x10ff, "memcpy")
+  list(symbol, 1, 8, 0x2000, 0x20ff, "serve")
+  list(symbol, 2, 9, 0x2000, 0x20ff, "compile")
+  list(symbol, 2, 10, 0, -1, "hidden kernel symbol")
+  return writer:save()
 end
 
 function Writer:save()

@@ -321,7 +321,7 @@ static const struct {
     {NET_RUNDOWN, RUNDOWN, COUNT_OF(RUNDOWN)},
     {NET_RUNTIME "Private", PRIVATE, COUNT_OF(PRIVATE)},
     {"Microsoft-DotNETCore-SampleProfiler", SAMPLE_PROFILER, COUNT_OF(SAMPLE_PROFILER)},
-    {"Universal.System", UNIVERSAL_SYSTEM, COUNT_OF(UNIVERSAL_SYSTEM)},
+    {NET_SYSTEM, UNIVERSAL_SYSTEM, COUNT_OF(UNIVERSAL_SYSTEM)},
 };
 
 const NetKnownEvent *nettrace_known_event(const char *provider, uint32_t id) {

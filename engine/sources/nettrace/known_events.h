@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 #define NET_RUNTIME "Microsoft-Windows-DotNETRuntime"
+#define NET_SYSTEM "Universal.System"
 #define NET_RUNDOWN NET_RUNTIME "Rundown"
 
 typedef struct NetKnownEvent {

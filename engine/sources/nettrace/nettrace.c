@@ -29,7 +29,7 @@ typedef struct Nettrace {
 static const Stack *read_stack(const Event *event) {
   Nettrace *trace = event->schema->source->state;
   const NetRecord *record = event->record;
-  return record->stack ? nettrace_stack_resolve(&trace->stacks, record->stack) : NULL;
+  return record->stack ? nettrace_stack_resolve(&trace->stacks, record->stack, record->pid) : NULL;
 }
 
 static const SchemaOps OPS = {nettrace_read_field, read_stack, nettrace_field_symbol};
@@ -143,15 +143,11 @@ static bool read_block(Nettrace *trace, const NetBlock *block) {
     return nettrace_types_add(&trace->types, block);
   case NET_BLOCK_STACKS:
     return nettrace_stacks_add(&trace->stacks, block);
-  case NET_BLOCK_THREADS:
-    return nettrace_threads_describe(&trace->threads, block);
   case NET_BLOCK_SEQUENCE_POINT:
     settle_all(trace);
-    return nettrace_threads_check(&trace->threads, block);
-  case NET_BLOCK_REMOVED_THREADS:
-    return nettrace_threads_check(&trace->threads, block);
+    return nettrace_threads_read(&trace->threads, block);
   default:
-    return true;
+    return !nettrace_is_about_threads(block) || nettrace_threads_read(&trace->threads, block);
   }
 }
 
@@ -178,6 +174,7 @@ static SourceStep advance(Nettrace *trace) {
   }
   if (!read_block(trace, &block))
     return SOURCE_FAILED;
+  source->lost = trace->threads.lost;
   if (trace->queue.waiting_bytes > WAITING_BYTES_LIMIT)
     trace->settled = INT64_MAX;
   return SOURCE_EVENT;

@@ -6,6 +6,7 @@ enum { STACKS_MB_LIMIT = 512 };
 
 struct NetStack {
   const Stack *resolved;
+  int32_t resolved_in; /* processes may share a list of addresses, but not its names */
   size_t size;
   uint8_t addresses[];
 };
@@ -41,9 +42,9 @@ bool nettrace_stacks_add(NetStacks *stacks, const NetBlock *block) {
                      STACKS_MB_LIMIT);
 }
 
-const Stack *nettrace_stack_resolve(NetStacks *stacks, NetStack *stack) {
+const Stack *nettrace_stack_resolve(NetStacks *stacks, NetStack *stack, int32_t pid) {
   size_t depth = stack->size / stacks->pointer_size;
-  if (stack->resolved || depth == 0)
+  if ((stack->resolved && stack->resolved_in == pid) || depth == 0)
     return stack->resolved;
   if (!stacks->methods_loaded && !nettrace_methods_load(&stacks->methods, stacks->source))
     return NULL;
@@ -55,9 +56,10 @@ const Stack *nettrace_stack_resolve(NetStacks *stacks, NetStack *stack) {
   for (size_t i = 0; frames && i < depth; i++) {
     uint64_t address = cursor_unsigned(&addresses, stacks->pointer_size);
     /* A caller's frame holds a return address, which may lie just past its method. */
-    frames[i].name = nettrace_method_at(&stacks->methods, address - (i > 0));
+    frames[i].name = nettrace_method_at(&stacks->methods, pid, address - (i > 0));
     frames[i].offset = frames[i].name ? 0 : address;
   }
+  stack->resolved_in = pid;
   stack->resolved = frames ? stacks_intern(&recording->stacks, frames, depth) : NULL;
   if (!stack->resolved)
     source_no_memory(stacks->source);
@@ -73,5 +75,5 @@ void nettrace_stacks_forget(NetStacks *stacks) {
 void nettrace_stacks_free(NetStacks *stacks) {
   map_free(&stacks->by_id);
   arena_free(&stacks->arena);
-  array_free(&stacks->methods);
+  nettrace_methods_free(&stacks->methods);
 }

@@ -20,7 +20,7 @@ typedef struct NetStacks {
 /* These three give false or NULL with the error set. An empty stack resolves to NULL too. */
 bool nettrace_stacks_add(NetStacks *stacks, const NetBlock *block);
 NetStack *nettrace_stack_copy(NetStacks *stacks, Cursor addresses);
-const Stack *nettrace_stack_resolve(NetStacks *stacks, NetStack *stack);
+const Stack *nettrace_stack_resolve(NetStacks *stacks, NetStack *stack, int32_t pid);
 
 void nettrace_stacks_forget(NetStacks *stacks);
 void nettrace_stacks_free(NetStacks *stacks);

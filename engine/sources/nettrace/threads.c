@@ -53,7 +53,7 @@ static bool describe_thread(NetThreads *threads, NetThread *thread, Cursor *row)
   return true;
 }
 
-bool nettrace_threads_describe(NetThreads *threads, const NetBlock *block) {
+static bool read_descriptions(NetThreads *threads, const NetBlock *block) {
   Cursor body = block->body;
   while (cursor_left(&body) > 0) {
     Cursor row = cursor_slice(&body, cursor_u16(&body));
@@ -71,11 +71,12 @@ uint32_t nettrace_thread_skip_to(NetThreads *threads, NetThread *thread, uint32_
   if (lost > INT32_MAX) /* it went back: a new thread has the id of an old one */
     return 0;
   thread->sequence = sequence;
-  threads->source->lost += lost;
+  threads->lost += lost;
   return lost;
 }
 
-bool nettrace_threads_check(NetThreads *threads, const NetBlock *block) {
+/* A sequence point and a list of removed threads both tell each thread's last number. */
+static bool read_last_numbers(NetThreads *threads, const NetBlock *block) {
   Cursor body = block->body;
   bool compact = threads->file->version == 6;
   bool removing = block->kind == NET_BLOCK_REMOVED_THREADS;
@@ -101,6 +102,11 @@ bool nettrace_threads_check(NetThreads *threads, const NetBlock *block) {
     arena_reset(&threads->arena);
   }
   return !body.failed || damaged(threads, block);
+}
+
+bool nettrace_threads_read(NetThreads *threads, const NetBlock *block) {
+  return block->kind == NET_BLOCK_THREADS ? read_descriptions(threads, block)
+                                          : read_last_numbers(threads, block);
 }
 
 void nettrace_threads_free(NetThreads *threads) {

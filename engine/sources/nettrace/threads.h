@@ -17,13 +17,18 @@ typedef struct NetThreads {
   const NetFile *file;
   Map by_key; /* by id, or from format 6 on by index */
   Arena arena;
+  uint64_t lost; /* events, of all threads */
 } NetThreads;
+
+static inline bool nettrace_is_about_threads(const NetBlock *block) {
+  return block->kind == NET_BLOCK_THREADS || block->kind == NET_BLOCK_REMOVED_THREADS ||
+         block->kind == NET_BLOCK_SEQUENCE_POINT;
+}
 
 /* Finds or adds a thread. These give NULL or false with the error set. */
 NetThread *nettrace_thread(NetThreads *threads, uint64_t key);
-bool nettrace_threads_describe(NetThreads *threads, const NetBlock *block);
-/* Reads a sequence point or a list of removed threads: both tell each thread's last number. */
-bool nettrace_threads_check(NetThreads *threads, const NetBlock *block);
+/* Takes in a block that is about threads. */
+bool nettrace_threads_read(NetThreads *threads, const NetBlock *block);
 
 /* Moves a thread on to `sequence`, and counts and returns the events lost up to there. */
 uint32_t nettrace_thread_skip_to(NetThreads *threads, NetThread *thread, uint32_t sequence);

@@ -36,6 +36,7 @@ end
 
 local PROC_STOP, GO_START, GO_STOP, STW_BEGIN, STW_END, GC_BEGIN, GC_END = 11, 16, 19, 26, 27, 29, 30
 local GC_ACTIVE, ASSIST_BEGIN, ASSIST_END, REGION_BEGIN, REGION_END = 28, 35, 36, 42, 43
+local HEAP_ALLOC = 37
 
 describe("a Go execution trace", function()
   for _, recording in ipairs(corpus.traces("go")) do
@@ -180,6 +181,13 @@ describe("a Go execution trace", function()
       assert.equal(3, ran.status, message)
       assert.truthy(ran.err:find(message, 1, true), ran.err)
     end
+  end)
+
+  it("refuses too long a number also in a record that no metric wants", function()
+    local sound, too_long = varints(HEAP_ALLOC, 1, 5), varints(HEAP_ALLOC, 1) .. ("\128"):rep(10) .. "\1"
+    local ran = shell.gcm("run", "pause", trace(batch(1, 7, 0, sound, too_long, sound:rep(40)), tables(1, {})))
+    assert.equal(3, ran.status)
+    assert.matches("too long a number", ran.err)
   end)
 
   it("gives only true pauses when it is cut, and says that it is", function()

@@ -52,9 +52,11 @@ static Cursor count_unwanted(const GoOrder *order, Cursor ahead, uint64_t *ticks
     const GoUnwanted *type = &order->unwanted[*ahead.at];
     Cursor record = cursor_over(ahead.at + 1, LONGEST - 1, false);
     uint64_t delta = cursor_varint(&record);
+    const uint8_t *arguments = record.at;
     for (size_t left = type->arguments; left && !record.failed;)
       left -= cursor_u8(&record) < 0x80;
-    if (record.failed)
+    /* A longer run of bytes may hide a number that is too long, which the full decoder refuses. */
+    if (record.failed || (size_t)(record.at - arguments) >= type->arguments + VARINT_SIZE_LIMIT)
       break;
     now += delta;
     ++*type->count;
@@ -76,7 +78,8 @@ static SourceStep find_in_batch(GoOrder *order, GoGeneration *generation, GoStre
     record->ticks += cursor_varint(&cursor);
     gotrace_read_arguments(&cursor, record);
     if (cursor.failed)
-      return fail_at(generation, stream, start, "runs past the end of its batch");
+      return fail_at(generation, stream, start,
+                     "runs past the end of its batch, or has too long a number");
     if (!follow_goroutine(stream) && !schema->wanted)
       order->unwanted[type] = (GoUnwanted){&schema->count, gotrace_types[type].count};
     schema->count++;

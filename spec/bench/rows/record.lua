@@ -1,6 +1,7 @@
 -- What `gcm record` costs a program that collects all the time, beyond the runtime's own tracing;
 -- and what `perf record` of the same events does.
 local shell = require "spec.support.shell"
+local statistics = require "gcm.statistics"
 
 local ROUNDS = tonumber(os.getenv("GCM_BENCH_RUNS")) or 15
 local TARGET = 2 -- per cent
@@ -14,8 +15,7 @@ local PERF = "perf record -q -B -N -k CLOCK_MONOTONIC --switch-events -o %s/perf
   .. "-e page-faults/period=64/,major-faults/period=1/ -- %s"
 
 local function median(values)
-  table.sort(values)
-  return values[(#values + 1) // 2]
+  return statistics.spread(values).median
 end
 
 -- The lines take turns at going first. Returns each one's runs.

@@ -185,7 +185,8 @@ describe("a Go execution trace", function()
 
   it("refuses too long a number also in a record that no metric wants", function()
     local sound, too_long = varints(HEAP_ALLOC, 1, 5), varints(HEAP_ALLOC, 1) .. ("\128"):rep(10) .. "\1"
-    local ran = shell.gcm("run", "pause", trace(batch(1, 7, 0, sound, too_long, sound:rep(40)), tables(1, {})))
+    local records = batch(1, 7, 0, sound, too_long, sound:rep(40))
+    local ran = shell.gcm("run", "pause", trace(records, tables(1, {})))
     assert.equal(3, ran.status)
     assert.matches("too long a number", ran.err)
   end)

@@ -1,6 +1,6 @@
 # `make` builds build/gcm, `make test` runs the specs, `make demo` runs the main job.
 # `make V=1` shows each command.
-# Each fragment in engine/make/ and spec/*/ adds one concern: its packages, flags and targets.
+# Each fragment in engine/make/ and spec/ adds one concern: its packages, flags and targets.
 
 VERSION := 0.1.0
 BUILD ?= build
@@ -13,9 +13,9 @@ GCM_CPPFLAGS = -Iengine -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DGCM_VERSION='"$(V
 GCM_CFLAGS = -std=c17 -fPIC -fvisibility=hidden -pthread $(WARNINGS) $(CFLAGS)
 GCM_LIBS = $(PACKAGE_LIBS) -pthread -lm
 
-# engine/host/ and engine/cli/ are clients of gcm.h; everything else is the library.
-HOST_SOURCES := $(sort $(shell find engine/host -name '*.c'))
-CLI_SOURCES := $(sort $(shell find engine/cli -name '*.c'))
+# engine/hosts/ holds the clients of gcm.h; everything else is the library.
+HOST_SOURCES := $(sort $(shell find engine/hosts/lua -name '*.c'))
+CLI_SOURCES := $(sort $(shell find engine/hosts/command -name '*.c'))
 LIBRARY_SOURCES := $(filter-out $(HOST_SOURCES) $(CLI_SOURCES),$(sort $(shell find engine -name '*.c')))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 LIBRARY_OBJECTS = $(call objects,$(LIBRARY_SOURCES)) $(BUILD)/obj/embedded.o
@@ -29,7 +29,7 @@ endif
 all: $(BUILD)/gcm $(BUILD)/lua/gcm/core.so
 
 include engine/make/packages.mk
-include $(filter-out %/packages.mk,$(sort $(wildcard engine/make/*.mk spec/*.mk spec/*/*.mk)))
+include $(filter-out %/packages.mk,$(sort $(wildcard engine/make/*.mk spec/*.mk spec/*/*.mk spec/suites/*/*.mk)))
 
 $(BUILD)/obj/%.o: %.c | check-packages
 	@mkdir -p $(@D) && $(SAY) Compiling $<

@@ -151,7 +151,8 @@ GCM_API gcm_status gcm_result_walk(gcm_result *result, gcm_item_fn visit, void *
 GCM_API gcm_status gcm_result_write(gcm_result *result, const char *format, gcm_write_fn write,
                                     void *context);
 
-/* Answers a question about the engine or a trace, as nested data: see docs/embedding.md. */
+/* Answers a question about the engine or a trace, as nested data: see docs/reference/embedding.md.
+ */
 GCM_API gcm_status gcm_query(gcm *engine, const char *question, const char *const *arguments,
                              size_t count, gcm_item_fn visit, void *context);
 

@@ -1,10 +1,10 @@
 #include "api/engine.h"
 #include "api/watchdog.h"
-#include "marshal/items.h"
+#include "bindings/common/items.h"
 
 static int call_protected(lua_State *lua) {
   const Call *call = lua_touserdata(lua, 1);
-  script_require(lua, "gcm.runtime");
+  script_require(lua, "gcm.engine");
   if (call->module)
     script_require(lua, call->module);
   lua_getfield(lua, -1, call->function);

@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-#include "marshal/items.h"
+#include "api/components.h"
+#include "bindings/common/items.h"
 
 const char *gcm_version(void) {
   return GCM_VERSION;
@@ -22,6 +23,8 @@ gcm *gcm_new(const gcm_options *options) {
   if (!engine)
     return NULL;
   engine->result.engine = engine;
+  engine->script.components = &engine_components;
+  engine->script.modules = engine_modules;
   if ((!options || take_options(&engine->script.options, options)) && script_open(&engine->script))
     return engine;
   gcm_free(engine);
@@ -103,7 +106,7 @@ static void take_growth(lua_State *lua, void *growth) {
 }
 
 gcm_status gcm_follow(gcm *engine, const char *trace, gcm_growth *growth) {
-  return engine_call(engine, &(Call){.module = "gcm.runtime.following",
+  return engine_call(engine, &(Call){.module = "gcm.engine.following",
                                      .function = "read",
                                      .texts = &trace,
                                      .text_count = 1,

@@ -1,8 +1,8 @@
 /* The public functions are thin: each calls a function of the engine's own Lua, protected. */
 #pragma once
 
-#include "counters/meter.h"
-#include "script/script.h"
+#include "bindings/script/script.h"
+#include "os/meter.h"
 
 struct gcm_result {
   gcm *engine;
@@ -17,7 +17,7 @@ struct gcm {
 };
 
 typedef struct Call {
-  const char *module; /* NULL: gcm.runtime */
+  const char *module; /* NULL: gcm.engine */
   const char *function;
   const char *const *texts; /* the first arguments; NULL is nil */
   size_t text_count;

@@ -5,14 +5,14 @@
 #include <time.h>
 
 #include "api/engine.h"
+#include "api/jobs.h"
 #include "base/thread.h"
-#include "script/fields.h"
-#include "script/natives.h"
+#include "bindings/script/fields.h"
 
 enum { WORKER_LIMIT = 256, TASKS_AHEAD_PER_WORKER = 8, WAIT_NS = 50 * 1000 * 1000 };
 enum { PATIENCE_NS = 10 * WAIT_NS };
 static const char NAME[] = "pool";
-static const char MODULE[] = "gcm.runtime.parallel";
+static const char MODULE[] = "gcm.engine.worker";
 
 typedef struct Task {
   const char *argument;

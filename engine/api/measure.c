@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "api/engine.h"
-#include "counters/native.h"
+#include "bindings/system/counters.h"
 
 /* Bounds the stored laps to some tens of megabytes. */
 enum { LAPS_BETWEEN_EVALUATIONS = 1 << 18 };
@@ -70,7 +70,7 @@ gcm_status gcm_end(gcm *engine, int64_t ops) {
   }
   return meter->laps.count < LAPS_BETWEEN_EVALUATIONS
              ? GCM_OK
-             : engine_call(engine, &(Call){.module = "gcm.runtime.counters.regions",
+             : engine_call(engine, &(Call){.module = "gcm.engine.measuring.regions",
                                            .function = "evaluate"});
 }
 

@@ -9,7 +9,7 @@ typedef struct Lookup {
 } Lookup;
 
 static gcm_status call_on(gcm_result *result, Call call) {
-  call.module = "gcm.runtime.latest";
+  call.module = "gcm.engine.results";
   return engine_call(result ? result->engine : NULL, &call);
 }
 

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <time.h>
 
-#include "script/script.h"
+#include "bindings/script/script.h"
 
 typedef struct Watchdog {
   bool armed;

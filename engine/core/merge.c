@@ -51,7 +51,7 @@ static void cover_sources(Recording *recording) {
 }
 
 static bool start_stages(Recording *recording) {
-  for (const StageKind *const *kind = stage_kinds; *kind; kind++) {
+  for (const StageKind *const *kind = recording->components->stages; *kind; kind++) {
     void *state = NULL;
     if (!array_reserve(&recording->stages, 1))
       return error_no_memory(&recording->error);

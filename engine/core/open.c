@@ -3,7 +3,6 @@
 #include <sys/stat.h>
 
 #include "core/recording.h"
-#include "sources/formats.h"
 
 static bool go_on(void *recording) {
   return recording_goes_on(recording);
@@ -42,7 +41,8 @@ Reader *recording_open_reader(Recording *recording, const char *path, const char
 }
 
 static const SourceFormat *detect(Source *source) {
-  for (const SourceFormat *const *format = source_formats; *format; format++) {
+  for (const SourceFormat *const *format = source->recording->components->formats; *format;
+       format++) {
     const uint8_t *head;
     size_t size = reader_peek(source->reader, SOURCE_HEAD_SIZE, &head);
     if (error_failed(&source->recording->error))

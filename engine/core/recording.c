@@ -3,8 +3,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "symbols/symbols.h"
-
 enum { NAMES_MIB_LIMIT = 512, STACKS_MIB_LIMIT = 4096 };
 
 /* Whoever is refused reports a lack of memory, but the first error stays. */
@@ -26,10 +24,11 @@ static bool may_keep_stacks(void *recording, uint64_t size) {
   return is_within(recording, size, STACKS_MIB_LIMIT, "stacks");
 }
 
-Recording *recording_new(void) {
+Recording *recording_new(const Components *components) {
   Recording *recording = calloc(1, sizeof *recording);
   if (!recording)
     return NULL;
+  recording->components = components;
   recording->start = recording->end = recording->now = recording->to_unix = NO_TIME;
   recording->scopes.from = INT64_MIN;
   recording->scopes.to = INT64_MAX;
@@ -57,7 +56,8 @@ void recording_free(Recording *recording) {
   scopes_free(&recording->scopes);
   links_free(&recording->links);
   threads_free(&recording->threads);
-  symbols_free(recording->symbols);
+  if (recording->symbols)
+    recording->free_symbols(recording->symbols);
   stacks_free(&recording->stacks);
   interner_free(&recording->strings);
   arena_free(&recording->scratch);

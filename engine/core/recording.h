@@ -13,8 +13,13 @@
 #include "core/stage.h"
 #include "core/threads.h"
 
-typedef struct lua_State lua_State;
 typedef struct Symbols Symbols;
+
+/* What a recording can read and derive. The core knows none of them by name. */
+typedef struct Components {
+  const SourceFormat *const *formats; /* in the order in which they are tried; ends in NULL */
+  const StageKind *const *stages;     /* ends in NULL */
+} Components;
 
 typedef struct Stage {
   const StageKind *kind;
@@ -44,8 +49,10 @@ struct Recording {
   uint8_t foreign_head[128]; /* after OPEN_FOREIGN, how that file starts */
   size_t foreign_size;
 
-  lua_State *lua;       /* the scripts' state, for sources written in Lua */
-  Symbols *symbols;     /* made on first use */
+  const Components *components;
+  void *interpreter; /* runs the handlers and the sources that are scripts */
+  Symbols *symbols;  /* made on first use */
+  void (*free_symbols)(Symbols *symbols);
   const char *symfs;    /* where to look for binaries, or NULL */
   bool may_use_threads; /* a source may decode on a second thread, apart from all of this struct */
   bool follow;          /* the files are still growing */
@@ -67,7 +74,7 @@ struct Recording {
 
 enum { WARNING_LIMIT = 100 };
 
-Recording *recording_new(void);
+Recording *recording_new(const Components *components);
 void recording_free(Recording *recording);
 
 /* Detects the format of a file and opens it; `name` is what messages call it. */

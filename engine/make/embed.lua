@@ -42,7 +42,7 @@ local function escape(byte)
   return ("\\%03o"):format(byte:byte())
 end
 
-io.write('#include "script/embedded.h"\n\nconst EmbeddedModule embedded_modules[] = {\n')
+io.write('#include "bindings/script/embedded.h"\n\nconst EmbeddedModule embedded_modules[] = {\n')
 for _, module in ipairs(modules) do
   io.write(('{"%s", "%s", %d},\n'):format(module.name, module.code:gsub("[^%w _.]", escape), #module.code))
 end

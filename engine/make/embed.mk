@@ -8,6 +8,6 @@ $(BUILD)/embedded.c: engine/make/embed.lua engine/make/bytecode.lua $(EMBEDDED_F
 	@$(LUA) engine/make/embed.lua $(EMBEDDED_FILES) $(EMBEDDED_ASSETS) > $@.tmp
 	@mv $@.tmp $@
 
-$(BUILD)/obj/embedded.o: $(BUILD)/embedded.c engine/script/embedded.h
+$(BUILD)/obj/embedded.o: $(BUILD)/embedded.c engine/bindings/script/embedded.h
 	@mkdir -p $(@D)
 	$(CC) $(GCM_CPPFLAGS) $(GCM_CFLAGS) -Wno-overlength-strings -c $< -o $@

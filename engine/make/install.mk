@@ -8,7 +8,7 @@ LUADIR ?= $(DATADIR)/lua/5.4
 LUA_CMODDIR ?= $(LIBDIR)/lua/5.4
 
 # What `require "gcm"` loads in a host; the rest of lua/gcm runs inside the engine.
-HOST_MODULES = $(shell cd lua && find gcm/*.lua gcm/host gcm/result gcm/compare -name '*.lua')
+HOST_MODULES = $(shell cd lua && find gcm/*.lua gcm/util gcm/host gcm/result gcm/compare -name '*.lua')
 DIST := gcm-$(VERSION)
 DIST_FILES := Makefile README.md LICENSE .busted .ci .clang-format .clang-tidy .luacheckrc .luarc.json \
   docs engine examples lua metrics rockspec spec
@@ -30,10 +30,10 @@ install: all $(BUILD)/gcm.1
 	install -Dm644 -t '$(DESTDIR)$(DATADIR)/gcm/metrics' metrics/*.lua
 	install -Dm644 -t '$(DESTDIR)$(DATADIR)/gcm/meta' lua/meta/*.lua
 	install -Dm644 -t '$(DESTDIR)$(DATADIR)/doc/gcm' README.md LICENSE
-	install -Dm644 -t '$(DESTDIR)$(DATADIR)/doc/gcm/docs' docs/*
+	@for page in $$(find docs -type f); do install -Dm644 $$page '$(DESTDIR)$(DATADIR)/doc/gcm'/$$page || exit; done
 	install -Dm644 $(BUILD)/gcm.1 '$(DESTDIR)$(DATADIR)/man/man1/gcm.1'
-	install -Dm644 engine/cli/completion.bash '$(DESTDIR)$(DATADIR)/bash-completion/completions/gcm'
-	install -Dm644 engine/cli/completion.zsh '$(DESTDIR)$(DATADIR)/zsh/site-functions/_gcm'
+	install -Dm644 engine/hosts/command/completion.bash '$(DESTDIR)$(DATADIR)/bash-completion/completions/gcm'
+	install -Dm644 engine/hosts/command/completion.zsh '$(DESTDIR)$(DATADIR)/zsh/site-functions/_gcm'
 	@[ -n '$(DESTDIR)' ] || [ '$(LIBDIR)' != /usr/local/lib ] || ldconfig || true
 	@$(SAY) Installed '$(DESTDIR)$(BINDIR)/gcm'
 

@@ -7,9 +7,9 @@ GCM_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/gcm
 LIBPERF_SOURCES ?= $(GCM_CACHE)/libperf/sources
 
 ifeq ($(LIBPERF),no)
-LIBRARY_SOURCES := $(filter-out engine/counters/libperf/%,$(LIBRARY_SOURCES))
+LIBRARY_SOURCES := $(filter-out engine/os/libperf/%,$(LIBRARY_SOURCES))
 else
-LIBRARY_SOURCES := $(filter-out engine/counters/no-libperf/%,$(LIBRARY_SOURCES))
+LIBRARY_SOURCES := $(filter-out engine/os/no-libperf/%,$(LIBRARY_SOURCES))
 BUILD_NEEDS += file:/usr/include/perfmon/pfmlib.h=libpfm4-dev
 endif
 
@@ -22,7 +22,7 @@ LIBPERF_PREFIX := $(BUILD)/libperf
 BUILD_NEEDS += cmd:xz=xz-utils
 GCM_CPPFLAGS += -isystem $(LIBPERF_PREFIX)/include -DLIBPERF_API=
 GCM_LIBS += $(LIBPERF_PREFIX)/lib/libperf.a $(LIBPERF_PREFIX)/lib/libapi.a
-LIBPERF_USERS := $(filter engine/counters/%,$(LIBRARY_SOURCES))
+LIBPERF_USERS := $(filter engine/os/% engine/bindings/system/% engine/api/%,$(LIBRARY_SOURCES))
 $(call objects,$(LIBPERF_USERS)) $(addprefix tidy/,$(LIBPERF_USERS)) $(BUILD)/obj/embedded.o: \
   | $(LIBPERF_PREFIX)/lib/libperf.a
 

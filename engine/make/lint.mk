@@ -5,8 +5,11 @@ TIDY_FILES ?= $(filter %.c,$(C_FILES))
 ANALYZER_BOUND ?= -Xclang -analyzer-config -Xclang max-nodes=50000
 LUA_LANGUAGE_SERVER ?= lua-language-server
 
-.PHONY: lint format check-format tidy luacheck typecheck
-lint: check-format luacheck typecheck tidy
+.PHONY: lint format layers check-format tidy luacheck typecheck
+lint: layers check-format luacheck typecheck tidy
+
+layers:
+	@$(LUA) engine/make/layers.lua $(filter engine/%,$(C_FILES)) $$(find lua/gcm -name '*.lua')
 
 format:
 	clang-format -i $(C_FILES)

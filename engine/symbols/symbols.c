@@ -38,6 +38,7 @@ static bool read_module(Recording *recording, const Module *module, ModuleSymbol
 static const ModuleSymbols *symbols_of(Recording *recording, const Module *module) {
   if (!recording->symbols)
     recording->symbols = calloc(1, sizeof *recording->symbols);
+  recording->free_symbols = symbols_free;
   if (!recording->symbols)
     return NULL;
   Map *by_module = &recording->symbols->by_module;

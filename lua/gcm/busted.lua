@@ -1,10 +1,10 @@
--- `require "gcm.busted"` adds assert.within_budget and assert.no_regression. docs/testing.md has them.
+-- `require "gcm.busted"` adds assert.within_budget and assert.no_regression. docs/guide/testing.md has them.
 local budget = require "gcm.result.budget"
 local gcm = require "gcm"
 local luassert = require "luassert"
 local names = require "gcm.result.names"
 local queries = require "gcm.host.queries"
-local tables = require "gcm.tables"
+local tables = require "gcm.util.tables"
 local words = require "gcm.compare.words"
 
 ---The metrics that give the values which the budgets name.

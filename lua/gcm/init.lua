@@ -1,4 +1,4 @@
--- `require "gcm"` for a host program in stock Lua 5.4. Scripts get lua/gcm/runtime/api.lua instead.
+-- `require "gcm"` for a host program in stock Lua 5.4. Scripts get lua/gcm/script/api.lua instead.
 local Result = require "gcm.host.result"
 local check = require "gcm.host.check"
 local core = require "gcm.core"

@@ -1,5 +1,5 @@
 ---@meta
--- Events as handlers see them. lua/gcm/uniform.lua declares the same fields to the engine.
+-- Events as handlers see them. lua/gcm/script/uniform.lua declares the same fields to the engine.
 
 ---@class gcm.Header
 ---@field event string the type

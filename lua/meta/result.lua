@@ -1,5 +1,5 @@
 ---@meta
--- The result that writers and hosts see; docs/results.md explains it.
+-- The result that writers and hosts see; docs/reference/results.md explains it.
 
 ---@class gcm.Input
 ---@field path string

@@ -1,5 +1,5 @@
 ---@meta
--- The script API, for editors and the type checker. docs/script-api.md explains it.
+-- The script API, for editors and the type checker. docs/reference/script-api.md explains it.
 
 ---@alias gcm.Unit "ns"|"time"|"bytes"|"count"|"ratio"
 ---@alias gcm.FieldUnit gcm.Unit|"text"|"id"|"address"|"boolean"|"table"|"stack"

@@ -1,5 +1,5 @@
 ---@meta
--- Text sources, for editors and the type checker. docs/text-sources.md explains them.
+-- Text sources, for editors and the type checker. docs/reference/text-sources.md explains them.
 
 ---@class gcm
 local gcm = {}

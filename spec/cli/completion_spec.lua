@@ -1,7 +1,7 @@
 local shell = require "spec.support.shell"
 
 local function complete(line)
-  local script = ([=[source engine/cli/completion.bash; COMP_WORDS=(%s %s)
+  local script = ([=[source engine/hosts/command/completion.bash; COMP_WORDS=(%s %s)
     COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _gcm; echo "${COMPREPLY[@]}"]=]):format(
     shell.quote(shell.binary),
     line

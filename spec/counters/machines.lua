@@ -1,5 +1,5 @@
 -- Made-up machines, as /sys and /proc would describe them.
-local Machine = require "gcm.runtime.counters.machine"
+local Machine = require "gcm.counters.machine"
 
 local machines = {}
 

@@ -1,7 +1,7 @@
-local counting = require "gcm.runtime.counters.counting"
+local counting = require "gcm.counters.counting"
 local machines = require "spec.counters.machines"
-local names = require "gcm.runtime.counters.names"
-local refusal = require "gcm.runtime.counters.refusal"
+local names = require "gcm.counters.names"
+local refusal = require "gcm.counters.refusal"
 
 local function one(text, machine)
   return assert(names.parse({ text }, machine or machines.plain()))[1][1]

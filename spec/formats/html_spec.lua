@@ -1,4 +1,4 @@
--- What the page is given. spec/report/ opens it in a browser.
+-- What the page is given. spec/suites/browser/ opens it in a browser.
 local gcm = require "gcm"
 local json = require "dkjson"
 local scripts = require "spec.support.scripts"

@@ -1,6 +1,6 @@
-local events = require "spec.sched.events"
+local events = require "spec.stages.sched.events"
 local json = require "dkjson"
-local pushed = require "spec.sched.pushed"
+local pushed = require "spec.stages.sched.pushed"
 local shell = require "spec.support.shell"
 
 local MS = events.MS

@@ -10,7 +10,7 @@ local function load_cgroup()
   function environment.require()
     return { read_file = read_file }
   end
-  return assert(loadfile("lua/gcm/runtime/record/cgroup.lua", "t", environment))()
+  return assert(loadfile("lua/gcm/record/cgroup.lua", "t", environment))()
 end
 
 local cgroup = load_cgroup()

@@ -11,7 +11,7 @@ describe("a script", function()
       'os.execute("true")',
       'require("io").open("README.md")',
       'require("gcm.native.files").list(".")',
-      'require("gcm.runtime.sandbox").run_file("README.md")',
+      'require("gcm.script.sandbox").run_file("README.md")',
       "load(string.dump(function() end))()",
       'getmetatable("").__index.format = nil',
     }) do

@@ -1,4 +1,4 @@
-/* The `links` file of `gcm record`. It holds no events; docs/recording.md lists its lines. */
+/* The `links` file of `gcm record`. It holds no events; docs/guide/recording.md lists its lines. */
 #pragma once
 
 #include "core/source.h"

@@ -6,10 +6,10 @@ local flags = require "gcm.cli.flags"
 local formats = require "gcm.formats"
 local saved = require "gcm.result.saved"
 local system = require "gcm.system"
-local tables = require "gcm.tables"
-local text = require "gcm.text"
+local tables = require "gcm.util.tables"
+local text = require "gcm.util.text"
 local words = require "gcm.compare.words"
-local writers = require "gcm.compare.writers"
+local writers = require "gcm.formats.comparison"
 
 local REGRESSION = 1
 local HEAD_SIZE = 4096

@@ -1,6 +1,6 @@
 -- What the command says on stderr, and how it stops.
 local system = require "gcm.system"
-local text = require "gcm.text"
+local text = require "gcm.util.text"
 
 local console = { USAGE = 2, BAD_INPUT = 3, COMMAND_FAILED = 4 }
 
@@ -31,7 +31,7 @@ function console.progress()
         local filled = share and math.floor(share * BAR_WIDTH)
         local bar = filled
           and ("[%s%s] %3.0f %%  "):format(("#"):rep(filled), (" "):rep(BAR_WIDTH - filled), share * 100)
-        io.stderr:write("\r\27[Kreading ", bar or "", require("gcm.units").format(done, "bytes"))
+        io.stderr:write("\r\27[Kreading ", bar or "", require("gcm.util.units").format(done, "bytes"))
         bar_is_shown = true
       end
     or nil

@@ -3,7 +3,7 @@ local console = require "gcm.cli.console"
 local engines = require "gcm.cli.engine"
 local flags = require "gcm.cli.flags"
 local json = require "gcm.json"
-local text = require "gcm.text"
+local text = require "gcm.util.text"
 
 ---Findings that say the same share a paragraph.
 ---@param page gcm.Page

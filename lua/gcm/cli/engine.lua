@@ -4,7 +4,7 @@ local core = require "gcm.core"
 local flags = require "gcm.cli.flags"
 local queries = require "gcm.host.queries"
 local system = require "gcm.system"
-local text = require "gcm.text"
+local text = require "gcm.util.text"
 
 local engines = {}
 

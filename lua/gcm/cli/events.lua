@@ -3,8 +3,8 @@ local console = require "gcm.cli.console"
 local engines = require "gcm.cli.engine"
 local flags = require "gcm.cli.flags"
 local json = require "gcm.json"
-local text = require "gcm.text"
-local units = require "gcm.units"
+local text = require "gcm.util.text"
+local units = require "gcm.util.units"
 
 local SECTIONS = {
   { "uniform", "Uniform events" },

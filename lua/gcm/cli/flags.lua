@@ -28,7 +28,7 @@ local function quantity(flag, given, wanted, accepts)
   if not given then
     return nil
   end
-  local value, unit = require("gcm.units").parse(given)
+  local value, unit = require("gcm.util.units").parse(given)
   console.check(value and accepts(value, unit), ("%s takes %s, not `%s`"):format(flag, wanted, given))
   return value
 end

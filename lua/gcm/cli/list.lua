@@ -2,7 +2,7 @@ local Output = require "gcm.cli.output"
 local engines = require "gcm.cli.engine"
 local flags = require "gcm.cli.flags"
 local json = require "gcm.json"
-local text = require "gcm.text"
+local text = require "gcm.util.text"
 
 local COLUMNS = { { left = true }, { left = true }, { left = true, style = "faint" } }
 

@@ -1,7 +1,7 @@
 local console = require "gcm.cli.console"
 local engines = require "gcm.cli.engine"
 local results = require "gcm.cli.results"
-local text = require "gcm.text"
+local text = require "gcm.util.text"
 
 ---@param path string
 ---@return string

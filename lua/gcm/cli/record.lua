@@ -3,8 +3,8 @@ local engines = require "gcm.cli.engine"
 local flags = require "gcm.cli.flags"
 local queries = require "gcm.host.queries"
 local recorder = require "gcm.cli.recorder"
-local tables = require "gcm.tables"
-local units = require "gcm.units"
+local tables = require "gcm.util.tables"
+local units = require "gcm.util.units"
 
 local OWN_FILES = { data = true, samples = true, links = true }
 local SHOWN_FILES = 6

@@ -4,7 +4,7 @@ local flags = require "gcm.cli.flags"
 local formats = require "gcm.formats"
 local queries = require "gcm.host.queries"
 local results = require "gcm.cli.results"
-local tables = require "gcm.tables"
+local tables = require "gcm.util.tables"
 
 local recorder = {}
 

@@ -2,7 +2,7 @@ local console = require "gcm.cli.console"
 local engines = require "gcm.cli.engine"
 local results = require "gcm.cli.results"
 local system = require "gcm.system"
-local tables = require "gcm.tables"
+local tables = require "gcm.util.tables"
 local traces = require "gcm.cli.traces"
 
 ---@type gcm.Command

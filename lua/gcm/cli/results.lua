@@ -4,7 +4,7 @@ local console = require "gcm.cli.console"
 local engines = require "gcm.cli.engine"
 local flags = require "gcm.cli.flags"
 local formats = require "gcm.formats"
-local text = require "gcm.text"
+local text = require "gcm.util.text"
 
 local results = {}
 

@@ -1,8 +1,8 @@
 -- What `gcm watch` shows to people: a row for each interval, and at last one for the total.
 local display = require "gcm.result.display"
 local names = require "gcm.result.names"
-local tables = require "gcm.tables"
-local text = require "gcm.text"
+local tables = require "gcm.util.tables"
+local text = require "gcm.util.text"
 
 local ROWS_PER_HEADING = 20
 local NARROWEST = 9

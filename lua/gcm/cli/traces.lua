@@ -2,7 +2,7 @@
 local console = require "gcm.cli.console"
 local engines = require "gcm.cli.engine"
 local results = require "gcm.cli.results"
-local tables = require "gcm.tables"
+local tables = require "gcm.util.tables"
 
 local traces = {}
 

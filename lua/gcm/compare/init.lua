@@ -1,10 +1,10 @@
--- Compares two sets of results. docs/compare.md explains the rules.
+-- Compares two sets of results. docs/guide/compare.md explains the rules.
 local fed = require "gcm.result.fed"
 local rank_test = require "gcm.compare.rank_test"
 local samples = require "gcm.compare.samples"
-local statistics = require "gcm.statistics"
+local statistics = require "gcm.util.statistics"
 local summary = require "gcm.result.summary"
-local tables = require "gcm.tables"
+local tables = require "gcm.util.tables"
 
 ---@class gcm.Change
 ---@field group? string the name of the iterations, if there are several

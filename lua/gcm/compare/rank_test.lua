@@ -1,5 +1,5 @@
 -- The Mann-Whitney test, two-sided: how likely are two samples this far apart by chance alone?
-local tables = require "gcm.tables"
+local tables = require "gcm.util.tables"
 
 local rank_test = {}
 

@@ -1,7 +1,7 @@
 -- The repeats that one side of a comparison has, and which of their values are worth comparing.
 local display = require "gcm.result.display"
 local summary = require "gcm.result.summary"
-local tables = require "gcm.tables"
+local tables = require "gcm.util.tables"
 
 local samples = {}
 

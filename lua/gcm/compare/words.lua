@@ -1,6 +1,6 @@
 -- A comparison as people read it, safe for a terminal.
 local display = require "gcm.result.display"
-local text = require "gcm.text"
+local text = require "gcm.util.text"
 
 local words = {}
 

@@ -2,7 +2,7 @@
 local fed = require "gcm.result.fed"
 local json = require "gcm.json"
 local markup = require "gcm.formats.markup"
-local text = require "gcm.text"
+local text = require "gcm.util.text"
 
 ---@alias gcm.Check {name: string, outcome: "pass"|"fail"|"error"|"skip", message: string}
 

@@ -1,7 +1,7 @@
 -- CSV (RFC 4180): a line per scope and value, or with --table the rows of one table.
 local display = require "gcm.result.display"
 local json = require "gcm.json"
-local text = require "gcm.text"
+local text = require "gcm.util.text"
 
 local SCOPE_KEYS = { "input", "pid", "comm", "start", "duration", "iteration", "index", "ops", "warmup" }
 

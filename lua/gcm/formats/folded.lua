@@ -1,7 +1,7 @@
 -- Folded stacks, as flame graph tools read them: "root;...;leaf VALUE", sorted.
 local stacks_of = require "gcm.result.stacks"
-local tables = require "gcm.tables"
-local text = require "gcm.text"
+local tables = require "gcm.util.tables"
+local text = require "gcm.util.text"
 
 ---@type gcm.Writer
 return function(result, write, options)

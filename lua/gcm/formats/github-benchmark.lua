@@ -2,7 +2,7 @@
 -- values of which less is better, or with `--better higher` the others.
 local display = require "gcm.result.display"
 local json = require "gcm.json"
-local tables = require "gcm.tables"
+local tables = require "gcm.util.tables"
 
 ---@param result gcm.Result
 ---@return table<string, gcm.Value> a value of each name, from any scope

@@ -2,7 +2,7 @@
 local display = require "gcm.result.display"
 local json = require "gcm.json"
 local summary = require "gcm.result.summary"
-local tables = require "gcm.tables"
+local tables = require "gcm.util.tables"
 
 local UNIT_WORDS = { ns = "-ns", time = "-ns", bytes = "-B", count = "", ratio = "" }
 

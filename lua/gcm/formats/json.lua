@@ -1,6 +1,6 @@
 -- The whole result as JSON, with a line for each input, value and row.
 local json = require "gcm.json"
-local tables = require "gcm.tables"
+local tables = require "gcm.util.tables"
 
 local KEY_ORDER = "format inputs results summary scope values tables missing notes path name metric kind "
   .. "input value unit better events lost truncated from to median low high n"

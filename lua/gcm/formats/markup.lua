@@ -1,5 +1,5 @@
 -- Keeps text from a trace text in XML and Markdown.
-local text = require "gcm.text"
+local text = require "gcm.util.text"
 
 local markup = {}
 

@@ -2,9 +2,9 @@
 -- reads. The two name a counter's family differently, so sums end in _total and have no TYPE line.
 local cells = require "gcm.result.cells"
 local histogram = require "gcm.result.histogram"
-local tables = require "gcm.tables"
-local text = require "gcm.text"
-local units = require "gcm.units"
+local tables = require "gcm.util.tables"
+local text = require "gcm.util.text"
+local units = require "gcm.util.units"
 
 local LABEL_SETS, LABEL_LENGTH = 20, 100
 local INFINITIES = { [math.huge] = "+Inf", [-math.huge] = "-Inf" }

@@ -1,7 +1,7 @@
 -- pprof's gzipped protocol buffer. Field numbers are those of profile.proto in google/pprof.
 local gzip = require "gcm.native.gzip"
 local stacks_of = require "gcm.result.stacks"
-local text = require "gcm.text"
+local text = require "gcm.util.text"
 
 local PROFILE = {
   sample_type = 1,

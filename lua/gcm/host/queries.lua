@@ -1,7 +1,7 @@
 -- The engine's questions as functions, for the command and the Lua module alike. Like an engine's
 -- methods, each that fails returns nil, the message and the status.
 local core = require "gcm.core"
-local tables = require "gcm.tables"
+local tables = require "gcm.util.tables"
 
 local queries = {}
 
@@ -52,7 +52,7 @@ function queries.needs(engine)
 end
 
 ---Records on an engine of its own, so that the limits on scripts do not apply to the recording.
----@param words string[] each NAME or NAME=VALUE, as lua/gcm/runtime/queries/record.lua reads them
+---@param words string[] each NAME or NAME=VALUE, as lua/gcm/engine/queries/record.lua reads them
 ---@param command string[]?
 ---@param say? fun(notice: string)
 ---@return gcm.Recorded?

@@ -2,7 +2,7 @@
 local Result = require "gcm.host.result"
 local check = require "gcm.host.check"
 local queries = require "gcm.host.queries"
-local tables = require "gcm.tables"
+local tables = require "gcm.util.tables"
 
 ---It raises errors.
 ---@param engine gcm.Engine with its metrics

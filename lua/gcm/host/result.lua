@@ -1,4 +1,4 @@
--- A result in a host's own Lua state: the table of docs/results.md, with methods.
+-- A result in a host's own Lua state: the table of docs/reference/results.md, with methods.
 local check = require "gcm.host.check"
 local display = require "gcm.result.display"
 local names = require "gcm.result.names"

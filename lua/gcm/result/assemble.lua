@@ -3,7 +3,7 @@ local fed = require "gcm.result.fed"
 local names = require "gcm.result.names"
 local render = require "gcm.result.render"
 local summary = require "gcm.result.summary"
-local tables = require "gcm.tables"
+local tables = require "gcm.util.tables"
 
 local FORMAT = 1
 

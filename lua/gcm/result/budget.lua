@@ -2,8 +2,8 @@
 local display = require "gcm.result.display"
 local fed = require "gcm.result.fed"
 local names = require "gcm.result.names"
-local text = require "gcm.text"
-local units = require "gcm.units"
+local text = require "gcm.util.text"
+local units = require "gcm.util.units"
 
 ---@class gcm.Budget
 ---@field text string

@@ -1,8 +1,8 @@
 -- Parts of a result as people read them, safe for a terminal.
 local names = require "gcm.result.names"
-local tables = require "gcm.tables"
-local text = require "gcm.text"
-local units = require "gcm.units"
+local tables = require "gcm.util.tables"
+local text = require "gcm.util.text"
+local units = require "gcm.util.units"
 
 local display = {}
 

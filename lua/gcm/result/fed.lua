@@ -1,6 +1,6 @@
 -- How well the traces could feed a result.
 local names = require "gcm.result.names"
-local text = require "gcm.text"
+local text = require "gcm.util.text"
 
 local fed = {}
 

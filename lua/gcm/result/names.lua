@@ -1,5 +1,5 @@
 -- The names and columns that an instrument yields.
-local tables = require "gcm.tables"
+local tables = require "gcm.util.tables"
 
 local names = {}
 

@@ -3,8 +3,8 @@ local cells = require "gcm.result.cells"
 local histogram = require "gcm.result.histogram"
 local names = require "gcm.result.names"
 local rows = require "gcm.result.rows"
-local tables = require "gcm.tables"
-local units = require "gcm.units"
+local tables = require "gcm.util.tables"
+local units = require "gcm.util.units"
 
 ---@param declaration gcm.Declaration
 ---@param list gcm.Cell[]

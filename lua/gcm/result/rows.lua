@@ -1,7 +1,7 @@
 -- Orders and merges the rows of tables. Ties go by the other columns, so that merging in any order
 -- keeps the same ones.
 local json = require "gcm.json"
-local tables = require "gcm.tables"
+local tables = require "gcm.util.tables"
 
 local rows = {}
 

@@ -1,7 +1,7 @@
 -- Reads a result that `--format json` wrote.
 local json = require "gcm.json"
 local shape = require "gcm.result.shape"
-local text = require "gcm.text"
+local text = require "gcm.util.text"
 
 local saved = {}
 

@@ -1,7 +1,7 @@
 -- A state is what some runs add up to. States merge in any order and grouping to the same total.
 local cells = require "gcm.result.cells"
 local rows = require "gcm.result.rows"
-local tables = require "gcm.tables"
+local tables = require "gcm.util.tables"
 
 ---@alias gcm.Gap {why: string, runs: integer, wall?: integer, ops?: integer} the runs that lack a value
 

@@ -1,9 +1,9 @@
--- A state as plain data, to save it or hand it to another engine. docs/fleet.md describes the file.
+-- A state as plain data, to save it or hand it to another engine. docs/guide/fleet.md describes the file.
 local json = require "gcm.json"
 local rows = require "gcm.result.rows"
 local shape = require "gcm.result.shape"
-local tables = require "gcm.tables"
-local text = require "gcm.text"
+local tables = require "gcm.util.tables"
+local text = require "gcm.util.text"
 
 local stored = {}
 

@@ -1,5 +1,5 @@
 -- The median and spread of each value across iterations or runs.
-local statistics = require "gcm.statistics"
+local statistics = require "gcm.util.statistics"
 
 local summary = {}
 

@@ -1,6 +1,6 @@
 -- Bounds a table for drawing. Half of the rows that stay are the greatest of all; the others are the
 -- greatest of each slice of time, and count in `stands_for` the rows that they replace.
-local tables = require "gcm.tables"
+local tables = require "gcm.util.tables"
 
 local thinning = {}
 

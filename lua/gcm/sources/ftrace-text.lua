@@ -1,8 +1,8 @@
 -- The tracefs files `trace` and `trace_pipe` and the output of `trace-cmd report`, as the events of
 -- the trace.dat that would hold them.
-local events = require "gcm.kernel_text.events"
+local events = require "gcm.sources.kernel_text.events"
 local gcm = require "gcm"
-local payload = require "gcm.kernel_text.payload"
+local payload = require "gcm.sources.kernel_text.payload"
 
 local COMM_WIDTH = 16
 

@@ -2,7 +2,7 @@
 -- A record ends where its bracket closes. Other output splits it over lines, and concurrent threads
 -- write their own records into the middle of it.
 local gcm = require "gcm"
-local records = require "gcm.jvmlog.records"
+local records = require "gcm.sources.jvmlog.records"
 
 local find, match = string.find, string.match
 

@@ -1,5 +1,5 @@
 ---@meta gcm.core
--- engine/host/core.c. Each method returns true; or nil, the message and the gcm_status.
+-- engine/hosts/lua/core.c. Each method returns true; or nil, the message and the gcm_status.
 
 ---@alias gcm.Growth "waiting"|"growing"|"ended"
 

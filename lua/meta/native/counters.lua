@@ -1,5 +1,5 @@
 ---@meta gcm.native.counters
--- engine/counters/native.c and native_meter.c.
+-- engine/bindings/system/counters.c and native_meter.c.
 
 ---@class gcm.Meter
 ---@field add fun(self, group: gcm.KernelEvent[]): integer?, integer, integer first slot; or nil, errno, member

@@ -1,5 +1,5 @@
 ---@meta gcm.native.events
--- engine/script/events.c. copy, field and symbol return nothing for a value that is no live event.
+-- engine/bindings/script/events.c. copy, field and symbol return nothing for a value that is no live event.
 
 ---@class gcm.NativeEvents
 ---@field owner fun(blame: integer): userdata, fun(self, type: string, fields: table) and its emit

@@ -1,5 +1,5 @@
 ---@meta gcm.native.failure
--- engine/script/failure.c
+-- engine/bindings/script/failure.c
 
 ---@class gcm.NativeFailure
 ---@field blame fun(message: string) raises it at the innermost line of a script

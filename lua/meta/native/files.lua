@@ -1,5 +1,5 @@
 ---@meta gcm.native.files
--- engine/script/files.c
+-- engine/bindings/script/files.c
 
 ---@class gcm.NativeFiles
 ---@field stat fun(path: string): ("file"|"directory"|"other")?, string, integer its identity (or why not) and size

@@ -1,5 +1,5 @@
 ---@meta gcm.native.gzip
--- engine/script/gzip.c
+-- engine/bindings/script/gzip.c
 
 ---@class gcm.NativeGzip
 ---@field compress fun(bytes: string): string

@@ -1,5 +1,5 @@
 ---@meta gcm.native.instrument
--- engine/script/instrument.c
+-- engine/bindings/script/instrument.c
 
 ---@class gcm.NativeInstrument
 ---@field new fun(kind: string, keys: integer): userdata, function, function and its add and add_span

@@ -1,5 +1,5 @@
 ---@meta gcm.json
--- engine/marshal/json.c
+-- engine/bindings/common/json.c
 
 local json = {}
 

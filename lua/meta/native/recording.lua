@@ -1,5 +1,5 @@
 ---@meta gcm.native.recording
--- engine/script/recording.c. An engine has one recording open at a time.
+-- engine/bindings/script/recording.c. An engine has one recording open at a time.
 
 ---@class gcm.RecordingInfo
 ---@field start? integer

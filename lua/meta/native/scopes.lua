@@ -1,5 +1,5 @@
 ---@meta gcm.native.scopes
--- engine/script/scopes.c. Scope 0 is the total.
+-- engine/bindings/script/scopes.c. Scope 0 is the total.
 
 ---@alias gcm.ScopeKey {id: integer, window?: integer, iteration?: integer, pid?: integer, comm?: string}
 

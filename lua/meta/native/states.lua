@@ -1,5 +1,5 @@
 ---@meta gcm.native.states
--- engine/script/states.c
+-- engine/bindings/script/thread_states.c
 
 ---@class gcm.NativeStates
 ---@field list fun(self: any, which: table, from: integer, to: integer): gcm.ThreadState[]

@@ -1,5 +1,5 @@
 ---@meta gcm.system
--- engine/cli/system.c
+-- engine/hosts/command/system.c
 
 ---@class gcm.System
 ---@field catch_interrupts fun(engine: gcm.Engine) the first SIGINT or SIGTERM interrupts the engine

@@ -1,5 +1,5 @@
 ---@meta gcm.native.types
--- engine/script/types.c
+-- engine/bindings/script/types.c
 
 ---@alias gcm.FieldInfo {name: string, unit: string, absent?: boolean}
 

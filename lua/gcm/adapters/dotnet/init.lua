@@ -1,4 +1,4 @@
--- .NET's EventPipe events as uniform ones. docs/dotnet.md says what counts as a pause.
+-- .NET's EventPipe events as uniform ones. docs/runtimes/dotnet.md says what counts as a pause.
 local gcm = require "gcm"
 local pauses = require "gcm.adapters.dotnet.pauses"
 local trace = require "gcm.adapters.dotnet.trace"

@@ -1,4 +1,4 @@
--- Flight Recorder events as uniform ones. gc.pause is made in C, by engine/adapters/jfr_pauses.c.
+-- Flight Recorder events as uniform ones. gc.pause is made in C, by engine/stages/jfr/pauses.c.
 local gcm = require "gcm"
 
 local SETTINGS = "; the JDK's `default` and `profile` settings record it"

@@ -1,5 +1,5 @@
 -- What the names in a JVM's log say about a pause or a cycle.
-local memo = require "gcm.memo"
+local memo = require "gcm.util.memo"
 
 local names = {}
 

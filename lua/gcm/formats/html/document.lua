@@ -3,7 +3,7 @@
 local json = require "gcm.json"
 local markup = require "gcm.formats.markup"
 local model = require "gcm.formats.html.model"
-local text = require "gcm.text"
+local text = require "gcm.util.text"
 local thinning = require "gcm.result.thinning"
 local words = require "gcm.compare.words"
 

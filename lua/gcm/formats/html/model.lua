@@ -3,7 +3,7 @@ local display = require "gcm.result.display"
 local flame = require "gcm.formats.html.flame"
 local json = require "gcm.json"
 local names = require "gcm.result.names"
-local text = require "gcm.text"
+local text = require "gcm.util.text"
 local thinning = require "gcm.result.thinning"
 
 local TEXT_WIDTH, NOTE_WIDTH = 200, 1000

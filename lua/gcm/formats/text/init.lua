@@ -3,9 +3,9 @@ local Page = require "gcm.formats.text.page"
 local display = require "gcm.result.display"
 local names = require "gcm.result.names"
 local scopes = require "gcm.formats.text.scopes"
-local tables = require "gcm.tables"
-local text = require "gcm.text"
-local units = require "gcm.units"
+local tables = require "gcm.util.tables"
+local text = require "gcm.util.text"
+local units = require "gcm.util.units"
 local write_table = require "gcm.formats.text.tables"
 
 local BAR_WIDTH = 32

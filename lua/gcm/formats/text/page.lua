@@ -1,5 +1,5 @@
 -- Lines, aligned columns and colour for a terminal. Texts must be printable already.
-local text = require "gcm.text"
+local text = require "gcm.util.text"
 
 ---@class gcm.Page
 ---@field write fun(text: string)

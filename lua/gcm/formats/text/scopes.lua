@@ -1,8 +1,8 @@
 -- A metric's values per scope, and their spread across iterations or runs.
 local display = require "gcm.result.display"
 local names = require "gcm.result.names"
-local tables = require "gcm.tables"
-local text = require "gcm.text"
+local tables = require "gcm.util.tables"
+local text = require "gcm.util.text"
 
 local scopes = {}
 

@@ -1,6 +1,6 @@
 -- The tables and stacks of a result, cut to their first rows.
 local display = require "gcm.result.display"
-local text = require "gcm.text"
+local text = require "gcm.util.text"
 
 local CELL_WIDTH = 80
 local SHOWN_FRAMES = 4

@@ -1,5 +1,5 @@
 -- The lines inside a pause: the sizes of generations, and phases.
-local memo = require "gcm.memo"
+local memo = require "gcm.util.memo"
 local messages = require "gcm.sources.jvm-log.messages"
 
 local find, match = string.find, string.match

@@ -1,12 +1,12 @@
 -- HotSpot's unified log (-Xlog:gc, JDK 9 and later): "[decorators] GC(id) message".
-local gcm = require "gcm"
 local decorators = require "gcm.sources.jvm-log.decorators"
+local gcm = require "gcm"
 local messages = require "gcm.sources.jvm-log.messages"
 local new_stamps = require "gcm.sources.jvm-log.stamps"
 local read_cycles = require "gcm.sources.jvm-log.cycles"
 local read_details = require "gcm.sources.jvm-log.details"
 local read_pauses = require "gcm.sources.jvm-log.pauses"
-local records = require "gcm.jvmlog.records"
+local records = require "gcm.sources.jvmlog.records"
 
 local find, match = string.find, string.match
 

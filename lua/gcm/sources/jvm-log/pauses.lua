@@ -1,7 +1,7 @@
 -- The lines about pauses: their record, their CPU times and their safepoint.
-local memo = require "gcm.memo"
+local memo = require "gcm.util.memo"
 local messages = require "gcm.sources.jvm-log.messages"
-local records = require "gcm.jvmlog.records"
+local records = require "gcm.sources.jvmlog.records"
 
 local byte, find = string.byte, string.find
 

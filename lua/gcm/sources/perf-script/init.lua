@@ -1,5 +1,5 @@
 -- The output of `perf script`, with or without stacks, as the events of the perf.data behind it.
-local events = require "gcm.kernel_text.events"
+local events = require "gcm.sources.kernel_text.events"
 local gcm = require "gcm"
 local lines = require "gcm.sources.perf-script.lines"
 

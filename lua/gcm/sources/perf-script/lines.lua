@@ -1,6 +1,6 @@
 -- The lines of `perf script`: an event's own, and those of its stack.
-local events = require "gcm.kernel_text.events"
-local payload = require "gcm.kernel_text.payload"
+local events = require "gcm.sources.kernel_text.events"
+local payload = require "gcm.sources.kernel_text.payload"
 local records = require "gcm.sources.perf-script.records"
 
 local lines = {}

@@ -1,6 +1,6 @@
 -- What V8 prints with --trace-gc or --trace-gc-nvp.
 local gcm = require "gcm"
-local memo = require "gcm.memo"
+local memo = require "gcm.util.memo"
 local records = require "gcm.sources.v8-log.records"
 
 local SPEAKER = "%[(%d+):(0?x?%x+)[:%d]*%] *"

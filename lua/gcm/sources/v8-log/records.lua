@@ -1,5 +1,5 @@
 -- The three forms in which V8 prints a collection, after the line's prefix.
-local memo = require "gcm.memo"
+local memo = require "gcm.util.memo"
 
 local records = {}
 

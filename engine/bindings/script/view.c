@@ -1,0 +1,215 @@
+#include "bindings/script/view.h"
+
+#include <string.h>
+
+#include "bindings/script/fields.h"
+
+enum { STRICT_CALLS = 64, CALLS_BETWEEN_REVIEWS = 1024 };
+static const char PROXY[] = "event";
+
+typedef struct Proxy {
+  View *view;
+  uint64_t turn;
+} Proxy;
+
+static View *check_live(lua_State *lua, View *view, uint64_t turn) {
+  Script *script = script_of(lua);
+  Handler *handler = script->handler;
+  if (!handler || turn != script->turn || (view != &handler->event && view != &handler->args)) {
+    script_error(lua, "an event is valid only during its handler; keep gcm.copy(e) instead");
+    __builtin_unreachable();
+  }
+  return view;
+}
+
+View *view_at(lua_State *lua, int index) {
+  const Proxy *proxy = luaL_testudata(lua, index, PROXY);
+  if (proxy)
+    return check_live(lua, proxy->view, proxy->turn);
+  if (!lua_istable(lua, index) || luaL_getmetafield(lua, index, "view") == LUA_TNIL)
+    return NULL;
+  View *view = lua_touserdata(lua, -1);
+  lua_pop(lua, 1);
+  return check_live(lua, view, script_of(lua)->turn);
+}
+
+const Field *view_field(const Script *script, const View *view, const char *name) {
+  const Schema *schema = script->event->schema;
+  return view == &script->handler->args ? schema_field(schema, name)
+                                        : schema_visible_field(schema, name);
+}
+
+/* The name is at index 2. */
+static Slot *add_slot(lua_State *lua, Script *script, View *view, const Field *field) {
+  for (size_t i = 0; i < view->count; i++)
+    if (view->slots[i].field == field)
+      return &view->slots[i];
+  size_t most = script->event->schema->field_count + HEADER_FIELD_COUNT;
+  if (!view->slots && !(view->slots = arena_alloc(&script->recording->arena, most, sizeof(Slot)))) {
+    script_raise_no_memory(lua);
+    __builtin_unreachable();
+  }
+  lua_rawgeti(lua, LUA_REGISTRYINDEX, script->handler->read_names);
+  lua_pushvalue(lua, 2);
+  lua_pushboolean(lua, true);
+  lua_rawset(lua, -3);
+  lua_pushvalue(lua, 2);
+  int key = script_keep(lua);
+  view->slots[view->count] =
+      (Slot){lua_tostring(lua, 2), field, 0, field_is_int(script->event->schema, field), key};
+  return &view->slots[view->count++];
+}
+
+static void push_view(lua_State *lua, Script *script, View *view);
+
+static __attribute__((noinline)) void push_field(lua_State *lua, const Script *script,
+                                                 const Field *field) {
+  Value value = event_read(script->recording, script->event, field);
+  if (value.kind == VALUE_INTEGER)
+    lua_pushinteger(lua, value.integer);
+  else
+    script_push_value(lua, value);
+}
+
+/* Another version of the type may have the field, and then it is no typo. */
+static int read_unknown(lua_State *lua, const EventType *type, const char *name) {
+  for (size_t i = 0; i < type->schemas.count; i++)
+    if (schema_field(type->schemas.items[i], name))
+      return 0;
+  return script_no_such_field(lua, type, name);
+}
+
+static int read_field(lua_State *lua, View *view) {
+  Script *script = script_of(lua);
+  if (lua_type(lua, 2) != LUA_TSTRING)
+    return 0;
+  const char *name = lua_tostring(lua, 2);
+  Slot *slot = NULL;
+  for (size_t i = 0; !slot && i < view->count; i++)
+    if (view->slots[i].name == name)
+      slot = &view->slots[i];
+  if (!slot && view == &script->handler->event && strcmp(name, "args") == 0) {
+    push_view(lua, script, &script->handler->args);
+    return 1;
+  }
+  if (!slot) {
+    const Field *field = view_field(script, view, name);
+    if (!field)
+      return read_unknown(lua, script->event->schema->type, name);
+    slot = add_slot(lua, script, view, field);
+  }
+  slot->reads++;
+  push_field(lua, script, slot->field);
+  return 1;
+}
+
+static int index_proxy(lua_State *lua) {
+  const Proxy *proxy = lua_touserdata(lua, 1);
+  return read_field(lua, check_live(lua, proxy->view, proxy->turn));
+}
+
+static int index_table(lua_State *lua) {
+  View *view = lua_touserdata(lua, lua_upvalueindex(1));
+  return read_field(lua, check_live(lua, view, script_of(lua)->turn));
+}
+
+static int refuse_write(lua_State *lua) {
+  return script_error(lua, "an event cannot be changed; change gcm.copy(e) instead");
+}
+
+static int pairs_of_copy(lua_State *lua) {
+  lua_getglobal(lua, "next");
+  view_copy(lua);
+  lua_pushnil(lua);
+  return 3;
+}
+
+/* On the metatable on top. */
+static void set_common_methods(lua_State *lua) {
+  lua_pushcfunction(lua, pairs_of_copy);
+  lua_setfield(lua, -2, "__pairs");
+  lua_pushliteral(lua, "event");
+  lua_setfield(lua, -2, "__metatable");
+}
+
+static void push_proxy(lua_State *lua, const Script *script, View *view) {
+  static const luaL_Reg methods[] = {
+      {"__index", index_proxy}, {"__newindex", refuse_write}, {NULL, NULL}};
+  *(Proxy *)lua_newuserdatauv(lua, sizeof(Proxy), 0) = (Proxy){view, script->turn};
+  if (luaL_getmetatable(lua, PROXY) == LUA_TNIL) {
+    lua_pop(lua, 1);
+    luaL_newlib(lua, methods);
+    set_common_methods(lua);
+    lua_pushvalue(lua, -1);
+    lua_setfield(lua, LUA_REGISTRYINDEX, PROXY);
+  }
+  lua_setmetatable(lua, -2);
+}
+
+static void make_table(lua_State *lua, View *view) {
+  lua_createtable(lua, 0, (int)view->count * 2);
+  lua_createtable(lua, 0, 4);
+  set_common_methods(lua);
+  lua_pushlightuserdata(lua, view);
+  lua_setfield(lua, -2, "view");
+  lua_pushlightuserdata(lua, view);
+  lua_pushcclosure(lua, index_table, 1);
+  lua_setfield(lua, -2, "__index");
+  lua_setmetatable(lua, -2);
+  view->table = script_keep(lua);
+}
+
+static void push_view(lua_State *lua, Script *script, View *view) {
+  if (!view->table) {
+    push_proxy(lua, script, view);
+    return;
+  }
+  lua_rawgeti(lua, LUA_REGISTRYINDEX, view->table);
+  const Event *event = script->event;
+  for (size_t i = 0, count = view->filled; i < count; i++) {
+    const Slot *slot = &view->slots[i];
+    int32_t number;
+    lua_rawgeti(lua, LUA_REGISTRYINDEX, slot->key);
+    if (slot->is_int && event_read_int(event, slot->field, &number))
+      lua_pushinteger(lua, number);
+    else if (slot->field == &header_fields[HEADER_TIME] && event->time != NO_TIME)
+      lua_pushinteger(lua, event->time);
+    else
+      push_field(lua, script, slot->field);
+    lua_settable(lua, -3);
+  }
+}
+
+/* Fetching a field costs about three times as much as filling it in. */
+static void review(lua_State *lua, View *view, uint32_t calls) {
+  if (!view->table)
+    make_table(lua, view);
+  for (size_t i = view->filled; i < view->count; i++) {
+    Slot slot = view->slots[i];
+    view->slots[i].reads = 0;
+    if (slot.reads * 3 >= calls) {
+      view->slots[i] = view->slots[view->filled];
+      view->slots[view->filled++] = slot;
+    }
+  }
+}
+
+static void forget_reads(View *view) {
+  for (size_t i = 0; i < view->count; i++)
+    view->slots[i].reads = 0;
+}
+
+void view_push_event(lua_State *lua, Script *script) {
+  Handler *handler = script->handler;
+  /* The first calls are not typical: a table with `top` takes every field until it is full. */
+  if (handler->calls == STRICT_CALLS / 2) {
+    forget_reads(&handler->event);
+    forget_reads(&handler->args);
+  }
+  if (handler->calls++ % CALLS_BETWEEN_REVIEWS == STRICT_CALLS && !script->strict) {
+    uint32_t calls = handler->event.table ? CALLS_BETWEEN_REVIEWS : STRICT_CALLS / 2;
+    review(lua, &handler->event, calls);
+    review(lua, &handler->args, calls);
+  }
+  push_view(lua, script, &handler->event);
+}

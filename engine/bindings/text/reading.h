@@ -1,0 +1,86 @@
+/* One file being read by a text format. Functions that take a lua_State raise Lua errors. */
+#pragma once
+
+#include "bindings/script/script.h"
+#include "sources/text/log.h"
+#include "sources/text/needles.h"
+
+typedef struct Request {
+  const char *text;     /* NULL: the format's `lines` */
+  const char *only_for; /* an event type, or NULL */
+  bool is_passed;       /* it has no handler */
+} Request;
+
+enum { UNREADABLE_LISTED = 5 };
+
+typedef struct Unreadable {
+  uint64_t count;
+  uint64_t lines[UNREADABLE_LISTED];
+} Unreadable;
+
+/* What Lua holds as `s`. */
+typedef struct Reading {
+  Source *source;
+  bool running; /* the format's own code is being called */
+  bool is_known;
+  bool built;
+  bool delivering;
+  bool is_idle;
+  uint64_t idle_rounds; /* since the last line */
+  bool ended;
+
+  Log log;
+  Line line;
+  bool keeps_prefixes; /* what looks like a collector's prefix is the format's own */
+
+  ARRAY(Request) requests; /* request n has the handler n + 1 */
+  Needles needles;         /* tagged with their handlers */
+  bool has_needles;
+  int handler;
+  bool has_single_lines; /* the format never wants more */
+  bool wants_more;
+  Bytes passed; /* the latest line for s:passed */
+
+  ARRAY(Schema *) schemas;
+  EventQueue queue;
+  Unreadable unreadable; /* in the current file */
+  uint64_t senders[2];   /* the latest two whose lines gave events */
+} Reading;
+
+/* The user values of `s`. */
+enum {
+  READING_FORMAT = 1,
+  READING_DETECTED,
+  READING_HANDLERS,
+  READING_ON_IDLE,
+  READING_ON_FINISH,
+  READING_VALUES = READING_ON_FINISH,
+};
+
+/* Pushes a new `s`. */
+Reading *reading_new(lua_State *lua, Source *source);
+/* Both refuse one that is not running; the second takes a method's first argument. */
+Reading *reading_running(lua_State *lua, Reading *reading);
+Reading *reading_check(lua_State *lua);
+/* Calls a function of lua/gcm/script/text_source.lua with the arguments on the stack. */
+void reading_call_runtime(lua_State *lua, const char *name, int arguments, int results);
+/* Raises the recording's error, or "no memory" if it has none, unless `done`. */
+void reading_ensure(lua_State *lua, const Reading *reading, bool done);
+bool reading_wants(const Reading *reading, const char *type);
+void reading_cover(Reading *reading, int64_t time);
+void reading_count_unreadable(Reading *reading, uint64_t line);
+
+/* s:event, s:emitter and s:template */
+int reading_declare(lua_State *lua);
+int reading_make_emitter(lua_State *lua);
+int reading_compile_template(lua_State *lua);
+
+/* With `s` at index 1: finds the format, and the files that belong to the log. */
+bool reading_detect(lua_State *lua, Reading *reading);
+/* Adds the `lines` of the format at `index`; the empty text if it has none. */
+bool reading_add_lines(lua_State *lua, int index, Needles *needles, int tag);
+
+static inline void reading_push_line(lua_State *lua, const Line *line, bool with_prefix) {
+  size_t prefix = with_prefix ? line->prefix : 0;
+  lua_pushlstring(lua, line->text - prefix, line->size + prefix);
+}

@@ -1,0 +1,170 @@
+-- Runs the metrics' m:finish for each scope, and turns an evaluation into a state.
+local absence = require "gcm.script.absence"
+local failure = require "gcm.script.failure"
+local recording = require "gcm.native.recording"
+local render = require "gcm.result.render"
+local scopes = require "gcm.native.scopes"
+local states = require "gcm.result.state"
+local tables = require "gcm.util.tables"
+local text = require "gcm.util.text"
+
+local collect = {}
+
+---@param evaluation gcm.Evaluation
+---@param scope integer
+---@param part? gcm.Part without one, only m:conclude is run
+local function run_callbacks(evaluation, scope, part)
+  evaluation.finishing = scope
+  scopes.confine(scope)
+  for _, metric in ipairs(evaluation.metrics) do
+    for _, callback in ipairs(part and metric.finishes or {}) do
+      callback(part)
+    end
+    for _, callback in ipairs(metric.conclusions) do
+      callback()
+    end
+  end
+  evaluation.finishing = nil
+  scopes.confine(nil)
+end
+
+---@param evaluation gcm.Evaluation
+---@param part gcm.Part
+function collect.finish(evaluation, part)
+  run_callbacks(evaluation, part.id, part)
+end
+
+---@param evaluation gcm.Evaluation that has a `merged` total
+function collect.conclude(evaluation)
+  run_callbacks(evaluation, 0)
+end
+
+---What is missing in every scope.
+---@param evaluation gcm.Evaluation
+---@return table<string, string>
+function collect.absent(evaluation)
+  local absent = {}
+  for name, instrument in pairs(evaluation.instruments) do
+    absent[name] = absence.of(instrument)
+  end
+  for name, why in pairs(evaluation.missing.everywhere or {}) do
+    absent[name] = why
+  end
+  return absent
+end
+
+---A hidden instrument is, if a ratio may read one of its values.
+---@param declaration gcm.Declaration
+---@param declarations gcm.Declaration[]
+---@return boolean
+local function is_in_result(declaration, declarations)
+  for _, ratio in ipairs(declaration.hidden and declarations or {}) do
+    for _, operand in ipairs({ ratio.numerator, ratio.denominator }) do
+      if operand:sub(1, #declaration.name) == declaration.name then
+        return true
+      end
+    end
+  end
+  return not declaration.hidden
+end
+
+---@param evaluation gcm.Evaluation
+---@param part gcm.Part
+---@param absent table<string, string>
+---@param origin? integer the recording's start
+---@param for_merging? boolean also take the hidden instruments that m:conclude may read
+---@return gcm.Tally
+function collect.tally(evaluation, part, absent, origin, for_merging)
+  local tally = { runs = 1, wall = part.wall, ops = part.ops, data = {}, missing = {} }
+  for _, reasons in ipairs({ absent, evaluation.missing[part.id] or {} }) do
+    for name, why in pairs(reasons) do
+      tally.missing[name] = { why = why, runs = 1, wall = part.wall, ops = part.ops }
+    end
+  end
+  for name, instrument in pairs(evaluation.instruments) do
+    if not tally.missing[name] then
+      local is_evidence = for_merging and instrument.metric.conclusions[1]
+      local is_kept = is_evidence or is_in_result(instrument.declaration, evaluation.declarations)
+      tally.data[name] = is_kept and instrument:collect(part.id, origin) or {}
+    end
+  end
+  return tally
+end
+
+---@param evaluation gcm.Evaluation
+local function check_ratios(evaluation)
+  local known = evaluation.names
+  for _, declaration in ipairs(evaluation.declarations) do
+    for _, operand in ipairs({ declaration.numerator, declaration.denominator }) do
+      if not known[operand] and operand ~= "wall" and operand ~= "ops" then
+        local hint = failure.suggest(operand, tables.sorted_keys(known))
+        failure.usage("the ratio %s divides `%s`, which is no value%s", declaration.name, operand, hint)
+      end
+    end
+  end
+end
+
+---The inputs and warnings of the open recording.
+---@param feed gcm.Feed
+---@return gcm.Input[]
+---@return string[]
+function collect.inputs(feed)
+  local info = recording.describe()
+  local warnings = tables.append(info.warnings, feed.warnings)
+  for _, input in ipairs(info.inputs) do
+    input.rank, input.events = nil, feed.count or input.events
+    if input.lost > 0 then
+      local lost = text.counted(input.lost, "event")
+      table.insert(warnings, ("%s: lost %s, so figures may be too low"):format(input.path, lost))
+    end
+  end
+  if info.late > 0 then
+    local late = text.counted(info.late, "event")
+    table.insert(warnings, ("%s: %s out of order took the time of the one before"):format(feed.name, late))
+  end
+  return info.inputs, warnings
+end
+
+---A state of one run, without its figures.
+---@param evaluation gcm.Evaluation
+---@param info gcm.RecordingInfo
+---@return gcm.State
+function collect.outline(evaluation, info)
+  local state = states.new()
+  state.instruments, state.partial = evaluation.declarations, evaluation.partial
+  state.report = evaluation.settings.report or nil
+  state.inputs, state.warnings = collect.inputs(evaluation.feed)
+  for i, metric in ipairs(evaluation.metrics) do
+    state.metrics[i] = { name = metric.definition.name, description = metric.definition.description }
+  end
+  local started = info.start and info.to_unix and info.start + info.to_unix
+  state.runs[1] = { name = evaluation.feed.name, started = started, results = {} }
+  return state
+end
+
+---After Evaluation:flush.
+---@param evaluation gcm.Evaluation
+---@return gcm.State
+function collect.state(evaluation)
+  check_ratios(evaluation)
+  local info = recording.describe()
+  local parts = evaluation.division:parts(info)
+  parts[1].ops = evaluation.feed.ops
+  for _, part in ipairs(parts) do
+    collect.finish(evaluation, part)
+  end
+  local state, absent = collect.outline(evaluation, info), collect.absent(evaluation)
+  for _, metric in ipairs(evaluation.metrics) do
+    state.concluding[#state.concluding + 1] = metric.conclusions[1] and metric.definition.name
+  end
+  for i, part in ipairs(parts) do
+    local tally = collect.tally(evaluation, part, absent, info.start, part.total)
+    if part.total then
+      state.total = tally
+    end
+    state.runs[1].results[i] = render(tally, state.instruments, part.name, evaluation.notes[part.id])
+  end
+  return state
+end
+
+return collect

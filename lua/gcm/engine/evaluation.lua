@@ -1,0 +1,168 @@
+-- One pass of some metrics over one recording.
+local Adapter = require "gcm.script.adapter"
+local Division = require "gcm.engine.scoping"
+local Evaluator = require "gcm.script.evaluator"
+local Metric = require "gcm.script.metric"
+local definitions = require "gcm.script.definitions"
+local failure = require "gcm.script.failure"
+local library = require "gcm.script.library"
+local recording = require "gcm.native.recording"
+local scopes = require "gcm.native.scopes"
+local tables = require "gcm.util.tables"
+local types = require "gcm.native.types"
+
+---Where the events of a recording come from.
+---@class gcm.Feed
+---@field name string
+---@field open fun(self: gcm.Feed, settings: gcm.Settings) adds its inputs to the open recording
+---@field read fun(self: gcm.Feed): string delivers all its events
+---@field warnings? string[]
+---@field strict? boolean an event kept past its handler must always fail
+---@field follow? boolean
+---@field count? integer of its events, if they are pushed
+---@field ops? integer the operations that all of it stands for
+
+---What a first pass has found.
+---@class gcm.Plan
+---@field iterations table[]
+---@field muted {input: integer, pid?: integer}[]
+---@field notes string[]
+
+---@class gcm.Evaluation
+---@field feed gcm.Feed
+---@field settings gcm.Settings
+---@field metrics gcm.MetricEvaluator[]
+---@field adapters gcm.AdapterEvaluator[]
+---@field adapted table<string, true> the types that its adapters emit
+---@field declarations gcm.Declaration[]
+---@field instruments table<string, gcm.CellInstrument|gcm.RowTable>
+---@field names table<string, string> the metric that has taken each name
+---@field params {owner: gcm.Defined, name: string, default: any, help: string?}[]
+---@field lacks table<string, table<string, string>> reasons by type and field, or "" for all of it
+---@field missing table<integer|"everywhere", table<string, string>> by scope
+---@field notes table<integer, string[]> by scope
+---@field finishing? integer the scope whose m:finish is running
+---@field merged? gcm.Tally of several runs, which m:conclude reads in place of the instruments
+---@field division gcm.Division
+---@field partial? boolean
+local Evaluation = {}
+Evaluation.__index = Evaluation
+
+---Opens the recording and its inputs. Close the evaluation, whatever happens.
+---@param feed gcm.Feed
+---@param settings gcm.Settings
+---@return gcm.Evaluation
+function Evaluation.open(feed, settings)
+  library.prepare()
+  recording.open {
+    symfs = settings.symfs,
+    threads = settings.jobs ~= 1,
+    follow = feed.follow,
+    strict = feed.strict,
+  }
+  for _, name in ipairs(tables.sorted_keys(definitions.events)) do
+    types.declare(name, definitions.events[name])
+  end
+  feed:open(settings)
+  Evaluation.latest = setmetatable({
+    feed = feed,
+    settings = settings,
+    metrics = {},
+    adapters = {},
+    adapted = {},
+    declarations = {},
+    instruments = {},
+    names = {},
+    params = {},
+    lacks = {},
+    missing = {},
+    notes = {},
+  }, Evaluation)
+  return Evaluation.latest
+end
+
+function Evaluation:__close()
+  for _, instrument in pairs(self.instruments) do
+    instrument:release()
+  end
+  recording.close()
+end
+
+---Calls the functions of the metrics, and of the adapters that they need.
+---@param metrics gcm.Defined[]
+function Evaluation:build(metrics)
+  for i, definition in ipairs(metrics) do
+    self.metrics[i] = Metric.build(definition, self)
+  end
+  self.adapters = Adapter.build_needed(self)
+  for _, adapter in ipairs(self.adapters) do
+    for _, name in ipairs(adapter.definition.options.emits) do
+      self.adapted[name] = true
+    end
+  end
+end
+
+---Raises an error for a --set that nothing has asked for.
+function Evaluation:check_params()
+  local known = {}
+  for _, param in ipairs(self.params) do
+    known[param.name], known[param.owner.name .. "." .. param.name] = true, true
+  end
+  for _, name in ipairs(tables.sorted_keys(self.settings.set)) do
+    if not known[name] then
+      failure.usage(
+        "--set %s: no metric has this parameter%s",
+        name,
+        failure.suggest(name, tables.sorted_keys(known))
+      )
+    end
+  end
+end
+
+---@param plan? gcm.Plan
+function Evaluation:start(plan)
+  plan = plan or { iterations = {}, muted = {}, notes = {} }
+  for _, muted in ipairs(plan.muted) do
+    recording.mute(muted.input, muted.pid)
+  end
+  recording.start()
+  self.division = Division.apply(self.settings, plan.iterations)
+  self.notes[0] = tables.append(self.notes[0] or {}, plan.notes)
+end
+
+---@param evaluator gcm.BaseEvaluator
+local function flush(evaluator)
+  for _, callback in ipairs(evaluator.flushes) do
+    callback()
+    -- An m:at ends with its function.
+    scopes.confine(nil)
+    recording.drain()
+  end
+end
+
+---After the last event: lets stages, adapters and metrics give up what they still hold.
+function Evaluation:flush()
+  recording.finish()
+  -- An adapter that was built later feeds those built before it.
+  for i = #self.adapters, 1, -1 do
+    flush(self.adapters[i])
+    self.adapters[i]:settle()
+  end
+  for _, metric in ipairs(self.metrics) do
+    flush(metric)
+    for _, subscription in ipairs(metric.subscriptions) do
+      local _, _, count = types.status(subscription.pattern)
+      if count and count > 0 and not metric.definition.shipped then
+        Evaluator.check_fields(subscription)
+      end
+    end
+  end
+end
+
+---Delivers the feed's events and flushes.
+function Evaluation:read()
+  self.partial = self.feed:read() == "stopped" or nil
+  self:flush()
+end
+
+return Evaluation

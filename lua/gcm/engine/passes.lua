@@ -1,0 +1,37 @@
+-- Evaluates metrics on a whole recording, with a first pass where one is needed.
+local Evaluation = require "gcm.engine.evaluation"
+local collect = require "gcm.engine.collect"
+local first_pass = require "gcm.engine.first_pass"
+
+local passes = {}
+
+---Builds the metrics and starts the recording. Close the evaluation, whatever happens.
+---@param feed gcm.Feed
+---@param settings gcm.Settings
+---@param metrics gcm.Defined[]
+---@return gcm.Evaluation
+function passes.start(feed, settings, metrics)
+  local evaluation, plan = Evaluation.open(feed, settings), nil
+  if first_pass.is_needed(evaluation) then
+    plan = first_pass.run(feed, settings)
+    evaluation = Evaluation.open(feed, settings)
+  end
+  evaluation:build(metrics)
+  evaluation:check_params()
+  evaluation:start(plan)
+  return evaluation
+end
+
+---@param feed gcm.Feed
+---@param settings gcm.Settings
+---@param metrics gcm.Defined[]
+---@return gcm.State
+function passes.whole(feed, settings, metrics)
+  local evaluation <close> = passes.start(feed, settings, metrics)
+  evaluation:read()
+  local state = collect.state(evaluation)
+  require("gcm.engine.hints").list_contents(state)
+  return state
+end
+
+return passes

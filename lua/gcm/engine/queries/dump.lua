@@ -1,0 +1,102 @@
+-- The events of a recording as JSON lines or a Chrome trace: answers {lines =} any number of times, then
+-- {warnings =}.
+local FileInput = require "gcm.engine.file_input"
+local collect = require "gcm.engine.collect"
+local copies = require "gcm.script.copies"
+local failure = require "gcm.script.failure"
+local json = require "gcm.json"
+local passes = require "gcm.engine.passes"
+local portable = require "gcm.script.portable"
+local scopes = require "gcm.native.scopes"
+local session = require "gcm.engine.session"
+local types = require "gcm.native.types"
+
+local RANKS = { event = -6, time = -5, pid = -4, tid = -3, cpu = -2, comm = -1, args = 1, stack = 2 }
+local LINES_PER_ANSWER = 256
+
+---@param e table a live event
+---@param known table<string, table<string, gcm.FieldInfo>> the fields of each type
+---@return table
+local function plain_copy(e, known)
+  local copy = copies.copy(e)
+  local fields = known[copy.event]
+  for _, record in ipairs({ copy, rawget(copy, "args") }) do
+    for name, value in next, type(record) == "table" and record or {} do
+      if not fields or not (fields[name] or RANKS[name]) then
+        fields = types.fields(copy.event)
+        known[copy.event] = fields
+      end
+      local is_address = fields[name] and fields[name].unit == "address"
+      if is_address or type(value) == "userdata" or (type(value) == "table" and name ~= "args") then
+        record[name] = portable.value(value, is_address and "address" or nil)
+      end
+    end
+  end
+  return setmetatable(copy, nil)
+end
+
+---@class gcm.DumpEncoder
+---@field EVENTS string the globs to take when none is given
+---@field add fun(self, fields: table)
+---@field finish fun(self): string? a warning
+
+---@param put fun(line: string)
+---@return gcm.DumpEncoder
+local function json_lines(put)
+  return {
+    EVENTS = "*",
+    add = function(_, fields)
+      put(json.encode(fields, RANKS))
+    end,
+    finish = function() end,
+  }
+end
+
+---@param arguments string[] the format; globs, joined by line breaks; then the traces of one recording
+---@param answer fun(part: {lines?: string, warnings?: string[]})
+return function(arguments, answer)
+  local lines, known = {}, {}
+  local function flush()
+    local full = lines
+    lines = {}
+    answer({ lines = full[1] and table.concat(full, "\n") .. "\n" })
+  end
+  local encoder = (arguments[1] == "chrome" and require("gcm.engine.chrome").new or json_lines)(
+    function(line)
+      lines[#lines + 1] = line
+    end
+  )
+  local globs = arguments[2] ~= "" and arguments[2]
+  ---@param m gcm.Metric
+  local function build(m)
+    for glob in (globs or encoder.EVENTS):gmatch("[^\n]+") do
+      m:on(glob, function(e)
+        if scopes.current() then
+          encoder:add(plain_copy(e, known))
+        end
+        if #lines >= LINES_PER_ANSWER then
+          flush()
+        end
+      end)
+      m:flush(function()
+        if globs and not m:has(glob) then
+          m:warn(("the trace has no %s events%s"):format(glob, failure.suggest(glob, types.matching("*"))))
+        end
+      end)
+    end
+  end
+  local feed <close> = FileInput.new(table.move(arguments, 3, #arguments, 1, {}))
+  local evaluation <close> =
+    passes.start(feed, session.settings, { { kind = "metric", name = "dump", build = build } })
+  local _, why = failure.unless_bad_input(function()
+    evaluation:read()
+  end)
+  local warning = encoder:finish()
+  flush()
+  if why then
+    failure.input("%s", why)
+  end
+  local _, warnings = collect.inputs(feed)
+  warnings[#warnings + 1] = warning
+  answer({ warnings = warnings })
+end

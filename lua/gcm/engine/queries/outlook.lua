@@ -1,0 +1,13 @@
+-- The warnings of the last result, and whether it has anything to show.
+local fed = require "gcm.result.fed"
+local session = require "gcm.engine.session"
+
+---@param _ string[]
+---@param answer fun(outlook: {fed: boolean, warnings: string[]})
+return function(_, answer)
+  local result = session.result
+  answer({
+    fed = result ~= nil and fed.any(result),
+    warnings = result and result.warnings or {},
+  })
+end

@@ -1,0 +1,205 @@
+-- What gcm_configure sets: the flags of `gcm run`, checked and parsed.
+local failure = require "gcm.script.failure"
+local tables = require "gcm.util.tables"
+local units = require "gcm.util.units"
+
+---@alias gcm.Instant {elapsed?: integer, unix?: integer, text: string}
+
+---@class gcm.Settings
+---@field by {process?: boolean, iteration?: boolean, window?: integer}
+---@field pids integer[]
+---@field set table<string, string>
+---@field budgets gcm.Budget[]
+---@field given string[][] every call so far, to set up further engines alike
+---@field from? gcm.Instant
+---@field to? gcm.Instant
+---@field warmup? integer
+---@field jobs? integer
+---@field width? integer
+---@field rows? integer
+---@field iteration? string
+---@field symfs? string
+---@field table? string
+---@field better? string
+---@field counters? string[] what gcm_begin and gcm_count count
+---@field name? string of the iterations that they make
+---@field command_to_stderr? boolean
+---@field strict? boolean
+---@field allow_loss? boolean
+---@field color? boolean
+---@field charts? boolean the result will be drawn
+---@field labels? table<string, string> for every series of OpenMetrics
+---@field report? boolean leave out the metrics that the trace cannot feed
+
+local settings = {}
+
+---@return gcm.Settings
+function settings.new()
+  return { by = {}, pids = {}, set = {}, budgets = {}, given = {} }
+end
+
+---@param name string
+---@param value string
+---@param least integer
+---@return integer
+local function whole_number(name, value, least)
+  local number = value:match("^%d+$") and math.tointeger(tonumber(value))
+  if not number or number < least or number >= 1 << 31 then
+    failure.usage("--%s takes a whole number from %d up, not `%s`", name, least, value)
+  end
+  return number --[[@as integer]]
+end
+
+---@param value string
+---@return integer? ns
+local function length_of_time(value)
+  local amount, unit = units.parse(value)
+  return amount and (unit == "ns" or amount == 0) and amount >= 0 and math.tointeger(amount) or nil
+end
+
+---Without a zone it is local time, as people read it off their clock.
+---@param value string
+---@return integer? ns since 1970
+local function iso_8601(value)
+  local year, month, day, hour, min, rest = value:match("^(%d%d%d%d)%-(%d%d)%-(%d%d)[T ](%d%d):(%d%d)(.*)$")
+  if not year then
+    return nil
+  end
+  local sec, fraction, zone = rest:match("^:?(%d*)[.,]?(%d*)(.*)$")
+  local sign, zone_hours, zone_minutes = zone:match("^([+-])(%d%d):?(%d?%d?)$")
+  local date = { year = year, month = month, day = day, hour = hour, min = min, sec = tonumber(sec) or 0 }
+  local seconds = os.time(date)
+  if
+    (zone ~= "" and zone ~= "Z" and not sign)
+    or date.day ~= tonumber(day)
+    or date.month ~= tonumber(month)
+  then
+    return nil
+  elseif zone ~= "" then
+    local march_year, march_month = tonumber(year) - (date.month < 3 and 1 or 0), (date.month + 9) % 12
+    local days = march_year * 365 + march_year // 4 - march_year // 100 + march_year // 400
+    days = days + (153 * march_month + 2) // 5 + date.day - 719469
+    local offset = sign and (tonumber(zone_hours) * 60 + (tonumber(zone_minutes) or 0)) * 60 or 0
+    seconds = ((days * 24 + tonumber(hour)) * 60 + tonumber(min)) * 60 + date.sec
+    seconds = seconds + (sign == "-" and offset or -offset)
+  end
+  return seconds * 1000000000 + tonumber((fraction .. "000000000"):sub(1, 9))
+end
+
+---@alias gcm.Setter fun(all: gcm.Settings, value: string, name: string)
+
+---@type gcm.Setter
+local function set_instant(all, value, name)
+  local instant = { elapsed = length_of_time(value), unix = iso_8601(value), text = value }
+  if not instant.elapsed and not instant.unix then
+    failure.usage("--%s takes a time such as 12.5s or 2026-01-31T14:05:00Z, not `%s`", name, value)
+  end
+  all[name] = instant
+end
+
+---@type gcm.Setter
+local function set_text(all, value, name)
+  all[name] = value
+end
+
+---@type gcm.Setter
+local function set_switch(all, value, name)
+  all[name:gsub("-", "_")] = value ~= "no" and value ~= "false" and value ~= "0"
+end
+
+---@param least integer
+---@return gcm.Setter
+local function number_from(least)
+  return function(all, value, name)
+    all[name] = whole_number(name, value, least)
+  end
+end
+
+---@type table<string, gcm.Setter>
+local SETTERS = {
+  from = set_instant,
+  to = set_instant,
+  warmup = number_from(0),
+  jobs = number_from(1),
+  width = number_from(1),
+  rows = number_from(1),
+  iteration = set_text,
+  symfs = set_text,
+  table = set_text,
+  name = set_text,
+  ["command-to-stderr"] = set_switch,
+  strict = set_switch,
+  ["allow-loss"] = set_switch,
+  color = set_switch,
+  charts = set_switch,
+}
+
+function SETTERS.by(all, value)
+  for part in (value .. ","):gmatch("%s*(.-)%s*,") do
+    local window = length_of_time(part)
+    if part == "process" or part == "iteration" then
+      all.by[part] = true
+    elseif window and window > 0 then
+      all.by.window = window
+    else
+      failure.usage("--by takes process, iteration or a length of time such as 1s, not `%s`", part)
+    end
+  end
+end
+
+function SETTERS.pid(all, value, name)
+  for part in (value .. ","):gmatch("%s*(.-)%s*,") do
+    table.insert(all.pids, whole_number(name, part, 0))
+  end
+end
+
+function SETTERS.set(all, value)
+  local name, given = value:match("^([^=]+)=(.*)$")
+  if not name then
+    failure.usage("--set takes NAME=VALUE, not `%s`", value)
+  end
+  all.set[name] = given
+end
+
+function SETTERS.label(all, value)
+  local name, given = value:match("^(%a[%w_]*)=(.+)$")
+  if not name or name == "le" or name == "quantile" then
+    failure.usage("--label takes NAME=VALUE, such as service=web, not `%s`", value)
+  end
+  all.labels = all.labels or {}
+  all.labels[name] = given
+end
+
+function SETTERS.budget(all, value)
+  local budget, why = require("gcm.result.budget").parse(value)
+  table.insert(all.budgets, budget or failure.usage("%s", why))
+end
+
+function SETTERS.counters(all, value)
+  local groups, why = require("gcm.counters.names").parse { value }
+  all.counters = groups and (all.counters or {}) or failure.usage("%s", why)
+  table.insert(all.counters, value)
+end
+
+function SETTERS.better(all, value)
+  all.better = (value == "lower" or value == "higher") and value
+    or failure.usage("--better takes lower or higher")
+end
+
+function SETTERS.report(all)
+  all.report = true
+end
+
+---@param all gcm.Settings
+---@param name string
+---@param value? string
+function settings.configure(all, name, value)
+  local setter = SETTERS[name]
+  if not setter then
+    failure.usage("there is no setting `%s`%s", name, failure.suggest(name, tables.sorted_keys(SETTERS)))
+  end
+  setter(all, value or "", name)
+  table.insert(all.given, { name, value or "" })
+end
+
+return settings

@@ -1,0 +1,188 @@
+-- Records a command or a running process into a directory.
+local Directory = require "gcm.record.directory"
+local Session = require "gcm.record.session"
+local Tree = require "gcm.record.tree"
+local files = require "gcm.native.io" ---@type gcm.NativeIo
+local kernel = require "gcm.record.kernel"
+local proc = require "gcm.record.proc"
+local processes = require "gcm.native.processes" ---@type gcm.NativeProcesses
+local runtimes = require "gcm.record.runtimes"
+local samples = require "gcm.record.samples"
+local selection = require "gcm.record.selection"
+
+local record = {}
+
+---@class gcm.RecordOptions
+---@field output string
+---@field command? string[]
+---@field pid? integer
+---@field duration? integer ns
+---@field own? boolean keep to the recorded processes
+---@field force? boolean replace an earlier recording
+---@field divert? boolean send the command's output to standard error
+---@field followed? boolean the parent process reads the recording as it grows
+---@field say fun(text: string)
+
+---@class gcm.Recorded
+---@field status integer the command's
+---@field signal? integer that ended the command
+---@field files? string[] nil if the command could not be run
+---@field bytes? integer
+---@field failure? string why the recording is incomplete
+
+local ENOENT = 2
+local SECOND = 1000000000
+local TIME_TO_QUIT = 10 * SECOND
+-- PIPE and XFSZ are caught so that a write fails instead of ending the recorder.
+local CAUGHT = { "INT", "TERM", "HUP", "QUIT", "USR1", "USR2", "CHLD", "PIPE", "XFSZ" }
+local ENDING = { INT = true, TERM = true, HUP = true, QUIT = true }
+
+---@param session gcm.RecordSession
+---@param file gcm.File
+---@param handle fun(name: string, from_terminal: boolean)
+local function on_signal(session, file, handle)
+  session.loop:watch(file, function()
+    for name, from_terminal in session.signals.next, session.signals do
+      handle(name, from_terminal)
+    end
+  end)
+end
+
+---@param session gcm.RecordSession
+---@param child gcm.Child
+---@return gcm.Recorded
+local function wait_for(session, child)
+  local status, signal
+  local function ended()
+    while #session.errands > 0 do
+      table.remove(session.errands)()
+    end
+    if not status then
+      status, signal = child:poll()
+    end
+    return status
+  end
+  if session.loop:run_until(ended, session.options.duration) then
+    return { status = status, signal = signal > 0 and signal or nil }
+  end
+  session:look_around()
+  -- A wrapper does not always pass a signal on, and runtimes finish their traces as they exit.
+  local function all_ended()
+    return ended() and not next(session.tree.members)
+  end
+  for _, name in ipairs({ "TERM", "KILL" }) do
+    for pid in pairs(session.tree.members) do
+      processes.signal(pid, name)
+    end
+    if session.loop:run_until(all_ended, TIME_TO_QUIT) then
+      break
+    end
+  end
+  return { status = 0 }
+end
+
+---@param session gcm.RecordSession
+---@param request gcm.KernelRequest
+---@param signal_file gcm.File
+---@return gcm.Recorded
+local function record_command(session, request, signal_file)
+  local command = assert(session.options.command)
+  session.streams.output = session.options.divert and files.stderr() or nil
+  samples.accept_marks(session)
+  runtimes.prepare(session)
+  local child <close>, pid = assert(session:fork(command, session.streams))
+  session.tree = Tree.new(pid --[[@as integer]])
+  session.tree:rule_out_present()
+  kernel.start(session, request)
+  on_signal(session, signal_file, function(name, from_terminal)
+    -- The terminal's signals reach the whole foreground group by themselves.
+    if (ENDING[name] or name:find("^USR")) and not (from_terminal and name ~= "HUP") then
+      child:signal(name)
+    end
+  end)
+  local started, why, code = child:release()
+  if not started then
+    return { status = code == ENOENT and 127 or 126, failure = ("cannot run %s: %s"):format(command[1], why) }
+  end
+  samples.start(session)
+  return wait_for(session, child)
+end
+
+---@param session gcm.RecordSession
+---@param request gcm.KernelRequest
+---@param signal_file gcm.File
+---@return gcm.Recorded
+local function record_process(session, request, signal_file)
+  local interrupted = false
+  on_signal(session, signal_file, function(name)
+    interrupted = interrupted or ENDING[name]
+  end)
+  session.tree = Tree.new(session.options.pid)
+  session:look_around()
+  kernel.start(session, request)
+  samples.start(session)
+  runtimes.attach(session)
+  if session.options.followed then
+    require("gcm.record.follower").serve(session, function()
+      interrupted = true
+    end)
+  end
+  session.loop:run_until(function()
+    return interrupted or session.directory.failure or not next(session.tree.members)
+  end, session.options.duration)
+  return { status = 0 }
+end
+
+---@param pid integer
+---@return string? why it cannot be recorded
+local function refuse_process(pid)
+  local status = proc.status(pid)
+  if not status or status.ended then
+    return ("there is no process %d"):format(pid)
+  elseif status.pid ~= pid then
+    return ("%d is a thread; its process is %d"):format(pid, status.pid)
+  elseif processes.self().uid ~= 0 and not proc.read(pid, "maps") then
+    return ("process %d belongs to user %d; record it as that user or as root"):format(pid, status.uid)
+  end
+  return nil
+end
+
+---@param options gcm.RecordOptions
+---@param wants gcm.Wants
+---@return gcm.Recorded?, string?
+function record.run(options, wants)
+  local request, why = selection.request(wants)
+  why = why or options.pid and refuse_process(options.pid)
+  if not request or why then
+    return nil, why
+  end
+  local signals <close>, signal_file = assert(processes.catch(table.unpack(CAUGHT)))
+  local directory, refused = Directory.create(options.output, options.force)
+  if not directory then
+    return nil, refused
+  end
+  -- All that the loop allocates dies young.
+  local mode = collectgarbage("generational")
+  local recorded
+  do
+    local session <close> = Session.new(options, wants, directory, signals)
+    samples.frame(session)
+    recorded = (options.command and record_command or record_process)(session, request, signal_file)
+    -- What the last moments left in pipes; a process that lives on may never stop writing.
+    for _ = 1, 100 do
+      if not session.loop:turn(0) then
+        break
+      end
+    end
+  end
+  collectgarbage(mode)
+  local bytes = directory:close()
+  if recorded.failure then
+    Directory.remove(directory.path)
+  else
+    recorded.files, recorded.bytes, recorded.failure = directory:names(), bytes, directory.failure
+  end
+  return recorded
+end
+
+return record

@@ -1,0 +1,168 @@
+-- Opens the kernel's events for a recording, and copies their ring buffers to `data`.
+local files = require "gcm.native.io" ---@type gcm.NativeIo
+local perfdata = require "gcm.record.perfdata"
+local proc = require "gcm.record.proc"
+local processes = require "gcm.native.processes" ---@type gcm.NativeProcesses
+local refusal = require "gcm.counters.refusal"
+local rings = require "gcm.native.rings" ---@type gcm.NativeRings
+local selection = require "gcm.record.selection"
+
+local kernel = {}
+
+local ESRCH = 3
+local LARGEST_RING, SMALLEST_RING, ALL_RINGS = 4 << 20, 64 << 10, 64 << 20
+local CALM_INTERVAL, BUSY_INTERVAL = 100000000, 5000000
+
+---Takes the largest rings that the limit on locked memory allows.
+---@param set gcm.EventSet
+---@param first_id integer
+---@param threads fun(): integer[]
+---@return integer? errno
+local function open(set, first_id, threads)
+  local machine = processes.self()
+  set.size = LARGEST_RING
+  while set.size * machine.cpus > ALL_RINGS and set.size > 512 << 10 do
+    set.size = set.size // 2
+  end
+  local code, refused
+  for _ = 1, 20 do
+    local tids = set.everyone and selection.EVERYONE or threads()
+    if #tids == 0 then
+      return ESRCH
+    end
+    set.rings, code, refused = rings.open(set.events, tids, set.cpus, first_id, set.size // machine.page_size)
+    if set.rings then
+      return nil
+    elseif refused > #set.events and set.size > SMALLEST_RING then
+      set.size = set.size // 2
+    elseif code ~= ESRCH then -- else a thread ended meanwhile
+      break
+    end
+  end
+  return code
+end
+
+---@param session gcm.RecordSession
+---@param sets gcm.EventSet[]
+---@return gcm.SampledEvent[]? events in the order of their ids
+---@return integer? errno
+local function open_all(session, sets)
+  local function threads()
+    local tids = {}
+    for pid in pairs(session.tree.members) do
+      for _, tid in ipairs(proc.tids(pid)) do
+        -- A main thread that has left stays listed, and can never be opened.
+        local state = (proc.read(pid, "task/" .. tid .. "/stat") or ""):match(".*%) (.)")
+        tids[#tids + 1] = state and state ~= "Z" and tid or nil
+      end
+    end
+    return tids
+  end
+  local all = {}
+  for _, set in ipairs(sets) do
+    for _, event in ipairs(set.events) do
+      event.inherit = not set.everyone
+      event.on_exec = not set.everyone and session.options.command ~= nil
+    end
+    local code = open(set, #all + 1, threads)
+    if code then
+      return nil, code
+    end
+    table.move(set.events, 1, #set.events, #all + 1, all)
+  end
+  return all
+end
+
+---Describes what was running before the recording began.
+---@param session gcm.RecordSession
+---@param everyone boolean?
+local function describe_present(session, everyone)
+  local parts = { session.wants.stacks and perfdata.kernel_mapping() or "" }
+  for _, pid in ipairs(everyone and proc.pids() or {}) do
+    parts[#parts + 1] = not session.tree.members[pid] and perfdata.threads(pid) or nil
+  end
+  for pid in pairs(session.tree.members) do
+    table.insert(parts, perfdata.threads(pid) .. (session.options.pid and perfdata.mappings(pid) or ""))
+  end
+  session.directory:append("data", table.concat(parts))
+end
+
+---libperf cannot wait for its rings together with other files, so a timer empties them.
+---@param session gcm.RecordSession
+---@param sets gcm.EventSet[]
+local function keep_draining(session, sets)
+  local interval = BUSY_INTERVAL
+  local function drain()
+    local busy, any, calm = false, false, CALM_INTERVAL
+    for _, set in ipairs(sets) do
+      local records, fullest = set.rings:drain()
+      session.directory:append("data", records)
+      busy, any = busy or fullest > set.size // 8, any or fullest > 0
+      calm = set.size < LARGEST_RING and CALM_INTERVAL // 2 or calm
+    end
+    if any then
+      session.directory:append("data", perfdata.END_OF_ROUND)
+    end
+    interval = busy and BUSY_INTERVAL or math.min(interval * 2, calm)
+    return interval
+  end
+  session.loop:after(interval, drain)
+  session:at_close(function()
+    for _, set in ipairs(sets) do
+      set.rings:enable(false)
+    end
+    drain()
+    for _, set in ipairs(sets) do
+      session.directory:append("data", perfdata.total_loss(set.rings:lost()))
+    end
+  end)
+end
+
+---The kernel takes tens of milliseconds over the last close of each tracepoint. A child inherits
+---the descriptors, and waits for that in the user's place.
+---@param session gcm.RecordSession
+---@param sets gcm.EventSet[]
+local function close_all(session, sets)
+  local nowhere <close> = files.open("/dev/null", "write")
+  local _ <close> = session:leave_behind("", { output = nowhere, errors = nowhere })
+  for _, set in ipairs(sets) do
+    if set.rings then
+      set.rings:close()
+    end
+  end
+end
+
+---Starts the kernel's part of the recording, or says why there is none.
+---@param session gcm.RecordSession
+---@param request gcm.KernelRequest
+function kernel.start(session, request)
+  processes.allow_many_files()
+  local sets, code = selection.choose(session, request)
+  local events
+  if sets then
+    session:at_close(function()
+      close_all(session, sets)
+    end)
+    events, code = open_all(session, sets)
+  end
+  for _, trial in ipairs(request.trials) do
+    trial:close()
+  end
+  if not sets or not events then
+    session:say(
+      "recording without the kernel's events, so `why` and `threads` cannot tell: "
+        .. refusal.explain(assert(code))
+    )
+    return
+  end
+  session.directory:append("data", perfdata.header(events, request.tracefs))
+  describe_present(session, sets[2] and sets[2].everyone)
+  keep_draining(session, sets)
+  for _, set in ipairs(sets) do
+    if not set.events[1].on_exec then
+      set.rings:enable(true)
+    end
+  end
+end
+
+return kernel

@@ -1,0 +1,191 @@
+-- Chooses the kernel's events for a recording: what was asked for, as far as this user may have it.
+local Tracefs = require "gcm.record.tracefs"
+local names = require "gcm.counters.names"
+local refusal = require "gcm.counters.refusal"
+local rings = require "gcm.native.rings" ---@type gcm.NativeRings
+local samples = require "gcm.record.samples"
+local tables = require "gcm.util.tables"
+
+local selection = { EVERYONE = { -1 } }
+
+local SOFTWARE, DUMMY = 1, 9
+local SCHEDULER = { "sched:sched_switch", "sched:sched_waking", "sched:sched_wakeup_new" }
+local FAULTS = { "page-faults/period=64/", "major-faults/period=1/" }
+local PROFILE = "cpu-clock/period=1001001/" -- not in step with timers of 1 ms
+
+---Events that share ring buffers.
+---@class gcm.EventSet
+---@field events gcm.SampledEvent[]
+---@field everyone? boolean on all CPUs, whoever runs there
+---@field cpus? string
+---@field rings? gcm.Rings
+---@field size? integer of one ring
+
+---Closing the last user of a tracepoint takes the kernel tens of milliseconds, so what is opened
+---here stays open.
+---@param request gcm.KernelRequest
+---@param event gcm.SampledEvent
+---@param tids? integer[] this thread by default
+---@return integer? errno nil if the kernel accepts it
+local function try(request, event, tids)
+  local opened, code = rings.open({ event }, tids or { 0 }, event.cpus, 1, 1)
+  request.trials[#request.trials + 1] = opened
+  return not opened and code or nil
+end
+
+---@param extra table
+---@return gcm.SampledEvent
+local function bookkeeping(extra)
+  extra.name, extra.type, extra.config, extra.period = "dummy", SOFTWARE, DUMMY, 1
+  extra.exclude_kernel, extra.exclude_hv = true, true
+  return extra
+end
+
+---@param request gcm.KernelRequest
+---@param tids integer[]
+---@return gcm.Tracepoint[]? events nil unless this user may trace the scheduler
+local function scheduler_events(request, tids)
+  local events = {}
+  for _, name in ipairs(SCHEDULER) do
+    local event = request.tracefs and request.tracefs:event(name)
+    if not event or try(request, event, tids) then
+      return nil
+    end
+    table.insert(events, event)
+  end
+  return events
+end
+
+---The kernel's events for one counter, in user mode alone where that is all that is allowed.
+---@param request gcm.KernelRequest
+---@param counter gcm.Counter
+---@return gcm.SampledEvent[]?, string?
+local function counter_events(request, counter)
+  if counter.unavailable then
+    return nil, counter.unavailable
+  end
+  local events = {}
+  for _, description in ipairs(counter.events) do
+    local event = { name = counter.name, period = counter.period }
+    for key, value in pairs(description) do
+      event[key] = value
+    end
+    local code = try(request, event)
+    if code and not counter.modes_given and not counter.needs_kernel then
+      event.exclude_kernel, event.exclude_hv, event.name = true, true, counter.name .. ":u"
+      code = try(request, event)
+    end
+    if code then
+      return nil, refusal.explain(code, counter)
+    end
+    table.insert(events, event)
+  end
+  return events
+end
+
+---@class gcm.KernelRequest
+---@field counters gcm.Counter[]
+---@field tracepoints gcm.Tracepoint[]
+---@field tracefs? gcm.Tracefs
+---@field trials gcm.Rings[] to be closed once the real ones are open
+
+---Looks up what was asked for, before anything is started.
+---@param wants gcm.Wants
+---@return gcm.KernelRequest?, string?
+function selection.request(wants)
+  local request = { counters = {}, tracepoints = {}, trials = {}, tracefs = Tracefs.find() }
+  local spellings, seen = {}, {}
+  for _, spelling in ipairs(wants.events) do
+    local found = request.tracefs and request.tracefs:matching(spelling) or {}
+    tables.append(request.tracepoints, found)
+    if #found == 0 then
+      table.insert(spellings, spelling)
+    end
+  end
+  tables.append(spellings, FAULTS)
+  if wants.stacks then
+    table.insert(spellings, PROFILE)
+  end
+  local groups, why = names.parse(spellings)
+  for _, group in ipairs(groups or {}) do
+    for _, counter in ipairs(group) do
+      if not seen[counter.name] then
+        table.insert(request.counters, counter)
+      end
+      seen[counter.name] = true
+    end
+  end
+  return groups and request, why
+end
+
+---@param session gcm.RecordSession
+---@param request gcm.KernelRequest
+---@param own gcm.EventSet
+---@return gcm.EventSet scheduler the set that follows the scheduler
+local function add_scheduler(session, request, own)
+  local everywhere = not session.options.own and scheduler_events(request, selection.EVERYONE)
+  local events = everywhere or scheduler_events(request, { 0 })
+  if not events then
+    session:say(
+      "without root, the kernel tells only when these threads ran or were preempted: not who had "
+        .. "the CPU instead, when they were woken, or whether they waited for a disk or were stopped"
+    )
+  elseif not everywhere and not session.options.own then
+    session:say("the kernel refuses to trace all CPUs, so other processes are left out")
+  end
+  local set = everywhere and { everyone = true, events = { bookkeeping({ tasks = true }) } } or own
+  own.events[1].tasks, own.events[1].switches = not everywhere, not everywhere
+  for _, event in ipairs(events or {}) do
+    event.stacks = session.wants.stacks and event.name == SCHEDULER[1]
+    table.insert(set.events, event)
+  end
+  return set
+end
+
+---@param session gcm.RecordSession
+---@param request gcm.KernelRequest
+---@return gcm.EventSet[]? sets
+---@return integer? errno why this user can open no events at all
+function selection.choose(session, request)
+  local refused = try(request, bookkeeping({}))
+  if refused then
+    return nil, refused
+  end
+  local own = { events = { bookkeeping({ mappings = true }) } }
+  local scheduler = add_scheduler(session, request, own)
+  local sets = { own, scheduler ~= own and scheduler or nil }
+  local function add(event)
+    event.stacks = session.wants.stacks
+    if event.cpus then
+      table.insert(sets, { events = { event }, cpus = event.cpus })
+    else
+      table.insert(own.events, event)
+    end
+  end
+  local taken = {}
+  for _, event in ipairs(scheduler.events) do
+    taken[event.name] = true
+  end
+  for _, tracepoint in ipairs(request.tracepoints) do
+    local code = try(request, tracepoint)
+    if code then
+      session:say(("%s is unavailable: %s"):format(tracepoint.name, refusal.explain(code)))
+    elseif not taken[tracepoint.name] then
+      taken[tracepoint.name] = true
+      add(tracepoint)
+    end
+  end
+  for _, counter in ipairs(request.counters) do
+    local events, why = counter_events(request, counter)
+    if not events then
+      session:say(("%s is unavailable: %s"):format(counter.name, why))
+      samples.note_unavailable(session, counter.name, tostring(why))
+    end
+    for _, event in ipairs(events or {}) do
+      add(event)
+    end
+  end
+  return sets
+end
+
+return selection

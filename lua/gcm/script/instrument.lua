@@ -1,0 +1,144 @@
+-- A script's sum, min, max, histogram or stacks. The cells and the adding are in C.
+local failure = require "gcm.script.failure"
+local native = require "gcm.native.instrument"
+local portable = require "gcm.script.portable"
+local tables = require "gcm.util.tables"
+local tally = require "gcm.result.cells"
+
+---@class gcm.CellInstrument
+---@field declaration gcm.Declaration
+---@field metric gcm.MetricEvaluator
+---@field held userdata
+---@field add function
+---@field add_span function
+local Instrument = {}
+Instrument.__index = Instrument
+
+---@param declaration gcm.Declaration
+---@param metric gcm.MetricEvaluator
+---@param is_union? boolean
+---@return gcm.CellInstrument
+function Instrument.new(declaration, metric, is_union)
+  failure.expect(not is_union or declaration.kind == "sum", "only a sum can be a `union`")
+  local held, add, add_span =
+    native.new(is_union and "union" or declaration.kind, declaration.by and #declaration.by or 0)
+  local instrument =
+    { declaration = declaration, metric = metric, held = held, add = add, add_span = add_span }
+  return setmetatable(instrument, Instrument)
+end
+
+---@param pattern string
+---@param field string|1
+---@param where? gcm.Where
+---@return gcm.CellInstrument
+function Instrument:observe(pattern, field, where)
+  failure.expect(field == 1 or type(field) == "string", "x:observe takes a type, and a field's name or 1")
+  local keys = { self.declaration.kind == "stacks" and "stack" or nil }
+  for _, key in ipairs(self.declaration.by or {}) do
+    table.insert(keys, key.name)
+  end
+  local name = field ~= 1 and field --[[@as string]] or nil
+  local read = name and { [name] = true } or {}
+  self.metric:register {
+    pattern = pattern,
+    where = where,
+    instrument = self,
+    field = name,
+    keys = keys,
+    read = read,
+  }
+  native.observe(self.held, pattern, name, keys, where)
+  return self
+end
+
+---@return gcm.Cell[]
+function Instrument:finishing_cells()
+  local scope, merged = self.metric.evaluation.finishing, self.metric.evaluation.merged
+  failure.expect(scope, "an instrument can be read only in m:finish and m:conclude")
+  if merged then
+    return tables.copy(merged.data[self.declaration.name] or {})
+  end
+  return native.cells(self.held, scope --[[@as integer]])
+end
+
+---@return number?
+function Instrument:value()
+  local whole = tally.fold(self:finishing_cells())
+  return whole.count > 0 and tally.value(whole, self.declaration.kind) or nil
+end
+
+---@return table[]
+function Instrument:rows()
+  local rows, has_named_keys = self:finishing_cells(), self.metric.evaluation.merged
+  for i, cell in ipairs(rows) do
+    local row = { count = cell.count, total = cell.total, min = cell.min, max = cell.max }
+    row.value = tally.value(cell, self.declaration.kind)
+    for place, key in ipairs(self.declaration.by or {}) do
+      row[key.name] = cell.keys[has_named_keys and key.name or place]
+    end
+    rows[i] = row
+  end
+  return rows
+end
+
+---@return boolean fed
+---@return boolean got_nil
+function Instrument:status()
+  return native.status(self.held)
+end
+
+---Tags, then the frames from the root.
+---@param keys any[] the stack, then tags
+---@return table
+local function stack_key(keys)
+  local path = {}
+  for place = 2, 8 do
+    if keys[place] ~= nil then
+      path[#path + 1] = tostring(keys[place])
+    end
+  end
+  local tags, frames = #path, type(keys[1]) == "userdata" and portable.value(keys[1]) or {}
+  for depth = #frames, 1, -1 do
+    path[#path + 1] = frames[depth]
+  end
+  return { frames = path, tags = tags }
+end
+
+---@param values any[]
+---@param by gcm.Column[]
+---@param origin? integer the recording's start
+---@return table<string, any>
+local function named_keys(values, by, origin)
+  local keys = {}
+  for place, key in ipairs(by) do
+    keys[key.name] = portable.value(values[place], key.unit, origin)
+  end
+  return keys
+end
+
+---The cells of a scope, in the form that outlasts the recording.
+---@param scope integer
+---@param origin? integer the recording's start
+---@return gcm.Cell[]
+function Instrument:collect(scope, origin)
+  local declaration = self.declaration
+  local cells = native.cells(self.held, scope)
+  for _, cell in ipairs(cells) do
+    if declaration.kind == "stacks" then
+      cell.keys = stack_key(cell.keys)
+    else
+      cell.keys = named_keys(cell.keys, declaration.by or {}, origin)
+    end
+    if declaration.unit == "time" and origin then
+      cell.min, cell.max, cell.total = cell.min - origin, cell.max - origin, cell.total - origin * cell.count
+    end
+  end
+  -- Stacks that differ only in their addresses have become one.
+  return cells[2] and tally.merge({}, cells) or cells
+end
+
+function Instrument:release()
+  native.release(self.held)
+end
+
+return Instrument

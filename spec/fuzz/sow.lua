@@ -1,8 +1,0 @@
--- Writes the seeds of a target into a directory: sow.lua TARGET DIRECTORY.
-local seeds = require "spec.fuzz.seeds"
-local shell = require "spec.support.shell"
-
-local target, directory = ...
-for i, input in ipairs(assert(seeds[target], "spec/fuzz/seeds.lua has no such target")()) do
-  shell.write(("%s/seed-%d"):format(directory, i), input)
-end

@@ -1,0 +1,31 @@
+-- Many traces: the cost of a small one, and what a second job gains on large ones.
+local inputs = require "spec.suites.bench.inputs"
+
+local SMALL_COUNT, LARGE_COUNT = 1000, 8
+
+local function copies(bench, name, original, count, how)
+  return bench.input(name, function(path)
+    local line = 'mkdir %s && for n in $(seq %d); do %s %s %s/"$n"-gc.log; done'
+    bench.run(line:format(bench.quote(path), count, how, bench.quote(original), bench.quote(path)))
+  end)
+end
+
+return function(bench)
+  local small = copies(bench, "small-logs", inputs.SMALL_JVM_LOG, SMALL_COUNT, "cp")
+  local figures = bench.compare {
+    title = "pause on 1,000 small logs, one job",
+    input = small,
+    gcm = bench.gcm("run", "pause", "--each", small, "--jobs", 1),
+  }
+  print(("  %.2f ms a log (target: under 3)"):format(figures[1].seconds * 1000 / SMALL_COUNT))
+
+  local large = copies(bench, "large-logs", inputs.jvm_log(), LARGE_COUNT, "ln")
+  bench.compare {
+    title = "pause on 8 large logs, two jobs",
+    input = large,
+    gcm = bench.gcm("run", "pause", "--each", large, "--jobs", 2),
+    peers = {
+      { name = "gcm --jobs 1", line = bench.gcm("run", "pause", "--each", large, "--jobs", 1), target = 1.7 },
+    },
+  }
+end

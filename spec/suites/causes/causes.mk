@@ -1,0 +1,16 @@
+# `make causes` injects known causes of long pauses into real runtimes in a qemu guest, and checks
+# that `why` names each. It takes minutes, so CI checks the kept recordings instead, which
+# `make cause-fixtures` renews together with examples/trace.data.
+CAUSES := jvm-nothing jvm-neighbour jvm-quota jvm-stopped jvm-swapped jvm-safepoint jvm-threads \
+  node-neighbour python-nothing python-quota python-stopped
+CAUSES_NEEDS := cmd:qemu-system-x86_64=qemu-system-x86 file:/usr/share/doc/busybox-static=busybox-static \
+  cmd:cpio=cpio cmd:jlink=default-jdk-headless cmd:node=nodejs file:/usr/bin/python3=python3
+
+.PHONY: causes cause-fixtures
+causes: all
+	@$(PACKAGES) install $(CAUSES_NEEDS) $(TEST_NEEDS)
+	sh spec/suites/causes/record.sh $(BUILD)/gcm $(GCM_CACHE)/guest $(BUILD)/causes $(CAUSES) example
+	@GCM_CAUSES=$(BUILD)/causes $(BUSTED) spec/suites/causes
+
+cause-fixtures: causes
+	sh spec/suites/causes/keep.sh $(BUILD)/causes

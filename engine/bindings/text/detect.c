@@ -8,29 +8,30 @@ static const uint64_t SEARCH_LIMIT = UINT64_C(256) << 20;
 
 enum { SELF = 1 };
 
-bool reading_add_lines(lua_State *lua, int index, Needles *needles, int tag) {
+bool reading_add_lines(lua_State *lua, int index, Keywords *keywords, int tag) {
   bool listed = lua_getfield(lua, index, "lines") == LUA_TTABLE;
-  bool done = listed || needles_add(needles, "", 0, tag);
+  bool done = listed || keywords_add(keywords, "", 0, tag);
   for (int item = 1; done && listed && item <= (int)lua_rawlen(lua, -1); item++) {
     size_t size;
     lua_rawgeti(lua, -1, item);
     const char *text = luaL_checklstring(lua, -1, &size);
-    done = needles_add(needles, text, size, tag);
+    done = keywords_add(keywords, text, size, tag);
     lua_pop(lua, 1);
   }
   lua_pop(lua, 1);
   return done;
 }
 
-static bool holds_needle(const Needles *needles, const Line *line) {
-  return needles_find(needles, line->text - line->prefix, line->prefix + line->size).needle != NULL;
+static bool holds_keyword(const Keywords *keywords, const Line *line) {
+  return keywords_find(keywords, line->text - line->prefix, line->prefix + line->size).keyword !=
+         NULL;
 }
 
-static void gather_needles(lua_State *lua, Reading *reading) {
-  if (reading->needles.list.count)
+static void gather_keywords(lua_State *lua, Reading *reading) {
+  if (reading->keywords.list.count)
     return;
   reading_call_runtime(lua, "all", 0, 1);
-  reading_ensure(lua, reading, reading_add_lines(lua, -1, &reading->needles, 0));
+  reading_ensure(lua, reading, reading_add_lines(lua, -1, &reading->keywords, 0));
   lua_pop(lua, 1);
 }
 
@@ -51,7 +52,7 @@ static bool recognise(lua_State *lua, Reading *reading, const Line *line, bool i
 }
 
 /* Reads the current file up to a line that a format recognises. Past the head, only the lines that
- * hold one of `needles` are shown to the formats. */
+ * hold one of `keywords` are shown to the formats. */
 static bool search(lua_State *lua, Reading *reading) {
   Log *log = &reading->log;
   bool is_late = false;
@@ -66,8 +67,8 @@ static bool search(lua_State *lua, Reading *reading) {
       log_drop(log, index);
       index = 0;
       is_late = true;
-      gather_needles(lua, reading);
-    } else if (line.size > 0 && (!is_late || holds_needle(&reading->needles, &line)) &&
+      gather_keywords(lua, reading);
+    } else if (line.size > 0 && (!is_late || holds_keyword(&reading->keywords, &line)) &&
                recognise(lua, reading, &line, is_late)) {
       log_drop(log, is_late ? index : 0);
       return true;

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "bindings/script/script.h"
+#include "sources/text/keywords.h"
 #include "sources/text/log.h"
-#include "sources/text/needles.h"
 
 typedef struct Request {
   const char *text;     /* NULL: the format's `lines` */
@@ -34,8 +34,8 @@ typedef struct Reading {
   bool keeps_prefixes; /* what looks like a collector's prefix is the format's own */
 
   ARRAY(Request) requests; /* request n has the handler n + 1 */
-  Needles needles;         /* tagged with their handlers */
-  bool has_needles;
+  Keywords keywords;       /* tagged with their handlers */
+  bool has_keywords;
   int handler;
   bool has_single_lines; /* the format never wants more */
   bool wants_more;
@@ -78,7 +78,7 @@ int reading_compile_template(lua_State *lua);
 /* With `s` at index 1: finds the format, and the files that belong to the log. */
 bool reading_detect(lua_State *lua, Reading *reading);
 /* Adds the `lines` of the format at `index`; the empty text if it has none. */
-bool reading_add_lines(lua_State *lua, int index, Needles *needles, int tag);
+bool reading_add_lines(lua_State *lua, int index, Keywords *keywords, int tag);
 
 static inline void reading_push_line(lua_State *lua, const Line *line, bool with_prefix) {
   size_t prefix = with_prefix ? line->prefix : 0;

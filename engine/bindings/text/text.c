@@ -8,7 +8,7 @@
 
 enum { SELF = 1 };
 
-/* The tags of needles, beside the numbers of handlers. */
+/* The tags of keywords, beside the numbers of handlers. */
 enum { NO_HANDLER = 0, PASSED = -1 };
 
 /* Lines are read in batches of about this many events, each in one protected call. */
@@ -52,7 +52,7 @@ static void close_text(Source *source) {
   if (!reading)
     return;
   log_close(&reading->log);
-  needles_free(&reading->needles);
+  keywords_free(&reading->keywords);
   array_free(&reading->requests);
   array_free(&reading->passed);
   array_free(&reading->schemas);
@@ -70,7 +70,7 @@ static int detect_step(lua_State *lua) {
   lua_rawsetp(lua, LUA_REGISTRYINDEX, source);
   source->state = reading;
   reading->is_known = reading_detect(lua, reading);
-  needles_free(&reading->needles);
+  keywords_free(&reading->keywords);
   return 0;
 }
 
@@ -96,7 +96,7 @@ static int build_step(lua_State *lua) {
   source->rank = (SourceRank)luaL_checkoption(lua, -1, "log", ranks);
   lua_getfield(lua, FORMAT, "single_lines");
   reading->has_single_lines = lua_toboolean(lua, -1);
-  reading->log.may_sift = reading->has_single_lines && !reading->keeps_prefixes;
+  reading->log.may_prefetch = reading->has_single_lines && !reading->keeps_prefixes;
   lua_getfield(lua, FORMAT, "build");
   lua_pushvalue(lua, SELF);
   lua_getiuservalue(lua, SELF, READING_DETECTED);
@@ -117,16 +117,17 @@ static void choose_lines(lua_State *lua, Reading *reading) {
     if (request->only_for && !reading_wants(reading, request->only_for))
       continue;
     reading_ensure(lua, reading,
-                   request->text ? needles_add(&reading->needles, request->text,
-                                               strlen(request->text), handler)
-                                 : reading_add_lines(lua, -1, &reading->needles, handler));
+                   request->text ? keywords_add(&reading->keywords, request->text,
+                                                strlen(request->text), handler)
+                                 : reading_add_lines(lua, -1, &reading->keywords, handler));
   }
   lua_pop(lua, 1);
   static const char *const marks[] = WRAPPER_MARKS;
   for (size_t index = 0; index < COUNT_OF(marks); index++)
-    reading_ensure(lua, reading,
-                   needles_add(&reading->needles, marks[index], strlen(marks[index]), NO_HANDLER));
-  reading->has_needles = true;
+    reading_ensure(
+        lua, reading,
+        keywords_add(&reading->keywords, marks[index], strlen(marks[index]), NO_HANDLER));
+  reading->has_keywords = true;
 }
 
 /* A record may be under way, whose handler must still get the next line. */
@@ -164,15 +165,15 @@ static void handle_line(lua_State *lua, Reading *reading, Found found) {
   size_t at = 0, prefix = reading->keeps_prefixes ? line->prefix : 0, size = line->size + prefix;
   const char *text = line->text - prefix;
   if (!reading->wants_more) {
-    found = needles_find_again(&reading->needles, text, size, found);
-    if (!found.needle || found.needle->tag == NO_HANDLER)
+    found = keywords_find_again(&reading->keywords, text, size, found);
+    if (!found.keyword || found.keyword->tag == NO_HANDLER)
       return;
-    if (found.needle->tag == PASSED) {
+    if (found.keyword->tag == PASSED) {
       reading->passed.count = 0;
       reading_ensure(lua, reading, bytes_append(&reading->passed, text, size));
       return;
     }
-    reading->handler = found.needle->tag;
+    reading->handler = found.keyword->tag;
     at = (size_t)(found.at - text);
   }
   reading->wants_more = false;
@@ -209,14 +210,14 @@ static bool move_on(lua_State *lua, Reading *reading) {
 
 static int read_step(lua_State *lua) {
   Reading *reading = enter(lua);
-  if (!reading->has_needles)
+  if (!reading->has_keywords)
     choose_lines(lua, reading);
   lua_getiuservalue(lua, SELF, READING_HANDLERS);
   while (reading->queue.events.count < BATCH) {
     Line line;
     Found found = {0};
     LineStep step =
-        log_next(&reading->log, reading->wants_more ? NULL : &reading->needles, &line, &found);
+        log_next(&reading->log, reading->wants_more ? NULL : &reading->keywords, &line, &found);
     reading_ensure(lua, reading, step != LINE_FAILED);
     if (step == LINE_READ) {
       reading->line = line;

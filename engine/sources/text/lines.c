@@ -20,7 +20,7 @@ struct LineReader {
   size_t size;
   size_t taken;
   size_t last_line; /* where the last whole one begins */
-  bool has_ornaments;
+  bool has_formatting;
   Bytes converted;
 
   uint64_t number;
@@ -124,7 +124,7 @@ static bool refill(LineReader *lines) {
     return false;
   }
   lines->taken = 0;
-  lines->has_ornaments = wrapper_has_ornaments(lines->window, lines->size);
+  lines->has_formatting = wrapper_has_formatting(lines->window, lines->size);
   if (lines->number == 0 && lines->size > 0)
     lines->ending =
         !memchr(lines->window, '\n', lines->size) && memchr(lines->window, '\r', lines->size - 1)
@@ -187,7 +187,7 @@ static void trim(Line *line) {
 static bool unwrap(LineReader *lines, Line *line, Wrapper *wrapper) {
   trim(line);
   bool is_json = line->size > 0 && line->text[0] == '{';
-  if (is_json || (lines->has_ornaments && wrapper_has_ornaments(line->text, line->size))) {
+  if (is_json || (lines->has_formatting && wrapper_has_formatting(line->text, line->size))) {
     if (!array_reserve(&lines->cleaned, line->size))
       return error_no_memory(lines->error);
     char *copy = (char *)lines->cleaned.items;
@@ -196,7 +196,7 @@ static bool unwrap(LineReader *lines, Line *line, Wrapper *wrapper) {
     if (!is_docker)
       memcpy(copy, line->text, size);
     line->text = copy;
-    line->size = wrapper_remove_ornaments(copy, size);
+    line->size = wrapper_remove_formatting(copy, size);
     trim(line);
     if (is_docker)
       return true;
@@ -271,13 +271,13 @@ static size_t count_bytes(const char *text, size_t size, char byte) {
 }
 
 /* The window's last line is left, so that a file's last line is always read. */
-Found lines_skip(LineReader *lines, const Needles *needles) {
-  if (lines->taken >= lines->last_line || lines->has_ornaments || lines->in_overlong ||
+Found lines_skip(LineReader *lines, const Keywords *keywords) {
+  if (lines->taken >= lines->last_line || lines->has_formatting || lines->in_overlong ||
       lines->pieces[0].count || lines->pieces[1].count)
     return (Found){0};
   const char *text = lines->window + lines->taken;
-  Found found = needles_search(needles, text, lines->last_line - lines->taken, lines->ending);
-  size_t next = found.needle
+  Found found = keywords_search(keywords, text, lines->last_line - lines->taken, lines->ending);
+  size_t next = found.keyword
                     ? start_of_line(lines, lines->taken, (size_t)(found.at - lines->window))
                     : lines->last_line;
   lines->number += count_bytes(text, next - lines->taken, lines->ending);

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "io/reader.h"
-#include "sources/text/needles.h"
+#include "sources/text/keywords.h"
 
 /* Longer lines are cut here and marked. */
 enum { LINE_LIMIT = 1 << 20 };
@@ -36,9 +36,9 @@ void lines_report_to(LineReader *lines, Error *error);
 /* While the file is `growing`, a last line without an ending is held back. */
 LineStep lines_next(LineReader *lines, bool growing, Line *line);
 
-/* Passes quickly over lines that hold none of the needles, though not always over all of them. The
- * needles must include WRAPPER_MARKS. Returns what it found in the next line, if anything. */
-Found lines_skip(LineReader *lines, const Needles *needles);
+/* Passes quickly over lines that hold none of the keywords, though not always over all of them. The
+ * keywords must include WRAPPER_MARKS. Returns what it found in the next line, if anything. */
+Found lines_skip(LineReader *lines, const Keywords *keywords);
 
 /* Whether the first bytes of a file could be text. */
 bool lines_look_like_text(const uint8_t *head, size_t size);

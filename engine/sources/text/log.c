@@ -6,9 +6,9 @@
 #include "core/recording.h"
 
 static void close_file(Log *log) {
-  sieve_stop(log->sieve);
-  log->sieve = NULL;
-  log->is_under_way = false;
+  prefetch_stop(log->prefetch);
+  log->prefetch = NULL;
+  log->has_started = false;
   lines_close(log->lines);
   if (log->reader && log->reader != log->source->reader)
     reader_close(log->reader);
@@ -81,22 +81,22 @@ static bool is_worth_a_thread(const Log *log) {
   const Recording *recording = log->source->recording;
   uint64_t done, total;
   reader_progress(log->reader, &done, &total);
-  return log->may_sift && recording->may_use_threads && !recording->follow &&
+  return log->may_prefetch && recording->may_use_threads && !recording->follow &&
          thread_is_worthwhile(total, LEAST_SIZE);
 }
 
-static LineStep read_line(Log *log, const Needles *wanted, Line *line, Found *found) {
-  if (!log->is_under_way && is_worth_a_thread(log))
-    log->sieve = sieve_start(log->source->recording, log->lines, wanted);
-  log->is_under_way = true;
-  if (log->sieve)
-    return sieve_next(log->sieve, line, found);
+static LineStep read_line(Log *log, const Keywords *wanted, Line *line, Found *found) {
+  if (!log->has_started && is_worth_a_thread(log))
+    log->prefetch = prefetch_start(log->source->recording, log->lines, wanted);
+  log->has_started = true;
+  if (log->prefetch)
+    return prefetch_next(log->prefetch, line, found);
   if (wanted)
     *found = lines_skip(log->lines, wanted);
   return lines_next(log->lines, log_is_growing(log), line);
 }
 
-LineStep log_next(Log *log, const Needles *wanted, Line *line, Found *found) {
+LineStep log_next(Log *log, const Keywords *wanted, Line *line, Found *found) {
   if (log->ahead.count == 0)
     return read_line(log, wanted, line, found);
   *line = log->ahead.items[log->ahead_taken];

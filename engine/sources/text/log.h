@@ -3,8 +3,8 @@
 
 #include "core/source.h"
 #include "sources/text/lines.h"
+#include "sources/text/prefetch.h"
 #include "sources/text/rotation.h"
-#include "sources/text/sieve.h"
 
 typedef struct Log {
   Source *source;
@@ -13,9 +13,9 @@ typedef struct Log {
   LineReader *lines;
   bool is_file; /* that has a name, and not a pipe or standard input */
 
-  bool may_sift; /* log_next always gets the same needles, and nobody reads prefixes */
-  bool is_under_way;
-  Sieve *sieve;
+  bool may_prefetch; /* log_next always gets the same keywords, and nobody reads prefixes */
+  bool has_started;
+  Prefetch *prefetch;
 
   RotatedFiles files; /* to be read after this one */
   size_t files_taken;
@@ -38,7 +38,7 @@ LineStep log_peek(Log *log, size_t index, Line *line);
 void log_drop(Log *log, size_t count);
 
 /* Unless `wanted` is NULL, it may pass over lines and set *found, as lines_skip does. */
-LineStep log_next(Log *log, const Needles *wanted, Line *line, Found *found);
+LineStep log_next(Log *log, const Keywords *wanted, Line *line, Found *found);
 /* After LINE_END: goes on to the next file, if there is one. */
 LineStep log_next_file(Log *log);
 /* Whether more may come after LINE_END. */

@@ -203,11 +203,11 @@ static bool in_colour_code(uint8_t byte) {
   return byte >= 0x20 && byte < 0x40;
 }
 
-bool wrapper_has_ornaments(const char *text, size_t size) {
+bool wrapper_has_formatting(const char *text, size_t size) {
   return memchr(text, '\033', size) || memchr(text, NO_BREAK_SPACE[0], size);
 }
 
-size_t wrapper_remove_ornaments(char *text, size_t size) {
+size_t wrapper_remove_formatting(char *text, size_t size) {
   Cursor rest = cursor_over(text, size, false);
   size_t kept = 0;
   while (cursor_left(&rest)) {

@@ -12,7 +12,7 @@ typedef struct Wrapper {
   bool on_stderr;
 } Wrapper;
 
-/* A line that holds none of these and no ornaments is whole, and only loses bytes at its ends. */
+/* A line that holds none of these and no formatting is whole, and only loses bytes at its ends. */
 #define WRAPPER_MARKS                                                                              \
   { "{\"log\":", "stdout P", "stderr P" }
 
@@ -26,5 +26,5 @@ bool wrapper_open_docker(const char *text, size_t size, char *out, size_t *out_s
 
 /* Colour codes, and the no-break spaces of text that was copied from a web page. They are removed
  * in place, and the new size is returned. */
-bool wrapper_has_ornaments(const char *text, size_t size);
-size_t wrapper_remove_ornaments(char *text, size_t size);
+bool wrapper_has_formatting(const char *text, size_t size);
+size_t wrapper_remove_formatting(char *text, size_t size);

@@ -1,4 +1,4 @@
-#include "sources/text/needles.h"
+#include "sources/text/keywords.h"
 
 #include <string.h>
 #ifdef __x86_64__
@@ -9,7 +9,7 @@
 enum { STRIDE = 32, REACH = STRIDE + FINGERPRINT_SIZE - 1 };
 
 typedef struct Search {
-  const Needles *needles;
+  const Keywords *keywords;
   const char *text;
   size_t size;
   char ending; /* of lines, until the search is narrowed to one; else 0 */
@@ -39,76 +39,77 @@ static size_t rarest_part(const char *text, size_t size) {
   return rarest;
 }
 
-static unsigned choose_group(Needles *needles, const Needle *needle) {
-  for (size_t index = 0; needle->size >= FINGERPRINT_SIZE && index < needles->list.count; index++) {
-    const Needle *other = &needles->list.items[index];
+static unsigned choose_group(Keywords *keywords, const Keyword *keyword) {
+  for (size_t index = 0; keyword->size >= FINGERPRINT_SIZE && index < keywords->list.count;
+       index++) {
+    const Keyword *other = &keywords->list.items[index];
     if (other->size >= FINGERPRINT_SIZE &&
-        memcmp(other->text + other->rare, needle->text + needle->rare, FINGERPRINT_SIZE) == 0)
+        memcmp(other->text + other->rare, keyword->text + keyword->rare, FINGERPRINT_SIZE) == 0)
       return other->group;
   }
-  return needles->fingerprint_count++ % NEEDLE_GROUPS;
+  return keywords->fingerprint_count++ % KEYWORD_GROUPS;
 }
 
-/* Beyond the end of a short needle, any byte fits. */
-static void add_fingerprint(Needles *needles, const Needle *needle) {
-  const uint8_t *bytes = (const uint8_t *)needle->text + needle->rare;
-  uint8_t bit = (uint8_t)(1u << needle->group);
+/* Beyond the end of a short keyword, any byte fits. */
+static void add_fingerprint(Keywords *keywords, const Keyword *keyword) {
+  const uint8_t *bytes = (const uint8_t *)keyword->text + keyword->rare;
+  uint8_t bit = (uint8_t)(1u << keyword->group);
   for (size_t at = 0; at < FINGERPRINT_SIZE; at++)
     for (unsigned half = 0; half < 16; half++) {
-      if (at >= needle->size || half == (bytes[at] & 15u))
-        needles->groups_by_half[at][0][half] |= bit;
-      if (at >= needle->size || half == bytes[at] >> 4)
-        needles->groups_by_half[at][1][half] |= bit;
+      if (at >= keyword->size || half == (bytes[at] & 15u))
+        keywords->groups_by_half[at][0][half] |= bit;
+      if (at >= keyword->size || half == bytes[at] >> 4)
+        keywords->groups_by_half[at][1][half] |= bit;
     }
   for (unsigned second = 0; second <= UINT8_MAX; second++)
-    if (needle->size == 1 || second == bytes[1])
-      needles->groups_by_pair[bytes[0] | second << 8] |= bit;
+    if (keyword->size == 1 || second == bytes[1])
+      keywords->groups_by_pair[bytes[0] | second << 8] |= bit;
 }
 
-bool needles_add(Needles *needles, const char *text, size_t size, int tag) {
-  Needle needle = {.size = size, .rare = rarest_part(text, size), .tag = tag};
-  if (!(needle.text = arena_copy(&needles->texts, text, size)) ||
-      !array_reserve(&needles->list, 1) ||
-      (!needles->groups_by_pair && !(needles->groups_by_pair = calloc(UINT16_MAX + 1, 1))))
+bool keywords_add(Keywords *keywords, const char *text, size_t size, int tag) {
+  Keyword keyword = {.size = size, .rare = rarest_part(text, size), .tag = tag};
+  if (!(keyword.text = arena_copy(&keywords->texts, text, size)) ||
+      !array_reserve(&keywords->list, 1) ||
+      (!keywords->groups_by_pair && !(keywords->groups_by_pair = calloc(UINT16_MAX + 1, 1))))
     return false;
   if (size > 0) {
-    needle.group = choose_group(needles, &needle);
-    needle.sibling = needles->lasts[needle.group];
-    needles->lasts[needle.group] = needles->list.count + 1;
-    add_fingerprint(needles, &needle);
-  } else if (!needles->first_empty) {
-    needles->first_empty = needles->list.count + 1;
+    keyword.group = choose_group(keywords, &keyword);
+    keyword.sibling = keywords->lasts[keyword.group];
+    keywords->lasts[keyword.group] = keywords->list.count + 1;
+    add_fingerprint(keywords, &keyword);
+  } else if (!keywords->first_empty) {
+    keywords->first_empty = keywords->list.count + 1;
   }
-  needles->list.items[needles->list.count++] = needle;
+  keywords->list.items[keywords->list.count++] = keyword;
   return true;
 }
 
-static void take(Search *search, const Needle *needle, size_t at) {
-  search->found = (Found){needle, search->text + at};
+static void take(Search *search, const Keyword *keyword, size_t at) {
+  search->found = (Found){keyword, search->text + at};
   const char *end =
       search->ending ? memchr(search->found.at, search->ending, search->size - at) : NULL;
   search->size = end ? (size_t)(end - search->text) : search->size;
   search->ending = 0;
 }
 
-/* Tries the needles of `groups` with their fingerprints at `offset`. */
+/* Tries the keywords of `groups` with their fingerprints at `offset`. */
 static inline void compare(Search *search, size_t offset, unsigned groups) {
-  const Needles *needles = search->needles;
+  const Keywords *keywords = search->keywords;
   for (; groups; groups &= groups - 1)
-    for (size_t next = needles->lasts[__builtin_ctz(groups)]; next;) {
-      const Needle *needle = &needles->list.items[next - 1];
-      size_t at = offset - needle->rare, last = needle->size - 1;
-      next = needle->sibling;
-      if (offset >= needle->rare && at + last < search->size &&
-          search->text[at + last] == needle->text[last] && search->text[at] == *needle->text &&
-          (!search->found.needle || needle < search->found.needle) &&
-          memcmp(search->text + at, needle->text, last) == 0)
-        take(search, needle, at);
+    for (size_t next = keywords->lasts[__builtin_ctz(groups)]; next;) {
+      const Keyword *keyword = &keywords->list.items[next - 1];
+      size_t at = offset - keyword->rare, last = keyword->size - 1;
+      next = keyword->sibling;
+      if (offset >= keyword->rare && at + last < search->size &&
+          search->text[at + last] == keyword->text[last] && search->text[at] == *keyword->text &&
+          (!search->found.keyword || keyword < search->found.keyword) &&
+          memcmp(search->text + at, keyword->text, last) == 0)
+        take(search, keyword, at);
     }
 }
 
 static void search_by_pairs(Search *search) {
-  const uint8_t *text = (const uint8_t *)search->text, *by_pair = search->needles->groups_by_pair;
+  const uint8_t *text = (const uint8_t *)search->text, *by_pair = search->keywords->groups_by_pair;
   size_t at = 0;
   for (; at + 1 < search->size; at++)
     compare(search, at, by_pair[text[at] | text[at + 1] << 8]);
@@ -137,7 +138,7 @@ WITH_AVX2 static void search_by_vectors(Search *search) {
 #pragma GCC unroll 8
   for (size_t index = 0; index < 2 * (size_t)FINGERPRINT_SIZE; index++)
     tables[index / 2][index % 2] = _mm256_broadcastsi128_si256(
-        _mm_loadu_si128((const void *)search->needles->groups_by_half[index / 2][index % 2]));
+        _mm_loadu_si128((const void *)search->keywords->groups_by_half[index / 2][index % 2]));
   char padded[2 * STRIDE] = {0};
   for (size_t offset = 0, readable = search->size; offset < search->size; offset += STRIDE) {
     const char *text = search->text + offset;
@@ -158,7 +159,7 @@ WITH_AVX2 static void search_by_vectors(Search *search) {
 #endif
 
 static void run(Search *search) {
-  if (!search->needles->fingerprint_count || !search->size)
+  if (!search->keywords->fingerprint_count || !search->size)
     return;
 #ifdef __x86_64__
   if (__builtin_cpu_supports("avx2")) {
@@ -169,22 +170,22 @@ static void run(Search *search) {
   search_by_pairs(search);
 }
 
-Found needles_search(const Needles *needles, const char *text, size_t size, char ending) {
-  Search search = {.needles = needles, .text = text, .size = size, .ending = ending};
-  if (needles->first_empty)
-    take(&search, &needles->list.items[needles->first_empty - 1], 0);
-  if (needles->first_empty != 1)
+Found keywords_search(const Keywords *keywords, const char *text, size_t size, char ending) {
+  Search search = {.keywords = keywords, .text = text, .size = size, .ending = ending};
+  if (keywords->first_empty)
+    take(&search, &keywords->list.items[keywords->first_empty - 1], 0);
+  if (keywords->first_empty != 1)
     run(&search);
   return search.found;
 }
 
-Found needles_find(const Needles *needles, const char *line, size_t size) {
-  return needles_search(needles, line, size, 0);
+Found keywords_find(const Keywords *keywords, const char *line, size_t size) {
+  return keywords_search(keywords, line, size, 0);
 }
 
-void needles_free(Needles *needles) {
-  array_free(&needles->list);
-  free(needles->groups_by_pair);
-  arena_free(&needles->texts);
-  *needles = (Needles){0};
+void keywords_free(Keywords *keywords) {
+  array_free(&keywords->list);
+  free(keywords->groups_by_pair);
+  arena_free(&keywords->texts);
+  *keywords = (Keywords){0};
 }

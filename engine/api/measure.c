@@ -1,13 +1,13 @@
 /* Regions and commands. A region enters the engine's Lua only to open its counters, and now and
- * then to have the stored laps evaluated. */
+ * then to have the stored measurements evaluated. */
 #include <errno.h>
 #include <unistd.h>
 
 #include "api/engine.h"
 #include "bindings/system/counters.h"
 
-/* Bounds the stored laps to some tens of megabytes. */
-enum { LAPS_BETWEEN_EVALUATIONS = 1 << 18 };
+/* Bounds the stored measurements to some tens of megabytes. */
+enum { MEASUREMENTS_BETWEEN_EVALUATIONS = 1 << 18 };
 
 static int push_thread(lua_State *lua, void *context) {
   (void)context;
@@ -63,12 +63,12 @@ gcm_status gcm_end(gcm *engine, int64_t ops) {
   if (failure)
     return outcome_of_reading(engine, failure);
   if (ops < 0 || meter->thread != gettid()) {
-    meter_drop_lap(meter);
+    meter_drop_measurement(meter);
     return fail(engine, GCM_USAGE,
                 ops < 0 ? "gcm_end: the number of operations cannot be negative"
                         : "gcm_end: a region must end on the thread that began it");
   }
-  return meter->laps.count < LAPS_BETWEEN_EVALUATIONS
+  return meter->measurements.count < MEASUREMENTS_BETWEEN_EVALUATIONS
              ? GCM_OK
              : engine_call(engine, &(Call){.module = "gcm.engine.measuring.regions",
                                            .function = "evaluate"});

@@ -52,7 +52,8 @@ bool meter_add(Meter *meter, struct perf_event_attr *attrs, size_t count, EventR
 }
 
 int meter_start(Meter *meter) {
-  if (!array_reserve(&meter->laps, 1) || !array_reserve(&meter->readings, meter->at_start.count))
+  if (!array_reserve(&meter->measurements, 1) ||
+      !array_reserve(&meter->readings, meter->at_start.count))
     return ENOMEM;
   /* Touched now, or meter_stop would count the page fault. */
   for (size_t i = 0; i < meter->at_start.count; i++)
@@ -71,7 +72,7 @@ int meter_start(Meter *meter) {
 }
 
 int meter_stop(Meter *meter, int64_t ops) {
-  Lap lap = {.start = meter->current.start, .end = time_now(), .ops = ops};
+  Measurement measurement = {.start = meter->current.start, .end = time_now(), .ops = ops};
   meter->running = false;
   for (size_t i = meter->groups.count; i-- > 0;) {
     MeterGroup group = meter->groups.items[i];
@@ -81,9 +82,9 @@ int meter_stop(Meter *meter, int64_t ops) {
       return failure;
   }
   if (meter->reads_usage) {
-    read_usage(lap.usage);
+    read_usage(measurement.usage);
     for (int field = 0; field < USAGE_FIELDS; field++)
-      lap.usage[field] -= meter->current.usage[field];
+      measurement.usage[field] -= meter->current.usage[field];
   }
   for (size_t i = 0; i < meter->at_start.count; i++) {
     EventReading *reading = &meter->readings.items[meter->readings.count++];
@@ -91,12 +92,12 @@ int meter_stop(Meter *meter, int64_t ops) {
     reading->enabled -= meter->at_start.items[i].enabled;
     reading->running -= meter->at_start.items[i].running;
   }
-  meter->laps.items[meter->laps.count++] = lap;
+  meter->measurements.items[meter->measurements.count++] = measurement;
   return 0;
 }
 
-void meter_drop_lap(Meter *meter) {
-  meter->laps.count--;
+void meter_drop_measurement(Meter *meter) {
+  meter->measurements.count--;
   meter->readings.count -= meter->at_start.count;
 }
 
@@ -105,7 +106,7 @@ void meter_free(Meter *meter) {
     events_close(meter->groups.items[i].events);
   array_free(&meter->groups);
   array_free(&meter->at_start);
-  array_free(&meter->laps);
+  array_free(&meter->measurements);
   array_free(&meter->readings);
   *meter = (Meter){0};
 }

@@ -1,5 +1,6 @@
-/* A meter counts over laps: a run of a command, or a region of the calling thread. It only stores
- * the differences between readings, so that a lap costs little more than its system calls. */
+/* A meter counts over measurements: a run of a command, or a region of the calling thread. It only
+ * stores the differences between readings, so that a measurement costs little more than its system
+ * calls. */
 #pragma once
 
 #include <sys/resource.h>
@@ -18,16 +19,16 @@ typedef enum UsageField {
   USAGE_FIELDS
 } UsageField;
 
-typedef struct Lap {
+typedef struct Measurement {
   int64_t start; /* CLOCK_MONOTONIC */
   int64_t end;
   int64_t ops;
   int64_t usage[USAGE_FIELDS];
-} Lap;
+} Measurement;
 
 typedef struct MeterGroup {
   EventList *events;
-  size_t first; /* of its readings within a lap's */
+  size_t first; /* of its readings within a measurement's */
 } MeterGroup;
 
 /* A zeroed Meter is empty and follows the calling thread. */
@@ -38,21 +39,21 @@ typedef struct Meter {
   bool reads_usage; /* of the calling thread */
   ARRAY(MeterGroup) groups;
   ARRAY(EventReading) at_start; /* one per event */
-  Lap current;
-  ARRAY(Lap) laps;
-  ARRAY(EventReading) readings; /* at_start.count for each lap */
+  Measurement current;
+  ARRAY(Measurement) measurements;
+  ARRAY(EventReading) readings; /* at_start.count for each measurement */
 } Meter;
 
-/* Opens a group, which children inherit; only before the first lap. Groups added later are read
- * closer to the measured code. */
+/* Opens a group, which children inherit; only before the first measurement. Groups added later are
+ * read closer to the measured code. */
 bool meter_add(Meter *meter, struct perf_event_attr *attrs, size_t count, EventRefusal *refusal);
 
 /* Both return 0 or an errno. */
 int meter_start(Meter *meter);
 int meter_stop(Meter *meter, int64_t ops);
 
-/* Forgets the latest lap. */
-void meter_drop_lap(Meter *meter);
+/* Forgets the latest measurement. */
+void meter_drop_measurement(Meter *meter);
 
 void meter_convert_usage(const struct rusage *from, int64_t usage[USAGE_FIELDS]);
 /* Leaves it empty. */

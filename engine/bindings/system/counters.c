@@ -88,7 +88,7 @@ static void await(const Script *script, pid_t pid) {
 }
 
 /* (held command, meter, ops) -> its status, its signal or 0, its peak RSS; or nil, why */
-static int run_lap(lua_State *lua) {
+static int run_measurement(lua_State *lua) {
   Command *command = luaL_checkudata(lua, 1, HELD_COMMAND);
   Meter *meter = counters_check_meter(lua, 2);
   int64_t ops = luaL_checkinteger(lua, 3);
@@ -101,7 +101,7 @@ static int run_lap(lua_State *lua) {
   errno = failure ? failure : meter_stop(meter, ops);
   if (failure || errno)
     return luaL_fileresult(lua, false, NULL);
-  meter_convert_usage(&end.usage, meter->laps.items[meter->laps.count - 1].usage);
+  meter_convert_usage(&end.usage, meter->measurements.items[meter->measurements.count - 1].usage);
   lua_pushinteger(lua, end.status);
   lua_pushinteger(lua, end.signal);
   lua_pushinteger(lua, end.usage.ru_maxrss * 1024);
@@ -109,9 +109,9 @@ static int run_lap(lua_State *lua) {
 }
 
 int luaopen_gcm_native_counters(lua_State *lua) {
-  static const luaL_Reg functions[] = {{"encode", encode},   {"meter", counters_new_meter},
-                                       {"now", now},         {"fork", fork_held},
-                                       {"run_lap", run_lap}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {
+      {"encode", encode},  {"meter", counters_new_meter},        {"now", now},
+      {"fork", fork_held}, {"run_measurement", run_measurement}, {NULL, NULL}};
   define_handle(lua, HELD_COMMAND, (const luaL_Reg[]){{NULL, NULL}}, abandon);
   counters_define_meter(lua);
   luaL_newlib(lua, functions);

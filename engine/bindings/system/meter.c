@@ -50,8 +50,8 @@ static int is_running(lua_State *lua) {
   return 1;
 }
 
-static int count_laps(lua_State *lua) {
-  lua_pushinteger(lua, (lua_Integer)counters_check_meter(lua, 1)->laps.count);
+static int count_measurements(lua_State *lua) {
+  lua_pushinteger(lua, (lua_Integer)counters_check_meter(lua, 1)->measurements.count);
   return 1;
 }
 
@@ -61,20 +61,22 @@ static size_t check_position(lua_State *lua, int index, size_t count) {
   return position;
 }
 
-/* meter:lap(n) gives its start, end and operations. */
-static int get_lap(lua_State *lua) {
+/* meter:measurement(n) gives its start, end and operations. */
+static int get_measurement(lua_State *lua) {
   Meter *meter = counters_check_meter(lua, 1);
-  const Lap *lap = &meter->laps.items[check_position(lua, 2, meter->laps.count)];
-  lua_pushinteger(lua, lap->start);
-  lua_pushinteger(lua, lap->end);
-  lua_pushinteger(lua, lap->ops);
+  const Measurement *measurement =
+      &meter->measurements.items[check_position(lua, 2, meter->measurements.count)];
+  lua_pushinteger(lua, measurement->start);
+  lua_pushinteger(lua, measurement->end);
+  lua_pushinteger(lua, measurement->ops);
   return 3;
 }
 
-/* meter:reading(n, slot) gives what was counted in a lap, and the ns enabled and running. */
+/* meter:reading(n, slot) gives what was counted in a measurement, and the ns enabled and running.
+ */
 static int get_reading(lua_State *lua) {
   Meter *meter = counters_check_meter(lua, 1);
-  size_t first = check_position(lua, 2, meter->laps.count) * meter->at_start.count;
+  size_t first = check_position(lua, 2, meter->measurements.count) * meter->at_start.count;
   EventReading reading =
       meter->readings.items[first + check_position(lua, 3, meter->at_start.count)];
   lua_pushinteger(lua, (lua_Integer)reading.value);
@@ -86,20 +88,21 @@ static int get_reading(lua_State *lua) {
 /* meter:usage(n, name) */
 static int get_usage(lua_State *lua) {
   Meter *meter = counters_check_meter(lua, 1);
-  const Lap *lap = &meter->laps.items[check_position(lua, 2, meter->laps.count)];
+  const Measurement *measurement =
+      &meter->measurements.items[check_position(lua, 2, meter->measurements.count)];
   const char *name = luaL_checkstring(lua, 3);
   for (int field = 0; field < USAGE_FIELDS; field++) {
     if (strcmp(name, usage_names[field]) == 0) {
-      lua_pushinteger(lua, lap->usage[field]);
+      lua_pushinteger(lua, measurement->usage[field]);
       return 1;
     }
   }
   return luaL_argerror(lua, 3, "not a field of the usage");
 }
 
-static int forget_laps(lua_State *lua) {
+static int forget_measurements(lua_State *lua) {
   Meter *meter = counters_check_meter(lua, 1);
-  meter->laps.count = meter->readings.count = 0;
+  meter->measurements.count = meter->readings.count = 0;
   return 0;
 }
 
@@ -109,10 +112,15 @@ static int close_meter(lua_State *lua) {
 }
 
 void counters_define_meter(lua_State *lua) {
-  static const luaL_Reg methods[] = {
-      {"add", add},     {"read_usage", read_usage}, {"laps", count_laps}, {"running", is_running},
-      {"lap", get_lap}, {"reading", get_reading},   {"usage", get_usage}, {"forget", forget_laps},
-      {NULL, NULL}};
+  static const luaL_Reg methods[] = {{"add", add},
+                                     {"read_usage", read_usage},
+                                     {"measurements", count_measurements},
+                                     {"running", is_running},
+                                     {"measurement", get_measurement},
+                                     {"reading", get_reading},
+                                     {"usage", get_usage},
+                                     {"forget", forget_measurements},
+                                     {NULL, NULL}};
   define_handle(lua, METER, methods, close_meter);
 }
 

@@ -1,15 +1,15 @@
 ---@meta gcm.native.counters
--- engine/bindings/system/counters.c and native_meter.c.
+-- engine/bindings/system/counters.c and meter.c.
 
 ---@class gcm.Meter
 ---@field add fun(self, group: gcm.KernelEvent[]): integer?, integer, integer first slot; or nil, errno, member
----@field read_usage fun(self) makes every lap of the calling thread read getrusage too
+---@field read_usage fun(self) makes every measurement of the calling thread read getrusage too
 ---@field running fun(self): boolean
----@field laps fun(self): integer
----@field lap fun(self, lap: integer): integer, integer, integer start, end, operations
----@field reading fun(self, lap: integer, slot: integer): integer, integer, integer count, ns enabled, ns running
----@field usage fun(self, lap: integer, field: string): integer
----@field forget fun(self) drops the laps
+---@field measurements fun(self): integer
+---@field measurement fun(self, measurement: integer): integer, integer, integer start, end, operations
+---@field reading fun(self, measurement: integer, slot: integer): integer, integer, integer count, ns enabled, ns running
+---@field usage fun(self, measurement: integer, field: string): integer
+---@field forget fun(self) drops the measurements
 ---@field close fun(self) leaves it empty
 
 ---A forked process that waits to become the command. Closing it ends one that was never run.
@@ -20,6 +20,6 @@
 ---@field meter fun(command_pid?: integer): gcm.Meter
 ---@field now fun(): integer
 ---@field fork fun(words: string[], to_stderr?: boolean): gcm.HeldCommand?, any held command, pid; or nil, why
----@field run_lap fun(held: gcm.HeldCommand?, meter: gcm.Meter, ops: integer): integer?, any, integer status, signal, peak RSS
+---@field run_measurement fun(held: gcm.HeldCommand?, meter: gcm.Meter, ops: integer): integer?, any, integer status, signal, peak RSS
 local counters = {}
 return counters

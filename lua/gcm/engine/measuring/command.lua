@@ -1,5 +1,5 @@
 -- What gcm_count measures: one run of a command, with its children.
-local Laps = require "gcm.engine.measuring.laps"
+local Counters = require "gcm.engine.measuring.counters"
 local Machine = require "gcm.counters.machine"
 local failure = require "gcm.script.failure"
 local native = require "gcm.native.counters"
@@ -33,17 +33,17 @@ return function(words, ops)
     failure.raise(failure.COMMAND_FAILED, "cannot start a process: %s", pid)
   end
   local meter <close> = native.meter(pid)
-  local laps =
-    Laps.open(meter, DEFAULTS, { pid = pid, tid = pid, comm = comm }, settings.name or comm, ALWAYS)
+  local counters =
+    Counters.open(meter, DEFAULTS, { pid = pid, tid = pid, comm = comm }, settings.name or comm, ALWAYS)
   local size_at_fork = resident_size(pid)
-  local status, signal, peak = native.run_lap(held, meter, ops)
+  local status, signal, peak = native.run_measurement(held, meter, ops)
   if not status then
     failure.raise(failure.COMMAND_FAILED, "cannot run %s: %s", words[1], signal)
   end
-  laps:push_lap(1)
-  laps:push("memory.usage", { working_set = peak })
+  counters:push_measurement(1)
+  counters:push("memory.usage", { working_set = peak })
   if peak <= size_at_fork + FORK_SLACK then
-    laps:caveat({ note = SMALL_PEAK })
+    counters:caveat({ note = SMALL_PEAK })
   end
   if status ~= 0 then
     local how = signal > 0 and "was ended by signal " .. signal or "exited with status " .. status

@@ -1,5 +1,5 @@
 -- What gcm_begin and gcm_end measure: regions of the host's own thread.
-local Laps = require "gcm.engine.measuring.laps"
+local Counters = require "gcm.engine.measuring.counters"
 local native = require "gcm.native.counters"
 local pushing = require "gcm.engine.pushing"
 local session = require "gcm.engine.session"
@@ -11,35 +11,35 @@ local DEFAULTS = "context-switches,page-faults,task-clock,{cycles,instructions}"
 
 -- The C side keeps a pointer to it, so there is one for the engine's whole life.
 local meter = native.meter()
-local forgets_laps = {
+local forgets_measurements = {
   __close = function()
     meter:forget()
   end,
 }
----@type gcm.Laps?
-local laps
+---@type gcm.Counters?
+local counters
 
 -- Events pushed inside a region wait, so that no script runs while it is measured.
 local WAITING_LIMIT = 65536
----@type {[1]: string, [2]: table, lap: integer}[]
+---@type {[1]: string, [2]: table, measurement: integer}[]
 local waiting = {}
 
 ---Pushes the stored regions and the events within them, which are gone even if a script fails.
 function regions.evaluate()
-  local events, next_event, count = waiting, 1, meter:laps()
-  if not laps or count == 0 and not events[1] then
+  local events, next_event, count = waiting, 1, meter:measurements()
+  if not counters or count == 0 and not events[1] then
     return
   end
   waiting = {}
-  local _ <close> = setmetatable({}, forgets_laps)
-  pushing.run(laps.name)
-  for lap = 1, count + 1 do
-    while events[next_event] and events[next_event].lap == lap do
+  local _ <close> = setmetatable({}, forgets_measurements)
+  pushing.run(counters.name)
+  for measurement = 1, count + 1 do
+    while events[next_event] and events[next_event].measurement == measurement do
       pushing.push(events[next_event][1], events[next_event][2])
       next_event = next_event + 1
     end
-    if lap <= count then
-      laps:push_lap(lap)
+    if measurement <= count then
+      counters:push_measurement(measurement)
     end
   end
 end
@@ -49,7 +49,7 @@ end
 function regions.close()
   regions.evaluate()
   if not meter:running() then
-    laps = nil
+    counters = nil
     meter:close()
   end
 end
@@ -59,9 +59,9 @@ end
 ---@return gcm.Meter
 function regions.open(pid, tid)
   regions.close()
-  laps = Laps.open(meter, DEFAULTS, { pid = pid, tid = tid }, session.settings.name or "region")
-  for _, tally in ipairs(laps.tallies) do
-    if tally.from_usage then
+  counters = Counters.open(meter, DEFAULTS, { pid = pid, tid = tid }, session.settings.name or "region")
+  for _, open in ipairs(counters.opened) do
+    if open.from_usage then
       meter:read_usage()
     end
   end
@@ -76,12 +76,12 @@ function regions.push(name, fields)
   if not running or #waiting >= WAITING_LIMIT then
     regions.evaluate()
   end
-  if laps and not fields.time and not fields.start then
-    fields.time = running and native.now() or laps.time
-    fields.pid, fields.tid = fields.pid or laps.subject.pid, fields.tid or laps.subject.tid
+  if counters and not fields.time and not fields.start then
+    fields.time = running and native.now() or counters.time
+    fields.pid, fields.tid = fields.pid or counters.subject.pid, fields.tid or counters.subject.tid
   end
   if running then
-    waiting[#waiting + 1] = { name, fields, lap = meter:laps() + 1 }
+    waiting[#waiting + 1] = { name, fields, measurement = meter:measurements() + 1 }
   else
     pushing.push(name, fields)
   end

@@ -17,13 +17,13 @@ local native = require "gcm.native.counters"
 ---@return gcm.Finding
 local function try(machine, counter)
   local meter <close> = native.meter()
-  local tally = counting.open(meter, { { counter } }, machine)[1]
+  local open = counting.open(meter, { { counter } }, machine)[1]
   return {
     name = counter.name,
-    available = not tally.missing,
-    detail = tally.missing
-      or tally.from_usage and "through getrusage, for `gcm stat` and regions"
-      or tally.user_only and counter.unit ~= "ns" and "user mode only, unless kernel.perf_event_paranoid is 1"
+    available = not open.missing,
+    detail = open.missing
+      or open.from_usage and "through getrusage, for `gcm stat` and regions"
+      or open.user_only and counter.unit ~= "ns" and "user mode only, unless kernel.perf_event_paranoid is 1"
       or nil,
   }
 end

@@ -1,4 +1,4 @@
--- Turns a meter's laps into pushed events, so that the ordinary metrics and scopes do the rest.
+-- Turns a meter's measurements into pushed events, so that the ordinary metrics and scopes do the rest.
 local Machine = require "gcm.counters.machine"
 local counting = require "gcm.counters.counting"
 local failure = require "gcm.script.failure"
@@ -7,18 +7,18 @@ local pushing = require "gcm.engine.pushing"
 local session = require "gcm.engine.session"
 local tables = require "gcm.util.tables"
 
----@class gcm.Laps
+---@class gcm.Counters
 ---@field meter gcm.Meter
----@field tallies gcm.CounterTally[]
+---@field opened gcm.OpenCounter[]
 ---@field subject {pid: integer, tid: integer, comm?: string} only a command has a comm
 ---@field name string of its iterations
----@field time? integer the last instant of the latest lap
-local Laps = {}
-Laps.__index = Laps
+---@field time? integer the last instant of the latest measurement
+local Counters = {}
+Counters.__index = Counters
 
----@alias gcm.LapHistory {laps: integer, told: table<string, true>, teller?: gcm.Laps}
+---@alias gcm.RunHistory {measurements: integer, told: table<string, true>, described?: gcm.Counters}
 
----@type table<gcm.PushedInput, gcm.LapHistory>
+---@type table<gcm.PushedInput, gcm.RunHistory>
 local histories = setmetatable({}, { __mode = "k" })
 
 local USER_ONLY = "Counted in user mode only: %s. `sudo sysctl kernel.perf_event_paranoid=1` adds the kernel."
@@ -42,35 +42,35 @@ end
 ---@param subject {pid: integer, tid: integer, comm?: string}
 ---@param name string
 ---@param always? string counters that are added to any choice
----@return gcm.Laps
-function Laps.open(meter, defaults, subject, name, always)
+---@return gcm.Counters
+function Counters.open(meter, defaults, subject, name, always)
   local machine, lists = Machine.here(), wanted(defaults)
   lists[#lists + 1] = always
   local groups, problem = names.parse(lists, machine)
-  local tallies = counting.open(meter, groups or failure.usage("%s", problem), machine)
-  return setmetatable({ meter = meter, tallies = tallies, subject = subject, name = name }, Laps)
+  local opened = counting.open(meter, groups or failure.usage("%s", problem), machine)
+  return setmetatable({ meter = meter, opened = opened, subject = subject, name = name }, Counters)
 end
 
----Pushes an event as the subject's, within the latest lap.
+---Pushes an event as the subject's, within the latest measurement.
 ---@param type string
 ---@param fields table
-function Laps:push(type, fields)
+function Counters:push(type, fields)
   fields.time, fields.pid, fields.tid, fields.comm =
     self.time, self.subject.pid, self.subject.tid, self.subject.comm
   pushing.push(type, fields)
 end
 
 ---What has been pushed in the run that is under way.
----@return gcm.LapHistory
-function Laps:history()
+---@return gcm.RunHistory
+function Counters:history()
   local run = pushing.run(self.name)
-  histories[run] = histories[run] or { laps = 0, told = {} }
+  histories[run] = histories[run] or { measurements = 0, told = {} }
   return histories[run]
 end
 
 ---Pushes a caveat unless this run has had it already.
 ---@param caveat {counter?: string, missing?: string, note?: string}
-function Laps:caveat(caveat)
+function Counters:caveat(caveat)
   local told, key = self:history().told, caveat.counter or caveat.note or ""
   if not told[key] then
     told[key] = true
@@ -78,15 +78,15 @@ function Laps:caveat(caveat)
   end
 end
 
-function Laps:tell_caveats()
+function Counters:push_caveats()
   local limited = { [USER_ONLY] = {}, [ONE_THREAD] = {} }
-  for _, tally in ipairs(self.tallies) do
-    if tally.missing then
-      self:caveat { counter = tally.counter.name, missing = tally.missing }
-    elseif tally.user_only and tally.counter.unit ~= "ns" then
-      table.insert(limited[USER_ONLY], tally.counter.name)
-    elseif tally.from_usage and not self.subject.comm then
-      table.insert(limited[ONE_THREAD], tally.counter.name)
+  for _, open in ipairs(self.opened) do
+    if open.missing then
+      self:caveat { counter = open.counter.name, missing = open.missing }
+    elseif open.user_only and open.counter.unit ~= "ns" then
+      table.insert(limited[USER_ONLY], open.counter.name)
+    elseif open.from_usage and not self.subject.comm then
+      table.insert(limited[ONE_THREAD], open.counter.name)
     end
   end
   for _, note in ipairs { USER_ONLY, ONE_THREAD } do
@@ -96,21 +96,21 @@ function Laps:tell_caveats()
   end
 end
 
----@param lap integer
-function Laps:push_lap(lap)
-  local start, stop, ops = self.meter:lap(lap)
+---@param measurement integer
+function Counters:push_measurement(measurement)
+  local start, stop, ops = self.meter:measurement(measurement)
   self.time = math.max(start, stop - 1)
   local history = self:history()
-  local index = history.laps
-  history.laps = index + 1
-  if history.teller ~= self then
-    history.teller = self
-    self:tell_caveats()
+  local index = history.measurements
+  history.measurements = index + 1
+  if history.described ~= self then
+    history.described = self
+    self:push_caveats()
   end
-  for _, tally in ipairs(self.tallies) do
-    if not tally.missing then
-      local name = tally.counter.name
-      local count, share = counting.count(self.meter, lap, tally)
+  for _, open in ipairs(self.opened) do
+    if not open.missing then
+      local name = open.counter.name
+      local count, share = counting.count(self.meter, measurement, open)
       if count then
         self:push("counter.sample", { counter = name, period = count })
       else
@@ -127,4 +127,4 @@ function Laps:push_lap(lap)
   )
 end
 
-return Laps
+return Counters

@@ -73,7 +73,7 @@ end
 
 ---@package
 ---@param phase gcm.TimedPhase
-function Timer:tally(phase)
+function Timer:add_to_totals(phase)
   if phase.level == 0 and not phase.concurrent then
     self.sum = self.sum + phase.duration
     self.longest = math.max(self.longest, phase.duration)
@@ -97,7 +97,7 @@ function Timer:close(time, kind)
   end
   phase.duration = time - phase.start
   self.open = phase.parent
-  self:tally(phase)
+  self:add_to_totals(phase)
 end
 
 ---@param name string
@@ -227,7 +227,7 @@ function phases.nest(list)
       parent = parent.parent
     end
     phase.parent, latest[phase.concurrent] = parent, phase
-    timer:tally(phase)
+    timer:add_to_totals(phase)
   end
   timer.list = list
   return timer

@@ -55,7 +55,9 @@ local function check_collections(expected, collections)
       kind = "name",
       reason = "reason",
     } do
-      assert.equal(wanted[field] or got[name], got[name])
+      if wanted[field] ~= nil then
+        assert.equal(wanted[field], got[name])
+      end
     end
   end
 end

@@ -2,10 +2,10 @@
 
 #include "base/thread.h"
 #include "core/recording.h"
+#include "sources/jfr/index.h"
 #include "sources/jfr/names.h"
 #include "sources/jfr/notices.h"
 #include "sources/jfr/schemas.h"
-#include "sources/jfr/sift.h"
 
 enum { WORTH_A_THREAD = 1 << 20, PREFETCH = 16 /* entries */ };
 
@@ -60,8 +60,8 @@ static bool read_types(JfrChunk *chunk) {
   return report_fault(chunk);
 }
 
-static void *sift(void *chunk) {
-  jfr_sift(chunk);
+static void *index_in_background(void *chunk) {
+  jfr_index(chunk);
   return NULL;
 }
 
@@ -86,9 +86,9 @@ bool jfr_chunk_begin(JfrChunk *chunk, JfrFile *file, const JfrHeader *header, bo
     type->listed = file->subscribed && (!type->schema || type->schema->wanted);
   }
   chunk->in_background = in_background && thread_is_worthwhile(header->size, WORTH_A_THREAD) &&
-                         thread_start(&chunk->thread, sift, chunk);
+                         thread_start(&chunk->thread, index_in_background, chunk);
   if (!chunk->in_background)
-    jfr_sift(chunk);
+    jfr_index(chunk);
   return true;
 }
 

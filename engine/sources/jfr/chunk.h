@@ -50,7 +50,7 @@ struct JfrChunk {
   size_t fields_found;
 };
 
-/* Reads a chunk's types and sifts its records, perhaps on a second thread. A cut chunk whose
+/* Reads a chunk's types and indexes its records, perhaps on a second thread. A cut chunk whose
  * metadata is lost has no types and no events. */
 bool jfr_chunk_begin(JfrChunk *chunk, JfrFile *file, const JfrHeader *header, bool in_background);
 /* Declares and counts the chunk's events. Before this, nothing else may use the chunk. */

@@ -77,7 +77,7 @@ static bool begin_upcoming(Jfr *jfr) {
   return true;
 }
 
-static void let_lead(Jfr *jfr, JfrChunk *leading) {
+static void set_leader(Jfr *jfr, JfrChunk *leading) {
   jfr->leading = leading;
   jfr->leads_until = jfr->upcoming ? jfr->due : INT64_MAX;
   for (const JfrChunk *chunk = jfr->chunks; chunk < jfr->chunks + CHUNKS_IN_MEMORY; chunk++)
@@ -93,7 +93,7 @@ static SourceStep choose_leader(Source *source, Jfr *jfr) {
       return SOURCE_FAILED;
     JfrChunk *earliest = earliest_chunk(jfr);
     if (earliest && (!jfr->upcoming || next_time(earliest) < jfr->due)) {
-      let_lead(jfr, earliest);
+      set_leader(jfr, earliest);
       return SOURCE_EVENT;
     }
     if (!jfr->upcoming)

@@ -1,4 +1,4 @@
-#include "sources/jfr/sift.h"
+#include "sources/jfr/index.h"
 
 #include "sources/jfr/order.h"
 #include "sources/jfr/values.h"
@@ -104,7 +104,7 @@ static bool read_records(JfrChunk *chunk) {
   return reached == walk.end || damaged(chunk, reached, "a record's size is impossible");
 }
 
-void jfr_sift(JfrChunk *chunk) {
+void jfr_index(JfrChunk *chunk) {
   if (read_records(chunk) && !jfr_order(&chunk->entries, &chunk->spare))
     no_memory(chunk);
 }

@@ -6,4 +6,4 @@
 
 /* Counts the events of each type, indexes the constants, and lists the events of `listed` types in
  * the order of their ends. A failure is left in chunk->fault. */
-void jfr_sift(JfrChunk *chunk);
+void jfr_index(JfrChunk *chunk);

@@ -49,6 +49,27 @@
 ---@field promoted? integer
 ---@field cpu_time? integer
 ---@field spaces? table<string, {size?: integer, before?: integer, after?: integer}>
+---@field trigger? gcm.Trigger `reason`, in words that are the same for every runtime
+---@field heap_size? integer the capacity of the heap afterwards; in Go, the goal of this cycle
+---@field allocated? integer bytes that the program allocated since the last collection that has this field
+---@field metaspace? integer bytes of class metadata in use afterwards
+---@field evacuation_failed? boolean there was no room for the objects that survived
+---@field old_only? boolean it left the young generation alone, so `heap_after` includes young garbage
+
+---"explicit" is the program's own call, "tool" a heap dump or the like, and "large" a large object.
+---@alias gcm.Trigger "allocation"|"explicit"|"tool"|"large"|"metaspace"|"periodic"|"other"
+
+---How the collector is set up. Each event has the facts that have just become known.
+---@class gcm.Config: gcm.OfRuntime
+---@field collector? string such as "G1", "Parallel", "Serial", "CMS", "ZGC" or "Shenandoah"
+---@field version? string of the runtime, such as "17.0.15+6" or "1.8.0_292"
+---@field heap_limit? integer
+---@field metaspace_limit? integer
+---@field region_size? integer
+
+---The runtime says that it could not satisfy an allocation.
+---@class gcm.OutOfMemory: gcm.OfRuntime
+---@field space "heap"|"metaspace"|"other"
 
 ---@class gcm.Phase: gcm.Span, gcm.OfRuntime
 ---@field name string
@@ -60,6 +81,7 @@
 
 ---@class gcm.Stall: gcm.Span, gcm.OfRuntime
 ---@field name string
+---@field kind? "allocation"|"assist" whether the thread waited for memory or did the collector's work
 
 ---@class gcm.Alloc: gcm.OfRuntime
 ---@field bytes integer that the sample stands for

@@ -39,14 +39,28 @@ return {
     SPAN
       .. "number:id generation:id name:text reason:text type:text compacting:boolean pause:ns "
       .. "longest_pause:ns suspension:ns final_pause:ns heap_before:bytes heap_after:bytes "
-      .. "promoted:bytes cpu_time:ns spaces:table"
+      .. "promoted:bytes cpu_time:ns spaces:table "
+      .. "trigger:text heap_size:bytes allocated:bytes metaspace:bytes evacuation_failed:boolean "
+      .. "old_only:boolean"
       .. GC,
     {
       exclusive = true,
       advice = RECORD_GC,
-      values = { generation = { 0, 1, 2 }, type = { "blocking", "background", "foreground" } },
+      values = {
+        generation = { 0, 1, 2 },
+        type = { "blocking", "background", "foreground" },
+        trigger = { "allocation", "explicit", "tool", "large", "metaspace", "periodic", "other" },
+      },
     }
   ),
+  ["gc.config"] = event(
+    "collector:text version:text heap_limit:bytes metaspace_limit:bytes region_size:bytes" .. GC,
+    { advice = RECORD_GC }
+  ),
+  ["gc.out_of_memory"] = event("space:text" .. GC, {
+    advice = RECORD_GC,
+    values = { space = { "heap", "metaspace", "other" } },
+  }),
   ["gc.phase"] = event(
     SPAN .. "name:text level:id concurrent:boolean collection:id parent:text worker:boolean" .. GC,
     {
@@ -54,8 +68,9 @@ return {
       advice = "record with `gcm record -- COMMAND`, a JFR file or -Xlog:gc*",
     }
   ),
-  ["gc.stall"] = event(SPAN .. "name:text" .. GC, {
+  ["gc.stall"] = event(SPAN .. "name:text kind:text" .. GC, {
     exclusive = true,
+    values = { kind = { "allocation", "assist" } },
     advice = "ZGC, V8's trace events and Go's execution trace report stalls",
   }),
   ["gc.alloc"] = event("bytes:bytes size:bytes kind:text class:text" .. GC, {

@@ -53,12 +53,12 @@ return gcm.metric("sched-latency", "How long runnable threads waited for a CPU, 
   end)
 
   m:finish(function(scope)
-    local basis = scheduler.basis(m)
-    if not basis.switches then
+    local coverage = scheduler.coverage(m)
+    if not coverage.switches then
       local why = "the trace has no switches; " .. scheduler.RECORD_ALL
       m:missing("sched.latency", why)
       m:missing("sched.worst", why)
-    elseif scope.total and not basis.wakeups then
+    elseif scope.total and not coverage.wakeups then
       m:note("sched.latency has only the waits after preemptions; for wakeups, " .. scheduler.RECORD_ALL)
     end
   end)

@@ -1,7 +1,7 @@
 local gcm = require "gcm"
-local Tally = require "gcm.why.findings"
+local Evidence = require "gcm.why.findings"
 local each_pause = require "gcm.why.pauses"
-local rivals = require "gcm.why.rivals"
+local competitors = require "gcm.why.competitors"
 local scheduler = require "gcm.scheduler"
 local verdict = require "gcm.why.verdict"
 
@@ -11,11 +11,11 @@ local HELP = { throttled = "an estimate from cpu.stat", safepoint = "before the 
 
 -- The parts that this recording cannot tell from the others, each with the reason.
 local function find_lacks(m)
-  local basis, lacks = scheduler.basis(m), {}
+  local coverage, lacks = scheduler.coverage(m), {}
   if not m:has("gc.pause", "safepoint") then
     lacks.safepoint = "only a JVM reports it, with -Xlog:safepoint or in JFR"
   end
-  if not basis.switches then
+  if not coverage.switches then
     local why = "the trace has no scheduler events; record with `gcm record -- COMMAND`"
     lacks.cpu_wait, lacks.throttled, lacks.io, lacks.stopped = why, why, why, why
     local has_cpu_time = m:has("gc.pause", "user_time") or m:has("gc.pause", "thread_time")
@@ -25,7 +25,7 @@ local function find_lacks(m)
   if not m:has("cgroup.cpu") then
     lacks.throttled = "the trace has no readings of cpu.stat, which `gcm record` takes; it is in why.cpu_wait"
   end
-  if not basis.sleeps then
+  if not coverage.sleeps then
     lacks.io = "the trace has no sched_switch, so it is in why.unknown; " .. scheduler.RECORD_ALL
     lacks.stopped = lacks.io
   end
@@ -35,7 +35,7 @@ end
 local function evidence(explained, cause)
   local pause, counters, last, phase =
     explained.pause, explained.counters, explained.straggler, explained.phase
-  local rival, others = explained.rivals[1], {}
+  local competitor, others = explained.competitors[1], {}
   for name, count in pairs(counters) do
     if name ~= "page-faults" and name ~= "major-faults" then
       table.insert(others, ("%s %s"):format(name, gcm.format(count, "count")))
@@ -46,7 +46,7 @@ local function evidence(explained, cause)
     start = pause.start,
     duration = pause.duration,
     cause = cause,
-    behind = rival and rival.time >= pause.duration / 50 and rivals.name(rival) or nil,
+    behind = competitor and competitor.time >= pause.duration / 50 and competitors.name(competitor) or nil,
     preemptions = explained.preemptions,
     last_to_halt = last and scheduler.label(last.comm, last.tid),
     page_faults = counters["page-faults"],
@@ -81,32 +81,40 @@ return gcm.metric("why", "Why the pauses were long: the collector's work, or wha
     sort = "duration",
     top = m:param("worst", 5, "how many of the longest pauses to give evidence for"),
   })
-  local tally, lacks = Tally.new(m), nil
+  local findings = Evidence.new(m)
+  local lacks
   if m:charted() then
     require("gcm.why.surroundings")(m)
   end
 
   each_pause(m, function(explained)
     local pause, parts = explained.pause, explained.parts
-    parts.safepoint, lacks = pause.safepoint, lacks or find_lacks(m)
+    parts.safepoint = pause.safepoint
+    lacks = lacks or find_lacks(m)
     local cause = verdict.cause(parts, pause.duration)
     local row = { start = pause.start, pid = pause.pid, duration = pause.duration, cause = cause }
     for _, part in ipairs(PARTS) do
-      row[part] = (parts[part] ~= 0 or not lacks[part] or part == "safepoint") and parts[part] or nil
-      sums[part]:add(row[part])
+      -- A zero is no measurement where the recording cannot show that part.
+      local unmeasured = parts[part] == 0 and lacks[part] and part ~= "safepoint"
+      if not unmeasured then
+        row[part] = parts[part]
+        sums[part]:add(parts[part])
+      end
     end
     all:add(row)
     if worst:admits(pause.duration) then
       worst:add(evidence(explained, cause))
     end
-    tally:add(explained, cause)
+    findings:add(explained, cause)
   end)
 
   m:finish(function()
-    for part, why in pairs(m:has("gc.pause") and find_lacks(m) or {}) do
-      m:missing("why." .. part, why)
+    if m:has("gc.pause") then
+      for part, why in pairs(find_lacks(m)) do
+        m:missing("why." .. part, why)
+      end
     end
-    tally:add_basis(scheduler.basis(m))
+    findings:add_coverage(scheduler.coverage(m))
   end)
 
   m:conclude(function()
@@ -114,7 +122,7 @@ return gcm.metric("why", "Why the pauses were long: the collector's work, or wha
     for _, part in ipairs(PARTS) do
       totals[part] = sums[part]:value()
     end
-    local found, longest = tally:findings(totals)
+    local found, longest = findings:findings(totals)
     if not found or not longest then
       return
     elseif found.unlike then

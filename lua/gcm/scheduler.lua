@@ -2,7 +2,7 @@
 local scheduler = {}
 
 ---What a recording shows of the scheduler.
----@class gcm.SchedulerBasis
+---@class gcm.SchedulerCoverage
 ---@field switches boolean every switch: without them, running time is estimated from CPU samples
 ---@field sleeps boolean the kind of each sleep, and so `io` and `stopped`
 ---@field wakeups boolean the wait for a CPU after a sleep
@@ -12,8 +12,8 @@ scheduler.RECORD_ALL = "record as root with `gcm record` or `perf sched record`"
 
 ---Final only in `flush` and `finish`.
 ---@param m gcm.Metric
----@return gcm.SchedulerBasis
-function scheduler.basis(m)
+---@return gcm.SchedulerCoverage
+function scheduler.coverage(m)
   local sleeps = m:has("sched:sched_switch")
   local switches = sleeps or m:has("PERF_RECORD_SWITCH") or m:has("PERF_RECORD_SWITCH_CPU_WIDE")
   local wakeups = m:has("sched:sched_waking") or m:has("sched:sched_wakeup")
@@ -30,6 +30,8 @@ function scheduler.basis(m)
     limit = limit and limit .. "; " .. scheduler.RECORD_ALL,
   }
 end
+
+scheduler.basis = scheduler.coverage -- Released scripts use this name.
 
 ---A thread or process for people: "backup (812)".
 ---@param comm string?

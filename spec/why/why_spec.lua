@@ -210,7 +210,7 @@ describe("why, on made-up schedules", function()
     )
   end)
 
-  it("tells a rival in the same process", function()
+  it("tells a competitor in the same process", function()
     local _, note =
       explain({ switch(1, 0, VM, "R", COMPILER), switch(9, 0, COMPILER, "R", VM), pause(0, 10) })
     assert.matches("behind `C2` of the same process", note)
@@ -236,7 +236,7 @@ describe("why, on made-up schedules", function()
     assert.matches("70 %% .* quota, as estimated from cpu.stat", note)
   end)
 
-  it("rules a quota out when cpu.stat stands still, though the rival was not recorded", function()
+  it("rules a quota out when cpu.stat stands still, though the competitor was not recorded", function()
     local record = events.record
     local result = pushed.run({ "why" }, {
       record(0, 0, VM, "in"),

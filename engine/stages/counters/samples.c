@@ -1,16 +1,16 @@
 #include "stages/counters/samples.h"
 
-#include "core/recording.h"
+#include "stages/output.h"
 
 #define SAMPLE "counter.sample"
 
-/* In the order of lua/gcm/script/uniform.lua. */
-enum { SAMPLE_COUNTER, SAMPLE_PERIOD, SAMPLE_IP, SAMPLE_FIELDS };
+enum { OUT_COUNTER, OUT_PERIOD, OUT_IP };
+static const char *const SAMPLE_FIELDS[] = {"counter", "period", "ip", NULL};
 
 typedef struct SampleStage {
   Subscriber subscriber;
   Recording *recording;
-  Schema *samples;
+  Output samples;
 } SampleStage;
 
 typedef struct SampleBinding {
@@ -24,15 +24,15 @@ typedef struct SampleBinding {
 static bool handle(Binding *binding, const Event *event) {
   const SampleBinding *own = (const SampleBinding *)binding;
   Recording *recording = own->stage->recording;
-  Value values[SAMPLE_FIELDS] = {
-      [SAMPLE_COUNTER] = own->counter,
-      [SAMPLE_PERIOD] = own->period ? event_read(recording, event, own->period) : value_nil(),
-      [SAMPLE_IP] = own->ip ? event_read(recording, event, own->ip) : value_nil(),
-  };
+  const Output *output = &own->stage->samples;
+  Value **out = output->fields;
+  *out[OUT_COUNTER] = own->counter;
+  *out[OUT_PERIOD] = own->period ? event_read(recording, event, own->period) : value_nil();
+  *out[OUT_IP] = own->ip ? event_read(recording, event, own->ip) : value_nil();
   Event sample = *event;
-  sample.schema = own->stage->samples;
-  sample.payload = values;
-  sample.size = sizeof values;
+  sample.schema = output->schema;
+  sample.payload = output->payload;
+  sample.size = output_event(output).size;
   sample.cause = event;
   return dispatch_deliver(&recording->dispatch, &sample);
 }
@@ -60,8 +60,9 @@ static bool start(Recording *recording, void **state) {
   SampleStage *stage = *state = malloc(sizeof *stage);
   if (!stage)
     return error_no_memory(&recording->error);
-  *stage = (SampleStage){{.pattern = "*", .bind = bind}, recording, samples};
-  return dispatch_subscribe(recording, &stage->subscriber);
+  *stage = (SampleStage){.subscriber = {.pattern = "*", .bind = bind}, .recording = recording};
+  return output_open(&stage->samples, recording, samples, SAMPLE_FIELDS) &&
+         dispatch_subscribe(recording, &stage->subscriber);
 }
 
 const StageKind counter_sample_stage = {.start = start, .free = free};

@@ -1,47 +1,47 @@
 /* perf's bookkeeping records. Their ids are those of the recorder's pid namespace. */
 #include "stages/sched/rules.h"
 
-static bool read_flag(Feed *feed, const Event *event, const Field *field) {
-  Value value = feed_read_field(feed, event, field);
+static bool read_flag(Tracker *tracker, const Event *event, const Field *field) {
+  Value value = tracker_read_field(tracker, event, field);
   return (value.kind == VALUE_BOOLEAN || value.kind == VALUE_INTEGER) && value.integer;
 }
 
 /* Records show every switch, so a thread that first appears leaving its CPU has been on it since
  * the trace began. */
-static Thread *record_thread(Feed *feed, const Event *event, Cpu *cpu, bool out) {
-  Machine *machine = &feed->machine;
+static Thread *record_thread(Tracker *tracker, const Event *event, Cpu *cpu, bool out) {
+  Machine *machine = &tracker->machine;
   if (event->tid < 0)
     return out && cpu ? cpu->current : NULL;
   Thread *thread = machine_find_local(machine, event->tid);
   if (thread && thread->state == STATE_EXITED)
-    feed_forget(feed, event->tid, event->time);
+    tracker_forget(tracker, event->tid, event->time);
   const Source *source = event->source;
-  bool from_start = !thread && out && event->tid && !feed->cpu_wide &&
+  bool from_start = !thread && out && event->tid && !tracker->cpu_wide &&
                     machine->lost_at == NO_TIME && source && source->start != NO_TIME &&
                     (!cpu || !cpu->used);
   int64_t start = from_start ? time_add(source->start, source->shift) : event->time;
   if (start < event->time && (thread = machine_thread(machine, event->tid, start)))
     machine_sight(machine, thread, cpu, start);
-  return feed_header_thread(feed, event);
+  return tracker_header_thread(tracker, event);
 }
 
-void feed_switch_record(Feed *feed, const Event *event, FeedFields fields) {
+void on_switch_record(Tracker *tracker, const Event *event, RuleFields fields) {
   enum { OUT, PREEMPTED, OTHER_TID };
-  Machine *machine = &feed->machine;
+  Machine *machine = &tracker->machine;
   machine->shows_entries = true;
-  feed->cpu_wide = fields[OTHER_TID] != NULL;
-  bool out = read_flag(feed, event, fields[OUT]);
+  tracker->cpu_wide = fields[OTHER_TID] != NULL;
+  bool out = read_flag(tracker, event, fields[OUT]);
   Cpu *cpu = machine_cpu(machine, event->cpu);
-  if (feed->basis == BASIS_TRACEPOINTS) {
+  if (tracker->evidence == EVIDENCE_TRACEPOINTS) {
     /* sched_switch tells more, but in a per-task recording only records show a switch-in. */
-    Thread *thread = out ? NULL : feed_header_thread(feed, event);
+    Thread *thread = out ? NULL : tracker_header_thread(tracker, event);
     if (thread && thread->state != STATE_RUNNING)
       machine_switch_in(machine, thread, cpu, event->time);
     if (thread)
       thread->followed = true;
     return;
   }
-  Thread *thread = record_thread(feed, event, cpu, out);
+  Thread *thread = record_thread(tracker, event, cpu, out);
   if (!thread && event->tid != 0)
     return;
   if (!out) {
@@ -49,9 +49,9 @@ void feed_switch_record(Feed *feed, const Event *event, FeedFields fields) {
     return;
   }
   Departure departure = {.state = STATE_SLEEPING};
-  if (thread && read_flag(feed, event, fields[PREEMPTED])) {
-    int32_t next_tid = feed_read_id(feed, event, fields[OTHER_TID], NO_ID);
-    const Thread *next = feed_thread_on(feed, NULL, next_tid, event->time);
+  if (thread && read_flag(tracker, event, fields[PREEMPTED])) {
+    int32_t next_tid = tracker_read_id(tracker, event, fields[OTHER_TID], NO_ID);
+    const Thread *next = tracker_thread_on(tracker, NULL, next_tid, event->time);
     departure.state = STATE_RUNNABLE;
     departure.successor = next ? next->number : next_tid == 0 ? THREAD_KERNEL : THREAD_NONE;
   }
@@ -60,51 +60,52 @@ void feed_switch_record(Feed *feed, const Event *event, FeedFields fields) {
 
 /* perf makes up COMM and FORK records for the threads that exist when it starts. They prove
  * nothing about who runs, unlike an exec or a fork by a running parent. */
-void feed_comm(Feed *feed, const Event *event, FeedFields fields) {
+void on_comm(Tracker *tracker, const Event *event, RuleFields fields) {
   enum { COMM, EXEC, TID };
-  Thread *thread =
-      machine_find_local(&feed->machine, feed_read_id(feed, event, fields[TID], event->tid));
-  if (feed->basis >= BASIS_RECORDS && read_flag(feed, event, fields[EXEC]) &&
-      (thread = feed_header_thread(feed, event)))
-    feed_sight(feed, thread, event);
+  Thread *thread = machine_find_local(&tracker->machine,
+                                      tracker_read_id(tracker, event, fields[TID], event->tid));
+  if (tracker->evidence >= EVIDENCE_RECORDS && read_flag(tracker, event, fields[EXEC]) &&
+      (thread = tracker_header_thread(tracker, event)))
+    tracker_sight(tracker, thread, event);
   if (thread && thread->state != STATE_EXITED)
-    machine_name(&feed->machine, thread, feed_read_field(feed, event, fields[COMM]));
+    machine_name(&tracker->machine, thread, tracker_read_field(tracker, event, fields[COMM]));
 }
 
-void feed_fork(Feed *feed, const Event *event, FeedFields fields) {
+void on_fork(Tracker *tracker, const Event *event, RuleFields fields) {
   enum { TID, PARENT_TID, PID };
-  Machine *machine = &feed->machine;
-  int32_t tid = feed_read_id(feed, event, fields[TID], NO_ID);
+  Machine *machine = &tracker->machine;
+  int32_t tid = tracker_read_id(tracker, event, fields[TID], NO_ID);
   if (machine->namespaced) {
     map_remove(&machine->by_local_tid, (uint32_t)tid);
     return;
   }
-  feed_forget(feed, tid, event->time);
+  tracker_forget(tracker, tid, event->time);
   const Thread *parent =
-      machine_find_local(machine, feed_read_id(feed, event, fields[PARENT_TID], NO_ID));
-  if (feed->basis != BASIS_RECORDS || !parent || parent->state != STATE_RUNNING)
+      machine_find_local(machine, tracker_read_id(tracker, event, fields[PARENT_TID], NO_ID));
+  if (tracker->evidence != EVIDENCE_RECORDS || !parent || parent->state != STATE_RUNNING)
     return;
-  Thread *child = feed_thread_on(feed, NULL, tid, event->time);
+  Thread *child = tracker_thread_on(tracker, NULL, tid, event->time);
   if (!child)
     return;
-  machine_identify(machine, child, feed_read_id(feed, event, fields[PID], NO_ID), tid);
+  machine_identify(machine, child, tracker_read_id(tracker, event, fields[PID], NO_ID), tid);
   machine_name(machine, child, value_string(parent->comm));
   machine_wake(machine, child, NULL, event->time, parent->number);
 }
 
 /* A recording of some threads stops following each at its EXIT; one of whole CPUs goes on. */
-void feed_exit_record(Feed *feed, const Event *event, FeedFields fields) {
-  Machine *machine = &feed->machine;
-  Thread *thread = machine_find_local(machine, feed_read_id(feed, event, fields[0], event->tid));
+void on_exit_record(Tracker *tracker, const Event *event, RuleFields fields) {
+  Machine *machine = &tracker->machine;
+  Thread *thread =
+      machine_find_local(machine, tracker_read_id(tracker, event, fields[0], event->tid));
   if (!thread || thread->state == STATE_EXITED)
     return;
-  if (feed->basis == BASIS_TRACEPOINTS ? machine_is_partial(machine) : !feed->cpu_wide)
+  if (tracker->evidence == EVIDENCE_TRACEPOINTS ? machine_is_partial(machine) : !tracker->cpu_wide)
     machine_exit(machine, thread, event->time);
   thread->exiting = true;
 }
 
-void feed_lost(Feed *feed, const Event *event, FeedFields fields) {
+void on_lost(Tracker *tracker, const Event *event, RuleFields fields) {
   (void)fields;
-  if (feed->basis >= BASIS_RECORDS)
-    machine_lose(&feed->machine, machine_cpu(&feed->machine, event->cpu), event->time);
+  if (tracker->evidence >= EVIDENCE_RECORDS)
+    machine_lose(&tracker->machine, machine_cpu(&tracker->machine, event->cpu), event->time);
 }

@@ -3,38 +3,39 @@
 
 enum { SHORTEST_PERIOD = 10 * 1000 /* the kernel's limit for clock samples, in ns */ };
 
-void feed_counter_sample(Feed *feed, const Event *event, FeedFields fields) {
+void on_counter_sample(Tracker *tracker, const Event *event, RuleFields fields) {
   (void)fields;
-  Thread *thread = feed->basis >= BASIS_RECORDS ? feed_header_thread(feed, event) : NULL;
+  Thread *thread =
+      tracker->evidence >= EVIDENCE_RECORDS ? tracker_header_thread(tracker, event) : NULL;
   if (thread)
-    feed_sight(feed, thread, event);
+    tracker_sight(tracker, thread, event);
 }
 
-static void take_cpu_sample(Feed *feed, const Event *event, int64_t weight) {
-  Machine *machine = &feed->machine;
+static void take_cpu_sample(Tracker *tracker, const Event *event, int64_t weight) {
+  Machine *machine = &tracker->machine;
   machine->sampled = true;
-  if (!feed->sampler)
-    feed->sampler = event->schema->type;
-  if (feed->basis >= BASIS_RECORDS)
-    feed_counter_sample(feed, event, NULL);
-  else if (feed->sampler == event->schema->type)
-    machine_sample(machine, feed_header_thread(feed, event), machine_cpu(machine, event->cpu),
+  if (!tracker->sampler)
+    tracker->sampler = event->schema->type;
+  if (tracker->evidence >= EVIDENCE_RECORDS)
+    on_counter_sample(tracker, event, NULL);
+  else if (tracker->sampler == event->schema->type)
+    machine_sample(machine, tracker_header_thread(tracker, event), machine_cpu(machine, event->cpu),
                    event->time, weight);
 }
 
-void feed_clock_sample(Feed *feed, const Event *event, FeedFields fields) {
-  int64_t period = event_integer(feed->machine.recording, event, fields[0], 0);
-  take_cpu_sample(feed, event, period >= SHORTEST_PERIOD ? period : 0);
+void on_clock_sample(Tracker *tracker, const Event *event, RuleFields fields) {
+  int64_t period = event_integer(tracker->machine.recording, event, fields[0], 0);
+  take_cpu_sample(tracker, event, period >= SHORTEST_PERIOD ? period : 0);
 }
 
 /* A cycle lasts a nanosecond at most; samples that follow each other closely tell better. */
-void feed_cycles_sample(Feed *feed, const Event *event, FeedFields fields) {
-  int64_t weight = event_integer(feed->machine.recording, event, fields[0], 0);
-  const Thread *thread = machine_find_local(&feed->machine, event->tid);
+void on_cycles_sample(Tracker *tracker, const Event *event, RuleFields fields) {
+  int64_t weight = event_integer(tracker->machine.recording, event, fields[0], 0);
+  const Thread *thread = machine_find_local(&tracker->machine, event->tid);
   if (weight > 0 && thread && thread->state == STATE_RUNNING) {
     int64_t gap = time_between(thread->seen, event->time);
     if (gap > 0 && gap < weight)
       weight = gap;
   }
-  take_cpu_sample(feed, event, weight > 0 ? weight : 0);
+  take_cpu_sample(tracker, event, weight > 0 ? weight : 0);
 }

@@ -1,66 +1,81 @@
 #include "stages/sched/sched.h"
 
-#include "stages/sched/feed.h"
+#include "stages/output.h"
+#include "stages/sched/tracker.h"
 
-enum { INTERVAL_FIELDS = 9, BUSY_THREAD = 16 /* intervals */ };
+enum { BUSY_THREAD = 16 /* intervals */ };
+
+enum { NAME_THREAD, NAME_LOCAL_PID, NAME_LOCAL_TID };
+static const char *const NAME_FIELDS[] = {"thread", "local_pid", "local_tid", NULL};
+
+enum {
+  OUT_START,
+  OUT_DURATION,
+  OUT_STATE,
+  OUT_PREEMPTED_BY,
+  OUT_WAKER,
+  OUT_SWITCH,
+  OUT_OPEN,
+  OUT_ESTIMATED,
+  OUT_THREAD
+};
+static const char *const INTERVAL_FIELDS[] = {"start",  "duration", "state", "preempted_by",
+                                              "waker",  "switch",   "open",  "estimated",
+                                              "thread", NULL};
 
 typedef struct SchedStage {
   Subscriber subscriber;
-  Feed feed;
-  Schema *interval_schema;
-  Schema *name_schema;
+  Tracker tracker;
+  Output intervals;
+  Output names;
   /* Interned, since instruments find such keys fastest. */
   Value states[STATE_IDLE + 1];
   Value switches[SWITCH_PREEMPTED + 1];
   size_t tallied; /* how many subscribers to intervals are owed tallies */
 } SchedStage;
 
-typedef struct FeedBinding {
+typedef struct RuleBinding {
   Binding binding;
   SchedStage *stage;
-  const FeedRule *rule;
-  const Field *fields[FEED_FIELDS];
-} FeedBinding;
+  const TrackerRule *rule;
+  const Field *fields[RULE_FIELDS];
+} RuleBinding;
 
-static Event event_of(const SchedStage *stage, Schema *schema, const Thread *thread,
-                      const Value *values) {
-  const Machine *machine = &stage->feed.machine;
-  return (Event){.schema = schema,
-                 .time = machine->recording->now,
-                 .pid = thread->pid,
-                 .tid = thread->tid,
-                 .cpu = NO_ID,
-                 .size = (uint32_t)(schema->field_count * sizeof *values),
-                 .payload = values,
-                 .comm = thread->comm,
-                 .source = machine->source};
+static Event event_of(const SchedStage *stage, const Output *output, const Thread *thread) {
+  const Machine *machine = &stage->tracker.machine;
+  Event event = output_event(output);
+  event.time = machine->recording->now;
+  event.pid = thread->pid;
+  event.tid = thread->tid;
+  event.comm = thread->comm;
+  event.source = machine->source;
+  return event;
 }
 
-/* Here and below, the values are in the order of lua/gcm/script/uniform.lua. */
 static bool deliver_name(SchedStage *stage, const Thread *thread) {
-  const Machine *machine = &stage->feed.machine;
-  const Value values[] = {value_integer(thread->number),
-                          machine_local_id(machine, thread->local_pid),
-                          machine_local_id(machine, thread->local_tid)};
-  Event event = event_of(stage, stage->name_schema, thread, values);
-  stage->name_schema->count++;
+  const Machine *machine = &stage->tracker.machine;
+  Value **out = stage->names.fields;
+  *out[NAME_THREAD] = value_integer(thread->number);
+  *out[NAME_LOCAL_PID] = machine_local_id(machine, thread->local_pid);
+  *out[NAME_LOCAL_TID] = machine_local_id(machine, thread->local_tid);
+  Event event = event_of(stage, &stage->names, thread);
+  stage->names.schema->count++;
   return dispatch_deliver(&machine->recording->dispatch, &event);
 }
 
-static Event interval_event(const SchedStage *stage, const Interval *interval,
-                            Value values[INTERVAL_FIELDS]) {
-  const Machine *machine = &stage->feed.machine;
-  values[0] = value_integer(interval->start);
-  values[1] = value_integer(time_between(interval->start, interval->end));
-  values[2] = stage->states[interval->state];
-  values[3] = machine_tid_value(machine, interval_preemptor(interval));
-  values[4] = machine_tid_value(machine, interval_waker(interval));
-  values[5] = stage->switches[interval->switch_kind];
-  values[6] = value_boolean(interval->open);
-  values[7] = value_boolean(interval->estimated);
-  values[8] = value_integer(interval->thread);
-  Event event =
-      event_of(stage, stage->interval_schema, machine->threads.items[interval->thread], values);
+static Event interval_event(const SchedStage *stage, const Interval *interval) {
+  const Machine *machine = &stage->tracker.machine;
+  Value **out = stage->intervals.fields;
+  *out[OUT_START] = value_integer(interval->start);
+  *out[OUT_DURATION] = value_integer(time_between(interval->start, interval->end));
+  *out[OUT_STATE] = stage->states[interval->state];
+  *out[OUT_PREEMPTED_BY] = machine_tid_value(machine, interval_preemptor(interval));
+  *out[OUT_WAKER] = machine_tid_value(machine, interval_waker(interval));
+  *out[OUT_SWITCH] = stage->switches[interval->switch_kind];
+  *out[OUT_OPEN] = value_boolean(interval->open);
+  *out[OUT_ESTIMATED] = value_boolean(interval->estimated);
+  *out[OUT_THREAD] = value_integer(interval->thread);
+  Event event = event_of(stage, &stage->intervals, machine->threads.items[interval->thread]);
   event.cpu = interval->cpu;
   return event;
 }
@@ -69,8 +84,8 @@ static Event interval_event(const SchedStage *stage, const Interval *interval,
  * machine and handed over once, which spares an event for each. */
 static void consider_tallying(SchedStage *stage, Thread *thread) {
   static const char *const steady[] = {"thread", "tid", "state", "switch", "open", NULL};
-  Recording *recording = stage->feed.machine.recording;
-  const Schema *schema = stage->interval_schema;
+  Recording *recording = stage->tracker.machine.recording;
+  const Schema *schema = stage->intervals.schema;
   bool takes = !recording->follow && (!stage->tallied || stage->tallied == schema->bindings.count);
   for (size_t i = 0; takes && i < schema->bindings.count; i++)
     takes = observer_takes_tallies(schema->bindings.items[i], schema, steady);
@@ -85,9 +100,8 @@ static bool hand_over_tally(SchedStage *stage, const Thread *thread, int kind) {
   Tally tally = thread->tallies[kind];
   Interval like = interval_of_kind(kind);
   like.thread = thread->number;
-  Schema *schema = stage->interval_schema;
-  Value values[INTERVAL_FIELDS];
-  Event event = interval_event(stage, &like, values);
+  Schema *schema = stage->intervals.schema;
+  Event event = interval_event(stage, &like);
   schema->count += tally.count;
   for (size_t i = 0; i < stage->tallied; i++)
     if (!observer_add_tally(schema->bindings.items[i], &event, tally))
@@ -96,7 +110,7 @@ static bool hand_over_tally(SchedStage *stage, const Thread *thread, int kind) {
 }
 
 static bool stop_tallying(SchedStage *stage) {
-  const Machine *machine = &stage->feed.machine;
+  const Machine *machine = &stage->tracker.machine;
   for (size_t number = THREAD_FIRST; number < machine->threads.count; number++) {
     Thread *thread = machine->threads.items[number];
     for (int kind = 0; thread->tallies && kind < INTERVAL_KINDS; kind++)
@@ -109,23 +123,22 @@ static bool stop_tallying(SchedStage *stage) {
 }
 
 static bool deliver_interval(SchedStage *stage, const Finished *finished) {
-  Machine *machine = &stage->feed.machine;
+  Machine *machine = &stage->tracker.machine;
   Thread *thread = machine->threads.items[finished->interval.thread];
   if (++thread->delivered == BUSY_THREAD)
     consider_tallying(stage, thread);
-  Value values[INTERVAL_FIELDS];
-  Event event = interval_event(stage, &finished->interval, values);
+  Event event = interval_event(stage, &finished->interval);
   event.stack = finished->stack;
-  stage->interval_schema->count++;
+  stage->intervals.schema->count++;
   return dispatch_deliver(&machine->recording->dispatch, &event);
 }
 
 /* Handlers may call m:states, so nothing is delivered in the middle of a move. */
-static bool deliver_news(SchedStage *stage) {
-  Machine *machine = &stage->feed.machine;
+static bool deliver_pending(SchedStage *stage) {
+  Machine *machine = &stage->tracker.machine;
   Recording *recording = machine->recording;
   bool ok = !error_failed(&recording->error);
-  for (size_t i = 0; ok && stage->name_schema->wanted && i < machine->renamed.count; i++)
+  for (size_t i = 0; ok && stage->names.schema->wanted && i < machine->renamed.count; i++)
     ok = deliver_name(stage, machine->renamed.items[i]);
   /* What adapters make of a name, such as gc.thread, comes before the thread's interval. */
   if (ok && machine->renamed.count && recording->dispatch.current == recording->dispatch.root)
@@ -137,41 +150,41 @@ static bool deliver_news(SchedStage *stage) {
 }
 
 static bool handle(Binding *binding, const Event *event) {
-  const FeedBinding *self = (const FeedBinding *)binding;
+  const RuleBinding *self = (const RuleBinding *)binding;
   SchedStage *stage = self->stage;
-  Machine *machine = &stage->feed.machine;
+  Machine *machine = &stage->tracker.machine;
   if (event->time == NO_TIME)
     return true;
-  if (stage->tallied && stage->tallied != stage->interval_schema->bindings.count &&
+  if (stage->tallied && stage->tallied != stage->intervals.schema->bindings.count &&
       !stop_tallying(stage))
     return false;
-  if (self->rule->basis == stage->feed.basis)
+  if (self->rule->evidence == stage->tracker.evidence)
     machine->source = event->source;
-  self->rule->apply(&stage->feed, event, self->fields);
+  self->rule->apply(&stage->tracker, event, self->fields);
   if (machine->renamed.count || machine->finished.count)
-    return deliver_news(stage);
+    return deliver_pending(stage);
   return !error_failed(&machine->recording->error);
 }
 
 static bool bind(Subscriber *subscriber, Schema *schema, Binding **binding) {
   SchedStage *stage = (SchedStage *)subscriber;
-  Recording *recording = stage->feed.machine.recording;
-  const FeedRule *rule = feed_rule(&stage->feed, schema);
+  Recording *recording = stage->tracker.machine.recording;
+  const TrackerRule *rule = tracker_rule(&stage->tracker, schema);
   if (!rule)
     return true;
-  FeedBinding *self = arena_alloc(&recording->arena, 1, sizeof *self);
+  RuleBinding *self = arena_alloc(&recording->arena, 1, sizeof *self);
   if (!self)
     return error_no_memory(&recording->error);
-  *self = (FeedBinding){.binding.handle = handle, .stage = stage, .rule = rule};
-  for (size_t i = 0; i < FEED_FIELDS && rule->fields[i]; i++) {
+  *self = (RuleBinding){.binding.handle = handle, .stage = stage, .rule = rule};
+  for (size_t i = 0; i < RULE_FIELDS && rule->fields[i]; i++) {
     self->fields[i] = schema_field(schema, rule->fields[i]);
     if (!self->fields[i] && i < rule->required)
       return true;
   }
   *binding = &self->binding;
-  if (rule->basis <= stage->feed.basis)
+  if (rule->evidence <= stage->tracker.evidence)
     return true;
-  stage->feed.basis = rule->basis;
+  stage->tracker.evidence = rule->evidence;
   return recording_supplies(recording, "thread.interval") &&
          recording_supplies(recording, "thread.name");
 }
@@ -195,38 +208,39 @@ static bool start(Recording *recording, void **state) {
       !intern_names(recording, stage->switches, switch_names, COUNT_OF(stage->switches)))
     return error_no_memory(&recording->error);
   stage->subscriber = (Subscriber){.pattern = "*", .bind = bind, .first = true};
-  stage->interval_schema = intervals;
-  stage->name_schema = names;
-  stage->feed.machine = (Machine){.recording = recording,
-                                  .keeps_history = recording->wants_states,
-                                  .keeps_finished = intervals->wanted,
-                                  .lost_at = NO_TIME,
-                                  .all_lost_at = NO_TIME};
+  if (!output_open(&stage->intervals, recording, intervals, INTERVAL_FIELDS) ||
+      !output_open(&stage->names, recording, names, NAME_FIELDS))
+    return false;
+  stage->tracker.machine = (Machine){.recording = recording,
+                                     .keeps_history = recording->wants_states,
+                                     .keeps_finished = intervals->wanted,
+                                     .lost_at = NO_TIME,
+                                     .all_lost_at = NO_TIME};
   *state = stage;
   return dispatch_subscribe(recording, &stage->subscriber);
 }
 
 static bool finish(Recording *recording, void *state) {
   SchedStage *stage = state;
-  Machine *machine = &stage->feed.machine;
+  Machine *machine = &stage->tracker.machine;
   const Source *source = machine->source;
   bool whole = source && source->end != NO_TIME && !recording->stopped;
   int64_t end = whole ? time_add(source->end, source->shift) : recording->now;
   for (size_t number = THREAD_FIRST; number < machine->threads.count; number++) {
     machine_retire(machine, machine->threads.items[number], end);
-    if (!deliver_news(stage))
+    if (!deliver_pending(stage))
       return false;
   }
   return stop_tallying(stage);
 }
 
 static void free_stage(void *state) {
-  machine_free(&((SchedStage *)state)->feed.machine);
+  machine_free(&((SchedStage *)state)->tracker.machine);
 }
 
 const StageKind sched_stage = {.start = start, .finish = finish, .free = free_stage};
 
 const Machine *sched_machine(const Recording *recording) {
   const SchedStage *stage = recording_stage(recording, &sched_stage);
-  return stage ? &stage->feed.machine : NULL;
+  return stage ? &stage->tracker.machine : NULL;
 }

@@ -6,18 +6,19 @@
 enum { IN_INTERRUPT = 0x08 | 0x10 /* of common_flags: a hard or a soft one */ };
 
 /* A name seldom changes, so the kernel's 16 bytes are compared before they are decoded. */
-static inline void read_name(Feed *feed, const Event *event, const Field *field, Thread *thread) {
+static inline void read_name(Tracker *tracker, const Event *event, const Field *field,
+                             Thread *thread) {
   size_t size = sizeof thread->raw_comm;
   if (field && field->layout == FIELD_CHARS && field->size == size &&
       (uint64_t)field->offset + size <= event->size) {
     const char *raw = (const char *)event->payload + field->offset;
     if (thread->comm && memcmp(thread->raw_comm, raw, size) == 0)
       return;
-    machine_name(&feed->machine, thread, feed_read_field(feed, event, field));
+    machine_name(&tracker->machine, thread, tracker_read_field(tracker, event, field));
     memcpy(thread->raw_comm, raw, size);
     return;
   }
-  machine_name(&feed->machine, thread, feed_read_field(feed, event, field));
+  machine_name(&tracker->machine, thread, tracker_read_field(tracker, event, field));
 }
 
 static ThreadState state_of_letters(Value letters) {
@@ -47,11 +48,12 @@ static ThreadState state_of_bits(int64_t bits) {
   return bits & 0x0c ? STATE_STOPPED : bits & 0x02 ? STATE_IO : STATE_SLEEPING;
 }
 
-static ThreadState read_state(Feed *feed, const Event *event, const Field *field) {
-  Value value = feed_read_field(feed, event, field);
+static ThreadState read_state(Tracker *tracker, const Event *event, const Field *field) {
+  Value value = tracker_read_field(tracker, event, field);
   if (value.kind != VALUE_INTEGER)
     return value.kind == VALUE_TEXT ? state_of_letters(value) : STATE_UNKNOWN;
-  KnownState *known = &feed->states[hash_mix((uint64_t)value.integer) % COUNT_OF(feed->states)];
+  KnownState *known =
+      &tracker->states[hash_mix((uint64_t)value.integer) % COUNT_OF(tracker->states)];
   if (known->field != field || known->bits != value.integer) {
     const SchemaOps *ops = event->schema->ops;
     Value name = ops && ops->symbol ? ops->symbol(event, field) : value_nil();
@@ -62,41 +64,42 @@ static ThreadState read_state(Feed *feed, const Event *event, const Field *field
   return known->state;
 }
 
-void feed_switch(Feed *feed, const Event *event, FeedFields fields) {
+void on_switch(Tracker *tracker, const Event *event, RuleFields fields) {
   enum { PREV_PID, NEXT_PID, PREV_STATE, PREV_COMM, NEXT_COMM };
-  Machine *machine = &feed->machine;
-  int32_t prev_tid = feed_read_id(feed, event, fields[PREV_PID], NO_ID);
-  int32_t next_tid = feed_read_id(feed, event, fields[NEXT_PID], NO_ID);
+  Machine *machine = &tracker->machine;
+  int32_t prev_tid = tracker_read_id(tracker, event, fields[PREV_PID], NO_ID);
+  int32_t next_tid = tracker_read_id(tracker, event, fields[NEXT_PID], NO_ID);
   if (prev_tid == NO_ID || next_tid == NO_ID)
     return;
   Cpu *cpu = machine_cpu(machine, event->cpu);
-  Thread *prev = feed_thread_on(feed, cpu, prev_tid, event->time);
+  Thread *prev = tracker_thread_on(tracker, cpu, prev_tid, event->time);
   Departure departure = {0};
   if (prev) {
-    feed->ids_compared = true;
+    tracker->ids_compared = true;
     machine_identify(machine, prev, event->pid, event->tid);
-    read_name(feed, event, fields[PREV_COMM], prev);
-    departure.state = read_state(feed, event, fields[PREV_STATE]);
+    read_name(tracker, event, fields[PREV_COMM], prev);
+    departure.state = read_state(tracker, event, fields[PREV_STATE]);
     departure.stack = machine->keeps_finished && !prev->tallies ? event_stack(event) : NULL;
   }
-  Thread *next = next_tid == prev_tid ? NULL : feed_thread_on(feed, NULL, next_tid, event->time);
+  Thread *next =
+      next_tid == prev_tid ? NULL : tracker_thread_on(tracker, NULL, next_tid, event->time);
   departure.successor = next ? next->number : THREAD_KERNEL;
   if (next && !next->followed)
-    read_name(feed, event, fields[NEXT_COMM], next);
+    read_name(tracker, event, fields[NEXT_COMM], next);
   machine_switch_out(machine, prev, cpu, event->time, departure);
   machine_switch_in(machine, next, cpu, event->time);
 }
 
-static uint32_t find_waker(Feed *feed, const Event *event, const Field *flags) {
-  Machine *machine = &feed->machine;
+static uint32_t find_waker(Tracker *tracker, const Event *event, const Field *flags) {
+  Machine *machine = &tracker->machine;
   const Cpu *cpu = machine_cpu(machine, event->cpu);
   Thread *waker = cpu ? cpu->current : NULL;
   if (waker && waker->local_tid == event->tid) {
     waker->seen = event->time;
   } else {
-    Thread *named = feed_header_thread(feed, event);
+    Thread *named = tracker_header_thread(tracker, event);
     if (named)
-      feed_sight(feed, named, event);
+      tracker_sight(tracker, named, event);
     if (named || (event->tid >= 0 && !machine->namespaced))
       waker = named;
   }
@@ -107,36 +110,37 @@ static uint32_t find_waker(Feed *feed, const Event *event, const Field *flags) {
 
 enum { WAKE_PID, WAKE_COMM, WAKE_TARGET_CPU, WAKE_FLAGS };
 
-void feed_waking(Feed *feed, const Event *event, FeedFields fields) {
-  Machine *machine = &feed->machine;
-  if (feed->basis < BASIS_RECORDS && feed->sampler)
+void on_waking(Tracker *tracker, const Event *event, RuleFields fields) {
+  Machine *machine = &tracker->machine;
+  if (tracker->evidence < EVIDENCE_RECORDS && tracker->sampler)
     return;
-  uint32_t waker = find_waker(feed, event, fields[WAKE_FLAGS]);
-  Thread *thread =
-      feed_thread_on(feed, NULL, feed_read_id(feed, event, fields[WAKE_PID], NO_ID), event->time);
+  uint32_t waker = find_waker(tracker, event, fields[WAKE_FLAGS]);
+  Thread *thread = tracker_thread_on(
+      tracker, NULL, tracker_read_id(tracker, event, fields[WAKE_PID], NO_ID), event->time);
   if (!thread)
     return;
   if (!thread->followed)
-    read_name(feed, event, fields[WAKE_COMM], thread);
-  Cpu *target = machine_cpu(machine, feed_read_id(feed, event, fields[WAKE_TARGET_CPU], NO_ID));
+    read_name(tracker, event, fields[WAKE_COMM], thread);
+  Cpu *target =
+      machine_cpu(machine, tracker_read_id(tracker, event, fields[WAKE_TARGET_CPU], NO_ID));
   machine_wake(machine, thread, target, event->time, waker);
 }
 
 /* sched_wakeup completes what sched_waking began, so only one of the two counts. */
-void feed_wakeup(Feed *feed, const Event *event, FeedFields fields) {
-  if (!feed->has_waking)
-    feed_waking(feed, event, fields);
+void on_wakeup(Tracker *tracker, const Event *event, RuleFields fields) {
+  if (!tracker->has_waking)
+    on_waking(tracker, event, fields);
 }
 
-void feed_wakeup_new(Feed *feed, const Event *event, FeedFields fields) {
-  feed_forget(feed, feed_read_id(feed, event, fields[WAKE_PID], NO_ID), event->time);
-  feed_waking(feed, event, fields);
+void on_wakeup_new(Tracker *tracker, const Event *event, RuleFields fields) {
+  tracker_forget(tracker, tracker_read_id(tracker, event, fields[WAKE_PID], NO_ID), event->time);
+  on_waking(tracker, event, fields);
 }
 
-void feed_rename(Feed *feed, const Event *event, FeedFields fields) {
+void on_rename(Tracker *tracker, const Event *event, RuleFields fields) {
   enum { NEW_COMM, PID };
-  int32_t tid = feed_read_id(feed, event, fields[PID], NO_ID);
-  Thread *thread = map_get_pointer(&feed->machine.by_tid, (uint32_t)tid);
+  int32_t tid = tracker_read_id(tracker, event, fields[PID], NO_ID);
+  Thread *thread = map_get_pointer(&tracker->machine.by_tid, (uint32_t)tid);
   if (thread && thread->state != STATE_EXITED)
-    machine_name(&feed->machine, thread, feed_read_field(feed, event, fields[NEW_COMM]));
+    machine_name(&tracker->machine, thread, tracker_read_field(tracker, event, fields[NEW_COMM]));
 }

@@ -11,4 +11,5 @@ return {
   ["gcm.text"] = "gcm.util.text",
   ["gcm.units"] = "gcm.util.units",
   ["gcm.uniform"] = "gcm.script.uniform",
+  ["gcm.why.rivals"] = "gcm.why.competitors",
 }

@@ -54,9 +54,9 @@ function Collectors:states(pause)
     end
   end
   -- Where the kernel's trace has pids, one that is still unknown is of a thread that never ran.
-  for tid in pairs(pid and self.workers[false] or {}) do
+  for tid in pairs(self.workers[false]) do
     local belongs = self.process_of[tid] == pid or not next(self.process_of)
-    if belongs and tid ~= pause.tid then
+    if pid and belongs and tid ~= pause.tid then
       table.insert(tids, tid)
     end
   end

@@ -1,40 +1,41 @@
 -- Totals the evidence about pauses in hidden instruments, so that every scope has its own.
 
----@class gcm.why.Tally
+---@class gcm.why.Evidence
 ---@field package instruments table<string, gcm.Instrument>
-local Tally = {}
-Tally.__index = Tally
+local Evidence = {}
+Evidence.__index = Evidence
 
 ---@param m gcm.Metric
----@return gcm.why.Tally
-function Tally.new(m)
+---@return gcm.why.Evidence
+function Evidence.new(m)
   local instruments = {}
   local function hidden(kind, name, unit, by)
     instruments[name] = m[kind](m, "why.evidence." .. name, unit, { hidden = true, by = by })
   end
   hidden("sum", "pauses", "ns", { "cause", "runtime", "traced" })
-  hidden("sum", "rival", "ns", { "kind", "comm", "pid" })
+  hidden("sum", "competitor", "ns", { "kind", "comm", "pid" })
   hidden("sum", "straggler", "ns", { "tid", "comm", "state" })
   hidden("sum", "phase", "ns", "name")
-  hidden("sum", "basis", "count", { "switches", "wakeups", "cpu_time" })
+  hidden("sum", "coverage", "count", { "switches", "wakeups", "cpu_time" })
   hidden("max", "threads", "count")
   hidden("max", "cpus", "count")
   hidden("sum", "major_faults", "count")
-  hidden("sum", "blurred", "ns")
+  hidden("sum", "too_short", "ns")
   hidden("sum", "user_time", "ns")
   hidden("sum", "system_time", "ns")
   hidden("sum", "thread_time", "ns")
-  return setmetatable({ instruments = instruments }, Tally)
+  return setmetatable({ instruments = instruments }, Evidence)
 end
 
 ---@param explained gcm.why.Explained
 ---@param cause string
-function Tally:add(explained, cause)
-  local sums, pause, last = self.instruments, explained.pause, explained.straggler
+function Evidence:add(explained, cause)
+  local sums = self.instruments
+  local pause, last = explained.pause, explained.straggler
   sums.pauses:add(pause.duration, cause, pause.runtime, explained.traced)
-  sums.blurred:add(explained.blurred and pause.duration or nil)
-  for _, rival in ipairs(explained.rivals) do
-    sums.rival:add(math.floor(rival.time), rival.kind, rival.comm, rival.pid)
+  sums.too_short:add(explained.too_short and pause.duration or nil)
+  for _, competitor in ipairs(explained.competitors) do
+    sums.competitor:add(math.floor(competitor.time), competitor.kind, competitor.comm, competitor.pid)
   end
   if last then
     sums.straggler:add((pause.safepoint or 0) + (pause.suspension or 0), last.tid, last.comm, last.state)
@@ -51,14 +52,16 @@ function Tally:add(explained, cause)
 end
 
 ---In `finish`: what the run's recording shows, if the scope has pauses.
----@param basis gcm.SchedulerBasis
-function Tally:add_basis(basis)
+---@param coverage gcm.SchedulerCoverage
+function Evidence:add_coverage(coverage)
   local sums = self.instruments
   local cpu_time = sums.thread_time:value() and "thread" or sums.user_time:value() and "process"
   if sums.pauses:value() then
-    sums.basis:add(1, basis.switches, basis.wakeups, not basis.switches and cpu_time or nil)
+    sums.coverage:add(1, coverage.switches, coverage.wakeups, not coverage.switches and cpu_time or nil)
   end
 end
+
+Evidence.add_basis = Evidence.add_coverage -- The released why.lua uses this name.
 
 ---@param rows table[]
 ---@param by string
@@ -75,21 +78,25 @@ end
 ---@param parts table<string, integer>
 ---@return gcm.why.Findings?
 ---@return {max: integer, cause: string}? longest
-function Tally:findings(parts)
+function Evidence:findings(parts)
   local sums = self.instruments
-  local pauses, bases = sums.pauses:rows(), sums.basis:rows()
+  local pauses, coverages = sums.pauses:rows(), sums.coverage:rows()
   local usual = greatest(pauses, "total")
-  if not usual or not bases[1] then
+  if not usual or not coverages[1] then
     return nil
   end
-  local found = { parts = parts, basis = bases[1], runtime = usual.runtime, total = 0, traced = false }
-  found.unlike = bases[2] ~= nil
+  local found = { parts = parts, coverage = coverages[1], runtime = usual.runtime, total = 0, traced = false }
+  found.unlike = coverages[2] ~= nil
   for _, row in ipairs(pauses) do
-    found.total, found.traced = found.total + row.total, found.traced or row.traced
+    found.total = found.total + row.total
+    found.traced = found.traced or row.traced
   end
-  local rival = greatest(sums.rival:rows(), "total")
-  found.rival = rival and { kind = rival.kind, comm = rival.comm, pid = rival.pid, time = rival.total }
-  found.blurred = sums.blurred:value()
+  local competitor = greatest(sums.competitor:rows(), "total")
+  if competitor then
+    competitor.time = competitor.total
+    found.competitor = competitor
+  end
+  found.too_short = sums.too_short:value()
   found.straggler = greatest(sums.straggler:rows(), "total")
   local phase = greatest(sums.phase:rows(), "total")
   found.phase = phase and phase.total * 4 >= found.total and phase.name or nil
@@ -99,4 +106,4 @@ function Tally:findings(parts)
   return found, greatest(pauses, "max")
 end
 
-return Tally
+return Evidence

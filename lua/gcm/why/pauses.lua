@@ -4,7 +4,7 @@ local gcm = require "gcm"
 local Collectors = require "gcm.why.collectors"
 local Quota = require "gcm.why.quota"
 local Samples = require "gcm.why.samples"
-local rivals = require "gcm.why.rivals"
+local competitors = require "gcm.why.competitors"
 local split = require "gcm.why.split"
 local straggler = require "gcm.why.straggler"
 
@@ -12,12 +12,13 @@ local straggler = require "gcm.why.straggler"
 ---@field pause gcm.Pause
 ---@field parts gcm.why.Parts
 ---@field traced boolean whether the kernel's trace shows any of the collector's threads
----@field blurred? boolean it is shorter than the error of its clock
+---@field too_short? boolean it is shorter than the error of its clock
 ---@field threads? integer how many of them were awake
 ---@field cpus? integer on how many CPUs they ran
 ---@field preemptions? integer
 ---@field waits gcm.why.ContestedWait[]
----@field rivals gcm.why.Rival[] the greatest first
+---@field competitors gcm.why.Competitor[] the greatest first
+---@field rivals? gcm.why.Competitor[] the same
 ---@field straggler? gcm.why.Straggler
 ---@field counters table<string, integer>
 ---@field phase? {name: string, duration: integer} the longest, if it took a tenth of the pause
@@ -93,9 +94,11 @@ return function(m, report)
     while first <= last and (not now or (pending[first].pause.time or -PATIENCE) + PATIENCE <= now) do
       local explained = pending[first]
       local pause, parts = explained.pause, explained.parts
-      pending[first], first = nil, first + 1
+      pending[first] = nil
+      first = first + 1
       local throttled
-      throttled, explained.rivals = rivals.blame(explained.waits, quota, pause.pid)
+      throttled, explained.competitors = competitors.blame(explained.waits, quota, pause.pid)
+      explained.rivals = explained.competitors -- The released why.lua reads this name.
       parts.throttled = math.min(math.floor(throttled + 0.5), parts.cpu_wait)
       parts.cpu_wait = parts.cpu_wait - parts.throttled
       m:at { time = pause.start, pid = pause.pid, tid = pause.tid }
@@ -106,12 +109,12 @@ return function(m, report)
   ---@param pause gcm.Pause
   local function examine(pause)
     -- The threads' states could as well be those of the time around such a pause.
-    local blurred = pause.duration < m:clock_error()
-    local states = pause.start and not blurred and collectors:states(pause) or {}
+    local too_short = pause.duration < m:clock_error()
+    local states = pause.start and not too_short and collectors:states(pause) or {}
     local start = pause.start or 0
     local parts, waits = split(states, start, pause.duration, pause.suspension)
-    local explained = { pause = pause, parts = parts, traced = false, waits = rivals.find(m, waits, states) }
-    explained.blurred = blurred
+    local explained = { pause = pause, parts = parts, traced = false, too_short = too_short }
+    explained.waits = competitors.find(m, waits, states)
     count_activity(explained, states)
     explained.counters = samples:sum(states, start, start + pause.duration)
     if explained.traced then
@@ -127,13 +130,14 @@ return function(m, report)
     if not e.duration or e.duration < 0 then
       return
     end
-    local explained, unclaimed = examine(gcm.copy(e)), {}
+    local explained, unmatched = examine(gcm.copy(e)), {}
     for _, phase in ipairs(early_phases) do
       if not offer_phase(explained, phase) and phase.domain ~= e.domain then
-        unclaimed[#unclaimed + 1] = phase
+        unmatched[#unmatched + 1] = phase
       end
     end
-    early_phases, last = unclaimed, last + 1
+    early_phases = unmatched
+    last = last + 1
     pending[last] = explained
   end)
 

@@ -49,8 +49,8 @@ function Samples:sum(states, from, to)
   for _, state in ipairs(states) do
     wanted[state.local_tid or state.tid] = true
   end
-  for _, name in pairs(next(wanted) and self.names or {}) do
-    if name then
+  for _, name in pairs(self.names) do
+    if name and next(wanted) then
       sums[name] = 0
     end
   end

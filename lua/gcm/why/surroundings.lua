@@ -6,8 +6,8 @@ local scheduler = require "gcm.scheduler"
 
 local PAUSES, THREADS, STRETCHES = 40, 24, 160
 local ROLE_ORDER = { collector = 1, rival = 2, application = 3 }
-local RIVALS = 3
--- The share of a pause from which a wait or a rival is shown.
+local COMPETITORS = 3
+-- The share of a pause from which a wait or a competitor is shown.
 local NOTABLE = 0.02
 local LEAST_MARGIN, MOST_MARGIN = 100000, 100000000
 
@@ -61,11 +61,11 @@ local function lanes_of(states, pause, roles)
     end
     return a.awake > b.awake or a.awake == b.awake and a.thread < b.thread
   end)
-  local lanes, rivals = {}, 0
+  local lanes, competitors = {}, 0
   for _, lane in ipairs(awake) do
-    rivals = rivals + (lane.role == "rival" and 1 or 0)
-    local matters = lane.role ~= "rival" or rivals <= RIVALS and lane.awake > NOTABLE * pause.duration
-    if #lanes < THREADS and matters then
+    competitors = competitors + (lane.role == "rival" and 1 or 0)
+    local notable = competitors <= COMPETITORS and lane.awake > NOTABLE * pause.duration
+    if #lanes < THREADS and (lane.role ~= "rival" or notable) then
       table.insert(lanes, lane)
     end
   end

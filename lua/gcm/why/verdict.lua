@@ -1,18 +1,18 @@
 -- Puts the split of some pauses into words: the cause, the evidence for it, and what to try.
 local gcm = require "gcm"
-local rivals = require "gcm.why.rivals"
+local competitors = require "gcm.why.competitors"
 local scheduler = require "gcm.scheduler"
 
 ---What is known about some pauses together. A figure that the trace lacks is nil.
 ---@class gcm.why.Findings
 ---@field parts table<string, integer> with `safepoint`, which is outside the total
 ---@field total integer
----@field basis {switches: boolean, wakeups: boolean}
+---@field coverage {switches: boolean, wakeups: boolean}
 ---@field unlike? boolean the runs' recordings tell different things
 ---@field traced boolean
----@field blurred? number the time in pauses that are shorter than the error of their clock
+---@field too_short? number the time in pauses that are shorter than the error of their clock
 ---@field runtime? string
----@field rival? gcm.why.Rival the greatest
+---@field competitor? gcm.why.Competitor the greatest
 ---@field straggler? gcm.why.Straggler the most costly
 ---@field phase? string one that took a good part of the time
 ---@field threads? integer the most that were awake in one pause
@@ -90,26 +90,26 @@ function EXPLAIN.running(found)
 end
 
 function EXPLAIN.cpu_wait(found)
-  local rival = found.rival or { kind = "unknown", time = 0 }
-  local most = rival.time * 2 > found.parts.cpu_wait and "mostly" or "most of all"
-  if rival.kind == "unknown" and found.parts.throttled then
+  local competitor = found.competitor or { kind = "unknown", time = 0 }
+  local most = competitor.time * 2 > found.parts.cpu_wait and "mostly" or "most of all"
+  if competitor.kind == "unknown" and found.parts.throttled then
     return (", %s behind threads that were not recorded"):format(most),
       "To name them, record all CPUs: `gcm record` as root, without --own."
-  elseif rival.kind == "unknown" then
+  elseif competitor.kind == "unknown" then
     return "",
       "Another process or a CPU quota held it back; to name which, record all CPUs: `gcm record` as root."
-  elseif rival.kind == "idle" then
+  elseif competitor.kind == "idle" then
     return ", " .. most .. " while that CPU was idle",
       "Look for a CPU quota (`gcm record` reads cpu.stat), deep idle states or a hypervisor's steal time."
   end
-  local evidence = (", %s behind %s"):format(most, rivals.name(rival))
-  if rival.kind == "collector" then
+  local evidence = (", %s behind %s"):format(most, competitors.name(competitor))
+  if competitor.kind == "collector" then
     local crowd = found.cpus
       and (": %d threads on %d CPU%s"):format(found.threads, found.cpus, found.cpus == 1 and "" or "s")
     return evidence .. (crowd or ""), ("Try %s or more CPUs."):format(fewer_threads(found))
-  elseif rival.kind == "crowd" then
+  elseif competitor.kind == "crowd" then
     return evidence, "The CPUs are overloaded: add some, or see what uses them with `gcm run threads`."
-  elseif rival.kind == "sibling" then
+  elseif competitor.kind == "sibling" then
     return evidence, "Give the process more CPUs, or that thread less to do."
   end
   return evidence, "Move that work to other CPUs or lower its priority (cpuset, cpu.weight, nice)."
@@ -152,9 +152,9 @@ end
 EXPLAIN.safepoint = EXPLAIN.suspending
 
 function EXPLAIN.unknown(found)
-  if not found.basis.switches then
+  if not found.coverage.switches then
     return ": it has only CPU samples", "Record with `gcm record -- COMMAND`."
-  elseif not found.basis.wakeups then
+  elseif not found.coverage.wakeups then
     return ": the collector's threads were off the CPU, and the trace lacks wakeups",
       ("To tell a wait for a CPU from a disk or a stop, %s."):format(scheduler.RECORD_ALL)
   end
@@ -162,7 +162,7 @@ function EXPLAIN.unknown(found)
     "To see what they waited for, record with `gcm record -g` and run `gcm run blocked`."
 end
 
-local BLURRED = "The pauses are shorter than the error of their file's clock, so the kernel's events "
+local TOO_SHORT = "The pauses are shorter than the error of their file's clock, so the kernel's events "
   .. "cannot tell why they took this long. Add a trace on CLOCK_MONOTONIC, such as Go's execution trace."
 -- A JVM's CPU times come in steps of 10 ms, so they say nothing about less pause time than this.
 local ENOUGH_TICKS = 100000000
@@ -174,7 +174,7 @@ local function without_kernel(found)
   local function time(amount)
     return gcm.format(amount, "ns")
   end
-  local lack = found.basis.switches and "The scheduler's events show none of the collector's threads"
+  local lack = found.coverage.switches and "The scheduler's events show none of the collector's threads"
     or "The trace has no scheduler events"
   local cpu_time = found.thread_time or found.user_time and found.user_time + (found.system_time or 0)
   if not cpu_time or found.total < (found.thread_time and 1 or ENOUGH_TICKS) then
@@ -217,8 +217,8 @@ end
 ---@return string cause
 function verdict.sentence(found)
   local cause = verdict.cause(found.parts, found.total)
-  if cause == "unknown" and (found.blurred or 0) * 2 > (found.parts.unknown or 0) then
-    return BLURRED, cause
+  if cause == "unknown" and (found.too_short or 0) * 2 > (found.parts.unknown or 0) then
+    return TOO_SHORT, cause
   elseif not found.traced and (cause == "running" or cause == "unknown") then
     return without_kernel(found), cause
   end

@@ -1,56 +1,56 @@
 -- Who had the CPU while the collector waited for it.
 
----@alias gcm.why.RivalKind "collector"|"sibling"|"neighbour"|"crowd"|"idle"|"unknown"
+---@alias gcm.why.CompetitorKind "collector"|"sibling"|"neighbour"|"crowd"|"idle"|"unknown"
 
----@class gcm.why.Rival
----@field kind gcm.why.RivalKind a sibling is another thread of the collector's process
+---@class gcm.why.Competitor
+---@field kind gcm.why.CompetitorKind a sibling is another thread of the collector's process
 ---@field comm? string
 ---@field pid? integer of a neighbour; its tid where the trace has no pids
 ---@field time number
 
 ---@class gcm.why.ContestedWait: gcm.why.Wait
----@field rivals gcm.why.Rival[] shared among the waits of a pause
+---@field competitors gcm.why.Competitor[] shared among the waits of a pause
 ---@field times integer[] for how long each had the CPU; they add up to the wait
 
-local rivals = {}
+local competitors = {}
 
 -- How many of the threads that had the CPU during one wait are told apart.
 local NAMED = 4
 
----Gives one Rival for all holders that the findings do not tell apart.
+---Gives one Competitor for all holders that the findings do not tell apart.
 ---@param states gcm.ThreadState[] of the collector's threads
----@return fun(holder: gcm.ThreadState, before: gcm.why.Rival?): gcm.why.Rival
+---@return fun(holder: gcm.ThreadState, before: gcm.why.Competitor?): gcm.why.Competitor
 local function classifier(states)
   local known, by_tid, pid = {}, {}, nil
-  local function rival(kind, comm, process)
+  local function competitor(kind, comm, process)
     local key = comm and ("%s %s %s"):format(kind, process, comm) or process or kind
     known[key] = known[key] or { kind = kind, comm = comm, pid = process, time = 0 }
     return known[key]
   end
   for _, state in ipairs(states) do
-    by_tid[state.tid], pid = rival("collector"), state.pid or pid
+    by_tid[state.tid], pid = competitor("collector"), state.pid or pid
   end
   return function(holder, before)
     local tid = holder.tid
     if holder.state ~= "running" then
-      return rival(holder.state)
+      return competitor(holder.state)
     elseif not tid then
       -- The threads that are not named are taken to be the collector's if the last named one is.
-      return before and before.kind == "collector" and before or rival("crowd")
+      return before and before.kind == "collector" and before or competitor("crowd")
     elseif not by_tid[tid] then
-      by_tid[tid] = pid and holder.pid == pid and rival("sibling", holder.comm)
-        or rival("neighbour", holder.comm, holder.pid or tid)
+      by_tid[tid] = pid and holder.pid == pid and competitor("sibling", holder.comm)
+        or competitor("neighbour", holder.comm, holder.pid or tid)
     end
     return by_tid[tid]
   end
 end
 
----Gives each wait its rivals, which must be done while the history still holds them.
+---Gives each wait its competitors, which must be done while the history still holds them.
 ---@param m gcm.Metric
 ---@param waits gcm.why.Wait[]
 ---@param states gcm.ThreadState[] of the collector's threads
 ---@return gcm.why.ContestedWait[]
-function rivals.find(m, waits, states)
+function competitors.find(m, waits, states)
   ---@cast waits gcm.why.ContestedWait[]
   local classify, which = waits[1] and classifier(states), { top = NAMED }
   for _, wait in ipairs(waits) do
@@ -59,7 +59,7 @@ function rivals.find(m, waits, states)
     for i, holder in ipairs(m:states(which, wait.start, wait.start + wait.duration)) do
       found[i], times[i] = classify(holder, found[i - 1]), holder.duration
     end
-    wait.rivals, wait.times = found, times
+    wait.competitors, wait.times = found, times
   end
   return waits
 end
@@ -67,27 +67,27 @@ end
 -- While a cgroup is throttled on a CPU, none of its threads runs there.
 local INSIDE = { collector = true, sibling = true }
 
----Divides the pause's time in these waits between the quota and the rivals.
+---Divides the pause's time in these waits between the quota and the competitors.
 ---@param waits gcm.why.ContestedWait[]
 ---@param quota gcm.why.Quota
 ---@param pid integer?
 ---@return number throttled
----@return gcm.why.Rival[] rivals the greatest first
-function rivals.blame(waits, quota, pid)
+---@return gcm.why.Competitor[] competitors the greatest first
+function competitors.blame(waits, quota, pid)
   local throttled, list = 0, {}
   for _, wait in ipairs(waits) do
     local outside, scale = 0, wait.weight / wait.duration
-    for i, rival in ipairs(wait.rivals) do
-      outside = outside + (INSIDE[rival.kind] and 0 or wait.times[i])
+    for i, competitor in ipairs(wait.competitors) do
+      outside = outside + (INSIDE[competitor.kind] and 0 or wait.times[i])
     end
     local held_back = math.min(outside, quota:throttled(pid, wait.start, wait.start + wait.duration))
     throttled = throttled + held_back * scale
-    for i, rival in ipairs(wait.rivals) do
-      local time = wait.times[i] * scale * (INSIDE[rival.kind] and 1 or 1 - held_back / outside)
-      if rival.time == 0 and time > 0 then
-        table.insert(list, rival)
+    for i, competitor in ipairs(wait.competitors) do
+      local time = wait.times[i] * scale * (INSIDE[competitor.kind] and 1 or 1 - held_back / outside)
+      if competitor.time == 0 and time > 0 then
+        table.insert(list, competitor)
       end
-      rival.time = rival.time + time
+      competitor.time = competitor.time + time
     end
   end
   table.sort(list, function(a, b)
@@ -96,19 +96,19 @@ function rivals.blame(waits, quota, pid)
   return throttled, list
 end
 
----@param rival gcm.why.Rival
+---@param competitor gcm.why.Competitor
 ---@return string? name nil if the trace cannot tell
-function rivals.name(rival)
-  if rival.kind == "neighbour" then
-    return ("`%s` (pid %d)"):format(rival.comm or "?", rival.pid)
-  elseif rival.kind == "sibling" then
-    return ("`%s` of the same process"):format(rival.comm or "?")
+function competitors.name(competitor)
+  if competitor.kind == "neighbour" then
+    return ("`%s` (pid %d)"):format(competitor.comm or "?", competitor.pid)
+  elseif competitor.kind == "sibling" then
+    return ("`%s` of the same process"):format(competitor.comm or "?")
   end
   return ({
     collector = "the collector's other threads",
     crowd = "a crowd of other threads",
     idle = "an idle CPU",
-  })[rival.kind]
+  })[competitor.kind]
 end
 
-return rivals
+return competitors

@@ -1,11 +1,16 @@
 /* Turns the kernel's events into moves of the machine. Events are known by name and fields alone,
- * so every source feeds it alike. */
+ * so every source is treated alike. */
 #pragma once
 
 #include "stages/sched/machine.h"
 
 /* The best evidence that the trace has of who runs. */
-typedef enum Basis { BASIS_NONE, BASIS_SAMPLES, BASIS_RECORDS, BASIS_TRACEPOINTS } Basis;
+typedef enum Evidence {
+  EVIDENCE_NONE,
+  EVIDENCE_SAMPLES,
+  EVIDENCE_RECORDS,
+  EVIDENCE_TRACEPOINTS
+} Evidence;
 
 /* What a value of prev_state means. */
 typedef struct KnownState {
@@ -14,29 +19,29 @@ typedef struct KnownState {
   ThreadState state;
 } KnownState;
 
-typedef struct Feed {
+typedef struct Tracker {
   Machine machine;
-  Basis basis;
+  Evidence evidence;
   bool ids_compared; /* a switch has shown whether headers and payloads agree on ids */
   bool cpu_wide;     /* switch records follow a thread through its exit */
   bool has_waking;
   KnownState states[128];
   const EventType *sampler; /* the one kind of CPU sample that estimates rest on */
-} Feed;
+} Tracker;
 
-enum { FEED_FIELDS = 5 };
+enum { RULE_FIELDS = 5 };
 
 /* A schema's fields in the order of its rule; NULL for those that it lacks. */
-typedef const Field *const *FeedFields;
-typedef void FeedApply(Feed *feed, const Event *event, FeedFields fields);
+typedef const Field *const *RuleFields;
+typedef void RuleApply(Tracker *tracker, const Event *event, RuleFields fields);
 
-typedef struct FeedRule {
+typedef struct TrackerRule {
   const char *pattern;
-  FeedApply *apply;
-  Basis basis;
+  RuleApply *apply;
+  Evidence evidence;
   size_t required; /* how many of the first fields a schema must have */
-  const char *fields[FEED_FIELDS];
-} FeedRule;
+  const char *fields[RULE_FIELDS];
+} TrackerRule;
 
 /* The rule for a schema, or NULL. */
-const FeedRule *feed_rule(Feed *feed, const Schema *schema);
+const TrackerRule *tracker_rule(Tracker *tracker, const Schema *schema);

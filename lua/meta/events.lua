@@ -83,6 +83,20 @@
 ---@field name string
 ---@field kind? "allocation"|"assist" whether the thread waited for memory or did the collector's work
 
+---@class gcm.RuntimeStop: gcm.Span, gcm.OfRuntime
+---@field name string the runtime's word for what it did, such as "ThreadDump"
+---@field suspension? integer the first part of the stop, in which the threads were being halted
+
+---@class gcm.LockWait: gcm.Span, gcm.OfRuntime
+---@field kind string such as "monitor" or "mutex"
+---@field class? string of the lock
+---@field owner? integer the thread that held it
+---@field owner_name? string
+
+---@class gcm.Request: gcm.Span
+---@field name string
+---@field connection? integer
+
 ---@class gcm.Alloc: gcm.OfRuntime
 ---@field bytes integer that the sample stands for
 ---@field size? integer of the object

@@ -73,6 +73,16 @@ return {
     values = { kind = { "allocation", "assist" } },
     advice = "ZGC, V8's trace events and Go's execution trace report stalls",
   }),
+  ["runtime.stop"] = event(SPAN .. "suspension:ns name:text" .. GC, {
+    exclusive = true,
+    advice = "record with `gcm record -- COMMAND`, or log a JVM's safepoints with -Xlog:safepoint",
+  }),
+  ["lock.wait"] = event(SPAN .. "kind:text class:text owner:id owner_name:text" .. GC, {
+    advice = "record a JVM or .NET with `gcm record --for stalls`, or add Go's execution trace",
+  }),
+  ["request"] = event(SPAN .. "name:text connection:id", {
+    advice = "record as root with `gcm record --for stalls`",
+  }),
   ["gc.alloc"] = event("bytes:bytes size:bytes kind:text class:text" .. GC, {
     advice = "record with `gcm record --for alloc -- COMMAND`, or turn on the runtime's allocation sampling",
   }),

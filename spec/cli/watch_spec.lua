@@ -109,14 +109,25 @@ describe("gcm watch", function()
   end)
 
   it("ends an interval before the events that still wait for the other files", function()
-    local folder, now = shell.directory(), math.floor(shell.read("/proc/uptime"):match("%S+") * 1e9)
+    local function uptime()
+      return math.floor(shell.read("/proc/uptime"):match("%S+") * 1e9)
+    end
+    -- Two JVMs pause every 100 ms, from 5 s ago until now.
+    local folder, first = shell.directory(), uptime() - 5000 * MS
     for pid = 1, 2 do
-      local line = "[%d.000s][%dns][" .. pid .. "][9][gc] GC(%d) Pause Young (Normal) 9M->1M(64M) 1.000ms\n"
-      append(("%s/%d.log"):format(folder, pid), line:format(0, now - 5000 * MS, 0) .. line:format(5, now, 1))
+      local line = "[%.3fs][%dns][%d][9][gc] GC(%d) Pause Young (Normal) 9M->1M(64M) 1.000ms\n"
+      local lines = {}
+      for id = 0, 49 do
+        table.insert(lines, line:format(id / 10, first + id * 100 * MS, pid, id))
+      end
+      shell.write(("%s/%d.log"):format(folder, pid), table.concat(lines))
     end
     local ran = shell.gcm("watch", "pause", folder, "--count", "1", "--format", "json")
     local interval = assert(json.decode(ran.out), ran.err).results[2]
-    assert.equal(interval.scope.duration < 5000 * MS and 2 or 4, interval.values["pause.count"].value)
+    local covered = interval.values["pause.count"].value / 2 * 100 * MS
+    -- The last 750 ms by this spec's own clock still wait, and the interval holds all before them.
+    assert.is_true(covered > 4000 * MS and covered < uptime() - first - 600 * MS)
+    assert.near(covered, math.min(interval.scope.duration, 5000 * MS), 101 * MS)
   end)
 
   it("waits in the middle of a zstd frame", function()

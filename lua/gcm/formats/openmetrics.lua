@@ -110,16 +110,19 @@ function Exposition:single(name, entry, type, help)
   end
 end
 
----The same for every recording, so that buckets add up over time and over hosts.
+---The edges are the same for every recording, so that buckets add up over time and over hosts.
 ---@param unit string
 ---@return number[]
 local function edges_for(unit)
   local edges = {}
-  for power = 3, unit == "bytes" and 19 or 0 do
-    table.insert(edges, 1 << 2 * power)
+  if unit == "bytes" then
+    for power = 3, 19 do
+      table.insert(edges, 1 << 2 * power)
+    end
+    return edges
   end
   local first = BASE_UNITS[unit] == "seconds" and 4 or unit == "ratio" and -4 or 0
-  for power = first, edges[1] and -1 or first + 6 do
+  for power = first, first + 6 do
     for _, step in ipairs { 1, 2, 5 } do
       table.insert(edges, tonumber(step .. "e" .. power))
     end
@@ -142,7 +145,8 @@ function Exposition:histogram(declaration, cell, help)
   self:sample(family .. "_count", cell.count)
 end
 
----The first rows of a keyed instrument. There is no series for the rest, which would not only grow.
+---Writes the first rows of a keyed instrument. The rest get no series: their sum falls when one of
+---them moves up, and a counter must not fall.
 ---@param declaration gcm.Declaration
 ---@param rows table[]
 ---@param help string
@@ -151,7 +155,8 @@ function Exposition:keyed(declaration, rows, help)
   for i, key in ipairs(declaration.by) do
     local name = identifier(key.name)
     local is_free = name:find("^%a") and not (RESERVED[name] or self.labels[name] or seen[name])
-    keys[i], seen[name] = is_free and name or ("key%d_%s"):format(i, name), true
+    keys[i] = is_free and name or ("key%d_%s"):format(i, name)
+    seen[name] = true
   end
   local type = declaration.kind == "histogram" and "summary" or declaration.kind == "sum" and "sum" or "gauge"
   local name = declaration.name:gsub("[._]bytes$", "") .. " by " .. table.concat(keys, " ")
@@ -176,7 +181,8 @@ end
 function Exposition:inputs(result)
   local events, lost = 0, 0
   for _, input in ipairs(result.inputs) do
-    events, lost = events + (input.events or 0), lost + (input.lost or 0)
+    events = events + (input.events or 0)
+    lost = lost + (input.lost or 0)
   end
   self:single("trace", { value = result.results[1].wall, unit = "ns" }, "sum", "Time that the trace covers")
   self:single("trace.events", { value = events, unit = "count" }, "sum", "Events read")

@@ -13,12 +13,28 @@ local ESRCH = 3
 local LARGEST_RING, SMALLEST_RING, ALL_RINGS = 4 << 20, 64 << 10, 64 << 20
 local CALM_INTERVAL, BUSY_INTERVAL = 100000000, 5000000
 
----Takes the largest rings that the limit on locked memory allows.
+---@param tree gcm.Tree
+---@return integer[] tids
+local function living_threads(tree)
+  local tids = {}
+  for pid in pairs(tree.members) do
+    for _, tid in ipairs(proc.tids(pid)) do
+      -- A main thread that has left stays listed, and can never be opened.
+      local state = (proc.read(pid, "task/" .. tid .. "/stat") or ""):match(".*%) (.)")
+      if state and state ~= "Z" then
+        table.insert(tids, tid)
+      end
+    end
+  end
+  return tids
+end
+
+---Opens a set with the largest rings that the limit on locked memory allows.
 ---@param set gcm.EventSet
 ---@param first_id integer
----@param threads fun(): integer[]
+---@param tree gcm.Tree
 ---@return integer? errno
-local function open(set, first_id, threads)
+local function open(set, first_id, tree)
   local machine = processes.self()
   set.size = LARGEST_RING
   while set.size * machine.cpus > ALL_RINGS and set.size > 512 << 10 do
@@ -26,7 +42,7 @@ local function open(set, first_id, threads)
   end
   local code, refused
   for _ = 1, 20 do
-    local tids = set.everyone and selection.EVERYONE or threads()
+    local tids = set.everyone and selection.EVERYONE or living_threads(tree)
     if #tids == 0 then
       return ESRCH
     end
@@ -47,24 +63,13 @@ end
 ---@return gcm.SampledEvent[]? events in the order of their ids
 ---@return integer? errno
 local function open_all(session, sets)
-  local function threads()
-    local tids = {}
-    for pid in pairs(session.tree.members) do
-      for _, tid in ipairs(proc.tids(pid)) do
-        -- A main thread that has left stays listed, and can never be opened.
-        local state = (proc.read(pid, "task/" .. tid .. "/stat") or ""):match(".*%) (.)")
-        tids[#tids + 1] = state and state ~= "Z" and tid or nil
-      end
-    end
-    return tids
-  end
   local all = {}
   for _, set in ipairs(sets) do
     for _, event in ipairs(set.events) do
       event.inherit = not set.everyone
       event.on_exec = not set.everyone and session.options.command ~= nil
     end
-    local code = open(set, #all + 1, threads)
+    local code = open(set, #all + 1, session.tree)
     if code then
       return nil, code
     end
@@ -78,8 +83,12 @@ end
 ---@param everyone boolean?
 local function describe_present(session, everyone)
   local parts = { session.wants.stacks and perfdata.kernel_mapping() or "" }
-  for _, pid in ipairs(everyone and proc.pids() or {}) do
-    parts[#parts + 1] = not session.tree.members[pid] and perfdata.threads(pid) or nil
+  if everyone then
+    for _, pid in ipairs(proc.pids()) do
+      if not session.tree.members[pid] then
+        table.insert(parts, perfdata.threads(pid))
+      end
+    end
   end
   for pid in pairs(session.tree.members) do
     table.insert(parts, perfdata.threads(pid) .. (session.options.pid and perfdata.mappings(pid) or ""))
@@ -93,12 +102,16 @@ end
 local function keep_draining(session, sets)
   local interval = BUSY_INTERVAL
   local function drain()
-    local busy, any, calm = false, false, CALM_INTERVAL
+    local busy, any = false, false
+    local calm = CALM_INTERVAL
     for _, set in ipairs(sets) do
       local records, fullest = set.rings:drain()
       session.directory:append("data", records)
-      busy, any = busy or fullest > set.size // 8, any or fullest > 0
-      calm = set.size < LARGEST_RING and CALM_INTERVAL // 2 or calm
+      busy = busy or fullest > set.size // 8
+      any = any or fullest > 0
+      if set.size < LARGEST_RING then
+        calm = CALM_INTERVAL // 2
+      end
     end
     if any then
       session.directory:append("data", perfdata.END_OF_ROUND)

@@ -31,14 +31,14 @@ end
 -- What follows the pid and tid at the end of a record: the time, the CPU and the first event's id.
 local TIMELESS = string.pack("I8I8I8", 0, 0, 1)
 
----A record of the kernel's kind, for what was there before the recording: its time is 0.
+---Makes a record like the kernel's, for what was there before the recording: its time is 0.
 ---@param type integer
 ---@param misc integer
 ---@param pid integer
 ---@param tid integer
 ---@param body string
 ---@return string
-local function made_up(type, misc, pid, tid, body)
+local function synthesize(type, misc, pid, tid, body)
   local ids = string.pack("i4i4", pid, tid)
   return record(type, ids .. aligned(body) .. ids .. TIMELESS, misc)
 end
@@ -52,7 +52,8 @@ function perfdata.total_loss(count)
   return count > 0 and record(LOST_SAMPLES, string.pack("i8i4i4", count, 0, 0) .. TIMELESS) or ""
 end
 
----Of a few tries, the wall-clock reading that two monotonic ones enclose most tightly.
+---Relates the two clocks. Of a few tries, it takes the wall-clock reading that two monotonic ones
+---enclose most tightly.
 ---@return string
 local function reference_time()
   local best, unix, monotonic = math.maxinteger, 0, 0
@@ -121,7 +122,7 @@ function perfdata.threads(pid)
   for _, tid in ipairs(proc.tids(pid)) do
     local name = (proc.read(pid, "task/" .. tid .. "/comm") or ""):match("^(.*)\n$")
     if name then
-      parts[#parts + 1] = made_up(COMM, 0, pid, tid, name:sub(1, 15) .. "\0")
+      parts[#parts + 1] = synthesize(COMM, 0, pid, tid, name:sub(1, 15) .. "\0")
     end
   end
   return table.concat(parts)
@@ -140,7 +141,7 @@ function perfdata.mappings(pid)
     local body = string.pack("i8i8i8", start, tonumber(to, 16) - start, tonumber(offset, 16))
       .. string.pack("I4I4i8i8", tonumber(major, 16), tonumber(minor, 16), tonumber(inode, 10), 0)
       .. string.pack("I4I4z", PROT_READ_EXECUTE, MAP_PRIVATE, path == "" and "//anon" or path)
-    table.insert(parts, made_up(MMAP2, MISC_USER, pid, pid, body))
+    table.insert(parts, synthesize(MMAP2, MISC_USER, pid, pid, body))
   end
   return table.concat(parts)
 end
@@ -152,7 +153,7 @@ function perfdata.kernel_mapping()
   if text == 0 then
     return ""
   end
-  return made_up(
+  return synthesize(
     MMAP,
     MISC_KERNEL,
     -1,

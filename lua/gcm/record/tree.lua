@@ -31,7 +31,9 @@ local function adopt(members, newcomers)
     local grew = false
     for pid, status in pairs(newcomers) do
       if members[status.parent] then
-        members[pid], newcomers[pid], grew = { pid = pid, status = status }, nil, true
+        members[pid] = { pid = pid, status = status }
+        newcomers[pid] = nil
+        grew = true
       end
     end
   until not grew

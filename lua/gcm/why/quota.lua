@@ -46,7 +46,9 @@ local function rise(series, from, to)
     if step.to <= from then
       break
     end
-    amount = amount + (step.from < to and step.amount or 0)
+    if step.from < to then
+      amount = amount + step.amount
+    end
   end
   return amount
 end

@@ -2,6 +2,7 @@
 
 #include "api/jobs.h"
 #include "bindings/common/json.h"
+#include "bindings/common/nearest.h"
 #include "bindings/script/natives.h"
 #include "bindings/system/counters.h"
 #include "bindings/system/modules.h"
@@ -42,15 +43,16 @@ const Components engine_components = {FORMATS, STAGES};
 const luaL_Reg engine_modules[] = {
     {"gcm.json", luaopen_gcm_json},
     {"gcm.native.counters", luaopen_gcm_native_counters},
+    {"gcm.native.engine", luaopen_gcm_native_engine},
     {"gcm.native.events", luaopen_gcm_native_events},
     {"gcm.native.failure", luaopen_gcm_native_failure},
     {"gcm.native.files", luaopen_gcm_native_files},
     {"gcm.native.gzip", luaopen_gcm_native_gzip},
     {"gcm.native.instrument", luaopen_gcm_native_instrument},
     {"gcm.native.jobs", luaopen_gcm_native_jobs},
-    {"gcm.native.io", luaopen_gcm_native_io},
+    {"gcm.native.nearest", luaopen_gcm_native_nearest},
+    {"gcm.native.pfm", luaopen_gcm_native_pfm},
     {"gcm.native.processes", luaopen_gcm_native_processes},
-    {"gcm.native.rings", luaopen_gcm_native_rings},
     {"gcm.native.recording", luaopen_gcm_native_recording},
     {"gcm.native.scopes", luaopen_gcm_native_scopes},
     {"gcm.native.states", luaopen_gcm_native_states},

@@ -1,5 +1,7 @@
 #include "bindings/common/modules.h"
 
+#include <string.h>
+
 #include "gcm.h"
 
 enum { FIRST_COLLECTION_KB = 2048 };
@@ -29,4 +31,21 @@ void modules_install(lua_State *lua, const luaL_Reg *natives) {
   lua_rawseti(lua, -2, 2);
   lua_setfield(lua, -3, "searchers");
   lua_pop(lua, 3);
+}
+
+static int search_library(lua_State *lua) {
+  return strncmp(luaL_checkstring(lua, 1), "gcm.", 4) == 0 ? search_embedded(lua) : 0;
+}
+
+void modules_offer(lua_State *lua, const luaL_Reg *natives) {
+  int top = lua_gettop(lua);
+  luaL_getsubtable(lua, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
+  luaL_setfuncs(lua, natives, 0);
+  luaL_getsubtable(lua, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
+  if (lua_getfield(lua, -1, "package") == LUA_TTABLE &&
+      lua_getfield(lua, -1, "searchers") == LUA_TTABLE) {
+    lua_pushcfunction(lua, search_library);
+    lua_rawseti(lua, -2, luaL_len(lua, -2) + 1);
+  }
+  lua_settop(lua, top);
 }

@@ -1,7 +1,6 @@
 /* Errors on their way between C and Lua, and what a script's author is told. */
 #include <string.h>
 
-#include "base/nearest.h"
 #include "bindings/script/natives.h"
 #include "bindings/script/script.h"
 
@@ -198,19 +197,9 @@ static int site(lua_State *lua) {
   return 1;
 }
 
-static int nearest(lua_State *lua) {
-  Nearest search = {.wanted = luaL_checkstring(lua, 1)};
-  for (int i = 1; lua_rawgeti(lua, 2, i) == LUA_TSTRING; i++, lua_pop(lua, 1))
-    nearest_consider(&search, lua_tostring(lua, -1));
-  lua_pushstring(lua, search.best);
-  lua_pushinteger(lua, (lua_Integer)search.distance);
-  return 2;
-}
-
 int luaopen_gcm_native_failure(lua_State *lua) {
   static const luaL_Reg functions[] = {{"blame", blame},
                                        {"explain", script_explain},
-                                       {"nearest", nearest},
                                        {"site", site},
                                        {"watch_coroutine", script_watch_coroutine},
                                        {NULL, NULL}};

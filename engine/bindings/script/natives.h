@@ -5,7 +5,6 @@
 
 int luaopen_gcm_native_events(lua_State *lua);
 int luaopen_gcm_native_failure(lua_State *lua);
-int luaopen_gcm_native_files(lua_State *lua);
 int luaopen_gcm_native_gzip(lua_State *lua);
 int luaopen_gcm_native_instrument(lua_State *lua);
 int luaopen_gcm_native_recording(lua_State *lua);

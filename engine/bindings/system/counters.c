@@ -7,37 +7,11 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "bindings/common/record.h"
 #include "bindings/script/script.h"
 #include "bindings/system/modules.h"
 #include "os/command.h"
-#include "os/pfm.h"
 
 #define HELD_COMMAND "gcm.HeldCommand"
-
-static void set_flag(lua_State *lua, const char *name, bool value) {
-  lua_pushboolean(lua, value);
-  lua_setfield(lua, -2, name);
-}
-
-/* (name) -> gcm.KernelEvent; or nil, and why if the name is known */
-static int encode(lua_State *lua) {
-  struct perf_event_attr attr;
-  const char *problem;
-  if (!pfm_encode(luaL_checkstring(lua, 1), &attr, &problem)) {
-    lua_pushnil(lua);
-    lua_pushstring(lua, problem);
-    return 2;
-  }
-  lua_newtable(lua);
-  record_set_integer(lua, "type", attr.type);
-  record_set_integer(lua, "config", (lua_Integer)attr.config);
-  record_set_integer(lua, "config1", (lua_Integer)attr.config1);
-  record_set_integer(lua, "config2", (lua_Integer)attr.config2);
-  set_flag(lua, "exclude_user", attr.exclude_user);
-  set_flag(lua, "exclude_kernel", attr.exclude_kernel);
-  return 1;
-}
 
 static int now(lua_State *lua) {
   lua_pushinteger(lua, time_now());
@@ -109,9 +83,11 @@ static int run_measurement(lua_State *lua) {
 }
 
 int luaopen_gcm_native_counters(lua_State *lua) {
-  static const luaL_Reg functions[] = {
-      {"encode", encode},  {"meter", counters_new_meter},        {"now", now},
-      {"fork", fork_held}, {"run_measurement", run_measurement}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"meter", counters_new_meter},
+                                       {"now", now},
+                                       {"fork", fork_held},
+                                       {"run_measurement", run_measurement},
+                                       {NULL, NULL}};
   define_handle(lua, HELD_COMMAND, (const luaL_Reg[]){{NULL, NULL}}, abandon);
   counters_define_meter(lua);
   luaL_newlib(lua, functions);

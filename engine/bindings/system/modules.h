@@ -1,9 +1,13 @@
-/* System calls for the recorder's Lua code. lua/meta/native/recorder.lua describes them. */
+/* System calls for Lua code. lua/meta/native/ describes them. */
 #pragma once
 
 #include <lauxlib.h>
 
-int luaopen_gcm_native_io(lua_State *lua);
+/* Only an engine's Lua state can load this one. */
+int luaopen_gcm_native_engine(lua_State *lua);
+
+int luaopen_gcm_native_files(lua_State *lua);
+int luaopen_gcm_native_pfm(lua_State *lua);
 int luaopen_gcm_native_processes(lua_State *lua);
 int luaopen_gcm_native_rings(lua_State *lua);
 

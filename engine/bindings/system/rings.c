@@ -3,7 +3,6 @@
 #include <time.h>
 
 #include "bindings/common/record.h"
-#include "bindings/script/script.h"
 #include "bindings/system/attr.h"
 #include "bindings/system/modules.h"
 #include "os/rings.h"
@@ -109,7 +108,7 @@ static int drain(lua_State *lua) {
   size_t fullest;
   handle->records.count = 0;
   if (!rings_drain(handle->rings, &handle->records, &fullest))
-    return script_raise_no_memory(lua);
+    return luaL_error(lua, "%s", "not enough memory");
   lua_pushlstring(lua, (const char *)handle->records.items, handle->records.count);
   lua_pushinteger(lua, (lua_Integer)fullest);
   return 2;

@@ -4,19 +4,16 @@
 #include <stdio.h>
 
 #include "bindings/common/heap.h"
-#include "bindings/common/json.h"
 #include "bindings/common/modules.h"
 #include "hosts/command/system.h"
 #include "hosts/lua/core.h"
 
 static int run_command(lua_State *lua) {
-  static const luaL_Reg natives[] = {{"gcm.core", luaopen_gcm_core},
-                                     {"gcm.json", luaopen_gcm_json},
-                                     {"gcm.system", luaopen_gcm_system},
-                                     {NULL, NULL}};
+  static const luaL_Reg natives[] = {{"gcm.system", luaopen_gcm_system}, {NULL, NULL}};
   char **arguments = lua_touserdata(lua, 1);
   luaL_openlibs(lua);
   modules_install(lua, natives);
+  luaL_requiref(lua, "gcm.core", luaopen_gcm_core, 0);
   lua_getglobal(lua, "require");
   lua_pushliteral(lua, "gcm.cli");
   lua_call(lua, 1, 1);

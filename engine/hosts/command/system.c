@@ -2,9 +2,7 @@
 
 #include <limits.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <sys/ioctl.h>
-#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -62,49 +60,12 @@ static int sleep_seconds(lua_State *lua) {
   return 0;
 }
 
-static int resolve(lua_State *lua) {
-  const char *path = luaL_checkstring(lua, 1);
-  char real[PATH_MAX];
-  struct stat status;
-  if (stat(path, &status) != 0)
-    return 0;
-  lua_pushstring(lua, S_ISREG(status.st_mode)   ? "file"
-                      : S_ISDIR(status.st_mode) ? "directory"
-                                                : "other");
-  lua_pushstring(lua, realpath(path, real));
-  return 2;
-}
-
-static int close_stream(lua_State *lua) {
-  luaL_Stream *stream = luaL_checkudata(lua, 1, LUA_FILEHANDLE);
-  return luaL_fileresult(lua, fclose(stream->f) == 0, NULL);
-}
-
-static int open_beside(lua_State *lua) {
-  const char *path = luaL_checkstring(lua, 1);
-  const char *name = lua_pushfstring(lua, "%s.%d.tmp", path, (int)getpid());
-  luaL_Stream *stream = lua_newuserdatauv(lua, sizeof *stream, 0);
-  *stream = (luaL_Stream){0};
-  luaL_setmetatable(lua, LUA_FILEHANDLE);
-  stream->f = fopen(name, "wbxe");
-  if (!stream->f)
-    return luaL_fileresult(lua, 0, NULL);
-  stream->closef = close_stream;
-  struct stat status;
-  if (stat(path, &status) == 0)
-    fchmod(fileno(stream->f), status.st_mode & 0777);
-  lua_pushstring(lua, name);
-  return 2;
-}
-
 int luaopen_gcm_system(lua_State *lua) {
   static const luaL_Reg functions[] = {{"catch_interrupts", catch_interrupts},
                                        {"caught_signal", caught_signal},
                                        {"terminal_width", terminal_width},
                                        {"seconds", seconds},
                                        {"sleep", sleep_seconds},
-                                       {"resolve", resolve},
-                                       {"open_beside", open_beside},
                                        {NULL, NULL}};
   luaL_newlib(lua, functions);
   return 1;

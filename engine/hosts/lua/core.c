@@ -2,6 +2,9 @@
 
 #include "bindings/common/items.h"
 #include "bindings/common/json.h"
+#include "bindings/common/modules.h"
+#include "bindings/common/nearest.h"
+#include "bindings/system/modules.h"
 
 static const char NAME[] = "gcm.engine";
 
@@ -177,6 +180,16 @@ static int new_engine(lua_State *lua) {
   return host->engine ? 1 : luaL_error(lua, "%s", "not enough memory for an engine");
 }
 
+/* A recording is made in the host's own Lua state, where no limit on scripts applies. */
+static const luaL_Reg SYSTEM_MODULES[] = {
+    {"gcm.native.files", luaopen_gcm_native_files},
+    {"gcm.native.nearest", luaopen_gcm_native_nearest},
+    {"gcm.native.pfm", luaopen_gcm_native_pfm},
+    {"gcm.native.processes", luaopen_gcm_native_processes},
+    {"gcm.native.rings", luaopen_gcm_native_rings},
+    {NULL, NULL},
+};
+
 int luaopen_gcm_core(lua_State *lua) {
   static const luaL_Reg methods[] = {{"configure", configure}, {"load", load},
                                      {"read", read_joined},    {"read_each", read_each},
@@ -187,6 +200,7 @@ int luaopen_gcm_core(lua_State *lua) {
                                      {"query", query},         {"measure", host_measure},
                                      {"count", host_count},    {"__close", close_engine},
                                      {"__gc", close_engine},   {NULL, NULL}};
+  modules_offer(lua, SYSTEM_MODULES);
   luaL_requiref(lua, "gcm.json", luaopen_gcm_json, false);
   luaL_newmetatable(lua, NAME);
   luaL_setfuncs(lua, methods, 0);

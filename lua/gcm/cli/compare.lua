@@ -2,12 +2,13 @@ local Output = require "gcm.cli.output"
 local compare = require "gcm.compare"
 local console = require "gcm.cli.console"
 local engines = require "gcm.cli.engine"
+local files = require "gcm.native.files"
 local flags = require "gcm.cli.flags"
 local formats = require "gcm.formats"
 local saved = require "gcm.result.saved"
-local system = require "gcm.system"
 local tables = require "gcm.util.tables"
 local text = require "gcm.util.text"
+local traces_in = require "gcm.cli.traces_in"
 local words = require "gcm.compare.words"
 local writers = require "gcm.formats.comparison"
 
@@ -18,7 +19,7 @@ local HEAD_SIZE = 4096
 ---@return "result"|"state"|nil kind nil for a trace
 ---@return string content
 local function read_if_saved(path)
-  local file <close> = system.resolve(path) == "file" and io.open(path, "rb") or nil
+  local file <close> = files.stat(path) == "file" and io.open(path, "rb") or nil
   local head = file and file:read(HEAD_SIZE) or ""
   local content = file and saved.may_start(head) and text.of_file(head .. file:read("a")) or ""
   return saved.kind(content), content
@@ -31,7 +32,7 @@ end
 ---@return gcm.Result[]
 local function read_side(engine, side, each)
   local results, traces, has_state = {}, {}, false
-  for _, path in ipairs(each and engines.ask(engine, "entries", { side }) or { side }) do
+  for _, path in ipairs(each and traces_in(side) or { side }) do
     local kind, content = read_if_saved(path)
     if kind == "result" then
       local result, why = saved.read(content)

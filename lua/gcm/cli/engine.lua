@@ -1,6 +1,7 @@
 -- An engine for a command, and the flags that set it up.
 local console = require "gcm.cli.console"
 local core = require "gcm.core"
+local files = require "gcm.native.files"
 local flags = require "gcm.cli.flags"
 local queries = require "gcm.host.queries"
 local system = require "gcm.system"
@@ -92,7 +93,7 @@ end
 ---@param engine gcm.Engine
 ---@param others string[]
 local function point_out_misspelling(engine, others)
-  if others[2] and others[1]:find("^%l[%l-]*$") and not system.resolve(others[1]) then
+  if others[2] and others[1]:find("^%l[%l-]*$") and not files.stat(others[1]) then
     local _, why = queries.ask(engine, "describe", { others[1] })
     console.complain(("warning: `%s` is taken for a trace: %s"):format(others[1], why))
   end
@@ -110,7 +111,7 @@ function engines.load_metrics(engine, words)
   -- The first word must be a metric, so the engine says what is wrong with one that is not.
   while words[count + 1] and (known[words[count + 1]] or words[count + 1]:find("%.lua$") or count == 0) do
     count = count + 1
-    if count == 1 and not known[words[1]] and not words[1]:find("%.lua$") and system.resolve(words[1]) then
+    if count == 1 and not known[words[1]] and not words[1]:find("%.lua$") and files.stat(words[1]) then
       console.stop(
         console.USAGE,
         ("name a metric before the trace, as in `gcm run pause %s`, or use `gcm report`"):format(words[1])

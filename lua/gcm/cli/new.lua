@@ -1,6 +1,6 @@
 local Output = require "gcm.cli.output"
 local console = require "gcm.cli.console"
-local system = require "gcm.system"
+local stat = require("gcm.native.files").stat
 
 local SCRIPT = [[
 local gcm = require "gcm"
@@ -54,7 +54,7 @@ return {
     console.check(name:find("^%a[%w_.-]*$"), "a metric's name has only letters, digits, `-`, `_` and `.`")
     local files = { { stem .. ".lua", SCRIPT }, { stem .. "_spec.lua", SPEC } }
     for _, file in ipairs(files) do
-      console.check(not system.resolve(file[1]), file[1] .. " exists already; choose another name")
+      console.check(not stat(file[1]), file[1] .. " exists already; choose another name")
     end
     for _, file in ipairs(files) do
       local output <close> = Output.open(file[1])

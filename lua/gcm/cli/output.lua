@@ -1,5 +1,6 @@
 -- Where a command's output goes. A file appears whole or not at all.
 local console = require "gcm.cli.console"
+local files = require "gcm.native.files"
 local system = require "gcm.system"
 
 ---@class gcm.Output
@@ -21,13 +22,14 @@ function Output.open(path, inputs)
   if not path or path == "-" then
     return setmetatable({ name = "standard output", file = io.stdout }, Output)
   end
-  local kind, real = system.resolve(path)
+  local kind = files.stat(path)
+  local real = files.resolve(path)
   local output = setmetatable({ name = path, replaced = kind == "file" and real or nil }, Output)
   output:spare(inputs or {})
   local why
   if kind == "file" or not kind then
     output.destination = real or path
-    output.file, why = system.open_beside(output.destination)
+    output.file, why = files.open_beside(output.destination)
     output.temporary = output.file and why
   else
     output.file, why = io.open(path, "wb")
@@ -46,7 +48,7 @@ end
 function Output:spare(inputs)
   for _, path in ipairs(self.replaced and inputs or {}) do
     console.check(
-      select(2, system.resolve(path)) ~= self.replaced,
+      files.resolve(path) ~= self.replaced,
       ("-o would overwrite %s, which is an input"):format(path)
     )
   end

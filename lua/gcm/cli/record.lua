@@ -1,9 +1,7 @@
 local console = require "gcm.cli.console"
 local engines = require "gcm.cli.engine"
 local flags = require "gcm.cli.flags"
-local queries = require "gcm.host.queries"
 local recorder = require "gcm.cli.recorder"
-local tables = require "gcm.util.tables"
 local units = require "gcm.util.units"
 
 local OWN_FILES = { data = true, samples = true, links = true }
@@ -50,8 +48,8 @@ return {
     parser:option("--for", "Also record what this metric needs."):count("*"):argname("METRIC,...")
     parser:option("--set", "Set a parameter of those metrics."):count("*"):argname("[METRIC.]NAME=VALUE")
     recorder.define(parser)
-    -- How `gcm watch -p` hands over its settings.
-    parser:option("--followed"):count("*"):hidden(true)
+    -- `gcm watch -p` sets this for the recorder that it starts.
+    parser:flag("--followed"):hidden(true)
     parser:argument("words"):args("*"):hidden(true)
   end,
   run = function(args)
@@ -65,20 +63,17 @@ return {
     for metric in table.concat(args["for"], ","):gmatch("[^,]+") do
       console.check(assert(engine):load(metric))
     end
-    local words = recorder.words(args, engine)
-    table.insert(words, "output=" .. args.output)
-    if args.force then
-      table.insert(words, "force")
-    end
-    if args.pid then
-      words[#words + 1] = "pid=" .. flags.pid(args.pid)
-    end
-    tables.append(words, args.followed)
-    local recorded = console.check(queries.record(words, args.command, console.complain))
+    local options = recorder.options(args, engine)
+    options.output = args.output
+    options.force = args.force
+    options.command = args.command
+    options.pid = args.pid and math.tointeger(tonumber(flags.pid(args.pid)))
+    options.followed = args.followed
+    local recorded = console.check(require("gcm.record").run(options))
     if recorded.failure then
       console.stop(recorded.status ~= 0 and recorded.status or console.BAD_INPUT, recorded.failure)
     end
-    if not args.followed[1] then
+    if not args.followed then
       summarise(args.output, recorded)
     end
     return recorded.status

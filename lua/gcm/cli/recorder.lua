@@ -1,8 +1,8 @@
 -- The flags and the work that `gcm record`, `gcm run -- COMMAND` and `gcm watch -p` share.
 local console = require "gcm.cli.console"
+local engines = require "gcm.cli.engine"
 local flags = require "gcm.cli.flags"
 local formats = require "gcm.formats"
-local queries = require "gcm.host.queries"
 local results = require "gcm.cli.results"
 local tables = require "gcm.util.tables"
 
@@ -30,30 +30,25 @@ function recorder.is_asked_for(args)
   return (args.event[1] or args.stacks or args.own or args.duration or args.runtime) ~= nil
 end
 
----The arguments of `queries.record`, but for the output and the target.
+---The options of `record.run`, but for the output and the target.
 ---@param args table
 ---@param engine gcm.Engine? whose metrics say what else is needed
----@return string[]
-function recorder.words(args, engine)
-  local words = {}
-  for i, event in ipairs(args.event) do
-    words[i] = "event=" .. event
-  end
-  tables.append(words, engine and console.check(queries.needs(engine)))
-  if args.stacks then
-    table.insert(words, "stacks")
-  end
-  if args.own then
-    table.insert(words, "own")
-  end
+---@return gcm.RecordOptions
+function recorder.options(args, engine)
+  local needs = engine and engines.ask(engine, "needs", {}) or {}
+  local options = {
+    output = "",
+    events = tables.append(tables.copy(args.event), needs.events),
+    stacks = args.stacks or needs.stacks or nil,
+    own = args.own,
+    runtimes = args.runtime,
+    say = console.complain,
+  }
   if args.duration then
     local with_unit = args.duration:find("^[%d.]+$") and args.duration .. "s" or args.duration
-    table.insert(words, ("duration=%d"):format(math.ceil(assert(flags.time("--duration", with_unit)))))
+    options.duration = math.ceil(assert(flags.time("--duration", with_unit)))
   end
-  if args.runtime then
-    table.insert(words, "runtime=" .. args.runtime)
-  end
-  return words
+  return options
 end
 
 ---Records a command for the engine's metrics and writes their result, also if the command fails.
@@ -62,14 +57,13 @@ end
 ---@param output gcm.Output
 ---@return integer? status
 function recorder.measure(engine, args, output)
-  local words = recorder.words(args, engine)
-  local scratch <close> = console.check(queries.scratch())
-  table.insert(words, "output=" .. scratch.path)
+  local options = recorder.options(args, engine)
+  local scratch <close> = console.check(require("gcm.record.scratch").new())
+  options.output = scratch.path
+  options.command = args.command
   -- A result for programs must be alone on standard output.
-  if not args.output and formats.named(args.format).name ~= "text" then
-    table.insert(words, "divert")
-  end
-  local recorded = console.check(queries.record(words, args.command, console.complain))
+  options.divert = not args.output and formats.named(args.format).name ~= "text"
+  local recorded = console.check(require("gcm.record").run(options))
   console.check(
     not recorded.failure,
     recorded.failure,

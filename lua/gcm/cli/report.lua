@@ -1,7 +1,7 @@
 local console = require "gcm.cli.console"
 local engines = require "gcm.cli.engine"
+local files = require "gcm.native.files"
 local results = require "gcm.cli.results"
-local system = require "gcm.system"
 local tables = require "gcm.util.tables"
 local traces = require "gcm.cli.traces"
 
@@ -17,7 +17,7 @@ return {
     local engine <close> = engines.new(args)
     local first = args.traces[1]
     console.check(
-      not tables.find(engines.ask(engine, "metrics", {}), first) or system.resolve(first),
+      not tables.find(engines.ask(engine, "metrics", {}), first) or files.stat(first),
       ("report runs every metric; to choose, use `gcm run %s TRACE`"):format(first)
     )
     console.check(engine:configure("report"))

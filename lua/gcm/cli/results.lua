@@ -71,13 +71,13 @@ end
 ---@return integer? status
 function results.deliver(engine, args, output)
   console.check(engine:finish())
-  local outlook = engines.ask(engine, "outlook", {})
+  local summary = engines.ask(engine, "summary", {})
   -- For people, the complaint says all that a page of missing values would.
-  if outlook.fed or formats.named(args.format).name ~= "text" then
+  if summary.has_values or formats.named(args.format).name ~= "text" then
     console.check(engine:write(args.format, output:writer()))
     output:commit()
   end
-  console.warn(outlook.warnings)
+  console.warn(summary.warnings)
   console.check(engine:status())
   return engines.interrupted_status()
 end

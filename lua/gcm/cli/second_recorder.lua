@@ -20,8 +20,16 @@ end
 ---@return gcm.SecondRecorder
 return function(engine, args, path)
   local line = { "exec /proc/$PPID/exe record -p", flags.pid(args.process), "-o", quote(path) }
-  for _, word in ipairs { "followed", table.unpack(recorder.words(args, engine)) } do
-    table.insert(line, quote("--followed=" .. word))
+  local options = recorder.options(args, engine)
+  table.insert(line, "--followed")
+  for _, event in ipairs(options.events) do
+    table.insert(line, quote("--event=" .. event))
+  end
+  for _, name in ipairs { "stacks", "own" } do
+    line[#line + 1] = options[name] and "--" .. name or nil
+  end
+  for _, name in ipairs { "duration", "runtime" } do
+    line[#line + 1] = args[name] and quote(("--%s=%s"):format(name, args[name]))
   end
   local child = assert(io.popen(table.concat(line, " ")))
   local pid = child:read("n")

@@ -3,6 +3,7 @@ local console = require "gcm.cli.console"
 local engines = require "gcm.cli.engine"
 local results = require "gcm.cli.results"
 local tables = require "gcm.util.tables"
+local traces_in = require "gcm.cli.traces_in"
 
 local traces = {}
 
@@ -23,8 +24,7 @@ end
 ---@param output gcm.Output
 function traces.read(engine, paths, args, output)
   for _, directory in ipairs(args.each) do
-    local entries = engines.ask(engine, "entries", { directory })
-    tables.append(paths, entries)
+    tables.append(paths, traces_in(directory))
   end
   if not paths[1] then
     console.stop(console.USAGE, "name a trace to read; `-` is standard input")

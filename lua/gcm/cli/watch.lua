@@ -2,10 +2,10 @@
 local Output = require "gcm.cli.output"
 local console = require "gcm.cli.console"
 local engines = require "gcm.cli.engine"
+local files = require "gcm.native.files"
 local flags = require "gcm.cli.flags"
 local formats = require "gcm.formats"
 local new_ticker = require "gcm.cli.ticker"
-local queries = require "gcm.host.queries"
 local recorder = require "gcm.cli.recorder"
 local results = require "gcm.cli.results"
 local start_recorder = require "gcm.cli.second_recorder"
@@ -114,7 +114,7 @@ local function wait_for_start(engine, trace, is_over)
     elseif was_over then
       console.stop(console.BAD_INPUT, trace .. ": never held a log or trace that gcm knows")
     elseif not is_told then
-      local what = system.resolve(trace) and "hold a log or trace that gcm knows" or "appear"
+      local what = files.stat(trace) and "hold a log or trace that gcm knows" or "appear"
       console.complain(("waiting for %s to %s; Ctrl-C stops"):format(trace, what))
       is_told = true
     end
@@ -150,7 +150,7 @@ local function follow(engine, args, trace, writer)
     end
     console.check(engine:finish())
     show(growth == "ended" or count == 0)
-    for _, warning in ipairs(engines.ask(engine, "outlook", {}).warnings) do
+    for _, warning in ipairs(engines.ask(engine, "summary", {}).warnings) do
       console.warn { not warned[warning] and warning or nil }
       warned[warning] = true
     end
@@ -167,7 +167,7 @@ function watch.run(args)
   if args.process then
     console.check(not paths[1], "follow a file or a process with -p, not both")
     pace_of(args)
-    local scratch <close> = console.check(queries.scratch())
+    local scratch <close> = console.check(require("gcm.record.scratch").new())
     local beside <close> = start_recorder(engine, args, scratch.path)
     return (follow(engine, args, scratch.path, beside))
   end

@@ -38,7 +38,7 @@ end
 ---@param names string[]
 ---@return string
 local function suggest(name, names)
-  local nearest = require("gcm.native.failure").nearest(name, names)
+  local nearest = require "gcm.native.nearest"(name, names)
   return nearest and ("; the nearest is `%s`"):format(nearest) or ""
 end
 
@@ -48,8 +48,8 @@ function Machine.here()
   return Machine.new {
     read = read,
     list = list,
-    encode = require("gcm.native.counters").encode,
-    mount = require("gcm.native.io").private_mount,
+    encode = require("gcm.native.pfm").encode,
+    mount = require("gcm.native.files").private_mount,
     suggest = suggest,
   }
 end

@@ -1,6 +1,7 @@
 -- A recording made of files, directories and pipes.
 local failure = require "gcm.script.failure"
 local files = require "gcm.native.files"
+local native = require "gcm.native.engine"
 local recording = require "gcm.native.recording"
 local tables = require "gcm.util.tables"
 
@@ -108,7 +109,7 @@ function FileInput:rereadable(trace, settings)
       self.has_pipe = true
       return trace
     end
-    local copy, why = files.spool(trace)
+    local copy, why = native.spool(trace)
     self.spooled[trace] = copy
       or failure.input("%s: cannot copy it to a temporary file in TMPDIR: %s", name_of(trace), why)
   end

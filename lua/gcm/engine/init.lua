@@ -105,14 +105,22 @@ function engine.finish()
   require("gcm.engine.results").publish(state)
 end
 
+-- The questions of gcm_query, each with the module that answers it.
+local QUESTIONS = {
+  describe = "gcm.engine.queries.describe",
+  doctor = "gcm.engine.queries.doctor",
+  dump = "gcm.engine.queries.dump",
+  events = "gcm.engine.queries.events",
+  metrics = "gcm.engine.queries.metrics",
+  needs = "gcm.engine.queries.needs",
+  summary = "gcm.engine.queries.summary",
+}
+
 ---@param question string
 ---@param arguments string[]
 ---@param answer fun(value: any) may be called more than once
 function engine.query(question, arguments, answer)
-  local module = "gcm.engine.queries." .. tostring(question)
-  if not require("gcm.native.files").load_embedded(module, {}) then
-    failure.usage("there is no question `%s`", question)
-  end
+  local module = QUESTIONS[question] or failure.usage("there is no question `%s`", question)
   end_pushed_run()
   require(module)(arguments, answer)
 end

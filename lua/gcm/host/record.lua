@@ -2,18 +2,26 @@
 local Result = require "gcm.host.result"
 local check = require "gcm.host.check"
 local queries = require "gcm.host.queries"
-local tables = require "gcm.util.tables"
+local record = require "gcm.record"
+local scratch = require "gcm.record.scratch"
 
 ---It raises errors.
 ---@param engine gcm.Engine with its metrics
 ---@param command string[]
 ---@return gcm.HostResult
 return function(engine, command)
-  local words = check(queries.needs(engine))
-  local scratch <close> = check(queries.scratch())
-  local recorded = check(queries.record(tables.append(words, { "own", "output=" .. scratch.path }), command))
+  local needs = check(queries.ask(engine, "needs", {}))
+  local directory <close> = check(scratch.new())
+  local recorded = check(record.run {
+    output = directory.path,
+    command = command,
+    events = needs.events,
+    stacks = needs.stacks,
+    own = true,
+    say = function() end,
+  })
   check(not recorded.failure, recorded.failure)
   check(recorded.status == 0, ("%s exited with status %s"):format(command[1], recorded.status))
-  check(engine:read({ scratch.path }))
+  check(engine:read({ directory.path }))
   return Result.of(engine)
 end

@@ -1,5 +1,5 @@
 -- The directory that a recording goes to.
-local files = require "gcm.native.io" ---@type gcm.NativeIo
+local files = require "gcm.native.files"
 local proc = require "gcm.record.proc"
 
 ---@class gcm.RecordingDirectory
@@ -15,7 +15,7 @@ local SAMPLES_HEADER = "gcm samples 1\n"
 ---Removes a file or a tree, without following links.
 ---@param path string
 function Directory.remove(path)
-  if files.kind(path) == "directory" then
+  if files.lstat(path) == "directory" then
     for _, name in ipairs(files.list(path) or {}) do
       Directory.remove(path .. "/" .. name)
     end
@@ -33,7 +33,7 @@ end
 ---@param replace boolean?
 ---@return true?, string?
 local function make_room(path, replace)
-  local kind = files.kind(path)
+  local kind = files.lstat(path)
   if not kind then
     return files.make_directory(path)
   elseif kind == "directory" and #(files.list(path) or { "unreadable" }) == 0 then
@@ -99,7 +99,7 @@ end
 function Directory:names()
   local names = {}
   for _, name in ipairs(files.list(self.path) or {}) do
-    if files.kind(self.path .. "/" .. name) == "file" then
+    if files.lstat(self.path .. "/" .. name) == "file" then
       table.insert(names, name)
     end
   end
@@ -126,7 +126,7 @@ function Directory:close()
   for _, name in ipairs(self:names()) do
     local path = self.path .. "/" .. name
     files.make_private(path)
-    bytes = bytes + select(2, files.kind(path))
+    bytes = bytes + select(3, files.lstat(path))
   end
   return bytes
 end

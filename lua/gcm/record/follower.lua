@@ -1,5 +1,5 @@
 -- Serves `gcm watch -p`, the parent process, which reads the recording as it grows.
-local files = require "gcm.native.io" ---@type gcm.NativeIo
+local files = require "gcm.native.files"
 local proc = require "gcm.record.proc"
 local processes = require "gcm.native.processes" ---@type gcm.NativeProcesses
 

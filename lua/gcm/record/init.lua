@@ -2,13 +2,14 @@
 local Directory = require "gcm.record.directory"
 local Session = require "gcm.record.session"
 local Tree = require "gcm.record.tree"
-local files = require "gcm.native.io" ---@type gcm.NativeIo
+local files = require "gcm.native.files"
 local kernel = require "gcm.record.kernel"
 local proc = require "gcm.record.proc"
 local processes = require "gcm.native.processes" ---@type gcm.NativeProcesses
 local runtimes = require "gcm.record.runtimes"
 local samples = require "gcm.record.samples"
 local selection = require "gcm.record.selection"
+local sort_wants = require("gcm.record.wants").new
 
 local record = {}
 
@@ -16,6 +17,9 @@ local record = {}
 ---@field output string
 ---@field command? string[]
 ---@field pid? integer
+---@field events? string[] to record as well, each as it follows -e
+---@field stacks? boolean
+---@field runtimes? string the only ones whose traces are turned on, as they follow --runtime
 ---@field duration? integer ns
 ---@field own? boolean keep to the recorded processes
 ---@field force? boolean replace an earlier recording
@@ -148,9 +152,18 @@ local function refuse_process(pid)
 end
 
 ---@param options gcm.RecordOptions
----@param wants gcm.Wants
----@return gcm.Recorded?, string?
-function record.run(options, wants)
+---@return gcm.Recorded?
+---@return string? why nothing was recorded
+function record.run(options)
+  if (options.pid ~= nil) == (options.command ~= nil and options.command[1] ~= nil) then
+    return nil, "name a command after `--`, or a process with -p"
+  elseif options.pid then
+    options.command = nil
+  end
+  local wants, unknown = sort_wants(options.events or {}, options.stacks, options.runtimes)
+  if not wants then
+    return nil, unknown
+  end
   local request, why = selection.request(wants)
   why = why or options.pid and refuse_process(options.pid)
   if not request or why then

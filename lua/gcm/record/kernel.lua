@@ -1,5 +1,5 @@
 -- Opens the kernel's events for a recording, and copies their ring buffers to `data`.
-local files = require "gcm.native.io" ---@type gcm.NativeIo
+local files = require "gcm.native.files"
 local perfdata = require "gcm.record.perfdata"
 local proc = require "gcm.record.proc"
 local processes = require "gcm.native.processes" ---@type gcm.NativeProcesses

@@ -1,5 +1,5 @@
 -- The recorder's event loop: files that became readable, and timers.
-local files = require "gcm.native.io" ---@type gcm.NativeIo
+local files = require "gcm.native.files"
 local processes = require "gcm.native.processes" ---@type gcm.NativeProcesses
 
 ---@class gcm.Loop

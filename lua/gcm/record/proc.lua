@@ -1,5 +1,5 @@
 -- What /proc says about processes. Any of them can end at any time, so every answer may be nil.
-local files = require "gcm.native.io" ---@type gcm.NativeIo
+local files = require "gcm.native.files"
 
 local proc = {}
 

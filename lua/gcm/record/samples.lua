@@ -1,6 +1,6 @@
 -- Writes `samples`: memory, cpu.stat and the program's marks. gcm.sources.samples reads it.
 local cgroup = require "gcm.record.cgroup"
-local files = require "gcm.native.io" ---@type gcm.NativeIo
+local files = require "gcm.native.files"
 local proc = require "gcm.record.proc"
 local processes = require "gcm.native.processes" ---@type gcm.NativeProcesses
 

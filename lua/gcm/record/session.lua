@@ -1,6 +1,6 @@
 -- What the parts of one recording share.
 local Loop = require "gcm.record.loop"
-local files = require "gcm.native.io" ---@type gcm.NativeIo
+local files = require "gcm.native.files"
 local proc = require "gcm.record.proc"
 local processes = require "gcm.native.processes" ---@type gcm.NativeProcesses
 
@@ -154,7 +154,7 @@ function Session:find_program(name)
   local places = name:find("/", 1, true) and "" or self.environment.PATH or "/usr/bin:/bin"
   for place in (places .. ":"):gmatch("([^:]*):") do
     local path = files.resolve(place == "" and name or place .. "/" .. name)
-    if path and files.kind(path) == "file" then
+    if path and files.lstat(path) == "file" then
       return path
     end
   end

@@ -1,5 +1,5 @@
 -- The kernel's descriptions of its tracepoints.
-local files = require "gcm.native.io" ---@type gcm.NativeIo
+local files = require "gcm.native.files"
 local proc = require "gcm.record.proc"
 
 ---@class gcm.Tracefs

@@ -56,7 +56,7 @@ local function check_type_name(pattern)
   if pattern:find("[^%l._]") or types.status(pattern) ~= nil then
     return
   end
-  local known, distance = native_failure.nearest(pattern, tables.sorted_keys(definitions.events))
+  local known, distance = require "gcm.native.nearest"(pattern, tables.sorted_keys(definitions.events))
   local family = pattern:match("^%l+%.")
   local misspelt = family == "gc." or (distance <= 2 and #pattern > 5 and uniform[known])
   failure.expect(not misspelt, "there is no event `%s`; the nearest is `%s`", pattern, known)

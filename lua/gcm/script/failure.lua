@@ -42,7 +42,7 @@ end
 ---@param names string[]
 ---@return string
 function failure.suggest(name, names)
-  local nearest = native.nearest(name, names)
+  local nearest = require "gcm.native.nearest"(name, names)
   return nearest and ("; the nearest is `%s`"):format(nearest) or ""
 end
 

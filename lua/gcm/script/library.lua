@@ -2,6 +2,7 @@
 local definitions = require "gcm.script.definitions"
 local failure = require "gcm.script.failure"
 local files = require "gcm.native.files"
+local native = require "gcm.native.engine"
 local sandbox = require "gcm.script.sandbox"
 local tables = require "gcm.util.tables"
 
@@ -11,7 +12,7 @@ local library = {}
 ---@return string[] the embedded modules right below it, without the prefix
 local function shipped_names(prefix)
   local names = {}
-  for _, module in ipairs(files.embedded_names(prefix)) do
+  for _, module in ipairs(native.embedded_names(prefix)) do
     local name = module:sub(#prefix + 1)
     if not name:find(".", 1, true) then
       table.insert(names, name)
@@ -155,7 +156,7 @@ end
 function library.metric_names()
   local names, own = shipped_metric_names(), load_all()
   for _, name in ipairs(tables.sorted_keys(own)) do
-    if not files.load_embedded("metrics." .. name, {}) then
+    if not native.load_embedded("metrics." .. name, {}) then
       table.insert(names, name)
     end
   end
@@ -168,7 +169,7 @@ local shipped_metrics = {}
 ---@param name string
 ---@return gcm.Defined?
 local function shipped_metric(name)
-  local chunk = not shipped_metrics[name] and files.load_embedded("metrics." .. name, sandbox.environment())
+  local chunk = not shipped_metrics[name] and native.load_embedded("metrics." .. name, sandbox.environment())
   if chunk then
     as_shipped(function()
       shipped_metrics[name] = chunk()

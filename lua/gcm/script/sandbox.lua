@@ -1,6 +1,7 @@
 -- The environment of a script: no files, processes or C modules unless the host allows them.
 local failure = require "gcm.script.failure"
 local files = require "gcm.native.files"
+local native = require "gcm.native.engine"
 local old_names = require "gcm.script.old_names"
 local tables = require "gcm.util.tables"
 local watch_coroutine = require("gcm.native.failure").watch_coroutine
@@ -19,7 +20,7 @@ local function print_to_host(...)
   for i = 1, words.n do
     words[i] = tostring(words[i])
   end
-  files.print(table.concat(words, "\t") .. "\n")
+  native.print(table.concat(words, "\t") .. "\n")
 end
 
 ---Finalizers run with hooks off, so no time limit could end one.
@@ -93,7 +94,7 @@ end
 ---@param name string
 ---@return any
 local function require_stock(name)
-  failure.expect(files.unrestricted, "no module `%s` is beside the script or on GCM_PATH", name)
+  failure.expect(native.unrestricted, "no module `%s` is beside the script or on GCM_PATH", name)
   for _, search in ipairs(rawget(package, "stock_searchers")) do
     local loader, path = search(name)
     if type(loader) == "function" then
@@ -118,7 +119,7 @@ local function require_from(name, directory)
     if path then
       return sandbox.run_file(path)
     end
-    local chunk = files.load_embedded(name, sandbox.environment())
+    local chunk = native.load_embedded(name, sandbox.environment())
     loaded[name] = (chunk or require_stock)(name) or true
   end
   return loaded[name]
@@ -129,7 +130,7 @@ end
 ---@return table
 function sandbox.environment(directory)
   if not shared then
-    shared = files.unrestricted and _G or restricted_globals()
+    shared = native.unrestricted and _G or restricted_globals()
   end
   local environment = { print = print_to_host }
   environment._G = environment

@@ -16,7 +16,6 @@
 ---@class gcm.HeldCommand
 
 ---@class gcm.NativeCounters
----@field encode fun(name: string): gcm.KernelEvent?, string?
 ---@field meter fun(command_pid?: integer): gcm.Meter
 ---@field now fun(): integer
 ---@field fork fun(words: string[], to_stderr?: boolean): gcm.HeldCommand?, any held command, pid; or nil, why

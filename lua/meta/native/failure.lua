@@ -4,7 +4,6 @@
 ---@class gcm.NativeFailure
 ---@field blame fun(message: string) raises it at the innermost line of a script
 ---@field explain fun(problem: any): any a message handler
----@field nearest fun(name: string, names: string[]): string?, integer and its edit distance
 ---@field site fun(): string? "file:line" of the script that is running
 ---@field watch_coroutine fun() lets an interrupt end the one that is running
 local failure = {}

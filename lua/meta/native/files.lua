@@ -1,13 +1,34 @@
 ---@meta gcm.native.files
--- engine/bindings/script/files.c
+-- engine/bindings/system/files.c. A call that fails returns nil, a message and an errno.
+-- What it creates is private to its owner, except with `open_beside`.
+
+---An open file, pipe or socket, closed with its scope or when collected.
+---@class gcm.File
+---@field read fun(self): string? what there is now, which may be ""; nil at the end
+---@field write fun(self, data: string): true?, string?
+---@field give fun(self, uid: integer): true?, string? makes another user its owner
+---@field discard fun(self, from: integer, size: integer): true?, string? frees their disk space
+---@field path fun(self): string a path that leads to it, in this process
+---@field close fun(self)
+
+---The kind of file, its identity (or why there is none), its size and its owner.
+---@alias gcm.Stat fun(path: string): ("file"|"directory"|"other")?, string, integer, integer
 
 ---@class gcm.NativeFiles
----@field stat fun(path: string): ("file"|"directory"|"other")?, string, integer its identity (or why not) and size
----@field list fun(path: string): string[]?, string?
----@field spool fun(path: string): gcm.File?, string? a nameless copy
----@field embedded_names fun(prefix: string): string[]
----@field load_embedded fun(name: string, environment: table): function?
----@field print fun(text: string)
----@field unrestricted boolean
+---@field stat gcm.Stat
+---@field lstat gcm.Stat does not follow a link
+---@field list fun(path: string): string[]?, string? the names in a directory, in any order
+---@field resolve fun(path: string): string?, string? the real path
+---@field open fun(path: string, mode?: "read"|"write"|"create"|"both"): gcm.File?, string?, integer?
+---@field open_beside fun(path: string): file*?, string a new file to replace that one, and its name
+---@field pipe fun(): gcm.File?, gcm.File|string the ends for reading and writing
+---@field stderr fun(): gcm.File?, string?
+---@field connect fun(path: string): gcm.File?, string?
+---@field private_mount fun(type: string): gcm.File?, string? the root of a mount that no other process sees
+---@field wait fun(files: gcm.File[], ns: integer): gcm.File[] those that can be read
+---@field make_directory fun(path: string): true?, string?, integer?
+---@field make_fifo fun(path: string): true?, string?
+---@field make_private fun(path: string): true?, string?
+---@field remove fun(path: string): true?, string?
 local files = {}
 return files

@@ -1,5 +1,5 @@
 -- CPython: a sitecustomize module adds a function to gc.callbacks, which needs no privileges.
-local files = require "gcm.native.io" ---@type gcm.NativeIo
+local files = require "gcm.native.files"
 
 local cpython = { title = "CPython" }
 

@@ -1,6 +1,6 @@
 -- .NET's EventPipe: through the environment at start-up, or through the diagnostics socket.
 -- The protocol: documentation/design-docs/ipc-protocol.md in dotnet/diagnostics.
-local files = require "gcm.native.io" ---@type gcm.NativeIo
+local files = require "gcm.native.files"
 local proc = require "gcm.record.proc"
 
 local dotnet = { title = ".NET" }

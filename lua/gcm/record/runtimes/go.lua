@@ -1,7 +1,7 @@
 -- Go. Only gctrace can be turned on from outside, and it goes to standard error. So the command's
 -- standard error becomes a pipe, but only if a Go program is in sight.
 local Gctrace = require "gcm.record.runtimes.gctrace"
-local files = require "gcm.native.io" ---@type gcm.NativeIo
+local files = require "gcm.native.files"
 local proc = require "gcm.record.proc"
 local processes = require "gcm.native.processes" ---@type gcm.NativeProcesses
 

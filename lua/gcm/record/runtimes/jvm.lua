@@ -1,6 +1,6 @@
 -- HotSpot. Its GC log is on CLOCK_MONOTONIC, costs nothing at start-up and survives a kill, so it is
 -- the default. Flight Recorder is added for what only it reports.
-local files = require "gcm.native.io" ---@type gcm.NativeIo
+local files = require "gcm.native.files"
 local proc = require "gcm.record.proc"
 local processes = require "gcm.native.processes" ---@type gcm.NativeProcesses
 
@@ -61,7 +61,7 @@ end
 ---@return integer? version the feature release: 8, 17 ...
 local function version_of(launcher)
   local home = launcher and launcher:match("^(.*)/bin/java$")
-  if home and (files.kind(home .. "/lib/rt.jar") or files.kind(home .. "/jre/lib/rt.jar")) then
+  if home and (files.lstat(home .. "/lib/rt.jar") or files.lstat(home .. "/jre/lib/rt.jar")) then
     return 8 -- or older
   end
   local release = home and proc.read_file(home .. "/release") or ""
@@ -209,7 +209,7 @@ function Attached:start_log()
     self.session.directory:copy(("jvm-%d.log"):format(self.member.pid), file)
     return COPY_INTERVAL
   end
-  if select(2, files.kind(("/proc/%d/root%s"):format(self.member.pid, path))) == 0 then
+  if select(3, files.lstat(("/proc/%d/root%s"):format(self.member.pid, path))) == 0 then
     -- An empty log would not be known for what it is; the brief safepoint of this command is logged.
     self:jcmd("", "VM.classloaders")
   end

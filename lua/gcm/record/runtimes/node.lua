@@ -1,5 +1,5 @@
 -- Node.js: V8's trace events, which are on CLOCK_MONOTONIC and name their threads.
-local files = require "gcm.native.io" ---@type gcm.NativeIo
+local files = require "gcm.native.files"
 
 local node = { title = "Node.js" }
 

@@ -3,11 +3,11 @@ local fed = require "gcm.result.fed"
 local session = require "gcm.engine.session"
 
 ---@param _ string[]
----@param answer fun(outlook: {fed: boolean, warnings: string[]})
+---@param answer fun(summary: {has_values: boolean, warnings: string[]})
 return function(_, answer)
   local result = session.result
   answer({
-    fed = result ~= nil and fed.any(result),
+    has_values = result ~= nil and fed.any(result),
     warnings = result and result.warnings or {},
   })
 end

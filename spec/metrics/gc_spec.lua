@@ -16,7 +16,12 @@ describe("the gc metric", function()
         end
         assert.near(expected.collections_pause_mean_ms, result.values["gc.pause.mean"].value / 1e6, 1e-5)
         local gen2 = result.values["gc.gen2.pause.mean"].value
-        assert.near(expected.gen2_pause_mean_ms or 0, (gen2 or 0) / 1e6, 1e-5)
+        if expected.count_by_generation[3] == 0 then
+          assert.is_nil(gen2)
+          assert.equal(0, result.values["gc.gen2.pause.count"].value)
+        else
+          assert.near(expected.gen2_pause_mean_ms, gen2 / 1e6, 1e-5)
+        end
       end)
     end
   end

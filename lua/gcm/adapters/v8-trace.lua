@@ -76,11 +76,34 @@ local function emit_phases(a, pause, fields, recent)
 end
 
 ---@param a gcm.Adapter
+---@param pause gcm.V8Pause
+---@param fields table of the `gc.pause`
+---@param heap_after integer?
+local function emit_collection(a, pause, fields, heap_after)
+  a:emit("gc.collection", {
+    runtime = "v8",
+    domain = fields.domain,
+    start = pause.start,
+    duration = fields.duration,
+    number = fields.collection,
+    generation = GENERATIONS[pause.name],
+    name = pause.name,
+    reason = pause.reason,
+    type = "blocking",
+    pause = fields.duration,
+    longest_pause = fields.duration,
+    heap_before = pause.heap_before,
+    heap_after = heap_after,
+  })
+end
+
+---@param a gcm.Adapter
 ---@param recent table<string, gcm.V8Part[]> by isolate
 local function follow_pauses(a, recent)
   ---@type table<string, gcm.V8Pause>
   local open = {}
-  local wants_collections, wants_phases, numbers = a:wants("gc.collection"), a:wants("gc.phase"), {}
+  local numbers = {}
+  local wants_collections, wants_phases = a:wants("gc.collection"), a:wants("gc.phase")
 
   local function finish(e, domain, pause, duration, thread_time)
     numbers[domain] = (numbers[domain] or 0) + 1
@@ -100,11 +123,7 @@ local function follow_pauses(a, recent)
       recent[domain] = nil
     end
     if wants_collections then
-      fields.number, fields.collection, fields.thread_time = fields.collection, nil, nil
-      fields.generation, fields.type = GENERATIONS[pause.name], "blocking"
-      fields.pause, fields.longest_pause = duration, duration
-      fields.heap_before, fields.heap_after = pause.heap_before, bytes(e, "usedHeapSizeAfter")
-      a:emit("gc.collection", fields)
+      emit_collection(a, pause, fields, bytes(e, "usedHeapSizeAfter"))
     end
   end
 
@@ -164,10 +183,22 @@ local function follow_phases(a, recent)
     for _, name in ipairs(names) do
       on_span(a, name, function(e, start, duration)
         local fields = { runtime = "v8", name = name, start = start, duration = duration }
-        fields.level, fields.concurrent, fields.domain = 0, true, names == STEPS and isolate(e) or nil
+        fields.level = 0
+        fields.concurrent = true
+        fields.domain = names == STEPS and isolate(e) or nil
         a:emit("gc.phase", fields)
       end)
     end
+  end
+end
+
+---@param a gcm.Adapter
+local function follow_marking_steps(a)
+  for _, name in ipairs(STEPS) do
+    on_span(a, name, function(e, start, duration)
+      local fields = { runtime = "v8", domain = isolate(e), name = name, start = start, duration = duration }
+      a:emit("gc.stall", fields)
+    end)
   end
 end
 
@@ -196,14 +227,11 @@ return gcm.adapter("v8-trace", options, function(a)
   if a:wants("gc.thread") then
     follow_helpers(a)
   end
-  for _, name in ipairs(a:wants("gc.stall") and STEPS or {}) do
-    on_span(a, name, function(e, start, duration)
-      local fields = { runtime = "v8", domain = isolate(e), name = name, start = start, duration = duration }
-      a:emit("gc.stall", fields)
-    end)
+  if a:wants("gc.stall") then
+    follow_marking_steps(a)
   end
 
-  a:finish(function()
+  a:flush(function()
     local traced = a:has("V8.DeserializeIsolate") or a:has("MinorGC") or a:has("MajorGC")
     for _, type in ipairs { "gc.pause", "gc.collection", "gc.phase", "gc.stall" } do
       if traced then

@@ -110,7 +110,9 @@ function display.table_named(result, name)
     if declaration.columns and declaration.name == (name or declaration.name) then
       return declaration
     end
-    known[#known + 1] = declaration.columns and declaration.name
+    if declaration.columns then
+      table.insert(known, declaration.name)
+    end
   end
   return nil, ("there is no table `%s`; there are: %s"):format(name, table.concat(known, ", "))
 end

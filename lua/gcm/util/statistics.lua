@@ -21,7 +21,8 @@ end
 ---@return gcm.Spread
 function statistics.spread(values)
   table.sort(values)
-  local n, cut = #values, outside_interval(#values)
+  local n = #values
+  local cut = outside_interval(n)
   local lower, upper = values[(n + 1) // 2], values[n // 2 + 1]
   local median = lower == upper and lower or lower + (upper - lower) / 2
   return { median = math.tointeger(median) or median, low = values[1 + cut], high = values[n - cut], n = n }

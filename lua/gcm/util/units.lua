@@ -67,7 +67,7 @@ local function grouped(integer)
   return sign .. digits:reverse():gsub("(%d%d%d)", "%1,"):reverse():gsub("^,", "")
 end
 
----Three significant digits, or all the whole ones.
+---A number is shown with three significant digits, or with all its whole ones.
 ---@param value number
 ---@return string
 local function rounded(value)
@@ -75,11 +75,14 @@ local function rounded(value)
   if size >= 99.95 and size < 2 ^ 62 then
     return grouped(math.floor(value + 0.5))
   end
-  local shape = (size >= 99.95 or size < 0.1) and "%.3g"
-    or size >= 9.995 and "%.1f"
-    or size >= 0.9995 and "%.2f"
-    or "%.3f"
-  return shape:format(value)
+  if size >= 99.95 or size < 0.1 then
+    return ("%.3g"):format(value)
+  elseif size >= 9.995 then
+    return ("%.1f"):format(value)
+  elseif size >= 0.9995 then
+    return ("%.2f"):format(value)
+  end
+  return ("%.3f"):format(value)
 end
 
 ---@param value number

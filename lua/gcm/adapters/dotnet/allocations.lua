@@ -20,7 +20,8 @@ end
 ---@param a gcm.Adapter
 function allocations.follow(a)
   -- Both kinds describe the same bytes, so a process keeps to the one that it shows first.
-  local chosen, fields = {}, { runtime = "dotnet" }
+  local chosen = {}
+  local fields = { runtime = "dotnet" }
 
   ---@param e gcm.Event
   ---@param type string
@@ -29,8 +30,11 @@ function allocations.follow(a)
     local pid = e.pid
     chosen[pid or 0] = chosen[pid or 0] or type
     if bytes and chosen[pid or 0] == type then
-      fields.bytes, fields.size, fields.domain = bytes, e.ObjectSize, pid
-      fields.kind, fields.class = KINDS[e.AllocationKind], e.TypeName
+      fields.domain = pid
+      fields.bytes = bytes
+      fields.size = e.ObjectSize
+      fields.kind = KINDS[e.AllocationKind]
+      fields.class = e.TypeName
       a:emit("gc.alloc", fields)
     end
   end

@@ -13,7 +13,8 @@ end
 ---@param process gcm.dotnet.Process
 ---@param gc gcm.dotnet.Collection
 local function emit(a, process, gc)
-  local history, spaces = whole_history(gc), {}
+  local history = whole_history(gc)
+  local spaces = {}
   for index, size in ipairs(gc.stats.sizes) do
     spaces[SPACES[index]] = {
       size = size,
@@ -60,7 +61,8 @@ function collections.follow(a, collector)
       return
     end
     if last_chance or gc.type ~= "background" or whole_history(gc) then
-      reported[gc], unfinished = true, unfinished - 1
+      reported[gc] = true
+      unfinished = unfinished - 1
       emit(a, process, gc)
     end
   end

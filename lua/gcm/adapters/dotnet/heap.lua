@@ -42,7 +42,7 @@ function heap.follow(a, collector)
       local sizes = { e.GenerationSize0, e.GenerationSize1, e.GenerationSize2, e.GenerationSize3 }
       sizes[5] = e.GenerationSize4 -- the pinned heap, from .NET 5 on
       gc.stats = { sizes = sizes, total = e.TotalHeapSize, promoted = e.TotalPromoted }
-      collector:tell("heap", process, gc)
+      collector:notify("heap", process, gc)
     end
   end)
 
@@ -69,7 +69,7 @@ function heap.follow(a, collector)
       add_heap(gc.history, generations)
       if gc.history.heaps_left == 0 then
         process.describing[tid] = nil
-        collector:tell("heap", process, gc)
+        collector:notify("heap", process, gc)
       end
     end
   end)

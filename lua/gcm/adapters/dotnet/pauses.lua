@@ -39,6 +39,25 @@ local function share(pause, suspension)
 end
 
 ---@param a gcm.Adapter
+---@param process gcm.dotnet.Process
+---@param pause gcm.dotnet.Pause that has ended
+local function emit_pause(a, process, pause)
+  local suspension = pause.suspended and pause.suspended - pause.start
+  share(pause, suspension or 0)
+  local gc = pause.collections[#pause.collections] or pause.background
+  a:emit("gc.pause", {
+    start = pause.start,
+    duration = pause.stop - pause.start,
+    suspension = suspension,
+    name = pause.name,
+    reason = gc and gc.reason,
+    collection = gc and gc.number,
+    runtime = "dotnet",
+    domain = process.pid,
+  })
+end
+
+---@param a gcm.Adapter
 ---@param collector gcm.dotnet.Collector
 local function follow_suspensions(a, collector)
   -- Other reasons are the sample profiler's, the debugger's and the runtime's own.
@@ -52,7 +71,8 @@ local function follow_suspensions(a, collector)
     local process, tid = collector:locate(e)
     local pause, background = process.pauses[tid], process.background
     if pause then
-      pause.suspended, process.halted = e.time, pause
+      pause.suspended = e.time
+      process.halted = pause
       if pause.name == "SuspendForGCPrep" and background and not background.stop then
         pause.background = background
       end
@@ -78,20 +98,8 @@ local function follow_suspensions(a, collector)
       return
     end
     pause.stop = e.time
-    local suspension = pause.suspended and pause.suspended - pause.start
-    share(pause, suspension or 0)
-    local gc = pause.collections[#pause.collections] or pause.background
-    a:emit("gc.pause", {
-      start = pause.start,
-      duration = pause.stop - pause.start,
-      suspension = suspension,
-      name = pause.name,
-      reason = gc and gc.reason,
-      collection = gc and gc.number,
-      runtime = "dotnet",
-      domain = process.pid,
-    })
-    collector:tell("pause", process, pause)
+    emit_pause(a, process, pause)
+    collector:notify("pause", process, pause)
   end)
 end
 
@@ -113,7 +121,7 @@ local function follow_collections(a, collector)
       type = TYPES[kind] or "blocking",
       start = e.time,
     }
-    collector:tell("start", process, gc)
+    collector:notify("start", process, gc)
     process[gc.type == "background" and "background" or "foreground"] = gc
     if process.halted then
       table.insert(process.halted.collections, gc)
@@ -122,18 +130,20 @@ local function follow_collections(a, collector)
 
   a:on(GC .. "Stop", function(e)
     local process, tid = collector:locate(e)
-    local number, gc = e.Count, process.foreground
+    local number = e.Count
+    local gc = process.foreground
     if not gc or gc.number ~= number then
       gc = process.background
     end
     process.stopped[tid] = nil
     if gc and gc.number == number and not gc.stop then
-      gc.stop, process.stopped[tid] = e.time, gc
+      gc.stop = e.time
+      process.stopped[tid] = gc
       local pause = process.halted
       if pause and pause.collections[#pause.collections] == gc and gc.type ~= "background" then
         pause.broken = nil -- its collection still ran, so it had not ended
       end
-      collector:tell("stop", process, gc)
+      collector:notify("stop", process, gc)
     end
   end)
 end

@@ -4,7 +4,15 @@ local GC = require("gcm.adapters.dotnet.trace").GC
 
 -- The order of GlobalHeapHistory's Times. The last steps depend on whether the collection compacts.
 local MARKING = { "Mark Sized Refs", "Mark Roots", "Mark Short Weak", "Scan Finalization", "Mark Long Weak" }
-local COMPACTING, SWEEPING = { "Plan", "Relocate", "Compact" }, { "Plan", "Sweep" }
+local COMPACTING = { "Plan", "Relocate", "Compact" }
+local SWEEPING = { "Plan", "Sweep" }
+
+-- A pause is named by the type of its first collection.
+local PAUSE_NAMES = {
+  background = "Background GC Initial Pause",
+  foreground = "Foreground GC",
+  blocking = "Blocking GC",
+}
 
 local phases = {}
 
@@ -24,14 +32,17 @@ end
 ---@param gc gcm.dotnet.Collection
 local function add_collection(timer, gc)
   timer:begin_phase("Gen " .. gc.generation, gc.start)
-  local history, at = gc.history, gc.start
-  for index, microseconds in ipairs(history and history.times or {}) do
-    ---@cast history -nil
-    local name = MARKING[index] or (history.compacting and COMPACTING or SWEEPING)[index - #MARKING]
-    local stop = at + microseconds * 1000
-    if name and at < stop and stop <= gc.stop then
-      add_phase(timer, name, at, stop)
-      at = stop
+  local history = gc.history
+  if history and history.times then
+    local last_steps = history.compacting and COMPACTING or SWEEPING
+    local at = gc.start
+    for index, microseconds in ipairs(history.times) do
+      local name = MARKING[index] or last_steps[index - #MARKING]
+      local stop = at + microseconds * 1000
+      if name and at < stop and stop <= gc.stop then
+        add_phase(timer, name, at, stop)
+        at = stop
+      end
     end
   end
   timer:end_phase(gc.stop)
@@ -44,9 +55,23 @@ local function pause_name(pause)
   if not first then
     return pause.background and "Background GC Final Pause" or "Pause Without Collection"
   end
-  return first.type == "background" and "Background GC Initial Pause"
-    or first.type == "foreground" and "Foreground GC"
-    or "Blocking GC"
+  return PAUSE_NAMES[first.type]
+end
+
+---@param pause gcm.dotnet.Pause
+---@return gcm.PhaseTimer
+local function time_pause(pause)
+  local timer = timers.new()
+  timer:begin_pause(pause_name(pause), pause.start)
+  add_phase(timer, "Suspend", pause.start, pause.suspended)
+  for _, gc in ipairs(pause.collections) do
+    if gc.type ~= "background" and gc.stop then
+      add_collection(timer, gc)
+    end
+  end
+  add_phase(timer, "Restart", pause.resuming, pause.stop)
+  timer:end_pause(pause.stop)
+  return timer
 end
 
 ---@param a gcm.Adapter
@@ -87,19 +112,12 @@ function phases.follow(a, collector)
       end_concurrent(process, pause.background, "Concurrent Mark", pause.start)
       running[pause.background] = pause.stop
     end
-    local timer = timers.new()
-    timer:begin_pause(pause_name(pause), pause.start)
-    add_phase(timer, "Suspend", pause.start, pause.suspended)
     for _, gc in ipairs(pause.collections) do
       if gc.type == "background" then
         running[gc] = pause.stop
-      elseif gc.stop then
-        add_collection(timer, gc)
       end
     end
-    add_phase(timer, "Restart", pause.resuming, pause.stop)
-    timer:end_pause(pause.stop)
-    emit(process, timer, pause.collections[#pause.collections] or pause.background)
+    emit(process, time_pause(pause), pause.collections[#pause.collections] or pause.background)
   end)
 
   collector:on("stop", function(process, gc)

@@ -1,4 +1,4 @@
--- What the parts of the .NET adapter share: each process's state, and who is told of its changes.
+-- What the parts of the .NET adapter share: each process's state, and who listens for its changes.
 
 ---One stop of the application, from SuspendEEStart to RestartEEStop on one thread.
 ---@class gcm.dotnet.Pause
@@ -6,7 +6,7 @@
 ---@field start integer
 ---@field suspended? integer when every thread had halted
 ---@field resuming? integer
----@field stop integer set before anyone is told
+---@field stop integer set before listeners are notified
 ---@field collections gcm.dotnet.Collection[] those that started in it
 ---@field background? gcm.dotnet.Collection the running collection that asked for it
 ---@field broken? boolean events were lost since it began
@@ -59,7 +59,8 @@ function trace.new()
   return setmetatable({ processes = {}, listeners = listeners }, Collector)
 end
 
----Says what to record, but only of an EventPipe file: the adapter also runs on made-up events.
+---This says what to record, but only for an EventPipe file, since the adapter also runs on made-up
+---events.
 ---@param a gcm.Adapter
 ---@param type string
 ---@param why string
@@ -93,7 +94,7 @@ end
 ---@param change gcm.dotnet.Change
 ---@param process gcm.dotnet.Process
 ---@param subject gcm.dotnet.Pause|gcm.dotnet.Collection
-function Collector:tell(change, process, subject)
+function Collector:notify(change, process, subject)
   for _, listener in ipairs(self.listeners[change]) do
     listener(process, subject)
   end

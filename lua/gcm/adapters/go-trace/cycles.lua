@@ -80,21 +80,19 @@ local function emit_collection(a, cycle, finish, final_pause)
   })
 end
 
+---What the handlers share.
+---@class gcm.GoCollector
+---@field cycle gcm.GoCycle? the one under way
+---@field stop gcm.GoStop? the one under way
+---@field heap integer? the latest reading
+
 ---@param a gcm.Adapter
-return function(a)
-  ---@type gcm.GoCycle?, gcm.GoStop?, integer?
-  local cycle, stop, heap
+---@param collector gcm.GoCollector
+local function follow_cycles(a, collector)
   local cycles = 0
-
-  if a:wants("gc.collection") then
-    a:on("HeapAlloc", function(e)
-      heap = e.heapalloc
-    end)
-  end
-
   a:on("GCBegin", function(e)
     cycles = cycles + 1
-    cycle = {
+    collector.cycle = {
       number = cycles,
       sequence = e.gc_seq,
       start = e.time,
@@ -103,36 +101,79 @@ return function(a)
       stops = 0,
       pause = 0,
       longest = 0,
-      heap_before = heap,
+      heap_before = collector.heap,
     }
   end)
 
   -- A new generation announces the cycle under way, and that takes a sequence number too.
   a:on("GCActive", function(e)
+    local cycle = collector.cycle
     if cycle and e.gc_seq == cycle.sequence + 1 then
       cycle.sequence = e.gc_seq
     end
   end)
 
-  -- A generation that was cut lacks its strings, so the kind of a stop is told from its place.
-  a:on("STWBegin", function(e)
-    local first = cycle and cycle.stops == 0 and cycle.tid == e.tid
-    local name = e.kind or first and SWEEP_TERMINATION or nil
-    stop = { start = e.time, halted = e.time, tid = e.tid, name = name }
-  end)
-
   a:on("GCEnd", function(e)
+    local cycle, stop = collector.cycle, collector.stop
     if stop and stop.tid == e.tid then
       stop.name = stop.name or MARK_TERMINATION
     end
     if cycle and e.gc_seq == cycle.sequence + 1 then
-      cycle.marked, cycle.heap_after = true, heap
+      cycle.marked = true
+      cycle.heap_after = collector.heap
     else
-      cycle = nil
+      collector.cycle = nil
     end
+  end)
+end
+
+---@param a gcm.Adapter
+---@param collector gcm.GoCollector
+---@param stop gcm.GoStop
+---@param name string
+---@param finish integer
+local function end_stop(a, collector, stop, name, finish)
+  local cycle = collector.cycle
+  local duration = finish - stop.start
+  a:emit("gc.pause", {
+    runtime = "go",
+    start = stop.start,
+    duration = duration,
+    suspension = stop.halted - stop.start,
+    name = name,
+    reason = cycle and cycle.reason,
+    collection = cycle and cycle.number,
+  })
+  if cycle and cycle.marking_since then
+    emit_phase(a, cycle, "GC concurrent mark phase", cycle.marking_since, stop.start, true)
+  end
+  emit_phase(a, cycle, name, stop.start, finish, false)
+  if not cycle then
+    return
+  end
+  cycle.stops = cycle.stops + 1
+  cycle.marking_since = finish
+  cycle.pause = cycle.pause + duration
+  cycle.longest = math.max(cycle.longest, duration)
+  if cycle.marked then
+    emit_collection(a, cycle, finish, duration)
+    collector.cycle = nil
+  end
+end
+
+---@param a gcm.Adapter
+---@param collector gcm.GoCollector
+local function follow_stops(a, collector)
+  -- A generation that was cut lacks its strings, so the kind of a stop is told from its place.
+  a:on("STWBegin", function(e)
+    local cycle = collector.cycle
+    local first = cycle and cycle.stops == 0 and cycle.tid == e.tid
+    local name = e.kind or first and SWEEP_TERMINATION or nil
+    collector.stop = { start = e.time, halted = e.time, tid = e.tid, name = name }
   end)
 
   local function halt(e)
+    local stop = collector.stop
     if stop and not stop.restarting then
       stop.halted = e.time
     end
@@ -140,38 +181,29 @@ return function(a)
   a:on("ProcStop", halt)
   a:on("ProcSteal", halt)
   a:on("ProcsChange", function()
-    if stop then
-      stop.restarting = true
+    if collector.stop then
+      collector.stop.restarting = true
     end
   end)
 
   a:on("STWEnd", function(e)
-    local ended, name = stop, stop and stop.name or ""
-    stop = nil
-    if not (ended and ended.tid == e.tid and name:find("^GC ")) then
-      return
-    end
-    local duration = e.time - ended.start
-    a:emit("gc.pause", {
-      runtime = "go",
-      start = ended.start,
-      duration = duration,
-      suspension = ended.halted - ended.start,
-      name = name,
-      reason = cycle and cycle.reason,
-      collection = cycle and cycle.number,
-    })
-    if cycle and cycle.marking_since then
-      emit_phase(a, cycle, "GC concurrent mark phase", cycle.marking_since, ended.start, true)
-    end
-    emit_phase(a, cycle, name, ended.start, e.time, false)
-    if cycle then
-      cycle.stops, cycle.marking_since = cycle.stops + 1, e.time
-      cycle.pause, cycle.longest = cycle.pause + duration, math.max(cycle.longest, duration)
-      if cycle.marked then
-        emit_collection(a, cycle, e.time, duration)
-        cycle = nil
-      end
+    local stop = collector.stop
+    collector.stop = nil
+    if stop and stop.tid == e.tid and stop.name and stop.name:find("^GC ") then
+      end_stop(a, collector, stop, stop.name, e.time)
     end
   end)
+end
+
+---@param a gcm.Adapter
+return function(a)
+  ---@type gcm.GoCollector
+  local collector = {}
+  if a:wants("gc.collection") then
+    a:on("HeapAlloc", function(e)
+      collector.heap = e.heapalloc
+    end)
+  end
+  follow_cycles(a, collector)
+  follow_stops(a, collector)
 end

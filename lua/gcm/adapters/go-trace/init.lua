@@ -15,7 +15,8 @@ end
 
 ---@param a gcm.Adapter
 local function follow_assists(a)
-  local trace, since = watch_for_cut(a), {}
+  local trace = watch_for_cut(a)
+  local since = {}
   a:on("GCMarkAssistBegin", function(e)
     since[e.goroutine or 0] = e.time
   end)
@@ -34,7 +35,9 @@ end
 ---when a cycle ends, and threads may report out of turn, so only new heights count.
 ---@param a gcm.Adapter
 local function follow_allocation(a)
-  local trace, height, stopped = watch_for_cut(a), nil, false
+  local trace = watch_for_cut(a)
+  local height ---@type integer?
+  local stopped = false
   a:on("STWBegin", function()
     stopped = true
   end)
@@ -52,16 +55,18 @@ local function follow_allocation(a)
   end)
 end
 
----A goroutine's outermost regions, or all that have the chosen name.
+---The iterations are a goroutine's outermost regions, or all that have the chosen name.
 ---@param a gcm.Adapter
 ---@param chosen string
 local function follow_regions(a, chosen)
-  local trace, open, counts = watch_for_cut(a), {}, {}
+  local trace = watch_for_cut(a)
+  local open, counts = {}, {}
   local where = { name = chosen ~= "" and chosen or nil }
   a:on("UserRegionBegin", where, function(e)
     local goroutine = e.goroutine or 0
     local region = open[goroutine] or { start = e.time, name = e.name, depth = 0 }
-    open[goroutine], region.depth = region, region.depth + 1
+    open[goroutine] = region
+    region.depth = region.depth + 1
   end)
   a:on("UserRegionEnd", where, function(e)
     local goroutine = e.goroutine or 0
@@ -71,8 +76,10 @@ local function follow_regions(a, chosen)
     end
     region.depth = region.depth - 1
     if region.depth == 0 then
-      local name, start, index = region.name, region.start, counts[region.name] or 0
-      open[goroutine], counts[name] = nil, index + 1
+      local name, start = region.name, region.start
+      local index = counts[name] or 0
+      counts[name] = index + 1
+      open[goroutine] = nil
       a:emit("iteration", { name = name, index = index, start = start, duration = e.time - start })
     end
   end)

@@ -148,6 +148,7 @@ function Stacks:add(value, stack, ...) end
 ---@field sort? string columns, as in "total,+name": largest first, or smallest first after +
 ---@field merge? table<string, "sum"|"min"|"max"> rows of several runs that agree in the rest become one
 ---@field tree? boolean each row has a `path`, a list of names, and follows its parent
+---@field findings? boolean its rows lead the report; see `gcm.Finding` for their columns
 ---@field help? string
 
 ---@class gcm.Scope
@@ -228,6 +229,11 @@ function Evaluator:param(name, default, help) end
 ---Whether the result is going to be drawn, so that tables which only charts need are worth keeping.
 ---@return boolean
 function Evaluator:charted() end
+
+---A time as people read it: the time of day if the trace knows it, else the seconds from its start.
+---@param time integer
+---@return string
+function Evaluator:when(time) end
 
 ---Runs once after the last event, when emits and adds still work as in a handler.
 ---@param callback fun()

@@ -29,6 +29,7 @@ local units = require "gcm.util.units"
 ---@field color? boolean
 ---@field charts? boolean the result will be drawn
 ---@field labels? table<string, string> for every series of OpenMetrics
+---@field full? boolean the text of a report has every table
 ---@field report? boolean leave out the metrics that the trace cannot feed
 
 local settings = {}
@@ -132,6 +133,7 @@ local SETTERS = {
   ["allow-loss"] = set_switch,
   color = set_switch,
   charts = set_switch,
+  full = set_switch,
 }
 
 function SETTERS.by(all, value)

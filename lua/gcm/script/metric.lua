@@ -32,7 +32,15 @@ local OPTIONS = {
     rows_only = true,
   },
   counter = { period = true },
-  table = { columns = true, top = true, sort = true, merge = true, tree = true, help = true },
+  table = {
+    columns = true,
+    top = true,
+    sort = true,
+    merge = true,
+    tree = true,
+    help = true,
+    findings = true,
+  },
 }
 
 ---@param definition gcm.Defined
@@ -130,6 +138,7 @@ local function declare(metric, kind, name, unit, options)
     sort = options.sort,
     merge = options.merge,
     tree = options.tree or nil,
+    findings = options.findings or nil,
     by = parse_columns(options.by),
     columns = parse_columns(options.columns),
   }
@@ -188,6 +197,15 @@ function Metric:counter(name, options)
   failure.expect(fits, "the period of %s must be a whole number from %d up", name, counter.minimum_period)
   table.insert(self.counters, period and spelling.with_period(name, period) or name)
   return counter
+end
+
+---@param time integer
+---@return string
+function Metric.when(_, time)
+  local info = require("gcm.native.recording").describe()
+  local start = info.start or 0
+  local started = info.to_unix and start + info.to_unix
+  return require("gcm.util.clock").moment(time - start, started, info.stop and info.stop - start)
 end
 
 ---@return boolean

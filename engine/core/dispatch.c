@@ -132,7 +132,7 @@ bool dispatch_drain(Recording *recording) {
   if (!queue->events.count)
     return true;
   while (queue->taken < queue->events.count) {
-    /* A copy, since handlers make the queue grow. */
+    /* The event is copied, since handlers make the queue grow. */
     Event event = queue->events.items[queue->taken++];
     if (!dispatch_deliver(&recording->dispatch, &event))
       return false;

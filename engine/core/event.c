@@ -47,9 +47,9 @@ int32_t event_pid(const Recording *recording, const Event *event) {
   return thread ? thread->pid : NO_ID;
 }
 
-bool event_is_muted(const Recording *recording, const Event *event) {
+bool event_is_superseded(const Recording *recording, const Event *event) {
   return event->schema->type->exclusive && event->source &&
-         map_get(&event->source->muted_pids, (uint32_t)event_pid(recording, event));
+         map_get(&event->source->superseded_pids, (uint32_t)event_pid(recording, event));
 }
 
 static Value id_value(int32_t id) {

@@ -178,7 +178,7 @@ event_read(Recording *recording, const Event *event, const Field *field) {
 /* The event's process, from recording->threads if its header has only the thread. */
 int32_t event_pid(const Recording *recording, const Event *event);
 /* Whether its process takes events of this type from another file. */
-bool event_is_muted(const Recording *recording, const Event *event);
+bool event_is_superseded(const Recording *recording, const Event *event);
 const Stack *event_stack(const Event *event);
 /* The field as an integer; `otherwise` if the field is NULL or holds none. */
 static inline int64_t event_integer(Recording *recording, const Event *event, const Field *field,

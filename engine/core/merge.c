@@ -10,7 +10,7 @@ static void check_sizes(const Source *source) {
     reader_check_size(source->siblings.items[i]);
 }
 
-/* After a step that gave no event, or an error. */
+/* Handles a step that gave no event, or an error. Returns whether the merge can go on. */
 static bool settle(Recording *recording, Source *source, bool was_sound) {
   if (was_sound && recording->stopped && recording->error.status == GCM_BAD_INPUT) {
     /* The source took the stop for a damaged file. */

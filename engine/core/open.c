@@ -12,19 +12,19 @@ static FileIdentity identity_of(const struct stat *status) {
   return (FileIdentity){status->st_dev, status->st_ino};
 }
 
-static bool is_claimed(const Recording *recording, const char *path) {
+static bool is_open(const Recording *recording, const char *path) {
   struct stat status;
   if (stat(path, &status) != 0)
     return false;
   FileIdentity identity = identity_of(&status);
-  for (size_t i = 0; i < recording->claimed.count; i++)
-    if (memcmp(&recording->claimed.items[i], &identity, sizeof identity) == 0)
+  for (size_t i = 0; i < recording->open_files.count; i++)
+    if (memcmp(&recording->open_files.items[i], &identity, sizeof identity) == 0)
       return true;
   return false;
 }
 
 Reader *recording_open_reader(Recording *recording, const char *path, const char *name) {
-  if (!array_reserve(&recording->claimed, 1)) {
+  if (!array_reserve(&recording->open_files, 1)) {
     error_no_memory(&recording->error);
     return NULL;
   }
@@ -33,7 +33,7 @@ Reader *recording_open_reader(Recording *recording, const char *path, const char
     return NULL;
   struct stat status;
   if (fstat(reader_descriptor(reader), &status) == 0)
-    recording->claimed.items[recording->claimed.count++] = identity_of(&status);
+    recording->open_files.items[recording->open_files.count++] = identity_of(&status);
   reader_supervise(reader, go_on, recording);
   if (recording->follow)
     reader_follow(reader);
@@ -54,8 +54,8 @@ static const SourceFormat *detect(Source *source) {
 }
 
 OpenResult recording_open_file(Recording *recording, const char *path, const char *name) {
-  if (is_claimed(recording, path))
-    return OPEN_CLAIMED;
+  if (is_open(recording, path))
+    return OPEN_ALREADY;
   Source *source = source_new(recording, name);
   if (!source || !(source->reader = recording_open_reader(recording, path, name)))
     return OPEN_FAILED;

@@ -50,7 +50,7 @@ void recording_free(Recording *recording) {
   array_free(&recording->sources);
   array_free(&recording->stages);
   array_free(&recording->warnings);
-  array_free(&recording->claimed);
+  array_free(&recording->open_files);
   dispatch_free(&recording->dispatch);
   event_queue_free(&recording->pushed);
   scopes_free(&recording->scopes);

@@ -45,7 +45,7 @@ struct Recording {
   ARRAY(Source *) sources;
   ARRAY(Stage) stages;
   ARRAY(const char *) warnings;
-  ARRAY(FileIdentity) claimed;
+  ARRAY(FileIdentity) open_files;
   uint8_t foreign_head[128]; /* after OPEN_FOREIGN, how that file starts */
   size_t foreign_size;
 
@@ -78,7 +78,7 @@ Recording *recording_new(const Components *components);
 void recording_free(Recording *recording);
 
 /* Detects the format of a file and opens it; `name` is what messages call it. */
-typedef enum OpenResult { OPEN_DONE, OPEN_CLAIMED, OPEN_FOREIGN, OPEN_FAILED } OpenResult;
+typedef enum OpenResult { OPEN_DONE, OPEN_ALREADY, OPEN_FOREIGN, OPEN_FAILED } OpenResult;
 OpenResult recording_open_file(Recording *recording, const char *path, const char *name);
 
 /* Opens a file for one of the recording's sources; NULL with the error set. */

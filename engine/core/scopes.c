@@ -83,7 +83,7 @@ bool scopes_identify(Recording *recording, ScopeKey key, ScopeId *id) {
   return true;
 }
 
-/* Whether it is one of them. */
+/* Returns whether --pid names this process, and if so marks it as met. */
 static bool meet_pid(Map *pids, int32_t pid) {
   MapSlot *slot = map_slot(pids, (uint32_t)pid);
   if (slot->value)

@@ -29,14 +29,14 @@ void source_free(Source *source) {
   for (size_t i = 0; i < source->siblings.count; i++)
     reader_close(source->siblings.items[i]);
   array_free(&source->siblings);
-  map_free(&source->muted_pids);
+  map_free(&source->superseded_pids);
 }
 
 Schema *source_declare(Source *source, const Schema *description) {
   return dispatch_declare(source->recording, source, description);
 }
 
-Reader *source_claim(Source *source, const char *path) {
+Reader *source_open_sibling(Source *source, const char *path) {
   if (!array_reserve(&source->siblings, 1)) {
     source_no_memory(source);
     return NULL;

@@ -70,7 +70,7 @@ struct Source {
   Event next;
   SourceStep step;
   ARRAY(Reader *) siblings;
-  Map muted_pids; /* processes whose exclusive events come from another file */
+  Map superseded_pids; /* processes whose exclusive events come from another file */
 };
 
 /* Declares a layout of events; NULL with the error set. The schema lives as long as the recording,
@@ -81,7 +81,7 @@ Schema *source_declare(Source *source, const Schema *description);
 
 /* Opens a sibling file as part of this source, so that it is not read on its own as well. The
  * engine closes it. NULL with the error set. */
-Reader *source_claim(Source *source, const char *path);
+Reader *source_open_sibling(Source *source, const char *path);
 
 /* "PATH: at offset N: MESSAGE". Say the cause and what to do. All return false. */
 bool source_fail(Source *source, uint64_t offset, const char *format, ...) PRINTF_LIKE(3, 4);

@@ -8,7 +8,7 @@ Place place_of_event(Recording *recording, const Event *event) {
 bool instrument_add(Recording *recording, Instrument *instrument, Place place, const Keys *keys,
                     Value number) {
   Booking booking;
-  instrument->fed = true;
+  instrument->has_data = true;
   if (!scopes_locate(recording, place, &booking))
     return false;
   if (!booking.included)
@@ -40,7 +40,7 @@ bool instrument_add_span(Recording *recording, Instrument *instrument, Place pla
                          const Keys *keys, int64_t duration) {
   if (place.time == NO_TIME || duration <= 0 || place.time > INT64_MAX - duration)
     return instrument_add(recording, instrument, place, keys, value_integer(duration));
-  instrument->fed = true;
+  instrument->has_data = true;
   if (!instrument->is_union)
     return add_in_pieces(recording, instrument, place, keys, place.time + duration);
   if (!coverage_add(&instrument->coverage, keys, (Stretch){place.time, place.time + duration}))

@@ -9,7 +9,7 @@ typedef struct Instrument {
   Coverage coverage;
   bool is_sum;
   bool is_union; /* time that spans of one key share counts once */
-  bool fed;      /* something was added, even if a filter dropped it */
+  bool has_data; /* something was added, even if a filter dropped it */
   bool got_nil;  /* something was to be added that the trace does not report */
 } Instrument;
 
@@ -25,7 +25,7 @@ bool instrument_add_span(Recording *recording, Instrument *instrument, Place pla
 bool instrument_cuts(Recording *recording, const Instrument *instrument, const Event *event,
                      Value number);
 
-/* Feeds the instrument from every matching event. */
+/* Adds every matching event to the instrument. */
 typedef struct Observation {
   const char *pattern;
   const char *field; /* NULL: 1 for each event */

@@ -149,7 +149,7 @@ local function as_result(side)
     return side
   end
   local file <close>, why = io.open(side, "rb")
-  local result, wrong = require("gcm.result.saved").read(file and file:read("a") or error(why, 0))
+  local result, wrong = require("gcm.result.result_file").read(file and file:read("a") or error(why, 0))
   return result or error(side .. ": " .. wrong, 0)
 end
 

@@ -5,18 +5,10 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#if defined(__has_feature)
-#if __has_feature(address_sanitizer)
-#define SEES_EVERY_OBJECT
-#endif
-#endif
+#include "base/sanitizer.h"
 
 /* A sanitizer must see each object on its own. */
-#if defined(__SANITIZE_ADDRESS__) || defined(SEES_EVERY_OBJECT)
-enum { LARGEST_SMALL = 0 };
-#else
-enum { LARGEST_SMALL = SCRIPT_HEAP_STEP * SCRIPT_HEAP_CLASSES };
-#endif
+enum { LARGEST_SMALL = IS_SANITIZED ? 0 : SCRIPT_HEAP_STEP * SCRIPT_HEAP_CLASSES };
 
 enum { CHUNK_SIZE = 128 * 1024 };
 
@@ -28,7 +20,7 @@ static size_t class_of(size_t size) {
   return (size - 1) / SCRIPT_HEAP_STEP;
 }
 
-/* Its pages come in one call, which costs far less than a fault for each. */
+/* The pages of a chunk come in one call, which costs far less than a fault for each. */
 static bool add_chunk(ScriptHeap *heap) {
   void **chunk = mmap(NULL, CHUNK_SIZE, PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);

@@ -82,7 +82,7 @@ static int book(lua_State *lua, Held *held, int first_key, Value start, Value nu
   }
   Keys keys;
   read_keys(lua, held, first_key, &keys);
-  instrument->fed = true;
+  instrument->has_data = true;
   bool added;
   if (script->finishing || (recording->scopes.plain && !instrument->is_union)) {
     ScopeId scope = script->finishing ? script->finishing_scope : SCOPE_TOTAL;
@@ -155,10 +155,10 @@ static int cells(lua_State *lua) {
   return 1;
 }
 
-/* -> fed, got_nil */
+/* -> has_data, got_nil */
 static int status(lua_State *lua) {
   const Held *held = held_at(lua, 1);
-  lua_pushboolean(lua, held->instrument.fed);
+  lua_pushboolean(lua, held->instrument.has_data);
   lua_pushboolean(lua, held->instrument.got_nil);
   return 2;
 }

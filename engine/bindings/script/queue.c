@@ -247,7 +247,7 @@ void script_queue_given(lua_State *lua, Recording *recording, EventQueue *queue,
   script_fill_event(lua, &queue->payloads, &event, given);
   if (!header->schema || header->schema->source)
     links_identify(&recording->links, &event);
-  if (event_is_muted(recording, &event))
+  if (event_is_superseded(recording, &event))
     return;
   schema->count++;
   schema->type->supplied = true;

@@ -46,7 +46,7 @@ static int add_file(lua_State *lua) {
       recording_open_file(recording, luaL_checkstring(lua, 1), luaL_checkstring(lua, 2));
   leave(lua, result != OPEN_FAILED);
   lua_pushstring(lua, result == OPEN_DONE      ? "opened"
-                      : result == OPEN_CLAIMED ? "claimed"
+                      : result == OPEN_ALREADY ? "claimed"
                                                : "foreign");
   lua_pushlstring(lua, (const char *)recording->foreign_head, recording->foreign_size);
   return 2;
@@ -99,7 +99,7 @@ static int cover(lua_State *lua) {
 /* (input, pid or nil): its exclusive events about that process are dropped. */
 static int mute(lua_State *lua) {
   Source *source = script_recording(lua)->sources.items[luaL_checkinteger(lua, 1) - 1];
-  return map_put(&source->muted_pids, (uint32_t)luaL_optinteger(lua, 2, NO_ID), true)
+  return map_put(&source->superseded_pids, (uint32_t)luaL_optinteger(lua, 2, NO_ID), true)
              ? 0
              : script_raise_no_memory(lua);
 }
@@ -194,8 +194,8 @@ static int describe(lua_State *lua) {
   }
   lua_setfield(lua, -2, "warnings");
   lua_newtable(lua);
-  for (size_t i = 0; i < recording->claimed.count; i++) {
-    FileIdentity file = recording->claimed.items[i];
+  for (size_t i = 0; i < recording->open_files.count; i++) {
+    FileIdentity file = recording->open_files.items[i];
     lua_pushfstring(lua, "%I:%I", (lua_Integer)file.device, (lua_Integer)file.inode);
     lua_rawseti(lua, -2, (lua_Integer)i + 1);
   }

@@ -117,7 +117,7 @@ static void read_as_set(lua_State *lua, Reading *reading, RotatedFiles *files,
     bool is_own = rotation_same_file(&file.status, own);
     if (!find_position(lua, reading, &file) && !is_own && file.number >= 0)
       continue;
-    reading_ensure(lua, reading, is_own || source_claim(source, file.path));
+    reading_ensure(lua, reading, is_own || source_open_sibling(source, file.path));
     files->items[kept++] = file;
   }
   files->count = kept;

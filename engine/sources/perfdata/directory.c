@@ -16,10 +16,11 @@ static int is_data_file(const struct dirent *entry) {
   return *number && !number[strspn(number, "0123456789")];
 }
 
-static bool claim(Source *source, PerfScanner *scanner, const char *directory, const char *name) {
+static bool add_file(Source *source, PerfScanner *scanner, const char *directory,
+                     const char *name) {
   char path[PATH_MAX + NAME_MAX + 1];
   snprintf(path, sizeof path, "%s%s", directory, name);
-  PerfInput input = {.reader = source_claim(source, path), .end = PERFDATA_OPEN_END};
+  PerfInput input = {.reader = source_open_sibling(source, path), .end = PERFDATA_OPEN_END};
   if (!input.reader)
     return false;
   input.descriptor = perfdata_plain_descriptor(input.reader);
@@ -27,7 +28,7 @@ static bool claim(Source *source, PerfScanner *scanner, const char *directory, c
   return (input.sibling && array_push(&scanner->inputs, input)) || source_no_memory(source);
 }
 
-bool perfdata_claim_directory(Source *source, PerfScanner *scanner) {
+bool perfdata_open_directory(Source *source, PerfScanner *scanner) {
   const char *slash = strrchr(source->path, '/');
   char directory[PATH_MAX] = "./";
   if (slash)
@@ -36,22 +37,22 @@ bool perfdata_claim_directory(Source *source, PerfScanner *scanner) {
   int count = scandir(directory, &entries, is_data_file, versionsort);
   if (count < 0 && errno == ENOMEM)
     return source_no_memory(source);
-  bool claimed =
+  bool opened =
       count > 0 ||
       source_fail(source, 0,
                   "its samples are in data.N files, and none is beside it; give the whole "
                   "directory that `perf record --threads` wrote");
   if (count > PERFDATA_FILE_LIMIT)
-    claimed = source_fail(source, 0, "it has more data.N files than the limit of %d",
-                          PERFDATA_FILE_LIMIT);
-  if (claimed && strtol(entries[count - 1]->d_name + strlen(PREFIX), NULL, 10) != count - 1) {
+    opened = source_fail(source, 0, "it has more data.N files than the limit of %d",
+                         PERFDATA_FILE_LIMIT);
+  if (opened && strtol(entries[count - 1]->d_name + strlen(PREFIX), NULL, 10) != count - 1) {
     source->truncated = true;
     source_warn(source, "some of its data.N files are missing, and their samples with them");
   }
   for (int i = 0; i < count; i++) {
-    claimed = claimed && claim(source, scanner, directory, entries[i]->d_name);
+    opened = opened && add_file(source, scanner, directory, entries[i]->d_name);
     free(entries[i]);
   }
   free(entries);
-  return claimed;
+  return opened;
 }

@@ -6,5 +6,5 @@
 
 enum { PERFDATA_FILE_LIMIT = 1 << 14 };
 
-/* Claims those files and adds them to the scanner's inputs. */
-bool perfdata_claim_directory(Source *source, PerfScanner *scanner);
+/* Opens those files and adds them to the scanner's inputs. */
+bool perfdata_open_directory(Source *source, PerfScanner *scanner);

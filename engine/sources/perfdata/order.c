@@ -1,6 +1,6 @@
 #include "sources/perfdata/order.h"
 
-/* In bytes. A segment was written long ago. */
+/* How many bytes to read ahead in a segment, which has left the cache since it was written. */
 enum { PREFETCH = 1024 };
 
 bool perfdata_order_add(PerfOrder *order, PerfSegment *segments) {

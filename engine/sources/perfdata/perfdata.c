@@ -11,7 +11,7 @@
 /* Below this many bytes a second thread costs more than it saves. */
 enum { WORTH_A_THREAD = 2 << 20 };
 
-/* In entries. Their records were last touched by the other thread. */
+/* How many entries to read ahead, since their records are in the other thread's cache. */
 enum { PREFETCH = 8 };
 
 typedef struct PerfData {
@@ -47,7 +47,7 @@ static bool describe(Source *source, PerfData *perf) {
   perfdata_input_skip(&input, header->data_start);
   if (!array_push(&perf->stream.scanner.inputs, input))
     return source_no_memory(source);
-  return (!header->in_directory || perfdata_claim_directory(source, &perf->stream.scanner)) &&
+  return (!header->in_directory || perfdata_open_directory(source, &perf->stream.scanner)) &&
          perfdata_samples_declare(&perf->samples, header) &&
          perfdata_bookkeeping_declare(&perf->books, header);
 }
@@ -75,7 +75,7 @@ static bool is_worth_a_thread(const Source *source, const PerfScanner *scanner) 
          thread_is_worthwhile(size, WORTH_A_THREAD);
 }
 
-/* Only now is it known what is wanted. */
+/* The stream starts at the first read, since only then is it known which events are wanted. */
 static bool start(Source *source, PerfData *perf) {
   PerfAttrs *attrs = &perf->header.attrs;
   for (size_t i = 0; i < attrs->list.count; i++) {
@@ -102,7 +102,7 @@ static bool pass_on(Source *source, const PerfData *perf, const Error *error) {
 /* Samples that read counters are counted as they are delivered. */
 static void publish_counts(PerfData *perf) {
   const PerfAttrs *attrs = &perf->header.attrs;
-  _Atomic uint64_t *counts = perf->stream.scanner.sifter.counts;
+  _Atomic uint64_t *counts = perf->stream.scanner.prefilter.counts;
   for (size_t type = 0; type < RECORD_KERNEL_TYPES; type++)
     if (perf->books.schemas[type])
       perf->books.schemas[type]->count = counts[type];
@@ -121,7 +121,7 @@ static void report_flaws(Source *source, const PerfData *perf) {
       source_cut(source, input->offset, input->sibling ? input->sibling : "its records");
   }
   uint64_t strays =
-      perf->stream.scanner.sifter.counts[perfdata_count_index(&perf->header.attrs, NULL)];
+      perf->stream.scanner.prefilter.counts[perfdata_count_index(&perf->header.attrs, NULL)];
   if (strays)
     source_warn(source,
                 "%" PRIu64 " samples belong to no event that the file describes and were left out",

@@ -1,6 +1,6 @@
 /* The perf.data source. Records go this way:
  *
- *   input → scan (rounds, zstd) → sift → segments → order → samples, bookkeeping → events
+ *   input → scan (rounds, zstd) → prefilter → segments → order → samples, bookkeeping → events
  *
  * All up to the segments may run ahead on a second thread. */
 #pragma once

@@ -21,7 +21,7 @@ static void make_spare(PerfPool *pool, PerfBlock *block) {
   ASAN_POISON_MEMORY_REGION(block->bytes, CAPACITY);
 }
 
-/* The first is one block in small pages, which is all that a short recording needs. */
+/* The first allocation is one block in small pages, which is all that a short recording needs. */
 static bool add_slab(PerfPool *pool) {
   bool first = !pool->slabs.count;
   size_t size = first ? PERFDATA_BLOCK_SIZE : SLAB_SIZE;

@@ -9,11 +9,11 @@ static bool damaged(PerfScanner *scanner, const PerfRecord *record) {
                    record->size);
 }
 
-static bool sift_unpacked(PerfScanner *scanner) {
+static bool filter_unpacked(PerfScanner *scanner) {
   Cursor records = cursor_over(scanner->unpacked, scanner->unpacked_size, scanner->big_endian);
   for (;;) {
     PerfRecord record;
-    if (!perfdata_sift(&scanner->sifter, &records, NULL))
+    if (!perfdata_prefilter(&scanner->prefilter, &records, NULL))
       return false;
     RecordState state = perfdata_peek_record(records, &record);
     if (state == RECORD_DAMAGED || record.type == RECORD_COMPRESSED ||
@@ -49,7 +49,7 @@ static bool unpack(PerfScanner *scanner, const PerfRecord *record) {
                        ZSTD_getErrorName(status));
     total += out.pos - scanner->unpacked_size;
     scanner->unpacked_size = out.pos;
-    if (!sift_unpacked(scanner))
+    if (!filter_unpacked(scanner))
       return false;
     if (in.pos == in.size && out.pos < out.size)
       return true;
@@ -72,7 +72,7 @@ static bool take_own_record(PerfScanner *scanner, PerfInput *input, const PerfRe
   /* The rounds of one file of a directory say nothing about the others. */
   if (record->type == RECORD_FINISHED_ROUND && scanner->inputs.count == 1) {
     scanner->settled = scanner->round_last;
-    scanner->round_last = scanner->sifter.last;
+    scanner->round_last = scanner->prefilter.last;
     scanner->round_offset = input->offset;
   }
   return true;
@@ -106,7 +106,7 @@ static PerfScanState scan_window(PerfScanner *scanner, PerfInput *input) {
   } else if (record.type >= RECORD_KERNEL_TYPES && record.type != RECORD_BUILD_ID) {
     done = take_own_record(scanner, input, &record);
   } else {
-    done = perfdata_sift(&scanner->sifter, &window, input);
+    done = perfdata_prefilter(&scanner->prefilter, &window, input);
     perfdata_input_skip(input, (size_t)(window.at - record.bytes));
   }
   return done ? SCAN_MORE : SCAN_FAILED;
@@ -151,11 +151,11 @@ PerfStretch perfdata_scan(PerfScanner *scanner) {
                   ? wait_for_more(scanner, input)
                   : finish_input(scanner, input);
   }
-  PerfSifter *sifter = &scanner->sifter;
-  PerfProgress progress = {sifter->last, scanner->current,
+  PerfPrefilter *prefilter = &scanner->prefilter;
+  PerfProgress progress = {prefilter->last, scanner->current,
                            scanner->inputs.items[scanner->current].offset};
-  PerfStretch stretch = {state, sifter->segments, scanner->settled, sifter->first, progress};
-  sifter->segments = NULL;
+  PerfStretch stretch = {state, prefilter->segments, scanner->settled, prefilter->first, progress};
+  prefilter->segments = NULL;
   return stretch;
 }
 
@@ -163,7 +163,7 @@ void perfdata_scanner_free(PerfScanner *scanner) {
   for (size_t i = 0; i < scanner->inputs.count; i++)
     perfdata_input_release(&scanner->inputs.items[i]);
   array_free(&scanner->inputs);
-  perfdata_sifter_free(&scanner->sifter);
+  perfdata_prefilter_free(&scanner->prefilter);
   ZSTD_freeDStream(scanner->zstd);
   free(scanner->unpacked);
 }

@@ -8,7 +8,7 @@
 
 #include <zstd.h>
 
-#include "sources/perfdata/sift.h"
+#include "sources/perfdata/prefilter.h"
 
 /* What one compressed record, of at most 64 KiB, may unpack to. */
 enum { PERFDATA_UNPACKED_LIMIT = 256 << 20 };
@@ -18,7 +18,7 @@ typedef enum PerfScanState { SCAN_MORE, SCAN_IDLE, SCAN_END, SCAN_FAILED } PerfS
 
 /* How far a scan has come. */
 typedef struct PerfProgress {
-  int64_t last; /* as in PerfSifter */
+  int64_t last; /* as in PerfPrefilter */
   size_t input;
   uint64_t offset;
 } PerfProgress;
@@ -27,7 +27,7 @@ typedef struct PerfStretch {
   PerfScanState state;
   PerfSegment *segments; /* the receiver's to free */
   int64_t settled;       /* every record up to this time has now been seen */
-  int64_t first;         /* as in PerfSifter */
+  int64_t first;         /* as in PerfPrefilter */
   PerfProgress progress;
 } PerfStretch;
 
@@ -37,7 +37,7 @@ typedef struct PerfScanner {
   bool follow;
   uint64_t described_until; /* the offset up to which the headers were read */
 
-  PerfSifter sifter;
+  PerfPrefilter prefilter;
   size_t current;
   int64_t round_last; /* the newest time when the last round ended */
   int64_t settled;

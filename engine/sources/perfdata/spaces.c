@@ -24,7 +24,8 @@ typedef struct Mapping {
   const Module *module; /* made on first use */
 } Mapping;
 
-/* In address order, without overlaps. A child shares its parent's until either maps something. */
+/* Mappings are in address order, without overlaps. A child shares those of its parent until either
+ * maps something. */
 typedef struct Space {
   ARRAY(Mapping) mappings;
   size_t users;
@@ -63,7 +64,8 @@ bool perfdata_spaces_fork(PerfSpaces *spaces, int32_t parent, int32_t child) {
   return !space || assign(spaces, child, space) || source_no_memory(spaces->source);
 }
 
-/* The process's own, with room for a mapping that splits another. */
+/* Returns mappings that this process shares with no other, with room for one that splits another.
+ */
 static Space *space_to_change(PerfSpaces *spaces, int32_t pid) {
   Space *shared = space_of(spaces, pid);
   if (shared && shared->users == 1)

@@ -3,7 +3,7 @@
 /* Progress is shown, and Ctrl-C heard, between batches. */
 enum { STRETCHES_PER_BATCH = 32 };
 
-/* False with the order's error set. */
+/* Returns false with the order's error set. */
 static bool order_stretch(PerfStream *stream) {
   PerfStretch *stretch = &stream->stretch;
   *stretch = stream->ordered < stream->scanned
@@ -70,26 +70,26 @@ bool perfdata_stream_start(PerfStream *stream, const PerfAttrs *attrs, bool thre
   for (size_t i = 0; i < (threaded ? PERFDATA_BATCHES : 1); i++)
     if (!(stream->batches[i].records.entries = malloc(PERFDATA_BATCH_ENTRIES * sizeof(PerfEntry))))
       return false;
-  if (!perfdata_sifter_start(&stream->scanner.sifter, attrs, &stream->store,
-                             &stream->scanner.error))
+  if (!perfdata_prefilter_start(&stream->scanner.prefilter, attrs, &stream->store,
+                                &stream->scanner.error))
     return false;
-  stream->relay =
-      (Relay){.slots = PERFDATA_BATCHES, .context = stream, .fill = fill, .prepare = scan_ahead};
+  stream->ring = (ReadAhead){
+      .slots = PERFDATA_BATCHES, .context = stream, .fill = fill, .prepare = scan_ahead};
   stream->threaded = threaded;
-  if (threaded && !relay_start(&stream->relay))
+  if (threaded && !read_ahead_start(&stream->ring))
     stream->threaded = false;
   return true;
 }
 
 const PerfBatch *perfdata_stream_next(PerfStream *stream) {
   if (stream->threaded)
-    return &stream->batches[relay_take(&stream->relay)];
+    return &stream->batches[read_ahead_take(&stream->ring)];
   fill(stream, 0);
   return &stream->batches[0];
 }
 
 void perfdata_stream_free(PerfStream *stream) {
-  relay_stop(&stream->relay);
+  read_ahead_stop(&stream->ring);
   for (size_t i = 0; i < PERFDATA_BATCHES; i++) {
     perfdata_segments_free(&stream->store, stream->batches[i].records.spent);
     free(stream->batches[i].records.entries);

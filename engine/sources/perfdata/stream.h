@@ -2,7 +2,7 @@
  * on a second thread, and gives the same records in the same order if it does. */
 #pragma once
 
-#include "base/relay.h"
+#include "base/read_ahead.h"
 #include "sources/perfdata/order.h"
 #include "sources/perfdata/scan.h"
 
@@ -28,7 +28,7 @@ typedef struct PerfStream {
   size_t ordered;
   PerfBatch batches[PERFDATA_BATCHES];
   bool threaded;
-  Relay relay;
+  ReadAhead ring;
 } PerfStream;
 
 /* Once the scanner has its inputs and the attrs say what is kept. False without memory. */

@@ -1,6 +1,6 @@
 #include "sources/text/prefetch.h"
 
-#include "base/relay.h"
+#include "base/read_ahead.h"
 
 /* A batch ends after so many bytes of text or so many rounds, so that neither side waits long. */
 enum { QUEUE_SIZE = 8, BATCH_SIZE = 96 * 1024, BATCH_ROUNDS = 2048 };
@@ -20,7 +20,7 @@ typedef struct Batch {
 
 struct Prefetch {
   Recording *recording;
-  Relay relay;
+  ReadAhead ring;
   Batch queue[QUEUE_SIZE];
 
   /* The thread's. */
@@ -71,11 +71,11 @@ Prefetch *prefetch_start(Recording *recording, LineReader *lines, const Keywords
   if (!prefetch)
     return NULL;
   *prefetch = (Prefetch){.recording = recording,
-                         .relay = {.slots = QUEUE_SIZE, .context = prefetch, .fill = fill_slot},
+                         .ring = {.slots = QUEUE_SIZE, .context = prefetch, .fill = fill_slot},
                          .lines = lines,
                          .keywords = keywords};
   lines_report_to(lines, &prefetch->error);
-  if (relay_start(&prefetch->relay))
+  if (read_ahead_start(&prefetch->ring))
     return prefetch;
   lines_report_to(lines, &recording->error);
   free(prefetch);
@@ -85,7 +85,7 @@ Prefetch *prefetch_start(Recording *recording, LineReader *lines, const Keywords
 static void take_batch(Prefetch *prefetch) {
   /* The reader asks this only on the recording's own thread. */
   recording_goes_on(prefetch->recording);
-  prefetch->batch = &prefetch->queue[relay_take(&prefetch->relay)];
+  prefetch->batch = &prefetch->queue[read_ahead_take(&prefetch->ring)];
   prefetch->taken = 0;
 }
 
@@ -110,7 +110,7 @@ LineStep prefetch_next(Prefetch *prefetch, Line *line, Found *found) {
 void prefetch_stop(Prefetch *prefetch) {
   if (!prefetch)
     return;
-  relay_stop(&prefetch->relay);
+  read_ahead_stop(&prefetch->ring);
   lines_report_to(prefetch->lines, &prefetch->recording->error);
   for (size_t index = 0; index < QUEUE_SIZE; index++) {
     array_free(&prefetch->queue[index].lines);

@@ -50,7 +50,7 @@ static bool claim_later_files(Source *source, TraceJson *trace) {
     if (!next_in_rotation(path, next) || stat(next, &following) != 0 ||
         following.st_mtime < full.st_mtime)
       break;
-    Reader *reader = source_claim(source, next);
+    Reader *reader = source_open_sibling(source, next);
     if (!reader)
       return false;
     if (!array_push(&trace->later_files, reader))

@@ -108,7 +108,7 @@ static bool emit(Pauses *stage, const Process *process, const JvmPause *pause) {
   event.payload = stage->payload;
   event.source = process->source;
   links_identify(&recording->links, &event);
-  if (event_is_muted(recording, &event))
+  if (event_is_superseded(recording, &event))
     return true;
   uint64_t seen = 0;
   for (size_t i = 0; i < OUT_COUNT; i++)

@@ -5,7 +5,7 @@ local engines = require "gcm.cli.engine"
 local files = require "gcm.native.files"
 local flags = require "gcm.cli.flags"
 local formats = require "gcm.formats"
-local saved = require "gcm.result.saved"
+local result_file = require "gcm.result.result_file"
 local tables = require "gcm.util.tables"
 local text = require "gcm.util.text"
 local traces_in = require "gcm.cli.traces_in"
@@ -21,8 +21,8 @@ local HEAD_SIZE = 4096
 local function read_if_saved(path)
   local file <close> = files.stat(path) == "file" and io.open(path, "rb") or nil
   local head = file and file:read(HEAD_SIZE) or ""
-  local content = file and saved.may_start(head) and text.of_file(head .. file:read("a")) or ""
-  return saved.kind(content), content
+  local content = file and result_file.may_start(head) and text.of_file(head .. file:read("a")) or ""
+  return result_file.kind(content), content
 end
 
 ---Saved results are taken as they are; traces and states are totalled into one more.
@@ -35,7 +35,7 @@ local function read_side(engine, side, each)
   for _, path in ipairs(each and traces_in(side) or { side }) do
     local kind, content = read_if_saved(path)
     if kind == "result" then
-      local result, why = saved.read(content)
+      local result, why = result_file.read(content)
       console.check(result, ("%s: %s"):format(path, why), console.BAD_INPUT)
       table.insert(results, result)
     elseif kind == "state" then

@@ -54,7 +54,7 @@ end
 ---@param saved string
 function engine.merge(name, saved)
   end_pushed_run()
-  local state, why = require("gcm.result.stored").read(saved)
+  local state, why = require("gcm.result.state_file").read(saved)
   session.add(state or failure.input("%s: %s", name, why))
 end
 

@@ -3,7 +3,7 @@
 local files = require "gcm.native.files"
 local jobs = require "gcm.native.jobs"
 local session = require "gcm.engine.session"
-local stored = require "gcm.result.stored"
+local state_file = require "gcm.result.state_file"
 
 local parallel = {}
 
@@ -24,7 +24,7 @@ function parallel.read(traces, workers)
       session.state.partial = true
       return
     elseif not session.claimed[identities[i]] then
-      session.add(stored.unpack(answer.state) --[[@as gcm.State]])
+      session.add(state_file.unpack(answer.state) --[[@as gcm.State]])
       for _, sibling in ipairs(answer.siblings) do
         session.claimed[sibling] = true
       end

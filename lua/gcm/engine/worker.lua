@@ -2,7 +2,7 @@
 local engine = require "gcm.engine"
 local reading = require "gcm.engine.reading"
 local session = require "gcm.engine.session"
-local stored = require "gcm.result.stored"
+local state_file = require "gcm.result.state_file"
 local tables = require "gcm.util.tables"
 
 local worker = {}
@@ -25,7 +25,7 @@ end
 function worker.work(trace)
   session.claimed = {}
   local state = reading.state_or_complaint(trace) --[[@as gcm.State]]
-  return { state = stored.pack(state), siblings = tables.sorted_keys(session.claimed) }
+  return { state = state_file.pack(state), siblings = tables.sorted_keys(session.claimed) }
 end
 
 return worker

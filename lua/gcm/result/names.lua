@@ -6,13 +6,15 @@ local names = {}
 names.PERCENTILES = { p50 = 500, p90 = 900, p99 = 990, p999 = 999 }
 names.STATISTICS = { "count", "total", "mean", "min", "p50", "p90", "p99", "p999", "max" }
 
----Its own name first.
+---Returns the instrument's own name, then those of a histogram's statistics.
 ---@param declaration gcm.Declaration
 ---@return string[]
 function names.of(declaration)
   local list = { declaration.name }
-  for i, statistic in ipairs(declaration.kind == "histogram" and names.STATISTICS or {}) do
-    list[i + 1] = declaration.name .. "." .. statistic
+  if declaration.kind == "histogram" then
+    for i, statistic in ipairs(names.STATISTICS) do
+      list[i + 1] = declaration.name .. "." .. statistic
+    end
   end
   return list
 end

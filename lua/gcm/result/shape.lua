@@ -137,17 +137,19 @@ end
 
 local AMOUNT = { fields = { value = "number", count = "integer" } }
 
----What a row must hold depends on its instrument.
+---Checks that each row of a `stacks` instrument has frames and an amount. Other rows may hold anything.
 ---@param results gcm.ScopeResult[] that have the shape of RESULTS
 ---@param instruments gcm.Declaration[]
 ---@return string? what is wrong
 function shape.row_mismatch(results, instruments)
   for _, declaration in ipairs(instruments) do
-    for _, result in ipairs(declaration.kind == "stacks" and results or {}) do
-      for _, row in ipairs(result.tables[declaration.name] or {}) do
-        local wrong = shape.stack_mismatch(row) or shape.mismatch(row, AMOUNT)
-        if wrong then
-          return ("a row of %s%s"):format(declaration.name, wrong)
+    if declaration.kind == "stacks" then
+      for _, result in ipairs(results) do
+        for _, row in ipairs(result.tables[declaration.name] or {}) do
+          local wrong = shape.stack_mismatch(row) or shape.mismatch(row, AMOUNT)
+          if wrong then
+            return ("a row of %s%s"):format(declaration.name, wrong)
+          end
         end
       end
     end

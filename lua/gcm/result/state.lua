@@ -131,7 +131,7 @@ function states.merge_tallies(into, more, declarations)
   end
 end
 
----Both states are used up.
+---Merges `more` into `into`. The merged state takes over their parts, so neither may be used again.
 ---@param into gcm.State
 ---@param more gcm.State
 ---@return gcm.State? merged

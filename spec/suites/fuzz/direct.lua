@@ -72,7 +72,7 @@ end
 
 -- What `gcm compare` does.
 function direct.compare()
-  local results = { (require("gcm.result.saved").read(content_of("input.json"))) }
+  local results = { (require("gcm.result.result_file").read(content_of("input.json"))) }
   local comparison = results[1] and require("gcm.compare")(results, results, {})
   if comparison and comparison.changes[1] then
     for _, write in pairs(require "gcm.formats.comparison") do

@@ -12,11 +12,11 @@ typedef struct PerfPiece {
   uint32_t size;
 } PerfPiece;
 
-typedef struct PerfSifter {
+typedef struct PerfPrefilter {
   const PerfAttrs *attrs;
   PerfStore *store;
   Error *error;
-  /* By record type, then of samples by attr, then of samples of no known event. Only the sifting
+  /* By record type, then of samples by attr, then of samples of no known event. Only the scanning
    * thread writes them. */
   _Atomic uint64_t *counts;
   int64_t first;         /* the earliest time so far, or INT64_MAX */
@@ -24,16 +24,16 @@ typedef struct PerfSifter {
   PerfSegment *segments; /* in file order */
   PerfSegment *newest;
   PerfPiece *pieces; /* a window's worth, and one more */
-} PerfSifter;
+} PerfPrefilter;
 
 static inline size_t perfdata_count_index(const PerfAttrs *attrs, const PerfAttr *attr) {
   return RECORD_KERNEL_TYPES + (attr ? attr->index : attrs->list.count);
 }
 
-bool perfdata_sifter_start(PerfSifter *sifter, const PerfAttrs *attrs, PerfStore *store,
-                           Error *error);
+bool perfdata_prefilter_start(PerfPrefilter *prefilter, const PerfAttrs *attrs, PerfStore *store,
+                              Error *error);
 /* Steps over at most a window of records, and stops at one that is partial, damaged or perf's own.
  * `origin` is the input at whose offset they lie, or NULL if they were unpacked. On failure
  * `records` is at the culprit. */
-bool perfdata_sift(PerfSifter *sifter, Cursor *records, const PerfInput *origin);
-void perfdata_sifter_free(PerfSifter *sifter);
+bool perfdata_prefilter(PerfPrefilter *prefilter, Cursor *records, const PerfInput *origin);
+void perfdata_prefilter_free(PerfPrefilter *prefilter);

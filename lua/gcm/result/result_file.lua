@@ -3,7 +3,7 @@ local json = require "gcm.json"
 local shape = require "gcm.result.shape"
 local text = require "gcm.util.text"
 
-local saved = {}
+local result_file = {}
 
 local FORMAT = 1
 local RESULT = {
@@ -25,17 +25,17 @@ local RESULT = {
 local FIRST_KEYS = " format inputs results summary summaries warnings budgets metrics instruments started "
   .. "partial version runs total concluding report "
 
----Whether a file is worth reading whole for `saved.kind`; a trace may be very large.
+---Whether a file is worth reading whole for `result_file.kind`; a trace may be very large.
 ---@param head string its start
 ---@return boolean
-function saved.may_start(head)
+function result_file.may_start(head)
   local key = text.of_file(head):match('^%s*{%s*"(%l+)"')
   return key ~= nil and FIRST_KEYS:find(" " .. key .. " ", 1, true) ~= nil
 end
 
 ---@param content string in UTF-8
 ---@return "result"|"state"|nil
-function saved.kind(content)
+function result_file.kind(content)
   if content:find('"format"%s*:%s*"gcm state"') then
     return "state"
   end
@@ -45,7 +45,7 @@ end
 ---@param content string
 ---@return gcm.Result?
 ---@return string? why not
-function saved.read(content)
+function result_file.read(content)
   local result, why = json.decode(text.of_file(content))
   if why then
     return nil, ("the result is cut or damaged %s; write it again"):format(why)
@@ -66,4 +66,4 @@ function saved.read(content)
   return result
 end
 
-return saved
+return result_file

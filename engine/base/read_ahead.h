@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-typedef struct Relay {
+typedef struct ReadAhead {
   size_t slots; /* at least 2 */
   void *context;
   /* False when that slot is the last. */
@@ -14,20 +14,20 @@ typedef struct Relay {
   /* If set, is called while all slots are full, until it says false: that it has nothing to do. */
   bool (*prepare)(void *context);
 
-  /* The relay's own. They start as zero. */
+  /* The rest is private, and starts as zero. */
   bool running;
-  bool holding; /* the taker has a slot */
+  bool holding; /* the consumer has a slot */
   bool stop;
   size_t made;
   size_t done;
   pthread_t thread;
   pthread_mutex_t lock;
   pthread_cond_t changed;
-} Relay;
+} ReadAhead;
 
-/* False if no thread can be had. The relay must stay where it is. */
-bool relay_start(Relay *relay);
+/* False if no thread can be had. The struct must stay where it is. */
+bool read_ahead_start(ReadAhead *ring);
 /* Gives the previous slot back and waits for the next. Do not ask past the last. */
-size_t relay_take(Relay *relay);
+size_t read_ahead_take(ReadAhead *ring);
 /* Waits for the thread, if there is one. */
-void relay_stop(Relay *relay);
+void read_ahead_stop(ReadAhead *ring);

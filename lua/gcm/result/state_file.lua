@@ -5,7 +5,7 @@ local shape = require "gcm.result.shape"
 local tables = require "gcm.util.tables"
 local text = require "gcm.util.text"
 
-local stored = {}
+local state_file = {}
 
 local VERSION = 1
 local BUCKET_COUNT = 1 << 22
@@ -57,46 +57,66 @@ local function with(original, changes)
   return changes
 end
 
----Buckets become a flat list of number and count.
+---@param buckets table<integer, integer>
+---@return integer[] flat each bucket's number, then its count
+local function flatten(buckets)
+  local flat = {}
+  for place, bucket in ipairs(tables.sorted_keys(buckets)) do
+    flat[2 * place - 1] = bucket
+    flat[2 * place] = buckets[bucket]
+  end
+  return flat
+end
+
+---@param flat integer[]
+---@param expected integer what the counts must add up to
+---@return table<integer, integer>? buckets nil if they are not valid
+local function unflatten(flat, expected)
+  local buckets, total = {}, 0
+  for i = 2, #flat, 2 do
+    local bucket, count = flat[i - 1], flat[i]
+    if bucket < 0 or bucket >= BUCKET_COUNT or buckets[bucket] or count <= 0 or count > expected - total then
+      return nil
+    end
+    buckets[bucket] = count
+    total = total + count
+  end
+  return total == expected and buckets or nil
+end
+
+---Makes plain data of a state, which stays as it is.
 ---@param state gcm.State
 ---@return table
-function stored.pack(state)
-  local data = with(state.total.data, {})
+function state_file.pack(state)
+  local data = tables.copy(state.total.data)
   for _, declaration in ipairs(state.instruments) do
-    local cells = declaration.kind == "histogram" and data[declaration.name]
-    data[declaration.name] = cells and {} or data[declaration.name]
-    for i, cell in ipairs(cells or {}) do
-      local flat = {}
-      for place, bucket in ipairs(tables.sorted_keys(cell.buckets)) do
-        flat[2 * place - 1], flat[2 * place] = bucket, cell.buckets[bucket]
+    if declaration.kind == "histogram" and data[declaration.name] then
+      local cells = {}
+      for i, cell in ipairs(data[declaration.name]) do
+        cells[i] = with(cell, { buckets = flatten(cell.buckets) })
       end
-      data[declaration.name][i] = with(cell, { buckets = flat })
+      data[declaration.name] = cells
     end
   end
   return with(state, { format = "gcm state", version = VERSION, total = with(state.total, { data = data }) })
 end
 
----The reverse, in place.
+---Turns that data back into a state, in place.
 ---@param packed table
 ---@return gcm.State? state nil if a histogram's counts do not add up
-function stored.unpack(packed)
+function state_file.unpack(packed)
   for _, declaration in ipairs(packed.instruments) do
-    for _, cell in ipairs(declaration.kind == "histogram" and packed.total.data[declaration.name] or {}) do
-      local flat, buckets, count = cell.buckets or {}, {}, 0
-      for i = 2, #flat, 2 do
-        local valid = flat[i - 1] >= 0
-          and flat[i - 1] < BUCKET_COUNT
-          and flat[i] > 0
-          and not buckets[flat[i - 1]]
-        buckets[flat[i - 1]], count = flat[i], valid and count + flat[i] or math.mininteger
+    if declaration.kind == "histogram" then
+      for _, cell in ipairs(packed.total.data[declaration.name] or {}) do
+        cell.buckets = unflatten(cell.buckets or {}, cell.count)
+        if not cell.buckets then
+          return nil
+        end
       end
-      if count ~= cell.count then
-        return nil
-      end
-      cell.buckets = buckets
     end
   end
-  packed.format, packed.version, packed.concluding = nil, nil, packed.concluding or {}
+  packed.format, packed.version = nil, nil
+  packed.concluding = packed.concluding or {}
   return packed
 end
 
@@ -107,8 +127,10 @@ local function inconsistency(packed)
     local is_table = declaration.kind == "table"
     local expected = is_table and { list = declaration.tree and TREE_ROW or "table" } or CELLS
     local wrong = shape.mismatch(packed.total.data[declaration.name] or {}, expected)
-    for _, cell in ipairs(declaration.kind == "stacks" and packed.total.data[declaration.name] or {}) do
-      wrong = wrong or shape.stack_mismatch(cell.keys)
+    if declaration.kind == "stacks" then
+      for _, cell in ipairs(packed.total.data[declaration.name] or {}) do
+        wrong = wrong or shape.stack_mismatch(cell.keys)
+      end
     end
     for _, how in pairs(declaration.merge or {}) do
       if not rows.MERGES[how] then
@@ -135,7 +157,7 @@ end
 ---@param saved string
 ---@return gcm.State?
 ---@return string? why not
-function stored.read(saved)
+function state_file.read(saved)
   saved = text.of_file(saved)
   local packed, why = json.decode(saved)
   if why and saved:find('"gcm state"', 1, true) then
@@ -150,7 +172,7 @@ function stored.read(saved)
       )
   end
   local wrong = shape.mismatch(packed, STATE) or inconsistency(packed)
-  local state = not wrong and stored.unpack(packed)
+  local state = not wrong and state_file.unpack(packed)
   if state then
     return state
   end
@@ -158,4 +180,4 @@ function stored.read(saved)
     ("the state is damaged: %s; write it again"):format(wrong or "a histogram's counts do not add up")
 end
 
-return stored
+return state_file

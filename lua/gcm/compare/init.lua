@@ -1,5 +1,5 @@
 -- Compares two sets of results. docs/guide/compare.md explains the rules.
-local fed = require "gcm.result.fed"
+local coverage = require "gcm.result.coverage"
 local rank_test = require "gcm.compare.rank_test"
 local samples = require "gcm.compare.samples"
 local statistics = require "gcm.util.statistics"
@@ -148,7 +148,7 @@ end
 ---@param results gcm.Result[]
 local function warn_of_loss(comparison, results)
   for _, result in ipairs(results) do
-    local loss = fed.loss(result)
+    local loss = coverage.loss(result)
     if loss then
       table.insert(comparison.warnings, loss .. ", so its figures may be too low")
     end

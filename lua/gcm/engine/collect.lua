@@ -73,22 +73,22 @@ end
 ---@param absent table<string, string>
 ---@param origin? integer the recording's start
 ---@param for_merging? boolean also take the hidden instruments that m:conclude may read
----@return gcm.Tally
-function collect.tally(evaluation, part, absent, origin, for_merging)
-  local tally = { runs = 1, wall = part.wall, ops = part.ops, data = {}, missing = {} }
+---@return gcm.Totals
+function collect.totals(evaluation, part, absent, origin, for_merging)
+  local totals = { runs = 1, wall = part.wall, ops = part.ops, data = {}, missing = {} }
   for _, reasons in ipairs({ absent, evaluation.missing[part.id] or {} }) do
     for name, why in pairs(reasons) do
-      tally.missing[name] = { why = why, runs = 1, wall = part.wall, ops = part.ops }
+      totals.missing[name] = { why = why, runs = 1, wall = part.wall, ops = part.ops }
     end
   end
   for name, instrument in pairs(evaluation.instruments) do
-    if not tally.missing[name] then
+    if not totals.missing[name] then
       local is_evidence = for_merging and instrument.metric.conclusions[1]
       local is_kept = is_evidence or is_in_result(instrument.declaration, evaluation.declarations)
-      tally.data[name] = is_kept and instrument:collect(part.id, origin) or {}
+      totals.data[name] = is_kept and instrument:collect(part.id, origin) or {}
     end
   end
-  return tally
+  return totals
 end
 
 ---@param evaluation gcm.Evaluation
@@ -105,22 +105,22 @@ local function check_ratios(evaluation)
 end
 
 ---The inputs and warnings of the open recording.
----@param feed gcm.Feed
+---@param input gcm.RunInput
 ---@return gcm.Input[]
 ---@return string[]
-function collect.inputs(feed)
+function collect.inputs(input)
   local info = recording.describe()
-  local warnings = tables.append(info.warnings, feed.warnings)
-  for _, input in ipairs(info.inputs) do
-    input.rank, input.events = nil, feed.count or input.events
-    if input.lost > 0 then
-      local lost = text.counted(input.lost, "event")
-      table.insert(warnings, ("%s: lost %s, so figures may be too low"):format(input.path, lost))
+  local warnings = tables.append(info.warnings, input.warnings)
+  for _, file in ipairs(info.inputs) do
+    file.rank, file.events = nil, input.count or file.events
+    if file.lost > 0 then
+      local lost = text.counted(file.lost, "event")
+      table.insert(warnings, ("%s: lost %s, so figures may be too low"):format(file.path, lost))
     end
   end
   if info.late > 0 then
     local late = text.counted(info.late, "event")
-    table.insert(warnings, ("%s: %s out of order took the time of the one before"):format(feed.name, late))
+    table.insert(warnings, ("%s: %s out of order took the time of the one before"):format(input.name, late))
   end
   return info.inputs, warnings
 end
@@ -133,12 +133,12 @@ function collect.outline(evaluation, info)
   local state = states.new()
   state.instruments, state.partial = evaluation.declarations, evaluation.partial
   state.report = evaluation.settings.report or nil
-  state.inputs, state.warnings = collect.inputs(evaluation.feed)
+  state.inputs, state.warnings = collect.inputs(evaluation.input)
   for i, metric in ipairs(evaluation.metrics) do
     state.metrics[i] = { name = metric.definition.name, description = metric.definition.description }
   end
   local started = info.start and info.to_unix and info.start + info.to_unix
-  state.runs[1] = { name = evaluation.feed.name, started = started, results = {} }
+  state.runs[1] = { name = evaluation.input.name, started = started, results = {} }
   return state
 end
 
@@ -148,8 +148,8 @@ end
 function collect.state(evaluation)
   check_ratios(evaluation)
   local info = recording.describe()
-  local parts = evaluation.division:parts(info)
-  parts[1].ops = evaluation.feed.ops
+  local parts = evaluation.scoping:parts(info)
+  parts[1].ops = evaluation.input.ops
   for _, part in ipairs(parts) do
     collect.finish(evaluation, part)
   end
@@ -158,11 +158,11 @@ function collect.state(evaluation)
     state.concluding[#state.concluding + 1] = metric.conclusions[1] and metric.definition.name
   end
   for i, part in ipairs(parts) do
-    local tally = collect.tally(evaluation, part, absent, info.start, part.total)
+    local totals = collect.totals(evaluation, part, absent, info.start, part.total)
     if part.total then
-      state.total = tally
+      state.total = totals
     end
-    state.runs[1].results[i] = render(tally, state.instruments, part.name, evaluation.notes[part.id])
+    state.runs[1].results[i] = render(totals, state.instruments, part.name, evaluation.notes[part.id])
   end
   return state
 end

@@ -1,6 +1,6 @@
 -- One pass of some metrics over one recording.
 local Adapter = require "gcm.script.adapter"
-local Division = require "gcm.engine.scoping"
+local Scoping = require "gcm.engine.scoping"
 local Evaluator = require "gcm.script.evaluator"
 local Metric = require "gcm.script.metric"
 local definitions = require "gcm.script.definitions"
@@ -12,10 +12,10 @@ local tables = require "gcm.util.tables"
 local types = require "gcm.native.types"
 
 ---Where the events of a recording come from.
----@class gcm.Feed
+---@class gcm.RunInput
 ---@field name string
----@field open fun(self: gcm.Feed, settings: gcm.Settings) adds its inputs to the open recording
----@field read fun(self: gcm.Feed): string delivers all its events
+---@field open fun(self: gcm.RunInput, settings: gcm.Settings) adds its inputs to the open recording
+---@field read fun(self: gcm.RunInput): string delivers all its events
 ---@field warnings? string[]
 ---@field strict? boolean an event kept past its handler must always fail
 ---@field follow? boolean
@@ -29,7 +29,7 @@ local types = require "gcm.native.types"
 ---@field notes string[]
 
 ---@class gcm.Evaluation
----@field feed gcm.Feed
+---@field input gcm.RunInput
 ---@field settings gcm.Settings
 ---@field metrics gcm.MetricEvaluator[]
 ---@field adapters gcm.AdapterEvaluator[]
@@ -42,30 +42,30 @@ local types = require "gcm.native.types"
 ---@field missing table<integer|"everywhere", table<string, string>> by scope
 ---@field notes table<integer, string[]> by scope
 ---@field finishing? integer the scope whose m:finish is running
----@field merged? gcm.Tally of several runs, which m:conclude reads in place of the instruments
----@field division gcm.Division
+---@field merged? gcm.Totals of several runs, which m:conclude reads in place of the instruments
+---@field scoping gcm.Scoping
 ---@field partial? boolean
 local Evaluation = {}
 Evaluation.__index = Evaluation
 
 ---Opens the recording and its inputs. Close the evaluation, whatever happens.
----@param feed gcm.Feed
+---@param input gcm.RunInput
 ---@param settings gcm.Settings
 ---@return gcm.Evaluation
-function Evaluation.open(feed, settings)
+function Evaluation.open(input, settings)
   library.prepare()
   recording.open {
     symfs = settings.symfs,
     threads = settings.jobs ~= 1,
-    follow = feed.follow,
-    strict = feed.strict,
+    follow = input.follow,
+    strict = input.strict,
   }
   for _, name in ipairs(tables.sorted_keys(definitions.events)) do
     types.declare(name, definitions.events[name])
   end
-  feed:open(settings)
+  input:open(settings)
   Evaluation.latest = setmetatable({
-    feed = feed,
+    input = input,
     settings = settings,
     metrics = {},
     adapters = {},
@@ -126,7 +126,7 @@ function Evaluation:start(plan)
     recording.mute(muted.input, muted.pid)
   end
   recording.start()
-  self.division = Division.apply(self.settings, plan.iterations)
+  self.scoping = Scoping.apply(self.settings, plan.iterations)
   self.notes[0] = tables.append(self.notes[0] or {}, plan.notes)
 end
 
@@ -159,9 +159,9 @@ function Evaluation:flush()
   end
 end
 
----Delivers the feed's events and flushes.
+---Delivers the input's events and flushes.
 function Evaluation:read()
-  self.partial = self.feed:read() == "stopped" or nil
+  self.partial = self.input:read() == "stopped" or nil
   self:flush()
 end
 

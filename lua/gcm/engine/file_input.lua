@@ -5,7 +5,7 @@ local native = require "gcm.native.engine"
 local recording = require "gcm.native.recording"
 local tables = require "gcm.util.tables"
 
----@class gcm.FileInput: gcm.Feed
+---@class gcm.FileInput: gcm.RunInput
 ---@field traces string[]
 ---@field spooled table<string, gcm.File> copies of pipes
 ---@field siblings string[] the identities of files that it read without being given them

@@ -116,16 +116,16 @@ end
 ---@param evaluation gcm.Evaluation
 ---@return boolean
 function first_pass.is_needed(evaluation)
-  return not evaluation.feed.follow
+  return not evaluation.input.follow
     and (evaluation.settings.by.iteration or has_rivals(recording.describe().inputs))
 end
 
----@param feed gcm.Feed
+---@param input gcm.RunInput
 ---@param settings gcm.Settings
 ---@return gcm.Plan
-function first_pass.run(feed, settings)
+function first_pass.run(input, settings)
   local unscoped = setmetatable({ by = {}, pids = {}, from = false, to = false }, { __index = settings })
-  local evaluation <close> = Evaluation.open(feed, unscoped)
+  local evaluation <close> = Evaluation.open(input, unscoped)
   local inputs = recording.describe().inputs
   local plan, claims = { iterations = {}, muted = {}, notes = {} }, {}
   local iterations = plan.iterations
@@ -139,13 +139,13 @@ function first_pass.run(feed, settings)
       gather_claims(m, claims)
     end
   end
-  evaluation:build({ { kind = "metric", name = "survey", build = build, shipped = true } })
+  evaluation:build({ { kind = "metric", name = "first-pass", build = build, shipped = true } })
   evaluation:start()
   evaluation:read()
 
   if settings.by.iteration and not iterations[1] and not evaluation.partial then
     local why = (evaluation.lacks.iteration or {})[""] or uniform.iteration.advice
-    failure.input("%s: has no iterations for --by iteration; %s", feed.name, why)
+    failure.input("%s: has no iterations for --by iteration; %s", input.name, why)
   end
   number_iterations(iterations, settings.warmup)
   settle_claims(plan, claims, inputs)

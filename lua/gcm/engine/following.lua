@@ -24,7 +24,7 @@ local ROW_LIMIT = 1000
 
 ---@class gcm.Followed
 ---@field evaluation gcm.Evaluation
----@field total gcm.Tally
+---@field total gcm.Totals
 ---@field elapsed integer from the recording's start to the end of the last interval
 ---@field closed_at integer when that was, on the steady clock
 ---@field ended? boolean
@@ -36,10 +36,10 @@ local function open(trace)
   if not kind then
     return nil
   end
-  local feed = FileInput.new { trace }
-  feed.follow = true
+  local input = FileInput.new { trace }
+  input.follow = true
   local evaluation, why = failure.unless_bad_input(function()
-    return passes.start(feed, session.settings, session.metrics())
+    return passes.start(input, session.settings, session.metrics())
   end)
   if evaluation then
     return { evaluation = evaluation, total = states.new().total, elapsed = 0, closed_at = recording.now() }
@@ -67,14 +67,14 @@ function following.read(trace)
       return WAITING
     end
     -- A source gives up what it holds back the second time that it finds nothing new.
-    session.followed.evaluation.feed:read()
+    session.followed.evaluation.input:read()
   end
   local run = current()
   if not trace then
     recording.stop_following()
     recording.interrupted(true) -- what ended the watch must not cut short the reading of the rest
   end
-  if not run.ended and run.evaluation.feed:read() ~= "idle" then
+  if not run.ended and run.evaluation.input:read() ~= "idle" then
     run.ended = true
     run.evaluation:flush()
   end
@@ -98,16 +98,16 @@ local function close_interval(run, info)
   return part
 end
 
----@param total gcm.Tally
----@param tally gcm.Tally
+---@param total gcm.Totals
+---@param totals gcm.Totals
 ---@param declarations gcm.Declaration[]
-local function add_to_total(total, tally, declarations)
+local function add_to_total(total, totals, declarations)
   -- What one interval could tell is known from the recording's start.
   local missing = {} ---@type table<string, gcm.Gap>
-  for name, gap in pairs(tally.missing) do
+  for name, gap in pairs(totals.missing) do
     missing[name] = (total.runs == 0 or total.missing[name]) and { why = gap.why, runs = 1 } or nil
   end
-  states.merge_tallies(total, tally, declarations)
+  states.merge_totals(total, totals, declarations)
   total.runs, total.missing = 1, missing
   for _, declaration in ipairs(declarations) do
     local rows = total.data[declaration.name]
@@ -131,9 +131,9 @@ function following.state()
   local evaluation, info = run.evaluation, recording.describe()
   local part = close_interval(run, info)
   collect.finish(evaluation, part)
-  local tally = collect.tally(evaluation, part, collect.absent(evaluation), info.start)
-  local interval = render(tally, evaluation.declarations, part.name, evaluation.notes[0])
-  add_to_total(run.total, tally, evaluation.declarations)
+  local totals = collect.totals(evaluation, part, collect.absent(evaluation), info.start)
+  local interval = render(totals, evaluation.declarations, part.name, evaluation.notes[0])
+  add_to_total(run.total, totals, evaluation.declarations)
   evaluation.notes[0], evaluation.missing[0] = {}, nil
   for _, instrument in pairs(evaluation.instruments) do
     instrument:release()

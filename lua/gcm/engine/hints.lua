@@ -1,6 +1,6 @@
 -- What to tell someone whose trace can feed none of the metrics that they asked for.
 local failure = require "gcm.script.failure"
-local fed = require "gcm.result.fed"
+local coverage = require "gcm.result.coverage"
 local library = require "gcm.script.library"
 local text = require "gcm.util.text"
 local types = require "gcm.native.types"
@@ -15,7 +15,7 @@ local SAMPLED_EVENTS = 20000
 ---@return boolean
 local function is_starved(state)
   local total = state.runs[1].results[1]
-  return next(total.missing) ~= nil and not next(fed.metrics(total, state.instruments))
+  return next(total.missing) ~= nil and not next(coverage.measured_metrics(total, state.instruments))
 end
 
 ---While the recording is open.
@@ -47,24 +47,24 @@ end
 
 ---Reads the start of the trace again, with every shipped metric.
 ---@param state gcm.State of one run
----@param feed gcm.FileInput
----@param evaluate fun(feed: gcm.Feed, settings: gcm.Settings, metrics: gcm.Defined[]): gcm.State
-function hints.name_fitting_metrics(state, feed, evaluate)
+---@param input gcm.FileInput
+---@param evaluate fun(input: gcm.RunInput, settings: gcm.Settings, metrics: gcm.Defined[]): gcm.State
+function hints.name_fitting_metrics(state, input, evaluate)
   local total = state.runs[1].results[1]
   if not is_starved(state) or state.partial then
     return
   end
-  feed.most_events = SAMPLED_EVENTS
-  local all = not feed.has_pipe
+  input.most_events = SAMPLED_EVENTS
+  local all = not input.has_pipe
     and failure.unless_bad_input(function()
       local settings = require("gcm.engine.settings").new()
-      return evaluate(feed, settings, library.shipped_metrics())
+      return evaluate(input, settings, library.shipped_metrics())
     end)
   if not all then
     table.insert(total.notes, "`gcm report` runs the shipped metrics that fit it.")
     return
   end
-  local fitting, names = fed.metrics(all.runs[1].results[1], all.instruments), {}
+  local fitting, names = coverage.measured_metrics(all.runs[1].results[1], all.instruments), {}
   for _, metric in ipairs(all.metrics) do
     if fitting[metric.name] then
       table.insert(names, metric.name)

@@ -92,7 +92,7 @@ function engine.finish()
   end
   end_pushed_run()
   local state = session.state
-  session.state, session.claimed = states.new(), {}
+  session.state, session.siblings_read = states.new(), {}
   recording.interrupted(true)
   if not state.runs[1] and state.warnings[1] then
     failure.input(

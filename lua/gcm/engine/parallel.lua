@@ -23,10 +23,10 @@ function parallel.read(traces, workers)
     if not answer then
       session.state.partial = true
       return
-    elseif not session.claimed[identities[i]] then
+    elseif not session.siblings_read[identities[i]] then
       session.add(state_file.unpack(answer.state) --[[@as gcm.State]])
       for _, sibling in ipairs(answer.siblings) do
-        session.claimed[sibling] = true
+        session.siblings_read[sibling] = true
       end
     end
     done = done + sizes[i]

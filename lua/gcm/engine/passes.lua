@@ -6,15 +6,15 @@ local first_pass = require "gcm.engine.first_pass"
 local passes = {}
 
 ---Builds the metrics and starts the recording. Close the evaluation, whatever happens.
----@param feed gcm.Feed
+---@param input gcm.RunInput
 ---@param settings gcm.Settings
 ---@param metrics gcm.Defined[]
 ---@return gcm.Evaluation
-function passes.start(feed, settings, metrics)
-  local evaluation, plan = Evaluation.open(feed, settings), nil
+function passes.start(input, settings, metrics)
+  local evaluation, plan = Evaluation.open(input, settings), nil
   if first_pass.is_needed(evaluation) then
-    plan = first_pass.run(feed, settings)
-    evaluation = Evaluation.open(feed, settings)
+    plan = first_pass.run(input, settings)
+    evaluation = Evaluation.open(input, settings)
   end
   evaluation:build(metrics)
   evaluation:check_params()
@@ -22,12 +22,12 @@ function passes.start(feed, settings, metrics)
   return evaluation
 end
 
----@param feed gcm.Feed
+---@param input gcm.RunInput
 ---@param settings gcm.Settings
 ---@param metrics gcm.Defined[]
 ---@return gcm.State
-function passes.whole(feed, settings, metrics)
-  local evaluation <close> = passes.start(feed, settings, metrics)
+function passes.whole(input, settings, metrics)
+  local evaluation <close> = passes.start(input, settings, metrics)
   evaluation:read()
   local state = collect.state(evaluation)
   require("gcm.engine.hints").list_contents(state)

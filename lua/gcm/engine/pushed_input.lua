@@ -6,7 +6,7 @@ local recording = require "gcm.native.recording"
 local tables = require "gcm.util.tables"
 local types = require "gcm.native.types"
 
----@class gcm.PushedInput: gcm.Feed
+---@class gcm.PushedInput: gcm.RunInput
 ---@field events {[1]: string, [2]: table}[] that wait for `read`
 ---@field fields table<string, table<string, string>> the units of each undeclared type's fields so far
 local PushedInput = {}

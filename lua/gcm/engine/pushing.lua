@@ -13,16 +13,16 @@ local pushing = {}
 local HELD_LIMIT = 4096
 
 ---@type gcm.PushedInput?
-local feed
+local input
 ---@type gcm.Evaluation? once events are delivered as they come
 local streaming
 
 ---@param name string
 ---@param fields table
 function pushing.push(name, fields)
-  local current, evaluation = feed or PushedInput.new(), streaming
+  local current, evaluation = input or PushedInput.new(), streaming
   -- An error gives the run up.
-  feed, streaming = nil, nil
+  input, streaming = nil, nil
   if evaluation then
     current:deliver(name, fields)
   else
@@ -34,15 +34,15 @@ function pushing.push(name, fields)
       current.events = {}
     end
   end
-  feed, streaming = current, evaluation
+  input, streaming = current, evaluation
 end
 
 ---The run that is under way, or a new one with this name.
 ---@param name string
 ---@return gcm.PushedInput
 function pushing.run(name)
-  feed = feed or PushedInput.new(name)
-  return feed
+  input = input or PushedInput.new(name)
+  return input
 end
 
 ---The loaded metrics as built, to learn what they ask for.
@@ -58,8 +58,8 @@ end
 
 ---Ends the run, if there is one.
 function pushing.finish()
-  local current, evaluation <close> = feed, streaming
-  feed, streaming = nil, nil
+  local current, evaluation <close> = input, streaming
+  input, streaming = nil, nil
   if evaluation then
     recording.drain()
     evaluation:flush()

@@ -10,21 +10,21 @@ local states = require "gcm.result.state"
 local reading = {}
 
 ---@param traces string[] one recording
----@param alone? boolean it is the only run, so say which metrics would fit if none is fed
+---@param alone? boolean it is the only run, so say which metrics would fit if none has a value
 ---@return gcm.State? state nil if an earlier run has read the file as a sibling
 function reading.state_of(traces, alone)
   local _, identity = files.stat(traces[1] or "")
-  if #traces == 1 and session.claimed[identity] then
+  if #traces == 1 and session.siblings_read[identity] then
     return nil
   end
-  local feed <close> = FileInput.new(traces)
+  local input <close> = FileInput.new(traces)
   local _ <close> = setmetatable({}, { __close = recording.close })
-  local state = passes.whole(feed, session.settings, session.metrics())
-  for _, sibling in ipairs(feed.siblings) do
-    session.claimed[sibling] = true
+  local state = passes.whole(input, session.settings, session.metrics())
+  for _, sibling in ipairs(input.siblings) do
+    session.siblings_read[sibling] = true
   end
   if alone and not session.settings.report then
-    require("gcm.engine.hints").name_fitting_metrics(state, feed, passes.whole)
+    require("gcm.engine.hints").name_fitting_metrics(state, input, passes.whole)
   end
   return state
 end

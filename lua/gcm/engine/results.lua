@@ -1,7 +1,7 @@
 -- The result of the last gcm_finish: what the gcm_result_* functions call.
 local assemble = require "gcm.result.assemble"
 local failure = require "gcm.script.failure"
-local fed = require "gcm.result.fed"
+local coverage = require "gcm.result.coverage"
 local names = require "gcm.result.names"
 local session = require "gcm.engine.session"
 local tables = require "gcm.util.tables"
@@ -68,7 +68,7 @@ end
 ---@param result gcm.Result
 local function check_fed(result)
   local total = result.results[1]
-  if fed.any(result) then
+  if coverage.has_values(result) then
     return
   end
   local lines, seen, asked = {}, {}, {}
@@ -113,7 +113,7 @@ function results.status()
   if unread > 0 then
     failure.input("%s could not be read; the result covers the others", text.counted(unread, "trace"))
   end
-  local loss = session.settings.strict and fed.loss(result)
+  local loss = session.settings.strict and coverage.loss(result)
   if loss then
     failure.input("%s, which --strict does not accept", loss)
   end

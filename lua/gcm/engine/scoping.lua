@@ -3,13 +3,13 @@ local failure = require "gcm.script.failure"
 local recording = require "gcm.native.recording"
 local scopes = require "gcm.native.scopes"
 
----@class gcm.Division
+---@class gcm.Scoping
 ---@field settings gcm.Settings
 ---@field iterations table[] by start
 ---@field from? integer
 ---@field to? integer
-local Division = {}
-Division.__index = Division
+local Scoping = {}
+Scoping.__index = Scoping
 
 ---@class gcm.Part: gcm.Scope
 ---@field id integer
@@ -38,8 +38,8 @@ end
 ---Once the recording has started.
 ---@param settings gcm.Settings
 ---@param iterations table[]
----@return gcm.Division
-function Division.apply(settings, iterations)
+---@return gcm.Scoping
+function Scoping.apply(settings, iterations)
   local info, by = recording.describe(), settings.by
   local from, to = on_clock(settings.from, info), on_clock(settings.to, info)
   if from and to and from >= to then
@@ -56,14 +56,14 @@ function Division.apply(settings, iterations)
   for _, iteration in ipairs(iterations) do
     scopes.add_iteration(iteration)
   end
-  return setmetatable({ settings = settings, iterations = iterations, from = from, to = to }, Division)
+  return setmetatable({ settings = settings, iterations = iterations, from = from, to = to }, Scoping)
 end
 
 ---Windows and iterations in which nothing happened are scopes too.
 ---@param info gcm.RecordingInfo
 ---@param start integer
 ---@param stop integer
-function Division:include_quiet_scopes(info, start, stop)
+function Scoping:include_quiet_scopes(info, start, stop)
   local by = self.settings.by
   if by.window and not by.process and not by.iteration then
     for window = (start - info.start) // by.window, (stop - 1 - info.start) // by.window do
@@ -82,7 +82,7 @@ end
 ---@param total gcm.Part
 ---@param origin? integer the recording's start
 ---@return gcm.Part
-function Division:describe(key, total, origin)
+function Scoping:describe(key, total, origin)
   local part =
     { id = key.id, total = false, pid = key.pid, comm = key.comm, start = total.start, wall = total.wall }
   local name = { pid = key.pid, comm = key.comm }
@@ -112,7 +112,7 @@ end
 ---After the last event.
 ---@param info gcm.RecordingInfo
 ---@return gcm.Part[] parts the total, then the scopes by time and process
-function Division:parts(info)
+function Scoping:parts(info)
   ---@type gcm.Part
   local total = { id = 0, total = true, name = {} }
   local first, last = info.start, info.stop
@@ -153,4 +153,4 @@ function Division:parts(info)
   return parts
 end
 
-return Division
+return Scoping

@@ -11,7 +11,7 @@ local states = require "gcm.result.state"
 ---@field loaded gcm.Defined[]
 ---@field loads string[][] every gcm_load so far, to set up further engines alike
 ---@field state gcm.State the runs since the last gcm_finish
----@field claimed table<string, true> files that one of those runs has read as siblings
+---@field siblings_read table<string, true> files that one of those runs has read as siblings
 ---@field finished? gcm.State what `result` was made from
 ---@field result? gcm.Result
 local session = {
@@ -20,7 +20,7 @@ local session = {
   loaded = {},
   loads = {},
   state = states.new(),
-  claimed = {},
+  siblings_read = {},
 }
 
 ---@return gcm.Defined[]

@@ -23,9 +23,9 @@ end
 ---@param trace string
 ---@return {state: table, siblings: string[]}
 function worker.work(trace)
-  session.claimed = {}
+  session.siblings_read = {}
   local state = reading.state_or_complaint(trace) --[[@as gcm.State]]
-  return { state = state_file.pack(state), siblings = tables.sorted_keys(session.claimed) }
+  return { state = state_file.pack(state), siblings = tables.sorted_keys(session.siblings_read) }
 end
 
 return worker

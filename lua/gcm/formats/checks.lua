@@ -1,5 +1,5 @@
 -- Things that pass or fail, in the two formats that test runners read.
-local fed = require "gcm.result.fed"
+local coverage = require "gcm.result.coverage"
 local json = require "gcm.json"
 local markup = require "gcm.formats.markup"
 local text = require "gcm.util.text"
@@ -20,7 +20,7 @@ function checks.of(result)
       message = verdict.message,
     }
   end
-  local measured, reasons = fed.metrics(total, result.instruments), {}
+  local measured, reasons = coverage.measured_metrics(total, result.instruments), {}
   for _, declaration in ipairs(result.instruments) do
     reasons[declaration.metric] = reasons[declaration.metric] or total.missing[declaration.name]
   end

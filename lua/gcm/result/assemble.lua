@@ -1,5 +1,5 @@
 -- Makes the result that writers and hosts see from a state.
-local fed = require "gcm.result.fed"
+local coverage = require "gcm.result.coverage"
 local names = require "gcm.result.names"
 local render = require "gcm.result.render"
 local summary = require "gcm.result.summary"
@@ -118,7 +118,7 @@ return function(state, options, conclusions)
     table.insert(result.warnings, "interrupted: the result is partial")
   end
   if state.report then
-    keep_only(result, fed.metrics(results[1], result.instruments))
+    keep_only(result, coverage.measured_metrics(results[1], result.instruments))
   end
   return result
 end

@@ -1,6 +1,6 @@
 -- Budgets such as "pause.p99 < 10ms", and their verdicts on a result.
 local display = require "gcm.result.display"
-local fed = require "gcm.result.fed"
+local coverage = require "gcm.result.coverage"
 local names = require "gcm.result.names"
 local text = require "gcm.util.text"
 local units = require "gcm.util.units"
@@ -249,7 +249,7 @@ function budget.check(result, parsed, allow_loss)
   end
   local worst, unknown = worst_of(readings_of(result, parsed), parsed.operator, limit)
   local verdict = { budget = parsed.text, name = parsed.name, limit = limit, unit = unit, outcome = "pass" }
-  local loss, found = fed.loss(result), "there was nothing to measure"
+  local loss, found = coverage.loss(result), "there was nothing to measure"
   if worst then
     verdict.value = worst.value
     found = ("%s is %s%s"):format(parsed.name, units.format(worst.value, unit), worst.place)

@@ -36,20 +36,20 @@ local function set(scope, declaration, name, value, unit)
 end
 
 ---What the runs that could feed an instrument add up to.
----@param tally gcm.Tally
+---@param totals gcm.Totals
 ---@param measure "wall"|"ops"
 ---@param name string of the instrument
 ---@return number?
-local function covered(tally, measure, name)
-  local gap = tally.missing[name]
-  return tally[measure] and tally[measure] - (gap and gap[measure] or 0)
+local function covered(totals, measure, name)
+  local gap = totals.missing[name]
+  return totals[measure] and totals[measure] - (gap and gap[measure] or 0)
 end
 
 ---@param scope gcm.ScopeResult
----@param tally gcm.Tally
+---@param totals gcm.Totals
 ---@param declaration gcm.Declaration
-local function render_instrument(scope, tally, declaration)
-  local name, kind, data = declaration.name, declaration.kind, tally.data[declaration.name] or {}
+local function render_instrument(scope, totals, declaration)
+  local name, kind, data = declaration.name, declaration.kind, totals.data[declaration.name] or {}
   if kind == "table" then
     rows.keep_top(data, declaration)
     scope.tables[name] = tables.copy(data)
@@ -65,7 +65,7 @@ local function render_instrument(scope, tally, declaration)
     scope.histograms[name] = not declaration.hidden and histogram.bars(whole, declaration.unit) or nil
   elseif whole then
     set(scope, declaration, name, cells.value(whole, kind))
-    local ops = kind == "sum" and covered(tally, "ops", name)
+    local ops = kind == "sum" and covered(totals, "ops", name)
     if ops and ops > 0 then
       set(scope, declaration, name .. ".per_op", whole.total / ops)
     end
@@ -81,15 +81,15 @@ local NO_MEASURE = {
 }
 
 ---@param scope gcm.ScopeResult
----@param tally gcm.Tally
+---@param totals gcm.Totals
 ---@param declaration gcm.Declaration
 ---@param owners table<string, string> the instrument that yields each value
-local function render_ratio(scope, tally, declaration, owners)
+local function render_ratio(scope, totals, declaration, owners)
   local operands, values = { declaration.numerator, declaration.denominator }, {}
   for i, operand in ipairs(operands) do
     local why = names.why_missing(scope, operand)
     if NO_MEASURE[operand] then
-      values[i] = covered(tally, operand, owners[operands[3 - i]])
+      values[i] = covered(totals, operand, owners[operands[3 - i]])
       why = not values[i] and NO_MEASURE[operand] or nil
     elseif scope.values[operand] then
       values[i] = scope.values[operand].value
@@ -101,7 +101,7 @@ local function render_ratio(scope, tally, declaration, owners)
       return
     end
   end
-  local gaps = { tally.missing[owners[operands[1]]] or {}, tally.missing[owners[operands[2]]] or {} }
+  local gaps = { totals.missing[owners[operands[1]]] or {}, totals.missing[owners[operands[2]]] or {} }
   local are_values = not NO_MEASURE[operands[1]] and not NO_MEASURE[operands[2]]
   if are_values and (gaps[1].runs ~= gaps[2].runs or gaps[1].wall ~= gaps[2].wall) then
     scope.missing[declaration.name] = table.concat(operands, " and ") .. " were not measured in the same runs"
@@ -122,16 +122,16 @@ local function hide(scope, declaration)
   end
 end
 
----@param tally gcm.Tally
+---@param totals gcm.Totals
 ---@param declarations gcm.Declaration[]
 ---@param name gcm.ScopeName
 ---@param notes? string[]
 ---@return gcm.ScopeResult
-return function(tally, declarations, name, notes)
+return function(totals, declarations, name, notes)
   ---@type gcm.ScopeResult
   local scope = {
     scope = name,
-    wall = tally.wall,
+    wall = totals.wall,
     values = {},
     tables = {},
     histograms = {},
@@ -139,15 +139,15 @@ return function(tally, declarations, name, notes)
     notes = notes or {},
   }
   local owners = {}
-  for value, gap in pairs(tally.missing) do
-    if gap.runs >= tally.runs then
+  for value, gap in pairs(totals.missing) do
+    if gap.runs >= totals.runs then
       scope.missing[value] = gap.why
     end
   end
   for _, declaration in ipairs(declarations) do
     local why = scope.missing[declaration.name]
     if not why and declaration.kind ~= "ratio" then
-      render_instrument(scope, tally, declaration)
+      render_instrument(scope, totals, declaration)
     end
     for _, value in ipairs(names.of(declaration)) do
       owners[value] = declaration.name
@@ -159,7 +159,7 @@ return function(tally, declarations, name, notes)
   end
   for _, declaration in ipairs(declarations) do
     if declaration.kind == "ratio" and not scope.missing[declaration.name] then
-      render_ratio(scope, tally, declaration, owners)
+      render_ratio(scope, totals, declaration, owners)
     end
   end
   for _, declaration in ipairs(declarations) do

@@ -6,7 +6,7 @@ local tables = require "gcm.util.tables"
 ---@alias gcm.Gap {why: string, runs: integer, wall?: integer, ops?: integer} the runs that lack a value
 
 ---What the instruments hold for one scope.
----@class gcm.Tally
+---@class gcm.Totals
 ---@field runs integer
 ---@field wall? integer
 ---@field ops? integer
@@ -24,7 +24,7 @@ local tables = require "gcm.util.tables"
 ---@field inputs gcm.Input[]
 ---@field warnings string[]
 ---@field runs gcm.Run[]
----@field total gcm.Tally
+---@field total gcm.Totals
 ---@field concluding string[] the metrics whose m:conclude has what it reads from every run
 ---@field partial? boolean
 ---@field report? boolean its metrics were not asked for, so those that nothing fed are not shown
@@ -105,10 +105,10 @@ local function take_instruments(state, declarations)
   end
 end
 
----@param into gcm.Tally
----@param more gcm.Tally
+---@param into gcm.Totals
+---@param more gcm.Totals
 ---@param declarations gcm.Declaration[]
-function states.merge_tallies(into, more, declarations)
+function states.merge_totals(into, more, declarations)
   add_extent(into, more)
   for name, gap in pairs(more.missing) do
     local known = into.missing[name] or { why = gap.why, runs = 0 }
@@ -163,7 +163,7 @@ function states.merge(into, more)
     end
     take_instruments(into, more.instruments)
     take_instruments(more, into.instruments)
-    states.merge_tallies(into.total, more.total, into.instruments)
+    states.merge_totals(into.total, more.total, into.instruments)
   end
   tables.append(into.runs, more.runs)
   tables.append(into.inputs, more.inputs)

@@ -107,7 +107,7 @@ function Evaluator:register(subscription)
   failure.expect(where == nil or (type(where) == "table" and #where == 0), "`where` maps fields to values")
   if not self.definition.shipped then
     local too_late = "subscribe in the %s's own function: what is read is settled before the first event"
-    failure.expect(not self.evaluation.division, too_late, self.definition.kind)
+    failure.expect(not self.evaluation.scoping, too_late, self.definition.kind)
     check_type_name(pattern)
     if definitions.events[pattern] then
       Evaluator.check_fields(subscription)

@@ -3,7 +3,7 @@ local failure = require "gcm.script.failure"
 local native = require "gcm.native.instrument"
 local portable = require "gcm.script.portable"
 local tables = require "gcm.util.tables"
-local tally = require "gcm.result.cells"
+local cell_math = require "gcm.result.cells"
 
 ---@class gcm.CellInstrument
 ---@field declaration gcm.Declaration
@@ -63,8 +63,8 @@ end
 
 ---@return number?
 function Instrument:value()
-  local whole = tally.fold(self:finishing_cells())
-  return whole.count > 0 and tally.value(whole, self.declaration.kind) or nil
+  local whole = cell_math.fold(self:finishing_cells())
+  return whole.count > 0 and cell_math.value(whole, self.declaration.kind) or nil
 end
 
 ---@return table[]
@@ -72,7 +72,7 @@ function Instrument:rows()
   local rows, has_named_keys = self:finishing_cells(), self.metric.evaluation.merged
   for i, cell in ipairs(rows) do
     local row = { count = cell.count, total = cell.total, min = cell.min, max = cell.max }
-    row.value = tally.value(cell, self.declaration.kind)
+    row.value = cell_math.value(cell, self.declaration.kind)
     for place, key in ipairs(self.declaration.by or {}) do
       row[key.name] = cell.keys[has_named_keys and key.name or place]
     end
@@ -134,7 +134,7 @@ function Instrument:collect(scope, origin)
     end
   end
   -- Stacks that differ only in their addresses have become one.
-  return cells[2] and tally.merge({}, cells) or cells
+  return cells[2] and cell_math.merge({}, cells) or cells
 end
 
 function Instrument:release()

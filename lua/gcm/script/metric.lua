@@ -5,7 +5,7 @@ local Table = require "gcm.script.table"
 local failure = require "gcm.script.failure"
 local names = require "gcm.result.names"
 local scopes = require "gcm.native.scopes"
-local states = require "gcm.script.thread_states"
+local thread_states = require "gcm.script.thread_states"
 local units = require "gcm.util.units"
 
 ---@class gcm.MetricEvaluator: gcm.BaseEvaluator
@@ -17,7 +17,7 @@ local Metric = Evaluator.extend()
 
 Metric.at = scopes.at
 Metric.starts = scopes.starts
-Metric.states = states.list
+Metric.states = thread_states.list
 
 local UNITS = { ns = true, time = true, bytes = true, count = true, ratio = true }
 local COLUMN_UNITS = { address = true, id = true, text = true, boolean = true, table = true, stack = true }
@@ -49,7 +49,7 @@ local OPTIONS = {
 function Metric.build(definition, evaluation)
   local metric = Evaluator.new(Metric, definition, evaluation)
   metric.finishes, metric.conclusions, metric.counters, metric.needed = {}, {}, {}, {}
-  states.prepare(definition.build)
+  thread_states.prepare(definition.build)
   definition.build(metric)
   return metric
 end

@@ -1,7 +1,7 @@
 -- The harness's short ways to the parsers, inside an engine. Each gets the trace's path and walk.h's
 -- function, and finds further files of the input in the current directory.
 local Evaluation = require "gcm.engine.evaluation"
-local FileFeed = require "gcm.engine.file_input"
+local FileInput = require "gcm.engine.file_input"
 local Gctrace = require "gcm.record.runtimes.gctrace"
 local Machine = require "gcm.counters.machine"
 local cgroup = require "gcm.record.cgroup"
@@ -29,9 +29,9 @@ local function store(path, mode, content)
 end
 
 local function decode(trace, options, subscribe, grow)
-  local feed = FileFeed.new { trace }
-  feed.follow = grow ~= nil
-  local _ <close> = Evaluation.open(feed, options)
+  local input = FileInput.new { trace }
+  input.follow = grow ~= nil
+  local _ <close> = Evaluation.open(input, options)
   subscribe()
   recording.start()
   while recording.run() == "idle" do

@@ -85,9 +85,9 @@ return function(arguments, answer)
       end)
     end
   end
-  local feed <close> = FileInput.new(table.move(arguments, 3, #arguments, 1, {}))
+  local input <close> = FileInput.new(table.move(arguments, 3, #arguments, 1, {}))
   local evaluation <close> =
-    passes.start(feed, session.settings, { { kind = "metric", name = "dump", build = build } })
+    passes.start(input, session.settings, { { kind = "metric", name = "dump", build = build } })
   local _, why = failure.unless_bad_input(function()
     evaluation:read()
   end)
@@ -96,7 +96,7 @@ return function(arguments, answer)
   if why then
     failure.input("%s", why)
   end
-  local _, warnings = collect.inputs(feed)
+  local _, warnings = collect.inputs(input)
   warnings[#warnings + 1] = warning
   answer({ warnings = warnings })
 end

@@ -39,13 +39,13 @@ end
 ---@param traces string[] one recording
 ---@param answer fun(listing: table)
 return function(traces, answer)
-  local feed <close> = FileInput.new(traces)
+  local input <close> = FileInput.new(traces)
   local metric = { kind = "metric", name = "events", build = want_uniform_events, shipped = true }
-  local evaluation <close> = passes.start(feed, session.settings, { metric })
+  local evaluation <close> = passes.start(input, session.settings, { metric })
   evaluation:read()
   local info = recording.describe()
   local listing = { events = list_types(), start = info.start, partial = evaluation.partial }
   listing.wall = info.start and info.stop and info.stop - info.start
-  listing.inputs, listing.warnings = collect.inputs(feed)
+  listing.inputs, listing.warnings = collect.inputs(input)
   answer(listing)
 end

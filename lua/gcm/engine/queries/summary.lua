@@ -1,5 +1,5 @@
 -- The warnings of the last result, and whether it has anything to show.
-local fed = require "gcm.result.fed"
+local coverage = require "gcm.result.coverage"
 local session = require "gcm.engine.session"
 
 ---@param _ string[]
@@ -7,7 +7,7 @@ local session = require "gcm.engine.session"
 return function(_, answer)
   local result = session.result
   answer({
-    has_values = result ~= nil and fed.any(result),
+    has_values = result ~= nil and coverage.has_values(result),
     warnings = result and result.warnings or {},
   })
 end

@@ -1,14 +1,14 @@
--- How well the traces could feed a result.
+-- How much of a result the traces could supply.
 local names = require "gcm.result.names"
 local text = require "gcm.util.text"
 
-local fed = {}
+local coverage = {}
 
 ---The metrics of which something is not missing.
 ---@param scope gcm.ScopeResult
 ---@param declarations gcm.Declaration[]
 ---@return table<string, true>
-function fed.metrics(scope, declarations)
+function coverage.measured_metrics(scope, declarations)
   local metrics = {}
   for _, declaration in ipairs(declarations) do
     local first = names.values(declaration)[1]
@@ -22,15 +22,15 @@ end
 ---A metric without instruments, which only takes notes, lacks nothing.
 ---@param result gcm.Result
 ---@return boolean
-function fed.any(result)
+function coverage.has_values(result)
   local total = result.results[1]
-  return next(fed.metrics(total, result.instruments)) ~= nil
+  return next(coverage.measured_metrics(total, result.instruments)) ~= nil
     or (#result.metrics > 0 and not next(total.missing))
 end
 
 ---@param result gcm.Result
 ---@return string? the first way in which the result covers less than what happened
-function fed.loss(result)
+function coverage.loss(result)
   for _, input in ipairs(result.inputs) do
     if input.error then
       return input.path .. " could not be read"
@@ -43,4 +43,4 @@ function fed.loss(result)
   return result.partial and "the reading was interrupted" or nil
 end
 
-return fed
+return coverage

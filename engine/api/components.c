@@ -6,6 +6,7 @@
 #include "bindings/script/natives.h"
 #include "bindings/system/counters.h"
 #include "bindings/system/modules.h"
+#include "bindings/text/date.h"
 #include "bindings/text/text.h"
 #include "sources/gotrace/gotrace.h"
 #include "sources/jfr/jfr.h"
@@ -44,6 +45,7 @@ const luaL_Reg engine_modules[] = {
     {"gcm.json", luaopen_gcm_json},
     {"gcm.native.counters", luaopen_gcm_native_counters},
     {"gcm.native.engine", luaopen_gcm_native_engine},
+    {"gcm.native.date", luaopen_gcm_native_date},
     {"gcm.native.events", luaopen_gcm_native_events},
     {"gcm.native.failure", luaopen_gcm_native_failure},
     {"gcm.native.files", luaopen_gcm_native_files},

@@ -1,4 +1,4 @@
--- What to tell someone whose trace can feed none of the metrics that they asked for.
+-- What to tell someone whose trace can supply none of the metrics that they asked for.
 local failure = require "gcm.script.failure"
 local coverage = require "gcm.result.coverage"
 local library = require "gcm.script.library"
@@ -13,7 +13,7 @@ local SAMPLED_EVENTS = 20000
 
 ---@param state gcm.State of one run
 ---@return boolean
-local function is_starved(state)
+local function has_no_values(state)
   local total = state.runs[1].results[1]
   return next(total.missing) ~= nil and not next(coverage.measured_metrics(total, state.instruments))
 end
@@ -22,7 +22,7 @@ end
 ---@param state gcm.State of one run
 function hints.list_contents(state)
   local total = state.runs[1].results[1]
-  if not is_starved(state) then
+  if not has_no_values(state) then
     return
   end
   local held = {}
@@ -51,7 +51,7 @@ end
 ---@param evaluate fun(input: gcm.RunInput, settings: gcm.Settings, metrics: gcm.Defined[]): gcm.State
 function hints.name_fitting_metrics(state, input, evaluate)
   local total = state.runs[1].results[1]
-  if not is_starved(state) or state.partial then
+  if not has_no_values(state) or state.partial then
     return
   end
   input.most_events = SAMPLED_EVENTS

@@ -1,4 +1,5 @@
 -- What gcm_configure sets: the flags of `gcm run`, checked and parsed.
+local date = require "gcm.native.date"
 local failure = require "gcm.script.failure"
 local tables = require "gcm.util.tables"
 local units = require "gcm.util.units"
@@ -30,9 +31,11 @@ local units = require "gcm.util.units"
 ---@field charts? boolean the result will be drawn
 ---@field labels? table<string, string> for every series of OpenMetrics
 ---@field full? boolean the text of a report has every table
----@field report? boolean leave out the metrics that the trace cannot feed
+---@field report? boolean leave out the metrics that the trace cannot supply
 
 local settings = {}
+
+local NS_PER_SECOND = 1000000000
 
 ---@return gcm.Settings
 function settings.new()
@@ -58,40 +61,33 @@ local function length_of_time(value)
   return amount and (unit == "ns" or amount == 0) and amount >= 0 and math.tointeger(amount) or nil
 end
 
----Without a zone it is local time, as people read it off their clock.
+---The seconds may be left out. Without a zone it is local time, as people read it off their clock.
 ---@param value string
 ---@return integer? ns since 1970
-local function iso_8601(value)
-  local year, month, day, hour, min, rest = value:match("^(%d%d%d%d)%-(%d%d)%-(%d%d)[T ](%d%d):(%d%d)(.*)$")
-  if not year then
+local function time_of_day(value)
+  local day, clock, zone = value:match("^(%d+%-%d+%-%d+)[T ]([%d:.,]+)(.*)$")
+  if not day then
     return nil
+  elseif clock:find("^%d+:%d+$") then
+    clock = clock .. ":00"
   end
-  local sec, fraction, zone = rest:match("^:?(%d*)[.,]?(%d*)(.*)$")
-  local sign, zone_hours, zone_minutes = zone:match("^([+-])(%d%d):?(%d?%d?)$")
-  local date = { year = year, month = month, day = day, hour = hour, min = min, sec = tonumber(sec) or 0 }
-  local seconds = os.time(date)
-  if
-    (zone ~= "" and zone ~= "Z" and not sign)
-    or date.day ~= tonumber(day)
-    or date.month ~= tonumber(month)
-  then
+  local midnight, time = date.parse(day .. "T00:00:00"), date.parse(day .. "T" .. clock .. zone)
+  -- The parser takes any day up to the 31st, so February 30 would become a day in March.
+  if not time or os.date("!%Y-%m-%d", midnight // NS_PER_SECOND) ~= day then
     return nil
   elseif zone ~= "" then
-    local march_year, march_month = tonumber(year) - (date.month < 3 and 1 or 0), (date.month + 9) % 12
-    local days = march_year * 365 + march_year // 4 - march_year // 100 + march_year // 400
-    days = days + (153 * march_month + 2) // 5 + date.day - 719469
-    local offset = sign and (tonumber(zone_hours) * 60 + (tonumber(zone_minutes) or 0)) * 60 or 0
-    seconds = ((days * 24 + tonumber(hour)) * 60 + tonumber(min)) * 60 + date.sec
-    seconds = seconds + (sign == "-" and offset or -offset)
+    return time
   end
-  return seconds * 1000000000 + tonumber((fraction .. "000000000"):sub(1, 9))
+  local fields = os.date("!*t", time // NS_PER_SECOND) --[[@as osdateparam]]
+  fields.isdst = nil
+  return os.time(fields) * NS_PER_SECOND + time % NS_PER_SECOND
 end
 
 ---@alias gcm.Setter fun(all: gcm.Settings, value: string, name: string)
 
 ---@type gcm.Setter
 local function set_instant(all, value, name)
-  local instant = { elapsed = length_of_time(value), unix = iso_8601(value), text = value }
+  local instant = { elapsed = length_of_time(value), unix = time_of_day(value), text = value }
   if not instant.elapsed and not instant.unix then
     failure.usage("--%s takes a time such as 12.5s or 2026-01-31T14:05:00Z, not `%s`", name, value)
   end

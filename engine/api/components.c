@@ -3,6 +3,7 @@
 #include "api/jobs.h"
 #include "bindings/common/json.h"
 #include "bindings/common/nearest.h"
+#include "bindings/common/utf16.h"
 #include "bindings/script/natives.h"
 #include "bindings/system/counters.h"
 #include "bindings/system/modules.h"
@@ -53,6 +54,7 @@ const luaL_Reg engine_modules[] = {
     {"gcm.native.instrument", luaopen_gcm_native_instrument},
     {"gcm.native.jobs", luaopen_gcm_native_jobs},
     {"gcm.native.nearest", luaopen_gcm_native_nearest},
+    {"gcm.utf16", luaopen_gcm_utf16},
     {"gcm.native.pfm", luaopen_gcm_native_pfm},
     {"gcm.native.processes", luaopen_gcm_native_processes},
     {"gcm.native.recording", luaopen_gcm_native_recording},

@@ -1,6 +1,6 @@
 #include "base/utf8.h"
 
-#include "base/cursor.h"
+#include <iconv.h>
 
 size_t utf8_encode(uint32_t code_point, char *out) {
   static const uint8_t lead[] = {0, 0, 0xc0, 0xe0, 0xf0};
@@ -30,15 +30,25 @@ size_t utf8_valid_length(const uint8_t *text, size_t size) {
   return code_point >= smallest[length] && code_point <= 0x10ffff && !surrogate ? length : 0;
 }
 
-size_t utf8_from_utf16(const uint8_t *data, size_t units, bool big_endian, char *out) {
-  Cursor cursor = cursor_over(data, units * 2, big_endian);
-  size_t length = 0;
-  while (cursor_left(&cursor)) {
-    uint32_t unit = cursor_u16(&cursor);
-    Cursor ahead = cursor;
-    if (utf16_is_pair(unit, cursor_u16(&ahead)))
-      unit = utf16_join(unit, cursor_u16(&cursor));
-    length += utf8_encode(unit, out + length);
+const char UTF16_UNAVAILABLE[] = "cannot convert UTF-16: the C library's iconv modules are missing";
+
+bool utf8_from_utf16(const uint8_t *data, size_t units, bool big_endian, char *out, size_t *size) {
+  iconv_t converter = iconv_open("UTF-8", big_endian ? "UTF-16BE" : "UTF-16LE");
+  if ((intptr_t)converter == -1)
+    return false;
+  char *from = (char *)data;
+  char *to = out;
+  size_t left = 2 * units;
+  size_t room = 3 * units;
+  /* iconv stops at a lone surrogate. */
+  while (left > 0 && iconv(converter, &from, &left, &to, &room) == (size_t)-1) {
+    size_t length = utf8_encode(UTF8_REPLACEMENT, to);
+    to += length;
+    room -= length;
+    from += 2;
+    left -= 2;
   }
-  return length;
+  iconv_close(converter);
+  *size = (size_t)(to - out);
+  return true;
 }

@@ -18,5 +18,7 @@ static inline uint32_t utf16_join(uint32_t high, uint32_t low) {
   return 0x10000 + ((high & 0x3ff) << 10 | (low & 0x3ff));
 }
 
-/* Converts `units` UTF-16 units into `out`, which holds 3 bytes per unit. Returns the length. */
-size_t utf8_from_utf16(const uint8_t *data, size_t units, bool big_endian, char *out);
+/* Converts `units` UTF-16 units into `out`, which holds 3 bytes per unit, and sets *size. If it
+ * fails, UTF16_UNAVAILABLE says why. */
+bool utf8_from_utf16(const uint8_t *data, size_t units, bool big_endian, char *out, size_t *size);
+extern const char UTF16_UNAVAILABLE[];

@@ -2,7 +2,7 @@ local corpus = require "spec.support.corpus"
 local jfr = require "spec.support.jfr"
 local json = require "dkjson"
 local shell = require "spec.support.shell"
-local total = require("spec.support.events").total
+local total = require("spec.support.expect").total
 local by_type = require("spec.support.events").by_type
 local sorted = require("spec.support.events").sorted
 
@@ -182,7 +182,7 @@ describe("the JFR adapter", function()
   it("weighs allocation samples, and keeps their class and stack", function()
     local path = FIXTURES .. "jdk25-g1-profile.jfr"
     local samples = shell.dump("gc.alloc", path)
-    assert.equal(total(shell.dump("jdk.ObjectAllocationSample", path), "weight"), total(samples, "bytes"))
+    assert.equal(total(shell.dump("jdk.ObjectAllocationSample", path), "weight"), (total(samples, "bytes")))
     local largest = sorted(samples, "bytes")[#samples]
     assert.same({ "byte[]", "Churn.work" }, { largest.class, largest.stack[1] })
   end)

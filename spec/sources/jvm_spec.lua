@@ -1,6 +1,6 @@
 local corpus = require "spec.support.corpus"
 local shell = require "spec.support.shell"
-local total = require("spec.support.events").total
+local total = require("spec.support.expect").total
 local by_type = require("spec.support.events").by_type
 
 local function ns(ms)
@@ -77,14 +77,14 @@ describe("a JVM log", function()
       for _, stall in ipairs(events["gc.stall"]) do
         stalls[#stalls + 1] = stall.name == "Allocation Stall" and stall or nil
       end
-      assert.equal(ns((expected.allocation_stalls or {}).total_ms or 0), total(stalls, "duration"))
+      assert.equal(ns((expected.allocation_stalls or {}).total_ms or 0), (total(stalls, "duration")))
 
       -- The phases at the top of the tree are the pauses.
       local top = {}
       for _, phase in ipairs(events["gc.phase"]) do
         top[#top + 1] = phase.level == 0 and not phase.concurrent and phase or nil
       end
-      assert.equal(total(events["gc.pause"], "duration"), total(top, "duration"))
+      assert.equal(total(events["gc.pause"], "duration"), (total(top, "duration")))
     end)
   end
 end)

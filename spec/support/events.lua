@@ -1,15 +1,6 @@
 -- Lists of events, as shell.dump gives them.
 local events = {}
 
--- The sum of a field.
-function events.total(list, field)
-  local sum = 0
-  for _, event in ipairs(list) do
-    sum = sum + event[field]
-  end
-  return sum
-end
-
 -- A type of which none came gives an empty list.
 function events.by_type(list)
   local lists = setmetatable({}, {

@@ -4,6 +4,7 @@
 #include "bindings/common/json.h"
 #include "bindings/common/modules.h"
 #include "bindings/common/nearest.h"
+#include "bindings/common/utf16.h"
 #include "bindings/system/modules.h"
 
 static const char NAME[] = "gcm.engine";
@@ -184,6 +185,7 @@ static int new_engine(lua_State *lua) {
 static const luaL_Reg SYSTEM_MODULES[] = {
     {"gcm.native.files", luaopen_gcm_native_files},
     {"gcm.native.nearest", luaopen_gcm_native_nearest},
+    {"gcm.utf16", luaopen_gcm_utf16},
     {"gcm.native.pfm", luaopen_gcm_native_pfm},
     {"gcm.native.processes", luaopen_gcm_native_processes},
     {"gcm.native.rings", luaopen_gcm_native_rings},

@@ -31,7 +31,16 @@ Cursor nettrace_utf16_text(Cursor *cursor) {
 char *nettrace_to_utf8(Arena *arena, Cursor units, size_t *size) {
   size_t count = cursor_left(&units) / 2;
   char *text = arena_alloc(arena, 3 * count + 1, 1);
-  *size = text ? utf8_from_utf16(units.at, count, false, text) : 0;
+  *size = 0;
+  if (!text)
+    return NULL;
+  /* Names are short and nearly always ASCII, and copying one costs less than starting iconv. */
+  for (Cursor rest = units; *size < count; ++*size) {
+    uint16_t unit = cursor_u16(&rest);
+    if (unit >= 0x80)
+      return utf8_from_utf16(units.at, count, false, text, size) ? text : NULL;
+    text[*size] = (char)unit;
+  }
   return text;
 }
 

@@ -93,7 +93,10 @@ static bool convert_more(LineReader *lines, size_t left) {
     units--; /* the first half of a pair */
   if (!array_reserve(text, 3 * units + 1))
     return error_no_memory(lines->error);
-  text->count += utf8_from_utf16(data, units, big_endian, (char *)text->items + left);
+  size_t added;
+  if (!utf8_from_utf16(data, units, big_endian, (char *)text->items + left, &added))
+    return error_set(lines->error, GCM_BAD_INPUT, "%s", UTF16_UNAVAILABLE);
+  text->count += added;
   reader_consume(lines->reader, 2 * units);
   lines->window = (const char *)text->items;
   lines->size = text->count;

@@ -2,6 +2,7 @@
 -- the trace.dat that would hold them.
 local events = require "gcm.sources.kernel_text.events"
 local gcm = require "gcm"
+local memo = require "gcm.util.memo"
 local payload = require "gcm.sources.kernel_text.payload"
 
 local COMM_WIDTH = 16
@@ -156,12 +157,12 @@ end
 local options = {
   rank = "probes",
   detect = function(line)
-    return line:find("^# tracer: [%w_]+%s*$") or events.split(line, events.memo(read_columns))
+    return line:find("^# tracer: [%w_]+%s*$") or events.split(line, memo(read_columns))
   end,
 }
 
 return gcm.source("ftrace-text", options, function(s)
-  local declared, columns, names = events.new(s), events.memo(read_columns), events.memo(full_name)
+  local declared, columns, names = events.new(s), memo(read_columns), memo(full_name)
   for line in s:head() do
     local thread, _, at = events.split(line, columns)
     if thread and at then

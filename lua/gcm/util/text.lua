@@ -41,17 +41,7 @@ function text.of_file(content)
   if content:sub(1, 2) ~= "\xff\xfe" then
     return (content:gsub("^\xef\xbb\xbf", ""))
   end
-  local lead = 0
-  return (
-    content:sub(3):gsub("..", function(pair)
-      local unit = string.unpack("<I2", pair)
-      if unit >> 10 == 0xd800 >> 10 then
-        lead = unit & 0x3ff
-        return ""
-      end
-      return utf8.char(unit >> 10 == 0xdc00 >> 10 and 0x10000 + (lead << 10) + (unit & 0x3ff) or unit)
-    end)
-  )
+  return require("gcm.utf16").to_utf8(content:sub(3))
 end
 
 ---The columns that printable text takes on a terminal.

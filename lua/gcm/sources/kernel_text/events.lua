@@ -5,7 +5,6 @@ local payload = require "gcm.sources.kernel_text.payload"
 local events = { LINE_LIMIT = 8192 }
 
 local COLUMNS_LIMIT = 256
-local CACHE_LIMIT = 1 << 14
 local UNITS = { string = "text", number = "id", boolean = "boolean" }
 local UNITS_BY_NAME = { period = "count", ip = "address", lost = "count", prev_state = "id" }
 
@@ -49,8 +48,10 @@ function Events:emitter(name, fields, counter)
     return layout.emit
   end
   local units = counter and { period = "count", ip = "address" } or {}
-  for key, unit in pairs(layout and layout.units or {}) do
-    units[key] = unit
+  if layout then
+    for key, unit in pairs(layout.units) do
+      units[key] = unit
+    end
   end
   for key, value in pairs(fields) do
     units[key] = type(value) == "number" and UNITS_BY_NAME[key] or UNITS[type(value)]
@@ -62,27 +63,6 @@ function Events:emitter(name, fields, counter)
   })
   self.layouts[name] = { emit = emit, units = units }
   return emit
-end
-
----A table that calls `compute` once for each key, and starts afresh when it has grown large.
----@param compute fun(key: string): any
----@return table<string, any> memo false where `compute` gave nil
-function events.memo(compute)
-  local size = 0
-  return setmetatable({}, {
-    __index = function(memo, key)
-      size = size + 1
-      if size > CACHE_LIMIT then
-        size = 0
-        for old in pairs(memo) do
-          memo[old] = nil
-        end
-      end
-      local value = compute(key) or false
-      memo[key] = value
-      return value
-    end,
-  })
 end
 
 ---Splits an event's line at its timestamp. A thread's name can hold anything, so the stamp is the

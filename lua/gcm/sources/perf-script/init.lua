@@ -2,6 +2,7 @@
 local events = require "gcm.sources.kernel_text.events"
 local gcm = require "gcm"
 local lines = require "gcm.sources.perf-script.lines"
+local memo = require "gcm.util.memo"
 
 local SECOND = 1000000000
 local DEPTH_LIMIT = 1024
@@ -68,7 +69,7 @@ end
 local options = {
   rank = "probes",
   detect = function(line)
-    local _, _, at = events.split(line, events.memo(lines.columns))
+    local _, _, at = events.split(line, memo(lines.columns))
     local event = at and lines.event(line, at)
     -- A bare "12 3.4: word:" is too little to go on.
     return event and event.fields and (line:find("%[%d%d%d+%]") or line:find("%.%d%d%d%d%d%d+:"))
@@ -76,7 +77,7 @@ local options = {
 }
 
 return gcm.source("perf-script", options, function(s)
-  local declared, columns, frames = events.new(s), events.memo(lines.columns), events.memo(lines.frame)
+  local declared, columns, frames = events.new(s), memo(lines.columns), memo(lines.frame)
   read_head(s, declared, columns)
   local publish = publisher(s, declared)
   ---@type gcm.PerfScriptEvent?, gcm.SourceHeader

@@ -39,14 +39,14 @@ static int close_recording(lua_State *lua) {
   return 0;
 }
 
-/* (path, name) -> "opened" | "claimed" | "foreign", how a foreign file starts */
+/* (path, name) -> "opened" | "already" | "foreign", how a foreign file starts */
 static int add_file(lua_State *lua) {
   Recording *recording = enter(lua);
   OpenResult result =
       recording_open_file(recording, luaL_checkstring(lua, 1), luaL_checkstring(lua, 2));
   leave(lua, result != OPEN_FAILED);
   lua_pushstring(lua, result == OPEN_DONE      ? "opened"
-                      : result == OPEN_ALREADY ? "claimed"
+                      : result == OPEN_ALREADY ? "already"
                                                : "foreign");
   lua_pushlstring(lua, (const char *)recording->foreign_head, recording->foreign_size);
   return 2;
@@ -97,7 +97,7 @@ static int cover(lua_State *lua) {
 }
 
 /* (input, pid or nil): its exclusive events about that process are dropped. */
-static int mute(lua_State *lua) {
+static int supersede(lua_State *lua) {
   Source *source = script_recording(lua)->sources.items[luaL_checkinteger(lua, 1) - 1];
   return map_put(&source->superseded_pids, (uint32_t)luaL_optinteger(lua, 2, NO_ID), true)
              ? 0
@@ -216,7 +216,7 @@ int luaopen_gcm_native_recording(lua_State *lua) {
                                        {"add_pushed", add_pushed},
                                        {"push", push},
                                        {"cover", cover},
-                                       {"mute", mute},
+                                       {"supersede", supersede},
                                        {"stop_following", stop_following},
                                        {"now", now},
                                        {"warn", warn},

@@ -41,7 +41,7 @@ static bool next_in_rotation(const char *path, char next[PATH_MAX]) {
 }
 
 /* Node's next file is no older than the one it continues. */
-static bool claim_later_files(Source *source, TraceJson *trace) {
+static bool open_later_files(Source *source, TraceJson *trace) {
   char paths[2][PATH_MAX];
   const char *path = source->path;
   struct stat full, following;
@@ -69,7 +69,7 @@ static bool open_trace(Source *source) {
   source->rank = RANK_TRACE;
   source->clock.to_monotonic = 0;
   source->clock.advice = "Node's trace events join with `perf record -k CLOCK_MONOTONIC`";
-  return claim_later_files(source, trace);
+  return open_later_files(source, trace);
 }
 
 static bool name_thread(Source *source, const TraceObject *object) {

@@ -25,7 +25,7 @@ local types = require "gcm.native.types"
 ---What a first pass has found.
 ---@class gcm.Plan
 ---@field iterations table[]
----@field muted {input: integer, pid?: integer}[]
+---@field superseded {input: integer, pid?: integer}[]
 ---@field notes string[]
 
 ---@class gcm.Evaluation
@@ -121,9 +121,9 @@ end
 
 ---@param plan? gcm.Plan
 function Evaluation:start(plan)
-  plan = plan or { iterations = {}, muted = {}, notes = {} }
-  for _, muted in ipairs(plan.muted) do
-    recording.mute(muted.input, muted.pid)
+  plan = plan or { iterations = {}, superseded = {}, notes = {} }
+  for _, superseded in ipairs(plan.superseded) do
+    recording.supersede(superseded.input, superseded.pid)
   end
   recording.start()
   self.scoping = Scoping.apply(self.settings, plan.iterations)

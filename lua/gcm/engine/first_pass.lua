@@ -12,7 +12,7 @@ local first_pass = {}
 
 ---@param inputs gcm.Input[]
 ---@return boolean
-local function has_rivals(inputs)
+local function has_several_ranks(inputs)
   local first
   for _, input in ipairs(inputs) do
     if input.rank > 0 and first and input.rank ~= first then
@@ -23,62 +23,62 @@ local function has_rivals(inputs)
   return false
 end
 
----@alias gcm.Claim {input: integer, pid?: integer, runtime?: string, pauses?: boolean}
+---@alias gcm.PauseReport {input: integer, pid?: integer, runtime?: string, pauses?: boolean}
 
 ---@param m gcm.Metric
----@param claims table<string, gcm.Claim>
-local function gather_claims(m, claims)
+---@param reports table<string, gcm.PauseReport>
+local function gather_reports(m, reports)
   ---@param e gcm.Pause|gcm.Collection
-  local function claim(e)
+  local function report(e)
     local input = events.current_input()
     if input then
       local key = ("%d %s"):format(input, e.pid)
-      claims[key] = claims[key] or { input = input, pid = e.pid, runtime = e.runtime }
-      claims[key].pauses = claims[key].pauses or e.event == "gc.pause"
+      reports[key] = reports[key] or { input = input, pid = e.pid, runtime = e.runtime }
+      reports[key].pauses = reports[key].pauses or e.event == "gc.pause"
     end
   end
-  m:on("gc.pause", claim)
-  m:on("gc.collection", claim)
+  m:on("gc.pause", report)
+  m:on("gc.collection", report)
 end
 
 ---A file that knows no pid may be about any process of its runtime.
----@param claim gcm.Claim
----@param claims table<string, gcm.Claim>
+---@param report gcm.PauseReport
+---@param reports table<string, gcm.PauseReport>
 ---@param inputs gcm.Input[]
----@return gcm.Claim
-local function best_rival(claim, claims, inputs)
-  ---@param one gcm.Claim
+---@return gcm.PauseReport
+local function best_report(report, reports, inputs)
+  ---@param one gcm.PauseReport
   ---@return integer
   local function worth(one)
     return inputs[one.input].rank + (one.pauses and 10 or 0)
   end
-  local best = claim
-  for _, key in ipairs(tables.sorted_keys(claims)) do
-    local rival = claims[key]
-    local same = rival.runtime == claim.runtime and (rival.pid == claim.pid or not rival.pid or not claim.pid)
-    if same and worth(rival) > worth(best) and inputs[rival.input].rank ~= inputs[claim.input].rank then
-      best = rival
+  local best = report
+  for _, key in ipairs(tables.sorted_keys(reports)) do
+    local other = reports[key]
+    local same = other.runtime == report.runtime and (other.pid == report.pid or not other.pid or not report.pid)
+    if same and worth(other) > worth(best) and inputs[other.input].rank ~= inputs[report.input].rank then
+      best = other
     end
   end
   return best
 end
 
 ---@param plan gcm.Plan
----@param claims table<string, gcm.Claim>
+---@param reports table<string, gcm.PauseReport>
 ---@param inputs gcm.Input[]
-local function settle_claims(plan, claims, inputs)
-  for _, key in ipairs(tables.sorted_keys(claims)) do
-    local claim = claims[key]
-    local best = best_rival(claim, claims, inputs)
-    if best ~= claim then
-      local pid = claim.pid or best.pid
-      table.insert(plan.muted, claim)
+local function choose_inputs(plan, reports, inputs)
+  for _, key in ipairs(tables.sorted_keys(reports)) do
+    local report = reports[key]
+    local best = best_report(report, reports, inputs)
+    if best ~= report then
+      local pid = report.pid or best.pid
+      table.insert(plan.superseded, report)
       table.insert(
         plan.notes,
         ("The pauses of %s are taken from %s; %s reports them too."):format(
           pid and "process " .. pid or "the process",
           inputs[best.input].path,
-          inputs[claim.input].path
+          inputs[report.input].path
         )
       )
     end
@@ -117,7 +117,7 @@ end
 ---@return boolean
 function first_pass.is_needed(evaluation)
   return not evaluation.input.follow
-    and (evaluation.settings.by.iteration or has_rivals(recording.describe().inputs))
+    and (evaluation.settings.by.iteration or has_several_ranks(recording.describe().inputs))
 end
 
 ---@param input gcm.RunInput
@@ -127,7 +127,7 @@ function first_pass.run(input, settings)
   local unscoped = setmetatable({ by = {}, pids = {}, from = false, to = false }, { __index = settings })
   local evaluation <close> = Evaluation.open(input, unscoped)
   local inputs = recording.describe().inputs
-  local plan, claims = { iterations = {}, muted = {}, notes = {} }, {}
+  local plan, reports = { iterations = {}, superseded = {}, notes = {} }, {}
   local iterations = plan.iterations
 
   ---@param m gcm.Metric
@@ -135,8 +135,8 @@ function first_pass.run(input, settings)
     if settings.by.iteration then
       gather_iterations(m, iterations)
     end
-    if has_rivals(inputs) then
-      gather_claims(m, claims)
+    if has_several_ranks(inputs) then
+      gather_reports(m, reports)
     end
   end
   evaluation:build({ { kind = "metric", name = "first-pass", build = build, shipped = true } })
@@ -148,7 +148,7 @@ function first_pass.run(input, settings)
     failure.input("%s: has no iterations for --by iteration; %s", input.name, why)
   end
   number_iterations(iterations, settings.warmup)
-  settle_claims(plan, claims, inputs)
+  choose_inputs(plan, reports, inputs)
   return plan
 end
 

@@ -14,11 +14,11 @@
 ---@class gcm.NativeRecording
 ---@field open fun(options: {symfs?: string, threads?: boolean, follow?: boolean, strict?: boolean})
 ---@field close fun()
----@field add_file fun(path: string, name: string): "opened"|"claimed"|"foreign", string and how it starts
+---@field add_file fun(path: string, name: string): "opened"|"already"|"foreign", string and how it starts
 ---@field add_pushed fun(name: string)
 ---@field push fun(type: string, fields: table)
 ---@field cover fun(from: integer, to: integer)
----@field mute fun(input: integer, pid: integer?)
+---@field supersede fun(input: integer, pid: integer?)
 ---@field start fun()
 ---@field run fun(most_events?: integer): "ended"|"idle"|"stopped"
 ---@field stop_following fun() nothing more will be written to its files

@@ -55,7 +55,8 @@ local function best_report(report, reports, inputs)
   local best = report
   for _, key in ipairs(tables.sorted_keys(reports)) do
     local other = reports[key]
-    local same = other.runtime == report.runtime and (other.pid == report.pid or not other.pid or not report.pid)
+    local same_process = other.pid == report.pid or not other.pid or not report.pid
+    local same = other.runtime == report.runtime and same_process
     if same and worth(other) > worth(best) and inputs[other.input].rank ~= inputs[report.input].rank then
       best = other
     end

@@ -114,7 +114,8 @@ typedef enum gcm_growth {
 /* Reads what has been added to a growing trace since the last call, across its rotation. Only the
  * start of a pipe is waited for. Pass NULL for `trace` once nothing more will be written. Until the
  * trace has ended, each gcm_finish gives two scopes: the total so far, and what was read since the
- * gcm_finish before. */
+ * gcm_finish before. With the setting `continued`, another trace takes over where the last one has
+ * been read to, and the total goes on. */
 GCM_API gcm_status gcm_follow(gcm *engine, const char *trace, gcm_growth *growth);
 
 /* Hands the metrics one event. The fields named time, pid, tid, cpu and comm are its header.

@@ -122,8 +122,9 @@ static Source *earliest(const Recording *recording) {
   return best;
 }
 
-MergeState merge_run(Recording *recording, uint64_t most) {
-  int64_t horizon = recording->horizon = clock_horizon(recording);
+MergeState merge_run(Recording *recording, uint64_t most, int64_t until) {
+  int64_t horizon = clock_horizon(recording);
+  recording->horizon = horizon = until < horizon ? until : horizon;
   if (!pull_idle_sources(recording))
     return MERGE_FAILED;
   uint64_t delivered = 0;

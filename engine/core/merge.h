@@ -8,8 +8,9 @@ typedef enum MergeState { MERGE_ENDED, MERGE_IDLE, MERGE_STOPPED, MERGE_FAILED }
 
 /* Once the scripts have subscribed: starts the stages, and settles the clock and the start. */
 bool merge_start(Recording *recording);
-/* Stops after about `most` events. May be called again after MERGE_IDLE. */
-MergeState merge_run(Recording *recording, uint64_t most);
+/* Stops after about `most` events. Several files that are followed are also read no further than
+ * the time `until`. May be called again after MERGE_IDLE. */
+MergeState merge_run(Recording *recording, uint64_t most, int64_t until);
 /* Delivers an event that is on the recording's clock, and all that it leads to. */
 bool merge_deliver(Recording *recording, Event *event);
 /* Settles the end and lets the stages finish. */

@@ -112,9 +112,11 @@ static int drain(lua_State *lua) {
   return leave(lua, dispatch_drain(enter(lua)));
 }
 
+/* (most events, until) */
 static int run(lua_State *lua) {
   drain(lua);
-  MergeState state = merge_run(enter(lua), (uint64_t)luaL_optinteger(lua, 1, LUA_MAXINTEGER));
+  MergeState state = merge_run(enter(lua), (uint64_t)luaL_optinteger(lua, 1, LUA_MAXINTEGER),
+                               luaL_optinteger(lua, 2, INT64_MAX));
   leave(lua, state != MERGE_FAILED && !error_failed(&script_recording(lua)->error));
   lua_pushstring(lua, state == MERGE_ENDED ? "ended" : state == MERGE_IDLE ? "idle" : "stopped");
   return 1;

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <stdbool.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "bindings/system/modules.h"
@@ -42,6 +43,16 @@ static int read_some(lua_State *lua) {
   return 1;
 }
 
+static int read_at(lua_State *lua) {
+  int descriptor = file_descriptor(lua, 1);
+  off_t offset = luaL_checkinteger(lua, 2);
+  size_t size = (size_t)luaL_checkinteger(lua, 3);
+  luaL_Buffer buffer;
+  ssize_t got = pread(descriptor, luaL_buffinitsize(lua, &buffer, size), size, offset);
+  luaL_pushresultsize(&buffer, got > 0 ? (size_t)got : 0);
+  return 1;
+}
+
 static int write_all(lua_State *lua) {
   struct pollfd file = {.fd = file_descriptor(lua, 1), .events = POLLOUT};
   size_t left;
@@ -71,6 +82,23 @@ static int discard(lua_State *lua) {
   return luaL_fileresult(lua, fallocate(file_descriptor(lua, 1), mode, from, size) == 0, NULL);
 }
 
+/* Where the file system cannot set space aside, the write itself will tell. */
+static int reserve(lua_State *lua) {
+  int descriptor = file_descriptor(lua, 1);
+  off_t from = lseek(descriptor, 0, SEEK_CUR), size = luaL_checkinteger(lua, 2);
+  bool has_room = fallocate(descriptor, FALLOC_FL_KEEP_SIZE, from, size) == 0 ||
+                  (errno != ENOSPC && errno != EDQUOT && errno != EFBIG);
+  return luaL_fileresult(lua, has_room, NULL);
+}
+
+static int size_of(lua_State *lua) {
+  struct stat about = {0};
+  fstat(file_descriptor(lua, 1), &about);
+  lua_pushinteger(lua, about.st_size);
+  lua_pushinteger(lua, about.st_blocks * S_BLKSIZE);
+  return 2;
+}
+
 static int path(lua_State *lua) {
   lua_pushfstring(lua, "/proc/self/fd/%d", file_descriptor(lua, 1));
   return 1;
@@ -85,8 +113,10 @@ static int close_file(lua_State *lua) {
 }
 
 int *push_file(lua_State *lua) {
-  static const luaL_Reg methods[] = {{"read", read_some},  {"write", write_all}, {"give", give},
-                                     {"discard", discard}, {"path", path},       {NULL, NULL}};
+  static const luaL_Reg methods[] = {
+      {"read", read_some},  {"write", write_all}, {"give", give},
+      {"discard", discard}, {"path", path},       {"read_at", read_at},
+      {"reserve", reserve}, {"size", size_of},    {NULL, NULL}};
   if (luaL_getmetatable(lua, FILE_TYPE) == LUA_TNIL)
     define_handle(lua, FILE_TYPE, methods, close_file);
   lua_pop(lua, 1);

@@ -10,6 +10,7 @@
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <sys/syscall.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -161,6 +162,14 @@ static int lstat_path(lua_State *lua) {
   return describe(lua, lstat);
 }
 
+static int free_space(lua_State *lua) {
+  struct statvfs about;
+  if (statvfs(luaL_checkstring(lua, 1), &about) < 0)
+    return luaL_fileresult(lua, false, NULL);
+  lua_pushinteger(lua, (lua_Integer)(about.f_bavail * about.f_frsize));
+  return 1;
+}
+
 static int resolve(lua_State *lua) {
   char path[PATH_MAX];
   if (!realpath(luaL_checkstring(lua, 1), path))
@@ -190,14 +199,23 @@ static int remove_path(lua_State *lua) {
 
 int luaopen_gcm_native_files(lua_State *lua) {
   static const luaL_Reg functions[] = {
-      {"open", open_path},         {"open_beside", open_beside},
-      {"pipe", open_pipe},         {"stderr", standard_error},
-      {"connect", connect_socket}, {"private_mount", private_mount},
-      {"wait", wait_for_input},    {"list", list},
-      {"stat", stat_path},         {"lstat", lstat_path},
-      {"resolve", resolve},        {"make_directory", make_directory},
-      {"make_fifo", make_fifo},    {"make_private", make_private},
-      {"remove", remove_path},     {NULL, NULL},
+      {"open", open_path},
+      {"open_beside", open_beside},
+      {"pipe", open_pipe},
+      {"stderr", standard_error},
+      {"connect", connect_socket},
+      {"private_mount", private_mount},
+      {"wait", wait_for_input},
+      {"list", list},
+      {"stat", stat_path},
+      {"lstat", lstat_path},
+      {"resolve", resolve},
+      {"make_directory", make_directory},
+      {"make_fifo", make_fifo},
+      {"make_private", make_private},
+      {"remove", remove_path},
+      {"free_space", free_space},
+      {NULL, NULL},
   };
   luaL_newlib(lua, functions);
   return 1;

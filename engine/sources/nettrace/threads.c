@@ -70,6 +70,8 @@ uint32_t nettrace_thread_skip_to(NetThreads *threads, NetThread *thread, uint32_
   uint32_t lost = sequence - thread->sequence;
   if (lost > INT32_MAX) /* it went back: a new thread has the id of an old one */
     return 0;
+  if (threads->is_excerpt && thread->sequence == 0)
+    lost = 0;
   thread->sequence = sequence;
   threads->lost += lost;
   return lost;
@@ -83,9 +85,11 @@ static bool read_last_numbers(NetThreads *threads, const NetBlock *block) {
   uint32_t flags = 0;
   uint32_t count = 0;
   if (!removing) {
-    cursor_skip(&body, sizeof(uint64_t)); /* its time */
+    int64_t ticks = (int64_t)cursor_u64(&body);
     flags = compact ? cursor_u32(&body) : 0;
     count = cursor_u32(&body);
+    /* This is how `gcm watch` starts what it has cut out of a longer trace. */
+    threads->is_excerpt |= count == 0 && ticks == threads->file->sync_ticks;
   }
   while (!body.failed && (removing ? cursor_left(&body) > 0 : count-- > 0)) {
     uint64_t key = compact ? cursor_varint(&body) : cursor_u64(&body);

@@ -17,7 +17,8 @@ typedef struct NetThreads {
   const NetFile *file;
   Map by_key; /* by id, or from format 6 on by index */
   Arena arena;
-  uint64_t lost; /* events, of all threads */
+  uint64_t lost;   /* events, of all threads */
+  bool is_excerpt; /* so a thread's first number tells of no loss */
 } NetThreads;
 
 static inline bool nettrace_is_about_threads(const NetBlock *block) {

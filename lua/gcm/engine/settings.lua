@@ -26,6 +26,7 @@ local units = require "gcm.util.units"
 ---@field name? string of the iterations that they make
 ---@field command_to_stderr? boolean
 ---@field strict? boolean
+---@field continued? boolean each trace that is followed goes on from the one before
 ---@field allow_loss? boolean
 ---@field color? boolean
 ---@field charts? boolean the result will be drawn
@@ -126,6 +127,7 @@ local SETTERS = {
   name = set_text,
   ["command-to-stderr"] = set_switch,
   strict = set_switch,
+  continued = set_switch,
   ["allow-loss"] = set_switch,
   color = set_switch,
   charts = set_switch,

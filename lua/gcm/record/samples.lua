@@ -24,6 +24,8 @@ local function write(session, kind, ...)
   session.directory:append("samples", ("%d %s %s\n"):format(processes.now(), kind, table.concat(words, " ")))
 end
 
+samples.write = write
+
 ---The kernel keeps the peaks, so one that came and went between two looks is still reported.
 ---@param session gcm.RecordSession
 ---@param member gcm.Member|{before?: gcm.ProcessStatus}

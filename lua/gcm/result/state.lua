@@ -27,6 +27,7 @@ local tables = require "gcm.util.tables"
 ---@field total gcm.Totals
 ---@field concluding string[] the metrics whose m:conclude has what it reads from every run
 ---@field partial? boolean
+---@field is_followed? boolean its one run has the total so far, and the latest interval
 ---@field report? boolean its metrics were not asked for, so those that nothing fed are not shown
 
 local states = {}
@@ -148,6 +149,7 @@ function states.merge(into, more)
   if not into.runs[1] then
     into.metrics, into.instruments, into.total = more.metrics, more.instruments, more.total
     into.report, into.concluding = more.report, more.concluding
+    into.is_followed = more.is_followed
   elseif more.runs[1] then
     into.report = into.report and more.report
     into.concluding = tables.filter(into.concluding, function(name)

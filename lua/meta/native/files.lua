@@ -5,6 +5,9 @@
 ---An open file, pipe or socket, closed with its scope or when collected.
 ---@class gcm.File
 ---@field read fun(self): string? what there is now, which may be ""; nil at the end
+---@field read_at fun(self, offset: integer, size: integer): string
+---@field size fun(self): integer, integer its length, and the disk space that it takes
+---@field reserve fun(self, size: integer): true?, string? sets disk space aside for the next write
 ---@field write fun(self, data: string): true?, string?
 ---@field give fun(self, uid: integer): true?, string? makes another user its owner
 ---@field discard fun(self, from: integer, size: integer): true?, string? frees their disk space
@@ -18,6 +21,7 @@
 ---@field stat gcm.Stat
 ---@field lstat gcm.Stat does not follow a link
 ---@field list fun(path: string): string[]?, string? the names in a directory, in any order
+---@field free_space fun(path: string): integer?, string? in bytes, on its file system
 ---@field resolve fun(path: string): string?, string? the real path
 ---@field open fun(path: string, mode?: "read"|"write"|"create"|"both"): gcm.File?, string?, integer?
 ---@field open_beside fun(path: string): file*?, string a new file to replace that one, and its name

@@ -20,7 +20,7 @@
 ---@field cover fun(from: integer, to: integer)
 ---@field supersede fun(input: integer, pid: integer?)
 ---@field start fun()
----@field run fun(most_events?: integer): "ended"|"idle"|"stopped"
+---@field run fun(most_events?: integer, up_to?: integer): "ended"|"idle"|"stopped"
 ---@field stop_following fun() nothing more will be written to its files
 ---@field now fun(): integer on a steady clock
 ---@field drain fun()

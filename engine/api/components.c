@@ -58,6 +58,8 @@ const luaL_Reg engine_modules[] = {
     {"gcm.native.pfm", luaopen_gcm_native_pfm},
     {"gcm.native.processes", luaopen_gcm_native_processes},
     {"gcm.native.recording", luaopen_gcm_native_recording},
+    {"gcm.native.packed", luaopen_gcm_native_packed},
+    {"gcm.native.row_log", luaopen_gcm_native_row_log},
     {"gcm.native.scopes", luaopen_gcm_native_scopes},
     {"gcm.native.states", luaopen_gcm_native_states},
     {"gcm.native.types", luaopen_gcm_native_types},

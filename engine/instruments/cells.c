@@ -67,12 +67,24 @@ static Cell *new_cell(const Recording *recording, Cells *cells, ScopeId scope, c
   return linked ? cell : NULL;
 }
 
-static __attribute__((noinline)) Cell *find_cell(Recording *recording, Cells *cells, ScopeId scope,
-                                                 const Keys *keys) {
-  uint64_t hash = hash_keys(scope, keys);
+static Cell *look_up(const Cells *cells, ScopeId scope, const Keys *keys, uint64_t hash) {
   Cell *cell = map_get_pointer(&cells->by_hash, hash);
   while (cell && !is_cell_of(cell, scope, keys))
     cell = cell->same_hash;
+  return cell;
+}
+
+const Cell *cells_find_like(const Cells *cells, const Cell *like) {
+  Keys keys;
+  keys.count = like->key_count;
+  memcpy(keys.values, like->keys, keys.count * sizeof(Value));
+  return look_up(cells, like->scope, &keys, hash_keys(like->scope, &keys));
+}
+
+static __attribute__((noinline)) Cell *find_cell(Recording *recording, Cells *cells, ScopeId scope,
+                                                 const Keys *keys) {
+  uint64_t hash = hash_keys(scope, keys);
+  Cell *cell = look_up(cells, scope, keys, hash);
   if (!cell && cells->count >= CELL_LIMIT)
     error_set(&recording->error, GCM_USAGE,
               "an instrument has more than the limit of %d keys over all scopes; use coarser ones",

@@ -46,6 +46,8 @@ typedef struct Cells {
 bool cells_add(Recording *recording, Cells *cells, ScopeId scope, const Keys *keys, Value number);
 /* Adds to the total of cells without buckets. The tally is not empty. */
 bool cells_add_tally(Recording *recording, Cells *cells, const Keys *keys, Tally tally);
+/* The cell with the scope and keys of `like`, which may be of another instrument; or NULL. */
+const Cell *cells_find_like(const Cells *cells, const Cell *like);
 /* Follow `older` for the rest. */
 const Cell *cells_newest(const Cells *cells, ScopeId scope);
 /* The memory that they take. */

@@ -31,37 +31,66 @@ static Stretches *stretches_of(Coverage *coverage, const Keys *keys) {
   return *attached;
 }
 
-bool coverage_add(Coverage *coverage, const Keys *keys, Stretch span) {
+static void forget_old(Stretches *known, int64_t memory) {
+  size_t half = known->count / 2;
+  Stretch *items = known->items;
+  if (half < REMEMBERED || time_between(items[half].to, items[known->count - 1].to) < memory)
+    return;
+  known->count -= half;
+  memmove(items, items + half, known->count * sizeof *items);
+}
+
+static int64_t covered_through(Stretch stretch) {
+  return time_add(stretch.before, time_between(stretch.from, stretch.to));
+}
+
+bool coverage_add(Coverage *coverage, const Keys *keys, int64_t from, int64_t to) {
   Stretches *known = stretches_of(coverage, keys);
-  coverage->fresh.count = 0;
+  Stretches *fresh = &coverage->fresh;
+  fresh->count = 0;
   size_t room = known ? known->capacity : 0;
-  if (!known || !array_reserve(known, 1) || !array_reserve(&coverage->fresh, known->count + 1))
+  if (!known || !array_reserve(known, 1) || !array_reserve(fresh, known->count + 1))
     return false;
   coverage->stretches += known->capacity - room;
+  forget_old(known, coverage->memory);
   Stretch *items = known->items;
   size_t after = known->count;
-  while (after && items[after - 1].from > span.to)
+  while (after && items[after - 1].from > to)
     after--;
   size_t first = after;
-  Stretch joined = span;
-  for (; first && items[first - 1].to >= span.from; first--) {
+  Stretch joined = {from, to, 0};
+  for (; first && items[first - 1].to >= from; first--) {
     Stretch met = items[first - 1];
-    if (met.to < span.to)
-      coverage->fresh.items[coverage->fresh.count++] = (Stretch){met.to, span.to};
-    span.to = met.from;
+    if (met.to < to)
+      fresh->items[fresh->count++] = (Stretch){met.to, to, 0};
+    to = met.from;
     joined.from = met.from < joined.from ? met.from : joined.from;
     joined.to = met.to > joined.to ? met.to : joined.to;
   }
-  if (span.from < span.to)
-    coverage->fresh.items[coverage->fresh.count++] = span;
+  if (from < to)
+    fresh->items[fresh->count++] = (Stretch){from, to, 0};
   memmove(items + first + 1, items + after, (known->count - after) * sizeof *items);
   items[first] = joined;
   known->count = known->count - (after - first) + 1;
-  if (known->count == 2 * (size_t)REMEMBERED) {
-    memmove(items, items + REMEMBERED, REMEMBERED * sizeof *items);
-    known->count = REMEMBERED;
-  }
+  for (size_t i = first ? first : 1; i < known->count; i++)
+    items[i].before = covered_through(items[i - 1]);
+  coverage->known = known;
+  coverage->joined = first;
   return true;
+}
+
+int64_t covered_since(const Stretches *known, size_t last, int64_t from) {
+  const Stretch *items = known->items;
+  size_t low = 0;
+  for (size_t high = last; low < high;) {
+    size_t middle = low + (high - low) / 2;
+    if (items[middle].to <= from)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  int64_t cut_off = from > items[low].from ? time_between(items[low].from, from) : 0;
+  return covered_through(items[last]) - time_add(items[low].before, cut_off);
 }
 
 size_t coverage_size(const Coverage *coverage) {

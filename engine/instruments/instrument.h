@@ -8,9 +8,11 @@ typedef struct Instrument {
   Cells cells;
   Coverage coverage;
   bool is_sum;
-  bool is_union; /* time that spans of one key share counts once */
-  bool has_data; /* something was added, even if a filter dropped it */
-  bool got_nil;  /* something was to be added that the trace does not report */
+  bool is_union;     /* time that spans of one key share counts once; so also with a window */
+  int64_t window;    /* if not 0, it takes how much of any window so long its spans cover */
+  bool got_unplaced; /* it has a window, and was given a span without a time */
+  bool has_data;     /* something was added, even if a filter dropped it */
+  bool got_nil;      /* something was to be added that the trace does not report */
 } Instrument;
 
 /* A span is placed where it starts. */

@@ -59,6 +59,7 @@ static bool observe_event(Binding *binding, const Event *event) {
       observing->field ? event_read(recording, event, observing->field) : value_integer(1);
   if (number.kind != VALUE_INTEGER && !(number.kind == VALUE_REAL && isfinite(number.real))) {
     instrument->got_nil = true;
+    instrument->got_unplaced |= instrument->window != 0;
     return true;
   }
   Keys keys;
@@ -67,6 +68,11 @@ static bool observe_event(Binding *binding, const Event *event) {
   if (recording->scopes.plain && !instrument->is_union)
     return cells_add(recording, &instrument->cells, SCOPE_TOTAL, &keys, number);
   Place place = place_of_event(recording, event);
+  if (instrument->window) {
+    place.time = event_integer(recording, event, event->schema->start, NO_TIME);
+    int64_t duration = number.kind == VALUE_INTEGER ? number.integer : -1;
+    return instrument_add_span(recording, instrument, place, &keys, duration);
+  }
   if (observing->field == event->schema->duration &&
       instrument_cuts(recording, instrument, event, number))
     return instrument_add_span(recording, instrument, place, &keys, number.integer);

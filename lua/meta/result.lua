@@ -54,6 +54,7 @@
 ---@field wall? integer
 ---@field values table<string, gcm.Value>
 ---@field tables table<string, table[]>
+---@field omitted? table<string, integer> with the setting `brief`, how many rows `tables` leaves out
 ---@field histograms table<string, {from: number, to: number, count: integer}[]>
 ---@field missing table<string, string>
 ---@field notes string[]

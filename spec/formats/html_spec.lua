@@ -3,7 +3,6 @@ local gcm = require "gcm"
 local json = require "dkjson"
 local scripts = require "spec.support.scripts"
 local shell = require "spec.support.shell"
-local thinning = dofile "lua/gcm/result/thinning.lua"
 
 local function tables_of(html)
   local tables = {}
@@ -14,49 +13,6 @@ local function tables_of(html)
   end
   return tables
 end
-
-describe("thinning", function()
-  it("keeps the greatest rows, a row for every stretch of time, and the count", function()
-    math.randomseed(9)
-    local all, kept = {}, {}
-    for i = 1, 20000 do
-      -- The second half is quiet, so that none of it is among the greatest.
-      all[i] = { at = i * 1000, size = math.random(1000000) * (i <= 10000 and 1000 or 1) * 100000 + i }
-      table.insert(kept, all[i])
-      kept = i % 700 == 0 and thinning.thin(kept, 200, "at", "size") or kept
-    end
-    kept = thinning.thin(kept, 200, "at", "size")
-    local sizes, count, previous = {}, 0, 0
-    for _, row in ipairs(kept) do
-      assert.is_true(row.at - previous < 20000 * 1000 / 20)
-      sizes[row.size], count, previous = true, count + (row.stands_for or 1), row.at
-    end
-    table.sort(all, function(a, b)
-      return a.size > b.size
-    end)
-    for i = 1, 100 do
-      assert.is_true(sizes[all[i].size])
-    end
-    assert.is_true(#kept <= 200 and previous > 19000 * 1000)
-    assert.equal(20000, count)
-  end)
-
-  it("copes with rows that are equal, or have no time", function()
-    local rows = {}
-    for i = 1, 500 do
-      rows[i] = { size = i == 77 and 2 or 1 }
-    end
-    assert.same({ { size = 2, stands_for = 500 } }, thinning.thin(rows, 100, "at", "size"))
-  end)
-
-  it("keeps the smallest of a table that is sorted that way", function()
-    local rows, columns = {}, { { name = "at", unit = "time" }, { name = "free", unit = "bytes" } }
-    for i = 1, 500 do
-      rows[i] = { free = i == 77 and 0 or 1 }
-    end
-    assert.equal(0, thinning.thin(rows, 100, thinning.axes(columns, "+free"))[1].free)
-  end)
-end)
 
 describe("the HTML report", function()
   it("holds a few thousand of many pauses, within a memory limit that all of them exceed", function()

@@ -15,6 +15,13 @@ bool items_is_list(lua_State *lua, int index) {
   return true;
 }
 
+bool items_is_packed_list(lua_State *lua, int index) {
+  if (lua_type(lua, index) != LUA_TUSERDATA || luaL_getmetafield(lua, index, "__len") == LUA_TNIL)
+    return false;
+  lua_pop(lua, 1);
+  return true;
+}
+
 typedef struct Walk {
   lua_State *lua;
   gcm_item_fn visit;
@@ -30,12 +37,12 @@ static bool walk_table(Walk *walk, const char *name) {
   if (++walk->depth > DEPTH_LIMIT)
     luaL_error(lua, "a value nests deeper than the limit of %d", (int)DEPTH_LIMIT);
   luaL_checkstack(lua, 6, NULL);
-  bool list = items_is_list(lua, table);
+  bool list = !lua_istable(lua, table) || items_is_list(lua, table);
   gcm_item start = {.name = name, .kind = list ? GCM_KIND_LIST : GCM_KIND_RECORD};
   bool go_on = !walk->visit(walk->context, &start);
-  lua_Integer length = list ? (lua_Integer)lua_rawlen(lua, table) : 0;
+  lua_Integer length = list ? luaL_len(lua, table) : 0;
   for (lua_Integer i = 1; go_on && i <= length; i++, lua_pop(lua, 1)) {
-    lua_rawgeti(lua, table, i);
+    lua_geti(lua, table, i);
     go_on = walk_top(walk, NULL);
   }
   for (lua_pushnil(lua); go_on && !list && lua_next(lua, table); lua_pop(lua, 1)) {
@@ -52,7 +59,7 @@ static bool walk_top(Walk *walk, const char *name) {
   lua_State *lua = walk->lua;
   gcm_item item = {.name = name};
   int type = lua_type(lua, -1);
-  if (type == LUA_TTABLE)
+  if (type == LUA_TTABLE || items_is_packed_list(lua, -1))
     return walk_table(walk, name);
   if (type == LUA_TNUMBER) {
     item.kind = lua_isinteger(lua, -1) ? GCM_KIND_INTEGER : GCM_KIND_REAL;

@@ -8,6 +8,8 @@
 
 /* Whether a table is empty or has only the keys 1 to n. */
 bool items_is_list(lua_State *lua, int index);
+/* Whether it is a userdata that stands for a list, to be read with luaL_len and lua_geti. */
+bool items_is_packed_list(lua_State *lua, int index);
 /* Visits the value at `index`; false if the visitor stopped. */
 bool items_walk(lua_State *lua, int index, const char *name, gcm_item_fn visit, void *context);
 /* Builds nested tables item by item. The table at `open_index` lists those still open, and starts

@@ -117,15 +117,15 @@ static void put_table(Encoder *encoder, int depth) {
   luaL_checkstack(lua, 5, NULL);
   bool marked = luaL_getmetafield(lua, -1, "__jsonobject") != LUA_TNIL;
   lua_pop(lua, marked);
-  if (marked || !items_is_list(lua, -1)) {
+  if (marked || (lua_istable(lua, -1) && !items_is_list(lua, -1))) {
     put_object(encoder, depth);
     return;
   }
   put(encoder, "[", 1);
-  lua_Integer length = (lua_Integer)lua_rawlen(lua, -1);
+  lua_Integer length = luaL_len(lua, -1);
   for (lua_Integer i = 1; i <= length; i++, lua_pop(lua, 1)) {
     put(encoder, ",", i > 1);
-    lua_rawgeti(lua, -1, i);
+    lua_geti(lua, -1, i);
     put_top(encoder, depth + 1);
   }
   put(encoder, "]", 1);
@@ -143,7 +143,7 @@ static void put_top(Encoder *encoder, int depth) {
   } else if (lua_type(lua, -1) == LUA_TSTRING) {
     const char *text = lua_tolstring(lua, -1, &size);
     put_text(encoder, text, size);
-  } else if (lua_istable(lua, -1)) {
+  } else if (lua_istable(lua, -1) || items_is_packed_list(lua, -1)) {
     put_table(encoder, depth);
   } else {
     put_word(encoder, !lua_isboolean(lua, -1) ? "null" : lua_toboolean(lua, -1) ? "true" : "false");

@@ -8,6 +8,8 @@
 #include "bindings/script/scopes.h"
 
 static const char NAME[] = "instrument";
+/* How late a span may come, for the windows around it to be exact. */
+static const int64_t LATEST_SPAN = 10 * NS_PER_SECOND;
 
 typedef struct Held {
   Instrument instrument;
@@ -66,9 +68,7 @@ static Value read_number(lua_State *lua, int index) {
 /* Keys and buckets are outside Lua's heap, but a script can make any number of them. */
 static void charge(lua_State *lua, Held *held) {
   size_t size = cells_size(&held->instrument.cells) + coverage_size(&held->instrument.coverage);
-  size_t more = size - held->charged;
-  held->charged = size;
-  script_charge(lua, more);
+  script_recharge(lua, &held->charged, size);
 }
 
 /* `start` is nil unless the number is an amount of time from then on. */
@@ -87,10 +87,13 @@ static int book(lua_State *lua, Held *held, int first_key, Value start, Value nu
   if (script->finishing || (recording->scopes.plain && !instrument->is_union)) {
     ScopeId scope = script->finishing ? script->finishing_scope : SCOPE_TOTAL;
     added = cells_add(recording, &instrument->cells, scope, &keys, number);
+  } else if (instrument->window && (start.kind == VALUE_REAL || number.kind != VALUE_INTEGER)) {
+    return script_error(lua, "an instrument with a `window` takes spans in whole nanoseconds");
   } else {
     Place place = script_place(script);
     bool span = start.kind == VALUE_INTEGER && number.kind == VALUE_INTEGER;
     place.time = span ? start.integer : place.time;
+    span |= instrument->window != 0;
     span |= script->event && instrument_cuts(recording, instrument, script->event, number);
     added = span ? instrument_add_span(recording, instrument, place, &keys, number.integer)
                  : instrument_add(recording, instrument, place, &keys, number);
@@ -155,24 +158,101 @@ static int cells(lua_State *lua) {
   return 1;
 }
 
-/* -> has_data, got_nil */
+/* One of the instruments that make a keyed table, and the columns that take its cells' members. */
+typedef struct JoinedPart {
+  const Cells *cells;
+  const char *total;
+  const char *count;
+  const char *min;
+  const char *max;
+} JoinedPart;
+
+static const char *name_in_top(lua_State *lua, const char *key) {
+  lua_getfield(lua, -1, key);
+  const char *name = lua_tostring(lua, -1);
+  lua_pop(lua, 1);
+  return name;
+}
+
+/* In the row on top. Without a cell, the sum and the count are 0. */
+static void set_aggregates(lua_State *lua, const JoinedPart *part, const Cell *cell) {
+  if (part->total)
+    script_set_field(lua, part->total, cell ? cell->total : value_integer(0));
+  if (part->count)
+    script_set_field(lua, part->count, value_integer(cell ? (int64_t)cell->count : 0));
+  if (part->min && cell)
+    script_set_field(lua, part->min, cell->min);
+  if (part->max && cell)
+    script_set_field(lua, part->max, cell->max);
+}
+
+/* The names of the keys are at index 3. */
+static void push_joined_row(lua_State *lua, const JoinedPart *parts, size_t count,
+                            const Cell *cell) {
+  lua_createtable(lua, 0, (int)(cell->key_count + count + 2));
+  for (uint32_t i = 0; i < cell->key_count; i++) {
+    lua_rawgeti(lua, 3, (lua_Integer)i + 1);
+    script_push_value(lua, cell->keys[i]);
+    lua_rawset(lua, -3);
+  }
+  for (size_t i = 0; i < count; i++)
+    set_aggregates(lua, &parts[i], cells_find_like(parts[i].cells, cell));
+}
+
+/* ({{instrument, {total =, count =, min =, max =}}...}, scope, names of the keys) -> a row for each
+ * combination of keys that any of the instruments has */
+static int join(lua_State *lua) {
+  size_t count = lua_rawlen(lua, 1);
+  ScopeId scope = (ScopeId)luaL_checkinteger(lua, 2);
+  JoinedPart *parts = lua_newuserdatauv(lua, count * sizeof *parts, 0);
+  for (size_t i = 0; i < count; i++, lua_pop(lua, 3)) {
+    lua_rawgeti(lua, 1, (lua_Integer)i + 1);
+    lua_rawgeti(lua, -1, 1);
+    lua_rawgeti(lua, -2, 2);
+    parts[i] =
+        (JoinedPart){&held_at(lua, -2)->instrument.cells, name_in_top(lua, "total"),
+                     name_in_top(lua, "count"), name_in_top(lua, "min"), name_in_top(lua, "max")};
+  }
+  lua_newtable(lua);
+  lua_Integer rows = 0;
+  for (size_t i = 0; i < count; i++)
+    for (const Cell *cell = cells_newest(parts[i].cells, scope); cell; cell = cell->older) {
+      size_t first = 0;
+      while (first < i && !cells_find_like(parts[first].cells, cell))
+        first++;
+      if (first == i) {
+        push_joined_row(lua, parts, count, cell);
+        lua_rawseti(lua, -2, ++rows);
+      }
+    }
+  return 1;
+}
+
+/* -> has_data, got_nil, got_unplaced */
 static int status(lua_State *lua) {
   const Held *held = held_at(lua, 1);
   lua_pushboolean(lua, held->instrument.has_data);
   lua_pushboolean(lua, held->instrument.got_nil);
-  return 2;
+  lua_pushboolean(lua, held->instrument.got_unplaced);
+  return 3;
 }
 
+/* Empties the instrument, which can be used again. Its windows go on across that. */
 static int release(lua_State *lua) {
   Held *held = luaL_checkudata(lua, 1, NAME);
   cells_free(&held->instrument.cells);
-  coverage_free(&held->instrument.coverage);
-  script_of(lua)->memory -= held->charged;
-  held->charged = 0;
+  if (!held->instrument.window)
+    coverage_free(&held->instrument.coverage);
+  script_recharge(lua, &held->charged, 0);
   return 0;
 }
 
-/* (kind, number of keys) -> instrument, add, add_span */
+static int free_held(lua_State *lua) {
+  coverage_free(&((Held *)lua_touserdata(lua, 1))->instrument.coverage);
+  return release(lua);
+}
+
+/* (kind, number of keys, window) -> instrument, add, add_span */
 static int new_instrument(lua_State *lua) {
   static const char *const KINDS[] = {"sum", "union", "stacks", "histogram", "min", "max", NULL};
   enum { SUM, UNION, STACKS, HISTOGRAM };
@@ -180,10 +260,13 @@ static int new_instrument(lua_State *lua) {
   lua_Integer key_count = kind == STACKS ? KEY_LIMIT : luaL_checkinteger(lua, 2);
   if (key_count > KEY_LIMIT)
     return script_error(lua, "`by` names more than the limit of %d keys", (int)KEY_LIMIT);
+  int64_t window = luaL_optinteger(lua, 3, 0);
   Held *held = lua_newuserdatauv(lua, sizeof *held, 0);
   *held = (Held){.instrument = {.cells.bucketed = kind == HISTOGRAM,
                                 .is_sum = kind <= STACKS,
-                                .is_union = kind == UNION},
+                                .is_union = kind == UNION || window,
+                                .window = window,
+                                .coverage.memory = window ? time_add(window, LATEST_SPAN) : 0},
                  .generation = script_of(lua)->generation,
                  .key_count = (int)key_count,
                  .stacks = kind == STACKS};
@@ -198,11 +281,11 @@ static int new_instrument(lua_State *lua) {
 }
 
 int luaopen_gcm_native_instrument(lua_State *lua) {
-  static const luaL_Reg functions[] = {{"new", new_instrument}, {"observe", observe},
-                                       {"cells", cells},        {"status", status},
-                                       {"release", release},    {NULL, NULL}};
+  static const luaL_Reg functions[] = {
+      {"new", new_instrument}, {"observe", observe}, {"cells", cells}, {"status", status},
+      {"release", release},    {"join", join},       {NULL, NULL}};
   luaL_newmetatable(lua, NAME);
-  lua_pushcfunction(lua, release);
+  lua_pushcfunction(lua, free_held);
   lua_setfield(lua, -2, "__gc");
   luaL_newlib(lua, functions);
   return 1;

@@ -19,9 +19,13 @@ void *script_allocate(void *context, void *memory, size_t old_size, size_t size)
   return moved;
 }
 
-void script_charge(lua_State *lua, size_t size) {
+void script_recharge(lua_State *lua, size_t *charged, size_t size) {
   Script *script = script_of(lua);
-  script->memory += size;
+  bool has_grown = size > *charged;
+  script->memory += size - *charged;
+  *charged = size;
+  if (!has_grown || !script->options.memory_limit)
+    return;
   if (script->memory > script->options.memory_limit)
     lua_gc(lua, LUA_GCCOLLECT);
   if (script->memory > script->options.memory_limit) {

@@ -126,7 +126,7 @@ static int confine(lua_State *lua) {
   return 0;
 }
 
-static Booking current_booking(lua_State *lua) {
+Booking script_booking(lua_State *lua) {
   Script *script = script_of(lua);
   Recording *recording = script_recording(lua);
   Booking booking = {.included = true};
@@ -139,7 +139,7 @@ static Booking current_booking(lua_State *lua) {
 /* -> the scopes that an add would go to now: none, one or two */
 static int current(lua_State *lua) {
   const Script *script = script_of(lua);
-  Booking booking = current_booking(lua);
+  Booking booking = script_booking(lua);
   lua_pushinteger(lua, script->finishing ? script->finishing_scope : SCOPE_TOTAL);
   if (booking.scope)
     lua_pushinteger(lua, booking.scope);
@@ -148,7 +148,7 @@ static int current(lua_State *lua) {
 
 /* m:starts() -> where the total starts, and the scope that an add would go to now, if any */
 static int starts(lua_State *lua) {
-  Booking booking = current_booking(lua);
+  Booking booking = script_booking(lua);
   lua_pushinteger(lua, scopes_start(script_recording(lua), SCOPE_TOTAL));
   if (booking.scope)
     lua_pushinteger(lua, scopes_start(script_recording(lua), booking.scope));

@@ -5,3 +5,5 @@
 
 /* What m:at gave, else the event being handled, else the recording's latest time. */
 Place script_place(Script *script);
+/* Where an add falls now. In m:finish it is included, and script->finishing_scope has its scope. */
+Booking script_booking(lua_State *lua);

@@ -61,9 +61,9 @@ int script_deliver(lua_State *lua, lua_CFunction step);
 
 /* limits.c */
 void *script_allocate(void *script, void *memory, size_t old_size, size_t size);
-/* Counts memory outside Lua's heap towards the limit, and raises an error past it. The owner takes
- * it off `memory` again. */
-void script_charge(lua_State *lua, size_t size);
+/* Counts memory outside Lua's heap towards the limit, and raises an error if it has grown past it.
+ * `*charged` is what its owner took until now, and becomes `size`. */
+void script_recharge(lua_State *lua, size_t *charged, size_t size);
 void script_start_clock(Script *script);
 bool script_is_late(const Script *script);
 /* Safe in a signal handler. */

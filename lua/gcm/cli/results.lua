@@ -51,6 +51,9 @@ function results.prepare(engine, args)
   if args.format == "html" then
     console.check(engine:configure("charts"))
   end
+  if format.brief then
+    console.check(engine:configure("brief"))
+  end
   for _, path in ipairs(args.budget_file or {}) do
     read_budgets(engine, path)
   end

@@ -45,7 +45,7 @@ end
 function collect.absent(evaluation)
   local absent = {}
   for name, instrument in pairs(evaluation.instruments) do
-    absent[name] = absence.of(instrument)
+    absent[name] = (instrument.why_missing or absence.of)(instrument)
   end
   for name, why in pairs(evaluation.missing.everywhere or {}) do
     absent[name] = why
@@ -85,7 +85,15 @@ function collect.totals(evaluation, part, absent, origin, for_merging)
     if not totals.missing[name] then
       local is_evidence = for_merging and instrument.metric.conclusions[1]
       local is_kept = is_evidence or is_in_result(instrument.declaration, evaluation.declarations)
-      totals.data[name] = is_kept and instrument:collect(part.id, origin) or {}
+      local data, omitted = {}, 0
+      if is_kept then
+        data, omitted = instrument:collect(part.id, origin)
+      end
+      totals.data[name] = data
+      if omitted and omitted > 0 then
+        totals.omitted = totals.omitted or {}
+        totals.omitted[name] = omitted
+      end
     end
   end
   return totals

@@ -94,6 +94,11 @@ function Evaluation:build(metrics)
   for i, definition in ipairs(metrics) do
     self.metrics[i] = Metric.build(definition, self)
   end
+  for _, instrument in pairs(self.instruments) do
+    if instrument.check then
+      instrument:check()
+    end
+  end
   self.adapters = Adapter.build_needed(self)
   for _, adapter in ipairs(self.adapters) do
     for _, name in ipairs(adapter.definition.options.emits) do

@@ -30,6 +30,7 @@ local units = require "gcm.util.units"
 ---@field allow_loss? boolean
 ---@field color? boolean
 ---@field charts? boolean the result will be drawn
+---@field brief? boolean the result will only be shown, so it keeps only the rows that are
 ---@field labels? table<string, string> for every series of OpenMetrics
 ---@field full? boolean the text of a report has every table
 ---@field report? boolean leave out the metrics that the trace cannot supply
@@ -131,6 +132,7 @@ local SETTERS = {
   ["allow-loss"] = set_switch,
   color = set_switch,
   charts = set_switch,
+  brief = set_switch,
   full = set_switch,
 }
 

@@ -8,23 +8,24 @@
 ---@field name string
 ---@field ending? string
 ---@field binary? boolean
+---@field brief? boolean it shows only the first rows of the total's tables; see gcm.result.needed
 
 local formats = {}
 
 ---Each is lua/gcm/formats/NAME.lua. `-o` picks a format by the file's ending.
 ---@type gcm.Format[]
 local ALL = {
-  { name = "text", ending = ".txt" },
+  { name = "text", ending = ".txt", brief = true },
   { name = "json", ending = ".json" },
   { name = "jsonl", ending = ".jsonl" },
   { name = "csv", ending = ".csv" },
-  { name = "html", ending = ".html" },
+  { name = "html", ending = ".html", brief = true },
   { name = "openmetrics", ending = ".prom" },
-  { name = "markdown", ending = ".md" },
-  { name = "junit", ending = ".xml" },
-  { name = "tap", ending = ".tap" },
-  { name = "github-benchmark" },
-  { name = "go-benchmark" },
+  { name = "markdown", ending = ".md", brief = true },
+  { name = "junit", ending = ".xml", brief = true },
+  { name = "tap", ending = ".tap", brief = true },
+  { name = "github-benchmark", brief = true },
+  { name = "go-benchmark", brief = true },
   { name = "state", ending = ".state" },
   { name = "folded", ending = ".folded" },
   { name = "pprof", ending = ".pb.gz", binary = true },

@@ -89,7 +89,7 @@ local function put(write, value, shape, indent)
       separator = ",\n"
     end
   end
-  if next(value) ~= nil then
+  if separator ~= "\n" then
     write("\n" .. indent)
   end
   write(shape.map and "}" or "]")

@@ -27,9 +27,10 @@ end
 
 ---@param declaration gcm.Declaration
 ---@param rows table[]
+---@param count integer of all rows, kept or not
 ---@param limit integer
 ---@return string
-local function folded_table(declaration, rows, limit)
+local function folded_table(declaration, rows, count, limit)
   local columns, headings, cells = display.columns(declaration, rows), {}, {}
   for i = 1, math.min(#rows, limit) do
     cells[i] = {}
@@ -38,7 +39,7 @@ local function folded_table(declaration, rows, limit)
     end
   end
   local title = markup.xml(declaration.name)
-    .. (#rows > limit and (" (%d of %d rows)"):format(limit, #rows) or "")
+    .. (count > limit and (" (%d of %d rows)"):format(limit, count) or "")
   return ("<details><summary>%s</summary>\n\n%s</details>\n\n"):format(
     title,
     markup.markdown_table(headings, cells)
@@ -64,7 +65,10 @@ return function(result, write, options)
       if own and why then
         table.insert(gaps, declaration.name .. ", as " .. why)
       end
-      write(own and rows and rows[1] and folded_table(declaration, rows, options.rows or SHOWN_ROWS) or "")
+      if own and rows and rows[1] then
+        local count = display.row_count(total, declaration.name)
+        write(folded_table(declaration, rows, count, options.rows or SHOWN_ROWS))
+      end
     end
     write(markup.markdown_list(gaps, "Missing: "))
   end

@@ -33,6 +33,14 @@ function display.name(name)
   return (text.printable(name):gsub("%.per_op$", "/op"))
 end
 
+---How many rows a table has, with those that were not kept because no output needs them.
+---@param scope gcm.ScopeResult
+---@param name string
+---@return integer
+function display.row_count(scope, name)
+  return #scope.tables[name] + (scope.omitted and scope.omitted[name] or 0)
+end
+
 ---The declared columns, after `input` where the rows come from several runs.
 ---@param declaration gcm.Declaration
 ---@param rows table[]

@@ -3,7 +3,6 @@ local cells = require "gcm.result.cells"
 local histogram = require "gcm.result.histogram"
 local names = require "gcm.result.names"
 local rows = require "gcm.result.rows"
-local tables = require "gcm.util.tables"
 local units = require "gcm.util.units"
 
 ---@param declaration gcm.Declaration
@@ -48,12 +47,29 @@ end
 ---@param scope gcm.ScopeResult
 ---@param totals gcm.Totals
 ---@param declaration gcm.Declaration
+local function render_table(scope, totals, declaration)
+  local name = declaration.name
+  local list = totals.data[name] or {}
+  -- A packed list is in its final order already.
+  if type(list) == "table" then
+    -- Rows that merge must all stay in the totals, whatever their `top`.
+    rows.keep_top(list, declaration, declaration.merge and #list)
+    list = table.move(list, 1, math.min(#list, declaration.top or #list), 1, {})
+  end
+  scope.tables[name] = list
+  if totals.omitted and totals.omitted[name] then
+    scope.omitted = scope.omitted or {}
+    scope.omitted[name] = totals.omitted[name]
+  end
+end
+
+---@param scope gcm.ScopeResult
+---@param totals gcm.Totals
+---@param declaration gcm.Declaration
 local function render_instrument(scope, totals, declaration)
   local name, kind, data = declaration.name, declaration.kind, totals.data[declaration.name] or {}
   if kind == "table" then
-    rows.keep_top(data, declaration)
-    scope.tables[name] = tables.copy(data)
-    return
+    return render_table(scope, totals, declaration)
   end
   local whole = kind ~= "stacks" and cells.fold(data)
   if whole and kind == "histogram" then

@@ -111,7 +111,8 @@ end
 ---Sorts and cuts in place, as the table was declared.
 ---@param list table[]
 ---@param declaration gcm.Declaration
-function rows.keep_top(list, declaration)
+---@param limit? integer in place of its `top`
+function rows.keep_top(list, declaration, limit)
   local order, columns = rows.order_of(declaration.sort), declaration.columns or {}
   if order[1] then
     rows.sort(list, order, columns)
@@ -119,12 +120,12 @@ function rows.keep_top(list, declaration)
   if declaration.tree then
     nest(list)
   end
-  if declaration.thinned then
+  if declaration.thinned and #list > declaration.thinned then
     local thinning = require "gcm.result.thinning"
     local kept = thinning.thin(list, declaration.thinned, thinning.axes(columns, declaration.sort))
     rows.cut(table.move(kept, 1, #kept, 1, list), #kept)
   end
-  rows.cut(list, declaration.top)
+  rows.cut(list, limit or declaration.top)
 end
 
 ---@type table<string, fun(a: number, b: number): number>

@@ -12,6 +12,7 @@ local tables = require "gcm.util.tables"
 ---@field ops? integer
 ---@field data table<string, table[]> the cells or rows of each instrument
 ---@field missing table<string, gcm.Gap>
+---@field omitted? table<string, integer> how many rows of each table were not kept, as no output needs them
 
 ---@class gcm.Run
 ---@field name string
@@ -74,10 +75,12 @@ local function label_rows(state)
   for _, declaration in ipairs(state.instruments) do
     local list = state.total.data[declaration.name]
     if list and declaration.kind == "table" and not declaration.merge then
+      local labelled = {}
       for i, row in ipairs(list) do
-        list[i] = tables.copy(row)
-        list[i].input = row.input or state.runs[1].name
+        labelled[i] = tables.copy(row)
+        labelled[i].input = row.input or state.runs[1].name
       end
+      state.total.data[declaration.name] = labelled
     end
   end
 end
@@ -115,6 +118,10 @@ function states.merge_totals(into, more, declarations)
     local known = into.missing[name] or { why = gap.why, runs = 0 }
     into.missing[name], known.why = known, known.why < gap.why and known.why or gap.why
     add_extent(known, gap)
+  end
+  for name, count in pairs(more.omitted or {}) do
+    into.omitted = into.omitted or {}
+    into.omitted[name] = (into.omitted[name] or 0) + count
   end
   for _, declaration in ipairs(declarations) do
     local data, added = into.data[declaration.name] or {}, more.data[declaration.name]

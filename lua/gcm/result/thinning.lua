@@ -1,7 +1,5 @@
--- Bounds a table for drawing. Half of the rows that stay are the greatest of all; the others are the
--- greatest of each slice of time, and count in `stands_for` the rows that they replace.
-local tables = require "gcm.util.tables"
-
+-- Bounds a table for drawing, as engine/instruments/thinning.h describes. A row that replaces others
+-- has `stands_for`, `stands_for_time`, `stands_from` and `stands_to`; docs/reference/results.md has them.
 local thinning = {}
 
 ---How many rows a table keeps when the result is charted.
@@ -27,46 +25,6 @@ function thinning.axes(columns, sort)
   return time, rank, sign == "+" and rank == sorted_by
 end
 
----@param rows table[]
----@param column? string
----@param sign integer
----@return number[] values -inf where there is none
-local function numbers(rows, column, sign)
-  local values = {}
-  for i, row in ipairs(rows) do
-    local value = row[column]
-    values[i] = type(value) == "number" and value == value and sign * value or -math.huge
-  end
-  return values
-end
-
----@param times number[]
----@param count integer
----@return number width a power of two, so that a later, wider slice holds whole earlier ones
-local function slice_width(times, count)
-  local first, last = math.huge, -math.huge
-  for _, time in ipairs(times) do
-    first = time < first and time > -math.huge and time or first
-    last = time > last and time < math.huge and time or last
-  end
-  return 2 ^ math.ceil(math.log(math.max(last - first, 1) / math.max(count - 3, 1), 2))
-end
-
----@param row table
----@param weight integer
----@return table
-local function standing_for(row, weight)
-  if weight == (row.stands_for or 1) then
-    return row
-  end
-  local copy = {}
-  for name, value in pairs(row) do
-    copy[name] = value
-  end
-  copy.stands_for = weight
-  return copy
-end
-
 ---@param rows table[] left as they are
 ---@param limit integer
 ---@param time_column? string
@@ -77,26 +35,8 @@ function thinning.thin(rows, limit, time_column, rank_column, smallest)
   if #rows <= limit then
     return rows
   end
-  local times, ranks = numbers(rows, time_column, 1), numbers(rows, rank_column, smallest and -1 or 1)
-  local sorted = tables.copy(ranks)
-  table.sort(sorted)
-  local threshold, width = sorted[#sorted - limit // 2], slice_width(times, limit // 2)
-  local slices, leaders, weights = {}, {}, {}
-  for i, row in ipairs(rows) do
-    local slice = math.abs(times[i]) < math.huge and times[i] // width or "untimed"
-    local leader = leaders[slice]
-    slices[i], leaders[slice] = slice, leader and ranks[leader] >= ranks[i] and leader or i
-    weights[slice] = (weights[slice] or 0) + (row.stands_for or 1) - (ranks[i] > threshold and 1 or 0)
-  end
-  local kept = {}
-  for i, row in ipairs(rows) do
-    local own = ranks[i] > threshold and 1 or 0
-    local weight = own + (leaders[slices[i]] == i and weights[slices[i]] or 0)
-    if weight > 0 then
-      kept[#kept + 1] = standing_for(row, weight)
-    end
-  end
-  return kept
+  local axes = { time = time_column, rank = rank_column, smallest = smallest }
+  return require("gcm.native.row_log").thin(rows, limit, axes)
 end
 
 return thinning

@@ -1,4 +1,5 @@
 -- A script's sum, min, max, histogram or stacks. The cells and the adding are in C.
+local absence = require "gcm.script.absence"
 local failure = require "gcm.script.failure"
 local native = require "gcm.native.instrument"
 local portable = require "gcm.script.portable"
@@ -14,14 +15,21 @@ local cell_math = require "gcm.result.cells"
 local Instrument = {}
 Instrument.__index = Instrument
 
+local UNPLACED = "some spans have no time; log with a time stamp"
+
 ---@param declaration gcm.Declaration
 ---@param metric gcm.MetricEvaluator
----@param is_union? boolean
+---@param options table as the script gave them
 ---@return gcm.CellInstrument
-function Instrument.new(declaration, metric, is_union)
-  failure.expect(not is_union or declaration.kind == "sum", "only a sum can be a `union`")
-  local held, add, add_span =
-    native.new(is_union and "union" or declaration.kind, declaration.by and #declaration.by or 0)
+function Instrument.new(declaration, metric, options)
+  failure.expect(not options.union or declaration.kind == "sum", "only a sum can be a `union`")
+  local window = options.window and math.tointeger(options.window)
+  if options.window then
+    failure.expect(declaration.kind == "max", "only m:max takes a `window`")
+    failure.expect(window and window > 0, "`window` is a length of time in whole nanoseconds")
+  end
+  local kind = options.union and "union" or declaration.kind
+  local held, add, add_span = native.new(kind, declaration.by and #declaration.by or 0, window)
   local instrument =
     { declaration = declaration, metric = metric, held = held, add = add, add_span = add_span }
   return setmetatable(instrument, Instrument)
@@ -62,7 +70,11 @@ function Instrument:finishing_cells()
 end
 
 ---@return number?
+---@return string? why the value of an instrument with a `window` cannot be known
 function Instrument:value()
+  if select(3, native.status(self.held)) then
+    return nil, UNPLACED
+  end
   local whole = cell_math.fold(self:finishing_cells())
   return whole.count > 0 and cell_math.value(whole, self.declaration.kind) or nil
 end
@@ -84,7 +96,13 @@ end
 ---@return boolean fed
 ---@return boolean got_nil
 function Instrument:status()
-  return native.status(self.held)
+  local has_data, got_nil = native.status(self.held)
+  return has_data, got_nil
+end
+
+---@return string?
+function Instrument:why_missing()
+  return select(3, native.status(self.held)) and UNPLACED or absence.of(self)
 end
 
 ---Tags, then the frames from the root.

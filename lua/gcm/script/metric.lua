@@ -30,10 +30,14 @@ local OPTIONS = {
     hidden = true,
     union = true,
     rows_only = true,
+    window = true,
   },
   counter = { period = true },
   table = {
     columns = true,
+    by = true,
+    row = true,
+    totals = true,
     top = true,
     sort = true,
     merge = true,
@@ -152,7 +156,7 @@ end
 for _, kind in ipairs({ "sum", "min", "max", "histogram", "stacks" }) do
   Metric[kind] = function(metric, name, unit, options)
     local instrument =
-      Instrument.new(declare(metric, kind, name, unit, options or {}), metric, options and options.union)
+      Instrument.new(declare(metric, kind, name, unit, options or {}), metric, options or {})
     metric.evaluation.instruments[name] = instrument
     return instrument
   end
@@ -167,7 +171,7 @@ function Metric:table(name, options)
     local thinning = require "gcm.result.thinning"
     declaration.thinned = thinning.axes(declaration.columns or {}) and thinning.ROWS
   end
-  local rows = Table.new(declaration, self)
+  local rows = Table.new(declaration, self, options or {})
   self.evaluation.instruments[name] = rows
   return rows
 end

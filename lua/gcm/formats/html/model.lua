@@ -97,6 +97,7 @@ local function instrument_of(declaration, total, limit)
     instrument.flame = flame(rows, 2 * limit, safe)
   elseif rows and rows[1] then
     instrument.table = bounded_table(declaration, rows, limit)
+    instrument.table.count = instrument.table.count + display.row_count(total, name) - #rows
   end
   return instrument
 end

@@ -189,7 +189,7 @@ return function(result, write, options)
     for _, declaration in ipairs(declarations) do
       local rows = total.tables[declaration.name]
       if rows and rows[1] and tells_more(declaration, rows) then
-        write_table(page, declaration, rows, options.rows)
+        write_table(page, declaration, rows, options.rows, display.row_count(total, declaration.name))
       end
     end
     scopes.write(page, result, metric.name, options.rows)

@@ -55,7 +55,8 @@ end
 ---@param declaration gcm.Declaration
 ---@param rows table[]
 ---@param limit? integer
-return function(page, declaration, rows, limit)
+---@param count integer of all rows, kept or not
+return function(page, declaration, rows, limit, count)
   local wanted = declaration.tree and MOST_ROWS or declaration.top or USUAL_ROWS
   local shown = math.min(#rows, limit or math.min(wanted, MOST_ROWS))
   local columns, layout = columns_worth_showing(declaration, rows, shown)
@@ -79,9 +80,9 @@ return function(page, declaration, rows, limit)
     "  " .. text.printable(title) .. (help and page:styled("faint", ": " .. text.printable(help)) or "")
   )
   page:grid(layout, cells, "    ")
-  if shown < #rows then
+  if shown < count then
     page:line(
-      page:styled("faint", ("    and %s (--rows shows more)"):format(text.counted(#rows - shown, "more row")))
+      page:styled("faint", ("    and %s (--rows shows more)"):format(text.counted(count - shown, "more row")))
     )
   end
 end

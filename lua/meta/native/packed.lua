@@ -1,0 +1,8 @@
+---@meta gcm.native.packed
+-- engine/bindings/script/packed.c
+
+---@class gcm.NativePacked
+---@field new fun(): any[] a userdata that can only be read, with [], # and ipairs
+---@field append fun(list: any[], value: any)
+local packed = {}
+return packed

@@ -1,6 +1,7 @@
 #include "bindings/script/fields.h"
 
 #include "base/nearest.h"
+#include "bindings/common/items.h"
 #include "bindings/script/script.h"
 
 static void push_nested(lua_State *lua, Value value) {
@@ -65,13 +66,15 @@ static Value to_nested(lua_State *lua, int index, Arena *arena, int depth) {
   if (depth >= VALUE_DEPTH_LIMIT)
     script_error(lua, "a value nests deeper than the limit of %d", (int)VALUE_DEPTH_LIMIT);
   luaL_checkstack(lua, 4, NULL);
-  uint32_t count = 0;
-  for (lua_pushnil(lua); lua_next(lua, index); lua_pop(lua, 1))
-    count++;
-  if (count == lua_rawlen(lua, index)) {
+  bool is_packed = !lua_istable(lua, index);
+  uint32_t count = is_packed ? (uint32_t)luaL_len(lua, index) : 0;
+  if (!is_packed)
+    for (lua_pushnil(lua); lua_next(lua, index); lua_pop(lua, 1))
+      count++;
+  if (is_packed || count == lua_rawlen(lua, index)) {
     Value *items = allocated(lua, arena_alloc(arena, count, sizeof *items));
     for (uint32_t i = 0; i < count; i++, lua_pop(lua, 1)) {
-      lua_rawgeti(lua, index, (lua_Integer)i + 1);
+      (is_packed ? lua_geti : lua_rawgeti)(lua, index, (lua_Integer)i + 1);
       items[i] = to_value(lua, lua_gettop(lua), arena, depth + 1);
     }
     return (Value){.kind = VALUE_LIST, .size = count, .items = items};
@@ -111,7 +114,7 @@ Value script_to_scalar(lua_State *lua, int index) {
 }
 
 static Value to_value(lua_State *lua, int index, Arena *arena, int depth) {
-  if (lua_istable(lua, index))
+  if (lua_istable(lua, index) || items_is_packed_list(lua, index))
     return to_nested(lua, index, arena, depth);
   Value value = script_to_scalar(lua, index);
   if (value.kind == VALUE_TEXT)

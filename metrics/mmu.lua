@@ -8,8 +8,8 @@ return gcm.metric("mmu", DESCRIPTION, function(m)
     local name, width = "mmu." .. window[1], window[2]
     local lowest = m:min(name, "ratio", { better = "higher" })
     -- Pauses can overlap, and each process or isolate is stopped by its own.
-    local stopped = m:max(name .. ".stopped", "ns", { window = width, by = { "pid", "domain" }, hidden = true })
-    stopped:observe("gc.pause", "duration")
+    local options = { window = width, by = { "pid", "domain" }, hidden = true }
+    local stopped = m:max(name .. ".stopped", "ns", options):observe("gc.pause", "duration")
     m:finish(function(scope)
       local most, unplaced = stopped:value()
       if not m:has("gc.pause") then

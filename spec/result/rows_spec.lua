@@ -62,7 +62,7 @@ describe("a table of thousands of rows", function()
     end
   end)
 
-  it("takes no memory for the rows that text does not show, and counts the others towards the limit", function()
+  it("takes no memory for rows that text does not show, and counts others towards the limit", function()
     local wordy = script [[local t = m:table("t", { columns = { "words" } })
       m:flush(function() for i = 1, 20000 do t:add { words = i .. ("x"):rep(1000) } end end)]]
     assert.equal(0, shell.gcm("run", wordy, log, "--memory-limit", "8MiB").status)

@@ -45,7 +45,8 @@ describe("a table with `by`", function()
       m:table("t", { by = "name", top = 1 }):sum("total", "ns", { min = "least" }):observe("call", "took")]]
     local first = gcm.events { call(0, "a", 10), call(1, "b", 9) }
     local second = gcm.events { call(0, "c", 10), call(1, "b", 8) }
-    assert.same({ { name = "b", total = 17, least = 8 } }, rows_of(assert(gcm.run({ metric }, { first, second }))))
+    local result = assert(gcm.run({ metric }, { first, second }))
+    assert.same({ { name = "b", total = 17, least = 8 } }, rows_of(result))
   end)
 
   it("leaves out a column that the trace cannot supply, and its total is missing", function()
@@ -89,7 +90,7 @@ describe("a table with `by`", function()
   it("refuses a column twice, an unknown `sort`, and having no aggregate", function()
     for body, message in pairs {
       [ [[local t = m:table("t", { by = "name" }) t:sum("a", "ns") t:max("a", "ns")]] ] = "two columns `a`",
-      [ [[m:table("t", { by = "name", sort = "tok" }):sum("took", "ns"):observe("call", "took")]] ] = "`took`",
+      [ [[m:table("t", { by = "name", sort = "tok" }):sum("took", "ns")]] ] = "`took`",
       [ [[m:table("t", { by = "name" })]] ] = "needs a column",
     } do
       assert.matches(message, scripts.failure(body, CALLS))
@@ -99,7 +100,8 @@ end)
 
 describe("a max with a `window`", function()
   it("is the most time that spans cover in any window, even if they overlap or come late", function()
-    local events = { scripts.pause(0, 10), scripts.pause(5, 10), scripts.pause(200, 30), scripts.pause(150, 20) }
+    local pause = scripts.pause
+    local events = { pause(0, 10), pause(5, 10), pause(200, 30), pause(150, 20) }
     for i, event in ipairs(events) do
       event.time = 300 + i
     end

@@ -54,7 +54,7 @@ end
 ---@param options table
 ---@return gcm.KeyedTable
 function KeyedTable.new(declaration, metric, options)
-  failure.expect(not options.merge, "a table with `by` merges by its columns' own rules, and takes no `merge`")
+  failure.expect(not options.merge, "a table with `by` takes no `merge`: its columns say how they merge")
   failure.expect(options.row == nil or type(options.row) == "function", "`row` is a function of a row")
   local self = setmetatable({
     declaration = declaration,
@@ -113,10 +113,11 @@ function KeyedTable:aggregate(kind, name, unit, options)
   end
   options.by = self.by
   options.hidden = true
-  aggregate.instrument = self.metric[kind](self.metric, ("%s[%s]"):format(self.declaration.name, name), unit, options)
+  local metric, table_name = self.metric, self.declaration.name
+  aggregate.instrument = metric[kind](metric, ("%s[%s]"):format(table_name, name), unit, options)
   table.insert(self.aggregates, aggregate)
   if self.totals and kind == "sum" then
-    self.totals[aggregate] = self.metric:sum(self.declaration.name .. "." .. name, unit, { help = options.help })
+    self.totals[aggregate] = metric:sum(table_name .. "." .. name, unit, { help = options.help })
   end
   return aggregate.instrument
 end

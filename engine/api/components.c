@@ -8,6 +8,7 @@
 #include "bindings/system/counters.h"
 #include "bindings/system/modules.h"
 #include "bindings/text/date.h"
+#include "bindings/text/parsers.h"
 #include "bindings/text/text.h"
 #include "sources/gotrace/gotrace.h"
 #include "sources/jfr/jfr.h"
@@ -54,6 +55,7 @@ const luaL_Reg engine_modules[] = {
     {"gcm.native.instrument", luaopen_gcm_native_instrument},
     {"gcm.native.jobs", luaopen_gcm_native_jobs},
     {"gcm.native.nearest", luaopen_gcm_native_nearest},
+    {"gcm.native.parsers", luaopen_gcm_native_parsers},
     {"gcm.utf16", luaopen_gcm_utf16},
     {"gcm.native.pfm", luaopen_gcm_native_pfm},
     {"gcm.native.processes", luaopen_gcm_native_processes},

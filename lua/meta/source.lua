@@ -5,7 +5,8 @@
 local gcm = {}
 
 ---@class gcm.SourceOptions
----@field detect fun(line: string): any says whether a line is of this format; the first format to say so reads the file
+---@field parser? boolean for shipped formats: the engine has a parser of this name in C, which replaces the other options and `build`
+---@field detect? fun(line: string): any says whether a line is of this format; the first format to say so reads the file
 ---@field lines? string[] plain texts, one of which each of the format's lines holds; no other line enters Lua. Without it all do, and `detect` sees only the file's first 64 KiB
 ---@field order? fun(line: string): number? how far into the log a line is. With it, rotated files (NAME.0, NAME.1 ...) are read as one, in their true order
 ---@field single_lines? boolean promises not to call `s:more`, so that a second thread can pick out the lines
@@ -15,7 +16,7 @@ local gcm = {}
 ---as UTF-8 without their ending, colour codes or the prefix of a log collector.
 ---@param name string the input's `kind`
 ---@param options gcm.SourceOptions
----@param build fun(s: gcm.Source, detected: any)
+---@param build? fun(s: gcm.Source, detected: any)
 ---@return gcm.Definition
 function gcm.source(name, options, build) end
 

@@ -28,10 +28,10 @@ static bool holds_keyword(const Keywords *keywords, const Line *line) {
 }
 
 static void gather_keywords(lua_State *lua, Reading *reading) {
-  if (reading->keywords.list.count)
+  if (reading->parsing.keywords.list.count)
     return;
   reading_call_runtime(lua, "all", 0, 1);
-  reading_ensure(lua, reading, reading_add_lines(lua, -1, &reading->keywords, 0));
+  reading_ensure(lua, reading, reading_add_lines(lua, -1, &reading->parsing.keywords, 0));
   lua_pop(lua, 1);
 }
 
@@ -43,7 +43,7 @@ static bool recognise(lua_State *lua, Reading *reading, const Line *line, bool i
     if (lua_toboolean(lua, -2)) {
       lua_setiuservalue(lua, SELF, READING_DETECTED);
       lua_setiuservalue(lua, SELF, READING_FORMAT);
-      reading->keeps_prefixes = with_prefix;
+      reading->parsing.keeps_prefixes = with_prefix;
       return true;
     }
     lua_pop(lua, 2);
@@ -54,7 +54,7 @@ static bool recognise(lua_State *lua, Reading *reading, const Line *line, bool i
 /* Reads the current file up to a line that a format recognises. Past the head, only the lines that
  * hold one of `keywords` are shown to the formats. */
 static bool search(lua_State *lua, Reading *reading) {
-  Log *log = &reading->log;
+  Log *log = &reading->parsing.log;
   bool is_late = false;
   size_t index = 0;
   for (Line line; reader_offset(log->reader) < SEARCH_LIMIT;) {
@@ -68,7 +68,7 @@ static bool search(lua_State *lua, Reading *reading) {
       index = 0;
       is_late = true;
       gather_keywords(lua, reading);
-    } else if (line.size > 0 && (!is_late || holds_keyword(&reading->keywords, &line)) &&
+    } else if (line.size > 0 && (!is_late || holds_keyword(&reading->parsing.keywords, &line)) &&
                recognise(lua, reading, &line, is_late)) {
       log_drop(log, is_late ? index : 0);
       return true;
@@ -80,7 +80,8 @@ static bool search(lua_State *lua, Reading *reading) {
 }
 
 static bool search_file(lua_State *lua, Reading *reading, const RotatedFile *file) {
-  reading_ensure(lua, reading, log_open(&reading->log, reading->source, file->path));
+  reading_ensure(lua, reading,
+                 log_open(&reading->parsing.log, reading->parsing.source, file->path));
   return search(lua, reading);
 }
 
@@ -94,12 +95,12 @@ static bool find_position(lua_State *lua, Reading *reading, RotatedFile *file) {
   int found = 0;
   Line line;
   for (size_t index = 0; is_same && !found; index++) {
-    LineStep step = log_peek(&reading->log, index, &line);
+    LineStep step = log_peek(&reading->parsing.log, index, &line);
     reading_ensure(lua, reading, step != LINE_FAILED);
     if (step == LINE_END)
       break;
     lua_pushvalue(lua, -1);
-    reading_push_line(lua, &line, reading->keeps_prefixes);
+    reading_push_line(lua, &line, reading->parsing.keeps_prefixes);
     reading_call_runtime(lua, "position", 2, 1);
     file->position = lua_tonumberx(lua, -1, &found);
     lua_pop(lua, 1);
@@ -110,7 +111,7 @@ static bool find_position(lua_State *lua, Reading *reading, RotatedFile *file) {
 /* Keeps the files that have the format on top of the stack, and reads them in their order. */
 static void read_as_set(lua_State *lua, Reading *reading, RotatedFiles *files,
                         const struct stat *own) {
-  Source *source = reading->source;
+  Source *source = reading->parsing.source;
   size_t kept = 0;
   for (size_t index = 0; index < files->count; index++) {
     RotatedFile file = files->items[index];
@@ -127,7 +128,7 @@ static void read_as_set(lua_State *lua, Reading *reading, RotatedFiles *files,
                 kept, files->items[0].path);
   /* The clock is described from the oldest file. */
   for (size_t index = 0; index < kept; index++) {
-    reading->log.files_taken = index + 1;
+    reading->parsing.log.files_taken = index + 1;
     if (search_file(lua, reading, &files->items[index]))
       break;
   }
@@ -142,8 +143,8 @@ static bool can_be_rotated(lua_State *lua) {
 }
 
 static bool detect_set(lua_State *lua, Reading *reading, bool found) {
-  Log *log = &reading->log;
-  const char *path = reading->source->path;
+  Log *log = &reading->parsing.log;
+  const char *path = reading->parsing.source->path;
   struct stat own;
   if (!log->is_file || fstat(reader_descriptor(log->reader), &own) != 0)
     return found;
@@ -164,7 +165,7 @@ static bool detect_set(lua_State *lua, Reading *reading, bool found) {
 }
 
 bool reading_detect(lua_State *lua, Reading *reading) {
-  reading_ensure(lua, reading, log_open(&reading->log, reading->source, NULL));
+  reading_ensure(lua, reading, log_open(&reading->parsing.log, reading->parsing.source, NULL));
   bool found = search(lua, reading);
   return (found && !can_be_rotated(lua)) || detect_set(lua, reading, found);
 }

@@ -27,43 +27,17 @@ static Value find_symbol(const Event *event, const Field *field) {
 
 static const SchemaOps schema_ops = {.symbol = find_symbol};
 
-void reading_cover(Reading *reading, int64_t time) {
-  Source *source = reading->source;
-  if (time != NO_TIME && (!reading->delivering || source->start == NO_TIME || time > source->end))
-    source_cover(source, time);
-}
-
-/* One program after another is a restart; two taking turns would be misread as many. */
-static void check_sender(Reading *reading) {
-  uint64_t sender = reading->line.sender;
-  if (sender == 0 || sender == reading->senders[0])
-    return;
-  if (sender == reading->senders[1])
-    source_warn(reading->source,
-                "records of several containers or processes are mixed, and are read as if one "
-                "program wrote them; keep the lines of one (with grep, say) for true figures");
-  reading->senders[1] = reading->senders[0];
-  reading->senders[0] = sender;
-}
-
 /* The upvalues are `s` and the schema. */
 static int emit(lua_State *lua, Given given) {
   Reading *reading = reading_running(lua, lua_touserdata(lua, lua_upvalueindex(1)));
   Schema *schema = lua_touserdata(lua, lua_upvalueindex(2));
-  EventQueue *queue = &reading->queue;
+  EventQueue *queue = &reading->parsing.queue;
   if (queue->events.count == QUEUE_LIMIT)
     return script_error(lua, "more than the limit of %d events from one line", QUEUE_LIMIT);
   Event event = event_blank(schema);
-  event.source = reading->source;
+  event.source = reading->parsing.source;
   script_fill_event(lua, &queue->payloads, &event, given);
-
-  const Value *values = event.payload;
-  if (schema->start && values[schema->start->offset].kind == VALUE_INTEGER)
-    reading_cover(reading, values[schema->start->offset].integer);
-  reading_cover(reading, event.time);
-  check_sender(reading);
-  schema->count++;
-  reading_ensure(lua, reading, array_push(&queue->events, event));
+  reading_ensure(lua, reading, parsing_emit(&reading->parsing, &event));
   return 0;
 }
 
@@ -79,7 +53,7 @@ static int emit_arguments(lua_State *lua) {
 
 int reading_make_emitter(lua_State *lua) {
   enum { SELF = 1, TYPE, NAMES };
-  const Source *source = reading_check(lua)->source;
+  const Source *source = reading_check(lua)->parsing.source;
   Schema *schema = script_push_field_list(lua, source, TYPE, NAMES);
   if (schema->source != source)
     return script_error(lua, "s:emitter takes a type that s:event has declared");
@@ -92,7 +66,7 @@ int reading_make_emitter(lua_State *lua) {
 
 /* From a list of {field, value, name}. */
 static const Symbol *copy_symbols(lua_State *lua, const Reading *reading, int index) {
-  Arena *arena = &reading->source->recording->arena;
+  Arena *arena = &reading->parsing.source->recording->arena;
   Value list = script_to_value(lua, index, arena);
   size_t count = list.kind == VALUE_LIST ? list.size : 0;
   Symbol *symbols = arena_alloc(arena, count + 1, sizeof *symbols);
@@ -116,7 +90,7 @@ int reading_declare(lua_State *lua) {
                         .detail = copy_symbols(lua, reading, SYMBOLS),
                         .auxiliary = lua_toboolean(lua, AUXILIARY),
                         .counter = lua_toboolean(lua, COUNTER)};
-  Schema *schema = script_declare(lua, reading->source, description, FIELDS);
+  Schema *schema = script_declare(lua, reading->parsing.source, description, FIELDS);
   reading_ensure(lua, reading, array_push(&reading->schemas, schema));
   lua_pushvalue(lua, SELF);
   lua_pushlightuserdata(lua, schema);

@@ -27,7 +27,7 @@ static Reading *check_building(lua_State *lua, const char *method) {
 void reading_ensure(lua_State *lua, const Reading *reading, bool done) {
   if (done)
     return;
-  source_no_memory(reading->source);
+  source_no_memory(reading->parsing.source);
   script_raise_recording_error(lua);
   __builtin_unreachable();
 }
@@ -53,7 +53,7 @@ static const char *keep_text(lua_State *lua, const Reading *reading, int index) 
   if (lua_isnoneornil(lua, index))
     return NULL;
   const char *text =
-      intern_string(&reading->source->recording->strings, luaL_checkstring(lua, index));
+      intern_string(&reading->parsing.source->recording->strings, luaL_checkstring(lua, index));
   reading_ensure(lua, reading, text);
   return text;
 }
@@ -91,9 +91,9 @@ static int passed(lua_State *lua) {
 
 static int more(lua_State *lua) {
   Reading *reading = reading_check(lua);
-  if (reading->has_single_lines)
+  if (reading->parser.single_lines)
     return script_error(lua, "s:more cannot be used with the option single_lines");
-  reading->wants_more |= reading->handler > 0;
+  parsing_more(&reading->parsing);
   return 0;
 }
 
@@ -118,13 +118,13 @@ static int next_of_head(lua_State *lua) {
   Reading *reading = reading_running(lua, lua_touserdata(lua, lua_upvalueindex(1)));
   lua_Integer index = lua_tointeger(lua, lua_upvalueindex(2));
   Line line;
-  LineStep step = reading->built ? LINE_END : log_peek(&reading->log, (size_t)index, &line);
+  LineStep step = reading->built ? LINE_END : log_peek(&reading->parsing.log, (size_t)index, &line);
   reading_ensure(lua, reading, step != LINE_FAILED);
   if (step != LINE_READ)
     return 0;
   lua_pushinteger(lua, index + 1);
   lua_replace(lua, lua_upvalueindex(2));
-  reading_push_line(lua, &line, reading->keeps_prefixes);
+  reading_push_line(lua, &line, reading->parsing.keeps_prefixes);
   return 1;
 }
 
@@ -139,7 +139,7 @@ static int head(lua_State *lua) {
 static int describe_clock(lua_State *lua) {
   Reading *reading = check_building(lua, "clock");
   luaL_checktype(lua, 2, LUA_TTABLE);
-  SourceClock *clock = &reading->source->clock;
+  SourceClock *clock = &reading->parsing.source->clock;
   clock->to_monotonic = script_integer_field(lua, 2, "to_monotonic", NO_TIME);
   clock->to_unix = script_integer_field(lua, 2, "to_unix", NO_TIME);
   clock->unix_error = script_integer_field(lua, 2, "unix_error", 0);
@@ -149,7 +149,7 @@ static int describe_clock(lua_State *lua) {
 }
 
 static int cover(lua_State *lua) {
-  reading_cover(reading_check(lua), luaL_optinteger(lua, 2, NO_TIME));
+  parsing_cover(&reading_check(lua)->parsing, luaL_optinteger(lua, 2, NO_TIME));
   return 0;
 }
 
@@ -192,47 +192,26 @@ static int date(lua_State *lua) {
 }
 
 static int current_line(lua_State *lua) {
-  const Line *line = &reading_check(lua)->line;
+  const Line *line = &reading_check(lua)->parsing.line;
   lua_pushinteger(lua, (lua_Integer)line->number);
   lua_pushboolean(lua, !line->unfinished);
   return 2;
 }
 
-static void mark_cut(const Reading *reading, const char *what) {
-  Source *source = reading->source;
-  if (source->recording->stopped)
-    return;
-  bool is_own = strcmp(reading->log.name, source->path) == 0;
-  source->truncated = true;
-  source_warn(source, "%s ends inside %s at line %llu", is_own ? "the file" : reading->log.name,
-              what, (unsigned long long)reading->line.number);
-}
-
-void reading_count_unreadable(Reading *reading, uint64_t line) {
-  Unreadable *unreadable = &reading->unreadable;
-  if (unreadable->count < UNREADABLE_LISTED)
-    unreadable->lines[unreadable->count] = line;
-  unreadable->count++;
-  reading->source->lost++;
-}
-
 static int unreadable(lua_State *lua) {
   Reading *reading = reading_check(lua);
-  uint64_t line = (uint64_t)luaL_optinteger(lua, 2, (lua_Integer)reading->line.number);
-  if (reading->line.unfinished)
-    mark_cut(reading, "a record");
-  else
-    reading_count_unreadable(reading, line);
+  uint64_t line = (uint64_t)luaL_optinteger(lua, 2, (lua_Integer)reading->parsing.line.number);
+  parsing_unreadable(&reading->parsing, line);
   return 0;
 }
 
 static int cut(lua_State *lua) {
-  mark_cut(reading_check(lua), luaL_checkstring(lua, 2));
+  parsing_cut(&reading_check(lua)->parsing, luaL_checkstring(lua, 2));
   return 0;
 }
 
 static int lost(lua_State *lua) {
-  Source *source = reading_check(lua)->source;
+  Source *source = reading_check(lua)->parsing.source;
   lua_Integer count = luaL_checkinteger(lua, 2);
   if (count > 0)
     source->lost = (uint64_t)time_add((int64_t)source->lost, count);
@@ -240,15 +219,15 @@ static int lost(lua_State *lua) {
 }
 
 static int warn(lua_State *lua) {
-  source_warn(reading_check(lua)->source, "%s", luaL_checkstring(lua, 2));
+  source_warn(reading_check(lua)->parsing.source, "%s", luaL_checkstring(lua, 2));
   return 0;
 }
 
 static int fail(lua_State *lua) {
   const Reading *reading = reading_check(lua);
-  Source at_line = *reading->source;
-  at_line.path = reading->log.name;
-  source_fail_at_line(&at_line, reading->line.number, "%s", luaL_checkstring(lua, 2));
+  Source at_line = *reading->parsing.source;
+  at_line.path = reading->parsing.log.name;
+  source_fail_at_line(&at_line, reading->parsing.line.number, "%s", luaL_checkstring(lua, 2));
   return script_raise_recording_error(lua);
 }
 
@@ -278,7 +257,7 @@ Reading *reading_new(lua_State *lua, Source *source) {
       {NULL, NULL},
   };
   Reading *reading = lua_newuserdatauv(lua, sizeof *reading, READING_VALUES);
-  *reading = (Reading){.source = source};
+  *reading = (Reading){.parsing.source = source};
   if (luaL_getmetatable(lua, TYPE_NAME) == LUA_TNIL) {
     lua_pop(lua, 1);
     lua_createtable(lua, 0, 2);

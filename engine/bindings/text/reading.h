@@ -2,8 +2,7 @@
 #pragma once
 
 #include "bindings/script/script.h"
-#include "sources/text/keywords.h"
-#include "sources/text/log.h"
+#include "sources/text/parsing.h"
 
 typedef struct Request {
   const char *text;     /* NULL: the format's `lines` */
@@ -11,40 +10,19 @@ typedef struct Request {
   bool is_passed;       /* it has no handler */
 } Request;
 
-enum { UNREADABLE_LISTED = 5 };
-
-typedef struct Unreadable {
-  uint64_t count;
-  uint64_t lines[UNREADABLE_LISTED];
-} Unreadable;
-
 /* What Lua holds as `s`. */
 typedef struct Reading {
-  Source *source;
+  Parsing parsing;
+  lua_State *lua;
   bool running; /* the format's own code is being called */
   bool is_known;
   bool built;
-  bool delivering;
-  bool is_idle;
-  uint64_t idle_rounds; /* since the last line */
-  bool ended;
 
-  Log log;
-  Line line;
-  bool keeps_prefixes; /* what looks like a collector's prefix is the format's own */
-
+  /* For a format that is written in Lua. */
+  LineParser parser;
   ARRAY(Request) requests; /* request n has the handler n + 1 */
-  Keywords keywords;       /* tagged with their handlers */
-  bool has_keywords;
-  int handler;
-  bool has_single_lines; /* the format never wants more */
-  bool wants_more;
-  Bytes passed; /* the latest line for s:passed */
-
+  Bytes passed;            /* the latest line for s:passed */
   ARRAY(Schema *) schemas;
-  EventQueue queue;
-  Unreadable unreadable; /* in the current file */
-  uint64_t senders[2];   /* the latest two whose lines gave events */
 } Reading;
 
 /* The user values of `s`. */
@@ -67,8 +45,6 @@ void reading_call_runtime(lua_State *lua, const char *name, int arguments, int r
 /* Raises the recording's error, or "no memory" if it has none, unless `done`. */
 void reading_ensure(lua_State *lua, const Reading *reading, bool done);
 bool reading_wants(const Reading *reading, const char *type);
-void reading_cover(Reading *reading, int64_t time);
-void reading_count_unreadable(Reading *reading, uint64_t line);
 
 /* s:event, s:emitter and s:template */
 int reading_declare(lua_State *lua);

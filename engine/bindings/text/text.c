@@ -1,18 +1,11 @@
 #include "bindings/text/text.h"
 
-#include <stdio.h>
 #include <string.h>
 
+#include "bindings/text/parsers.h"
 #include "bindings/text/reading.h"
-#include "sources/text/wrappers.h"
 
 enum { SELF = 1 };
-
-/* The tags of keywords, beside the numbers of handlers. */
-enum { NO_HANDLER = 0, PASSED = -1 };
-
-/* Lines are read in batches of about this many events, each in one protected call. */
-enum { BATCH = 64 };
 
 /* Calls `step` with `s` as its argument. The registry holds `s` under the source's address. */
 static bool run(Source *source, lua_CFunction step) {
@@ -28,8 +21,8 @@ static bool run(Source *source, lua_CFunction step) {
     lua_pushlightuserdata(lua, source);
   Script *script = script_of(lua);
   const Reading *reading = source->state;
-  script->file = reading ? &reading->log.name : &source->path;
-  script->line = reading ? &reading->line.number : NULL;
+  script->file = reading ? &reading->parsing.log.name : &source->path;
+  script->line = reading ? &reading->parsing.line.number : NULL;
   int status = lua_pcall(lua, 1, 0, -3);
   script->file = NULL;
   script->line = NULL;
@@ -44,6 +37,7 @@ static bool run(Source *source, lua_CFunction step) {
 static Reading *enter(lua_State *lua) {
   Reading *reading = lua_touserdata(lua, SELF);
   reading->running = true;
+  reading->lua = lua;
   return reading;
 }
 
@@ -51,12 +45,10 @@ static void close_text(Source *source) {
   Reading *reading = source->state;
   if (!reading)
     return;
-  log_close(&reading->log);
-  keywords_free(&reading->keywords);
+  parsing_close(&reading->parsing);
   array_free(&reading->requests);
   array_free(&reading->passed);
   array_free(&reading->schemas);
-  event_queue_free(&reading->queue);
   source->state = NULL;
   lua_pushnil(source->recording->interpreter);
   lua_rawsetp(source->recording->interpreter, LUA_REGISTRYINDEX, source);
@@ -70,7 +62,7 @@ static int detect_step(lua_State *lua) {
   lua_rawsetp(lua, LUA_REGISTRYINDEX, source);
   source->state = reading;
   reading->is_known = reading_detect(lua, reading);
-  keywords_free(&reading->keywords);
+  keywords_free(&reading->parsing.keywords);
   return 0;
 }
 
@@ -83,24 +75,92 @@ static bool detect_text(Source *source, const uint8_t *head, size_t size) {
   return false;
 }
 
+/* The next three make a LineParser of a format in Lua. They run inside read_step, with `s` at SELF
+ * and the handlers on top of the stack. A rule is the index of a request. */
+static bool choose_lines(void *state) {
+  Reading *reading = state;
+  lua_State *lua = reading->lua;
+  lua_getiuservalue(lua, SELF, READING_FORMAT);
+  bool done = true;
+  for (size_t index = 0; done && index < reading->requests.count; index++) {
+    const Request *request = &reading->requests.items[index];
+    if (request->only_for && !reading_wants(reading, request->only_for))
+      continue;
+    done = request->text ? parsing_ask(&reading->parsing, request->text, (int)index)
+                         : reading_add_lines(lua, -1, &reading->parsing.keywords, (int)index);
+  }
+  lua_pop(lua, 1);
+  return done;
+}
+
+static bool call_handler(void *state, const Line *line, int rule, size_t at) {
+  Reading *reading = state;
+  lua_State *lua = reading->lua;
+  if (reading->requests.items[rule].is_passed) {
+    reading->passed.count = 0;
+    return bytes_append(&reading->passed, line->text, line->size);
+  }
+  lua_rawgeti(lua, -1, rule + 1);
+  lua_pushlstring(lua, line->text, line->size);
+  lua_pushinteger(lua, (lua_Integer)at + 1);
+  lua_call(lua, 2, 0);
+  return true;
+}
+
+static bool call_callbacks(void *state, bool is_final) {
+  lua_State *lua = ((Reading *)state)->lua;
+  lua_getiuservalue(lua, SELF, is_final ? READING_ON_FINISH : READING_ON_IDLE);
+  for (int index = 1; lua_rawgeti(lua, -1, index) == LUA_TFUNCTION; index++)
+    lua_call(lua, 0, 0);
+  lua_pop(lua, 2);
+  return true;
+}
+
+/* With the format on top of the stack. */
+static void build_in_lua(lua_State *lua, Reading *reading) {
+  lua_getfield(lua, -1, "single_lines");
+  reading->parser = (LineParser){.single_lines = lua_toboolean(lua, -1),
+                                 .choose = choose_lines,
+                                 .read = call_handler,
+                                 .flush = call_callbacks};
+  reading->parsing.parser = &reading->parser;
+  reading->parsing.state = reading;
+  lua_getfield(lua, -2, "build");
+  lua_pushvalue(lua, SELF);
+  lua_getiuservalue(lua, SELF, READING_DETECTED);
+  lua_call(lua, 2, 0);
+}
+
+static void build_in_c(lua_State *lua, Reading *reading) {
+  Parsing *parsing = &reading->parsing;
+  Line first = {0};
+  lua_getiuservalue(lua, SELF, READING_DETECTED);
+  first.text = lua_tolstring(lua, -1, &first.size);
+  parsing->parser = parser_named(parsing->source->kind);
+  if (!first.text || !parsing->parser)
+    script_error(lua, "the source %s has no function", parsing->source->kind);
+  else
+    parsing->state = parsing->parser->open(parsing, &first);
+  reading_ensure(lua, reading, parsing->state);
+}
+
 static int build_step(lua_State *lua) {
   static const char *const ranks[] = {"none", "probes", "log", "trace", NULL};
   enum { FORMAT = SELF + 1 };
   Reading *reading = enter(lua);
-  Source *source = reading->source;
+  Source *source = reading->parsing.source;
   lua_getiuservalue(lua, SELF, READING_FORMAT);
   lua_getfield(lua, FORMAT, "name");
   source->kind = intern_string(&source->recording->strings, lua_tostring(lua, -1));
   reading_ensure(lua, reading, source->kind);
   lua_getfield(lua, FORMAT, "rank");
   source->rank = (SourceRank)luaL_checkoption(lua, -1, "log", ranks);
-  lua_getfield(lua, FORMAT, "single_lines");
-  reading->has_single_lines = lua_toboolean(lua, -1);
-  reading->log.may_prefetch = reading->has_single_lines && !reading->keeps_prefixes;
-  lua_getfield(lua, FORMAT, "build");
-  lua_pushvalue(lua, SELF);
-  lua_getiuservalue(lua, SELF, READING_DETECTED);
-  lua_call(lua, 2, 0);
+  bool is_in_c = lua_getfield(lua, FORMAT, "parser") != LUA_TNIL;
+  lua_settop(lua, FORMAT);
+  if (is_in_c)
+    build_in_c(lua, reading);
+  else
+    build_in_lua(lua, reading);
   reading->built = true;
   return 0;
 }
@@ -109,164 +169,19 @@ static bool open_text(Source *source) {
   return run(source, build_step);
 }
 
-static void choose_lines(lua_State *lua, Reading *reading) {
-  lua_getiuservalue(lua, SELF, READING_FORMAT);
-  for (size_t index = 0; index < reading->requests.count; index++) {
-    const Request *request = &reading->requests.items[index];
-    int handler = request->is_passed ? PASSED : (int)index + 1;
-    if (request->only_for && !reading_wants(reading, request->only_for))
-      continue;
-    reading_ensure(lua, reading,
-                   request->text ? keywords_add(&reading->keywords, request->text,
-                                                strlen(request->text), handler)
-                                 : reading_add_lines(lua, -1, &reading->keywords, handler));
-  }
-  lua_pop(lua, 1);
-  static const char *const marks[] = WRAPPER_MARKS;
-  for (size_t index = 0; index < COUNT_OF(marks); index++)
-    reading_ensure(
-        lua, reading,
-        keywords_add(&reading->keywords, marks[index], strlen(marks[index]), NO_HANDLER));
-  reading->has_keywords = true;
-}
-
-/* A record may be under way, whose handler must still get the next line. */
-static void call_each(lua_State *lua, Reading *reading, int list) {
-  int handler = reading->handler;
-  reading->handler = NO_HANDLER;
-  lua_getiuservalue(lua, SELF, list);
-  for (int index = 1; lua_rawgeti(lua, -1, index) == LUA_TFUNCTION; index++)
-    lua_call(lua, 0, 0);
-  lua_pop(lua, 2);
-  reading->handler = handler;
-}
-
-static void report_unreadable(Reading *reading) {
-  Unreadable *unreadable = &reading->unreadable;
-  if (unreadable->count == 0)
-    return;
-  char list[UNREADABLE_LISTED * 24];
-  int used = 0;
-  for (uint64_t index = 0; index < unreadable->count && index < UNREADABLE_LISTED; index++)
-    used += snprintf(list + used, sizeof list - (size_t)used, "%s%llu", index ? ", " : "",
-                     (unsigned long long)unreadable->lines[index]);
-  bool is_one = unreadable->count == 1;
-  recording_warn(reading->source->recording,
-                 "%s: %llu %s not be read, and %s left out: line%s %s%s", reading->log.name,
-                 (unsigned long long)unreadable->count, is_one ? "record could" : "records could",
-                 is_one ? "is" : "are", is_one ? "" : "s", list,
-                 unreadable->count > UNREADABLE_LISTED ? " ..." : "");
-  unreadable->count = 0;
-}
-
-/* With the handlers on top of the stack. */
-static void handle_line(lua_State *lua, Reading *reading, Found found) {
-  const Line *line = &reading->line;
-  size_t at = 0, prefix = reading->keeps_prefixes ? line->prefix : 0, size = line->size + prefix;
-  const char *text = line->text - prefix;
-  if (!reading->wants_more) {
-    found = keywords_find_again(&reading->keywords, text, size, found);
-    if (!found.keyword || found.keyword->tag == NO_HANDLER)
-      return;
-    if (found.keyword->tag == PASSED) {
-      reading->passed.count = 0;
-      reading_ensure(lua, reading, bytes_append(&reading->passed, text, size));
-      return;
-    }
-    reading->handler = found.keyword->tag;
-    at = (size_t)(found.at - text);
-  }
-  reading->wants_more = false;
-  if (line->overlong) {
-    source_warn(reading->source, "a line longer than the limit of %d bytes is left out",
-                LINE_LIMIT);
-    reading_count_unreadable(reading, line->number);
-    return;
-  }
-  lua_rawgeti(lua, -1, reading->handler);
-  lua_pushlstring(lua, text, size);
-  lua_pushinteger(lua, (lua_Integer)at + 1);
-  lua_call(lua, 2, 0);
-}
-
-/* At the end of a file. False if there is nothing more to read for now. */
-static bool move_on(lua_State *lua, Reading *reading) {
-  Log *log = &reading->log;
-  if (!log_is_growing(log) && log->files_taken == log->files.count) {
-    call_each(lua, reading, READING_ON_FINISH);
-    reading->ended = true;
-  }
-  report_unreadable(reading);
-  LineStep step = log_next_file(log);
-  reading_ensure(lua, reading, step != LINE_FAILED);
-  if (step == LINE_READ)
-    return true;
-  /* Only the second time, since the rest of a record may be just about to be written. */
-  if (!reading->ended && ++reading->idle_rounds == 2)
-    call_each(lua, reading, READING_ON_IDLE);
-  reading->is_idle = true;
-  return false;
-}
-
 static int read_step(lua_State *lua) {
   Reading *reading = enter(lua);
-  if (!reading->has_keywords)
-    choose_lines(lua, reading);
   lua_getiuservalue(lua, SELF, READING_HANDLERS);
-  while (reading->queue.events.count < BATCH) {
-    Line line;
-    Found found = {0};
-    LineStep step =
-        log_next(&reading->log, reading->wants_more ? NULL : &reading->keywords, &line, &found);
-    reading_ensure(lua, reading, step != LINE_FAILED);
-    if (step == LINE_READ) {
-      reading->line = line;
-      reading->idle_rounds = 0;
-      handle_line(lua, reading, found);
-    } else if (!move_on(lua, reading)) {
-      break;
-    }
-  }
+  reading_ensure(lua, reading, parsing_read(&reading->parsing));
   return 0;
 }
 
-static bool note_thread(Source *source, const Event *event) {
-  if (event->tid == NO_ID || (event->pid == NO_ID && !event->comm))
-    return true;
-  ThreadInfo *thread = threads_get(&source->recording->threads, event->tid);
-  if (!thread)
-    return source_no_memory(source);
-  thread->pid = event->pid == NO_ID ? thread->pid : event->pid;
-  if (!event->comm || (thread->comm && strcmp(thread->comm, event->comm) == 0))
-    return true;
-  thread->comm = intern_string(&source->recording->strings, event->comm);
-  return thread->comm || source_no_memory(source);
+static bool read_batch(Source *source) {
+  return run(source, read_step);
 }
 
 static SourceStep next_event(Source *source, Event *event) {
-  Reading *reading = source->state;
-  EventQueue *queue = &reading->queue;
-  for (;;) {
-    while (queue->taken < queue->events.count) {
-      *event = queue->events.items[queue->taken++];
-      if (!note_thread(source, event))
-        return SOURCE_FAILED;
-      if (event->schema->wanted) {
-        reading->delivering = true;
-        return SOURCE_EVENT;
-      }
-    }
-    queue->taken = queue->events.count = 0;
-    arena_reset(&queue->payloads);
-    if (reading->ended)
-      return SOURCE_END;
-    if (reading->is_idle) {
-      reading->is_idle = false;
-      return SOURCE_IDLE;
-    }
-    if (!run(source, read_step))
-      return SOURCE_FAILED;
-  }
+  return parsing_next(&((Reading *)source->state)->parsing, read_batch, event);
 }
 
 const SourceFormat text_format = {

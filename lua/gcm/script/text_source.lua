@@ -36,12 +36,18 @@ end
 
 ---@param name string
 ---@param options gcm.SourceOptions
----@param build fun(s: gcm.Source, detected: any)
+---@param build? fun(s: gcm.Source, detected: any)
 ---@return gcm.TextFormat
 function text_source.define(name, options, build)
   failure.expect(type(options) == "table", "gcm.source takes a name, {detect = ...} and a function")
+  local parser = options.parser
+  if parser then
+    build = function() end
+    options = require("gcm.native.parsers")[name]
+    failure.expect(options, "gcm has no parser of its own for the source %s", name)
+  end
   check_options(name, options)
-  local format = { kind = "source", name = name, build = build }
+  local format = { kind = "source", name = name, build = build, parser = parser }
   for key in pairs(OPTIONS) do
     format[key] = options[key]
   end

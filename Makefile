@@ -16,7 +16,7 @@ GCM_LIBS = $(PACKAGE_LIBS) -pthread -lm
 # engine/hosts/ holds the clients of gcm.h; everything else is the library.
 HOST_SOURCES := $(sort $(shell find engine/hosts/lua -name '*.c'))
 CLI_SOURCES := $(sort $(shell find engine/hosts/command -name '*.c'))
-LIBRARY_SOURCES := $(filter-out $(HOST_SOURCES) $(CLI_SOURCES),$(sort $(shell find engine -name '*.c')))
+LIBRARY_SOURCES := $(filter-out engine/hosts/%,$(sort $(shell find engine -name '*.c')))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 LIBRARY_OBJECTS = $(call objects,$(LIBRARY_SOURCES)) $(BUILD)/obj/embedded.o
 

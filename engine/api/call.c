@@ -24,6 +24,7 @@ gcm_status engine_call(gcm *engine, const Call *call) {
   Script *script = &engine->script;
   lua_State *lua = script->lua;
   engine->busy = true;
+  int64_t allocated_before = meter_allocated(engine->meter);
   error_clear(&engine->error);
   script_start_clock(script);
   lua_pushcfunction(lua, script_explain);
@@ -41,6 +42,9 @@ gcm_status engine_call(gcm *engine, const Call *call) {
   /* The collections that Lua makes in need run no finalizers, which free the instruments. */
   if (engine->error.status == GCM_NO_MEMORY)
     lua_gc(lua, LUA_GCCOLLECT);
+  /* What the engine allocates for a call inside a region is not the program's. */
+  if (engine->meter && engine->meter->running)
+    engine->meter->current.allocated += meter_allocated(engine->meter) - allocated_before;
   engine->busy = false;
   return engine->error.status;
 }

@@ -25,6 +25,8 @@ install: all $(BUILD)/gcm.1
 	ln -sf $(SHARED_LIBRARY) '$(DESTDIR)$(LIBDIR)/libgcm.so'
 	install -d '$(DESTDIR)$(LIBDIR)/pkgconfig'
 	@$(call pkg_config_file,$(LIBDIR),$(INCLUDEDIR)) > '$(DESTDIR)$(LIBDIR)/pkgconfig/gcm.pc'
+	install -m644 $(BUILD)/lib/libgcm-alloc.so '$(DESTDIR)$(LIBDIR)'
+	install -m644 $(BUILD)/lib/pkgconfig/gcm-alloc.pc '$(DESTDIR)$(LIBDIR)/pkgconfig'
 	install -Dm644 $(BUILD)/lua/gcm/core.so '$(DESTDIR)$(LUA_CMODDIR)/gcm/core.so'
 	@for module in $(HOST_MODULES); do install -Dm644 lua/$$module '$(DESTDIR)$(LUADIR)'/$$module || exit; done
 	install -Dm644 -t '$(DESTDIR)$(DATADIR)/gcm/metrics' metrics/*.lua
@@ -39,7 +41,7 @@ install: all $(BUILD)/gcm.1
 
 uninstall:
 	rm -rf $(foreach path,$(BINDIR)/gcm $(INCLUDEDIR)/gcm.h $(LIBDIR)/pkgconfig/gcm.pc $(LUA_CMODDIR)/gcm \
-	  $(addprefix $(LIBDIR)/,$(SHARED_LIBRARY) libgcm.so.$(SOVERSION) libgcm.so libgcm.a) $(LUADIR)/gcm \
+	  $(addprefix $(LIBDIR)/,$(SHARED_LIBRARY) libgcm.so.$(SOVERSION) libgcm.so libgcm.a libgcm-alloc.so pkgconfig/gcm-alloc.pc) $(LUADIR)/gcm \
 	  $(addprefix $(DATADIR)/,gcm doc/gcm man/man1/gcm.1 bash-completion/completions/gcm zsh/site-functions/_gcm),\
 	  '$(DESTDIR)$(path)')
 

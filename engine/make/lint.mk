@@ -6,7 +6,7 @@ ANALYZER_BOUND ?= -Xclang -analyzer-config -Xclang max-nodes=50000
 LUA_LANGUAGE_SERVER ?= lua-language-server
 
 .PHONY: lint format layers check-format tidy luacheck typecheck
-lint: layers check-format luacheck typecheck tidy
+lint: lint-others layers check-format luacheck typecheck tidy
 
 layers:
 	@$(LUA) engine/make/layers.lua $(filter engine/%,$(C_FILES)) $$(find lua/gcm -name '*.lua')
@@ -18,6 +18,7 @@ check-format:
 	@clang-format --dry-run --Werror $(C_FILES)
 
 tidy: $(addprefix tidy/,$(TIDY_FILES))
+tidy/engine/hosts/pytest/%: GCM_CPPFLAGS += $(patsubst -I%,-isystem %,$(shell $(PYTHON)-config --includes))
 tidy/%:
 	@out=$$(clang-tidy --quiet $* -- -std=c17 $(GCM_CPPFLAGS) $(ANALYZER_BOUND) 2>&1) || { echo "$$out"; exit 1; }
 

@@ -5,28 +5,6 @@
 
 #include "base/time.h"
 
-static int64_t from_timeval(struct timeval time) {
-  return time.tv_sec * NS_PER_SECOND + time.tv_usec * 1000;
-}
-
-void meter_convert_usage(const struct rusage *from, int64_t usage[USAGE_FIELDS]) {
-  usage[USAGE_USER_TIME] = from_timeval(from->ru_utime);
-  usage[USAGE_SYSTEM_TIME] = from_timeval(from->ru_stime);
-  usage[USAGE_CPU_TIME] = usage[USAGE_USER_TIME] + usage[USAGE_SYSTEM_TIME];
-  usage[USAGE_MINOR_FAULTS] = from->ru_minflt;
-  usage[USAGE_MAJOR_FAULTS] = from->ru_majflt;
-  usage[USAGE_SWITCHES] = from->ru_nvcsw + from->ru_nivcsw;
-}
-
-static void read_usage(int64_t usage[USAGE_FIELDS]) {
-  /* Reading the clock also brings getrusage's times, which lag by up to a tick, up to date. */
-  int64_t cpu_time = time_on(CLOCK_THREAD_CPUTIME_ID);
-  struct rusage now;
-  getrusage(RUSAGE_THREAD, &now);
-  meter_convert_usage(&now, usage);
-  usage[USAGE_CPU_TIME] = cpu_time;
-}
-
 bool meter_add(Meter *meter, struct perf_event_attr *attrs, size_t count, EventRefusal *refusal) {
   *refusal = (EventRefusal){.code = ENOMEM};
   if (!array_reserve(&meter->groups, 1) || !array_reserve(&meter->at_start, count))
@@ -38,7 +16,9 @@ bool meter_add(Meter *meter, struct perf_event_attr *attrs, size_t count, EventR
   }
   attrs[0].disabled = true;
   attrs[0].enable_on_exec = meter->command != 0;
-  EventTarget target = {.tids = &meter->command, .tid_count = 1, .cpus = EVENTS_ANY_CPU};
+  EventTarget target = {.tids = meter->command ? &meter->command : &meter->subject,
+                        .tid_count = 1,
+                        .cpus = EVENTS_ANY_CPU};
   EventList *events = events_open(attrs, count, true, target, refusal);
   if (!events)
     return false;
@@ -51,6 +31,10 @@ bool meter_add(Meter *meter, struct perf_event_attr *attrs, size_t count, EventR
   return true;
 }
 
+int64_t meter_allocated(const Meter *meter) {
+  return meter && meter->allocated ? meter->allocated() : 0;
+}
+
 int meter_start(Meter *meter) {
   if (!array_reserve(&meter->measurements, 1) ||
       !array_reserve(&meter->readings, meter->at_start.count))
@@ -58,8 +42,8 @@ int meter_start(Meter *meter) {
   /* Touched now, or meter_stop would count the page fault. */
   for (size_t i = 0; i < meter->at_start.count; i++)
     meter->readings.items[meter->readings.count + i] = (EventReading){0};
-  if (meter->reads_usage)
-    read_usage(meter->current.usage);
+  if (meter->reads_usage && !usage_read(meter->subject, meter->current.usage))
+    return ESRCH;
   for (size_t i = 0; i < meter->groups.count; i++) {
     MeterGroup group = meter->groups.items[i];
     int failure = events_read(group.events, meter->at_start.items + group.first);
@@ -67,12 +51,14 @@ int meter_start(Meter *meter) {
       return failure;
   }
   meter->running = true;
+  meter->current.allocated = meter_allocated(meter);
   meter->current.start = time_now();
   return 0;
 }
 
 int meter_stop(Meter *meter, int64_t ops) {
   Measurement measurement = {.start = meter->current.start, .end = time_now(), .ops = ops};
+  measurement.allocated = meter_allocated(meter) - meter->current.allocated;
   meter->running = false;
   for (size_t i = meter->groups.count; i-- > 0;) {
     MeterGroup group = meter->groups.items[i];
@@ -82,7 +68,8 @@ int meter_stop(Meter *meter, int64_t ops) {
       return failure;
   }
   if (meter->reads_usage) {
-    read_usage(measurement.usage);
+    if (!usage_read(meter->subject, measurement.usage))
+      return ESRCH;
     for (int field = 0; field < USAGE_FIELDS; field++)
       measurement.usage[field] -= meter->current.usage[field];
   }

@@ -3,26 +3,16 @@
  * calls. */
 #pragma once
 
-#include <sys/resource.h>
-
 #include "base/array.h"
+#include "os/allocations.h"
 #include "os/events.h"
-
-/* What the kernel accounts to every thread, with no permission needed. */
-typedef enum UsageField {
-  USAGE_CPU_TIME,
-  USAGE_USER_TIME,
-  USAGE_SYSTEM_TIME,
-  USAGE_MINOR_FAULTS,
-  USAGE_MAJOR_FAULTS,
-  USAGE_SWITCHES,
-  USAGE_FIELDS
-} UsageField;
+#include "os/usage.h"
 
 typedef struct Measurement {
   int64_t start; /* CLOCK_MONOTONIC */
   int64_t end;
   int64_t ops;
+  int64_t allocated; /* bytes, if the meter has a counter for them */
   int64_t usage[USAGE_FIELDS];
 } Measurement;
 
@@ -33,10 +23,12 @@ typedef struct MeterGroup {
 
 /* A zeroed Meter is empty and follows the calling thread. */
 typedef struct Meter {
-  pid_t command;    /* a child that has not called exec yet, or 0 */
-  pid_t thread;     /* that its owner opened it on, or 0 */
-  bool running;     /* between meter_start and meter_stop */
-  bool reads_usage; /* of the calling thread */
+  pid_t command;               /* a child that has not called exec yet, or 0 */
+  pid_t thread;                /* that its owner opened it on, or 0 */
+  pid_t subject;               /* a thread of another process to follow instead, or 0 */
+  AllocationCounter allocated; /* or NULL */
+  bool running;                /* between meter_start and meter_stop */
+  bool reads_usage;            /* of the thread that it follows */
   ARRAY(MeterGroup) groups;
   ARRAY(EventReading) at_start; /* one per event */
   Measurement current;
@@ -48,6 +40,9 @@ typedef struct Meter {
  * read closer to the measured code. */
 bool meter_add(Meter *meter, struct perf_event_attr *attrs, size_t count, EventRefusal *refusal);
 
+/* The bytes that the thread has allocated so far; 0 without a meter or a counter. */
+int64_t meter_allocated(const Meter *meter);
+
 /* Both return 0 or an errno. */
 int meter_start(Meter *meter);
 int meter_stop(Meter *meter, int64_t ops);
@@ -55,6 +50,5 @@ int meter_stop(Meter *meter, int64_t ops);
 /* Forgets the latest measurement. */
 void meter_drop_measurement(Meter *meter);
 
-void meter_convert_usage(const struct rusage *from, int64_t usage[USAGE_FIELDS]);
 /* Leaves it empty. */
 void meter_free(Meter *meter);

@@ -1,36 +1,34 @@
-import static org.junit.Assert.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
 
-import java.io.FileOutputStream;
-import java.io.IOException;
-import java.io.OutputStream;
-import java.nio.charset.StandardCharsets;
-import java.util.HashMap;
-import java.util.Map;
-import org.junit.Test;
+import gcm.junit.Gcm;
+import gcm.junit.GcmBudget;
+import java.util.Arrays;
+import org.junit.jupiter.api.Test;
 
-/** A JUnit test that marks its iterations for `gcm record`, and runs the same without it. */
-public class OrdersTest {
-  private static final int ORDERS = 200_000;
+/** Run with JUnit 5, with the jar from `make packages` on the class path and `gcm` on PATH. */
+class OrdersTest {
+  private final int[] cents = new int[20_000];
 
-  private static void mark(String line) throws IOException {
-    String marks = System.getenv("GCM_MARKS");
-    if (marks != null) {
-      try (OutputStream out = new FileOutputStream(marks, true)) {
-        out.write((line + "\n").getBytes(StandardCharsets.UTF_8));
-      }
+  OrdersTest() {
+    Arrays.fill(cents, 250);
+  }
+
+  private long revenue() {
+    long sum = 0;
+    for (int order : cents) {
+      sum += order;
     }
+    return sum;
   }
 
   @Test
-  public void indexesEveryOrder() throws IOException {
-    for (int round = 0; round < 5; round++) {
-      mark("iteration begin index" + (round == 0 ? " warmup" : ""));
-      Map<String, Integer> index = new HashMap<>();
-      for (int order = 0; order < ORDERS; order++) {
-        index.put("order-" + order, order);
-      }
-      mark("iteration end ops=" + ORDERS);
-      assertEquals(ORDERS, index.size());
-    }
+  @GcmBudget({"alloc.bytes < 1MB", "pause.max < 100ms"})
+  void addsUpTheRevenue() {
+    assertEquals(5_000_000, revenue());
+  }
+
+  @Test
+  void addsWithoutGarbage() {
+    Gcm.assertWithinBudget(cents.length, this::revenue, "alloc.bytes/op < 1");
   }
 }

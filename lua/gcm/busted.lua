@@ -1,9 +1,6 @@
--- `require "gcm.busted"` adds assert.within_budget and assert.no_regression. docs/guide/testing.md has them.
-local budget = require "gcm.result.budget"
+-- `require "gcm.busted"` adds three assertions, which docs/guide/testing.md explains.
 local gcm = require "gcm"
 local luassert = require "luassert"
-local names = require "gcm.result.names"
-local queries = require "gcm.host.queries"
 local tables = require "gcm.util.tables"
 local words = require "gcm.compare.words"
 
@@ -11,18 +8,9 @@ local words = require "gcm.compare.words"
 ---@param budgets string[]
 ---@return string[]
 local function metrics_for(budgets)
-  local engine <close> = gcm.engine({}, {})
-  local owners, metrics = {}, {}
-  for _, metric in ipairs(assert(queries.ask(engine, "describe", {}))) do
-    for _, instrument in ipairs(metric.instruments) do
-      for _, name in ipairs(names.values(instrument)) do
-        owners[name] = metric.name
-      end
-    end
-  end
-  for _, source in ipairs(budgets) do
-    local name = assert(budget.parse(source)).name
-    table.insert(metrics, owners[name] or name:match("^[^.]*"))
+  local metrics = {}
+  for i, metric in ipairs((require "gcm.host.metrics_for"(budgets))) do
+    metrics[i] = metric.load
   end
   return metrics
 end
@@ -76,12 +64,28 @@ local function within_budget(state, arguments)
   return conclude(state, failures)
 end
 
+local COMPARE_OPTIONS = { "threshold", "alpha", "values", "base_name", "new_name" }
+
+---@param subject any
+---@return boolean
+local function can_be_run(subject)
+  return type(subject) == "function" or (type(subject) == "table" and subject[1] ~= nil)
+end
+
 ---(base, new [, options]). What cannot be tested fails, so that a gate never passes blindly.
 ---@param state table
 ---@param arguments table
 ---@return boolean
 local function no_regression(state, arguments)
-  local comparison = assert(gcm.compare(arguments[1], arguments[2], arguments[3]))
+  local base, new, options = arguments[1], arguments[2], arguments[3] or {}
+  if can_be_run(base) then
+    local measuring = tables.copy(options)
+    for _, name in ipairs(COMPARE_OPTIONS) do
+      measuring[name] = nil
+    end
+    base, new = assert(gcm.measure_in_turns(base, new, measuring))
+  end
+  local comparison = assert(gcm.compare(base, new --[[@as gcm.Result]], options))
   local failures = tables.append(words.regressions(comparison), comparison.warnings)
   if not comparison.changes[1] then
     table.insert(failures, "there is no value to compare")
@@ -89,6 +93,28 @@ local function no_regression(state, arguments)
   return conclude(state, failures)
 end
 
+---(name, subject [, options]). The environment says where baselines are, and whether to save them.
+---@param state table
+---@param arguments table
+---@return boolean
+local function within_baseline(state, arguments)
+  local baseline = require "gcm.host.baseline"
+  local name, result, options = arguments[1], arguments[2], tables.copy(arguments[3] or {})
+  assert(type(name) == "string" and result, "assert.within_baseline takes a name and something to measure")
+  local values = options.values
+  options.values = nil
+  if can_be_run(result) then
+    result = assert(gcm.measure(result, options))
+  end
+  local held_to, saved_in = os.getenv("GCM_BASELINE") or "", os.getenv("GCM_SAVE_BASELINE") or ""
+  local failures = held_to ~= "" and baseline.check(held_to, name, result, values) or {}
+  if saved_in ~= "" then
+    baseline.save(saved_in, name, result)
+  end
+  return conclude(state, failures)
+end
+
+luassert:register("assertion", "within_baseline", within_baseline)
 luassert:register("assertion", "within_budget", within_budget)
 luassert:register("assertion", "no_regression", no_regression)
 

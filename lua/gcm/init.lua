@@ -127,7 +127,27 @@ end
 ---@return gcm.HostResult?
 ---@return string? why not
 function gcm.measure(subject, options)
-  return attempt(require "gcm.host.measure", gcm.engine, subject, options or {})
+  return attempt(function()
+    return require "gcm.host.measure"(gcm.engine, { subject }, options or {})[1]
+  end)
+end
+
+---Measures two functions or two commands in turns, so that a busy machine slows both alike. The
+---options are those of gcm.measure, where `calls` is "auto" unless it is given.
+---@param base gcm.Subject
+---@param new gcm.Subject
+---@param options? table
+---@return gcm.HostResult? base
+---@return gcm.HostResult|string? new or why not
+function gcm.measure_in_turns(base, new, options)
+  local chosen = require("gcm.util.tables").copy(options or {})
+  chosen.calls = chosen.calls or "auto"
+  local subjects = { base or false, new or false }
+  local results, why = attempt(require "gcm.host.measure", gcm.engine, subjects, chosen)
+  if not results then
+    return nil, why
+  end
+  return results[1], results[2]
 end
 
 ---Records a command's own processes and evaluates metrics on that, like `gcm run METRIC -- COMMAND`.

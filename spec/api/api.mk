@@ -15,8 +15,8 @@ BENCH_PROGRAMS += $(BUILD)/bench/region
 $(BUILD)/bench/region: spec/suites/bench/workloads/region.c $(LIBRARY_FILES)
 	$(call build_host,$(CC))
 
-# `make test-embedding` runs the examples for cmocka, GoogleTest and pytest.
-EMBEDDING_NEEDS := pc:cmocka=libcmocka-dev cmd:$(firstword $(CXX))=g++ pc:gtest_main=libgtest-dev cmd:pytest-3=python3-pytest
+# `make test-embedding` runs the examples for cmocka and GoogleTest.
+EMBEDDING_NEEDS := pc:cmocka=libcmocka-dev cmd:$(firstword $(CXX))=g++ pc:gtest_main=libgtest-dev
 CI_NEEDS += $(EMBEDDING_NEEDS)
 CI_TARGETS += test-embedding
 
@@ -26,10 +26,13 @@ $(BUILD)/examples/region_test: examples/embedding/region_test.c $(LIBRARY_FILES)
 $(BUILD)/examples/trace_test: examples/embedding/trace_test.cpp $(LIBRARY_FILES)
 	$(call build_host,$(CXX),gtest_main)
 
+$(BUILD)/examples/bytes_test: examples/embedding/bytes_test.cpp $(LIBRARY_FILES) $(ALLOC_FILES)
+	$(call build_host,$(CXX),gcm-alloc gtest_main)
+
 .PHONY: test-embedding
 test-embedding:
 	@$(PACKAGES) install $(BUILD_NEEDS) $(EMBEDDING_NEEDS)
-	@$(MAKE) --no-print-directory -s $(BUILD)/examples/region_test $(BUILD)/examples/trace_test
+	@$(MAKE) --no-print-directory -s $(addprefix $(BUILD)/examples/,region_test trace_test bytes_test)
 	$(BUILD)/examples/region_test
 	$(BUILD)/examples/trace_test --gtest_brief=1
-	LD_LIBRARY_PATH=$(BUILD)/lib PYTHONDONTWRITEBYTECODE=1 pytest-3 -q -p no:cacheprovider examples/embedding
+	$(BUILD)/examples/bytes_test --gtest_brief=1

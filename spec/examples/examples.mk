@@ -1,4 +1,3 @@
-CI_NEEDS += cmd:javac=default-jdk-headless file:/usr/share/java/junit4.jar=junit4
 CI_CONDA += actionlint=actionlint
 
 # Needs pyspark, as from conda-forge, and a JDK; too heavy for the usual CI.

@@ -75,7 +75,7 @@ static int run_measurement(lua_State *lua) {
   errno = failure ? failure : meter_stop(meter, ops);
   if (failure || errno)
     return luaL_fileresult(lua, false, NULL);
-  meter_convert_usage(&end.usage, meter->measurements.items[meter->measurements.count - 1].usage);
+  usage_convert(&end.usage, meter->measurements.items[meter->measurements.count - 1].usage);
   lua_pushinteger(lua, end.status);
   lua_pushinteger(lua, end.signal);
   lua_pushinteger(lua, end.usage.ru_maxrss * 1024);

@@ -45,6 +45,14 @@ static int read_usage(lua_State *lua) {
   return 0;
 }
 
+/* meter:follow(tid) follows a thread of another process; without one, the calling thread. */
+static int follow(lua_State *lua) {
+  Meter *meter = counters_check_meter(lua, 1);
+  meter->subject = (pid_t)luaL_optinteger(lua, 2, 0);
+  meter->allocated = meter->subject ? NULL : allocation_counter();
+  return 0;
+}
+
 static int is_running(lua_State *lua) {
   lua_pushboolean(lua, counters_check_meter(lua, 1)->running);
   return 1;
@@ -61,7 +69,7 @@ static size_t check_position(lua_State *lua, int index, size_t count) {
   return position;
 }
 
-/* meter:measurement(n) gives its start, end and operations. */
+/* meter:measurement(n) gives its start, end, operations and, if they were counted, bytes. */
 static int get_measurement(lua_State *lua) {
   Meter *meter = counters_check_meter(lua, 1);
   const Measurement *measurement =
@@ -69,7 +77,10 @@ static int get_measurement(lua_State *lua) {
   lua_pushinteger(lua, measurement->start);
   lua_pushinteger(lua, measurement->end);
   lua_pushinteger(lua, measurement->ops);
-  return 3;
+  if (!meter->allocated)
+    return 3;
+  lua_pushinteger(lua, measurement->allocated);
+  return 4;
 }
 
 /* meter:reading(n, slot) gives what was counted in a measurement, and the ns enabled and running.
@@ -113,6 +124,7 @@ static int close_meter(lua_State *lua) {
 
 void counters_define_meter(lua_State *lua) {
   static const luaL_Reg methods[] = {{"add", add},
+                                     {"follow", follow},
                                      {"read_usage", read_usage},
                                      {"measurements", count_measurements},
                                      {"running", is_running},

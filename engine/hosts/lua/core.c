@@ -200,7 +200,8 @@ int luaopen_gcm_core(lua_State *lua) {
                                      {"finish", finish},       {"status", status},
                                      {"walk", walk},           {"write", write_result},
                                      {"query", query},         {"measure", host_measure},
-                                     {"count", host_count},    {"__close", close_engine},
+                                     {"count", host_count},    {"begin", host_begin},
+                                     {"stop", host_stop},      {"__close", close_engine},
                                      {"__gc", close_engine},   {NULL, NULL}};
   modules_offer(lua, SYSTEM_MODULES);
   luaL_requiref(lua, "gcm.json", luaopen_gcm_json, false);

@@ -23,6 +23,8 @@ const char **host_texts(lua_State *lua, int index, size_t *count);
 
 /* measure.c */
 int host_measure(lua_State *lua);
+int host_begin(lua_State *lua);
+int host_stop(lua_State *lua);
 int host_count(lua_State *lua);
 
 /* callbacks.c. No Lua error may cross the engine, so one that a callback raises stops the call and

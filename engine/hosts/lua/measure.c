@@ -66,34 +66,49 @@ static gcm_status push_usage(gcm *engine, const Probe *probe) {
 
 /* Leaves what the function raised on the stack, if it did. */
 static gcm_status measure_once(lua_State *lua, gcm *engine, Probe *probe, lua_Integer ops,
-                               bool *raised) {
+                               lua_Integer calls, bool *raised) {
   gcm_status status = gcm_begin(engine);
   if (status != GCM_OK)
     return status;
   probe->bytes = probe->collections = 0;
   probe->counting = true;
-  lua_pushvalue(lua, 2);
-  *raised = lua_pcall(lua, 0, 0, 0) != LUA_OK;
+  for (lua_Integer call = 0; call < calls && !*raised; call++) {
+    lua_pushvalue(lua, 2);
+    *raised = lua_pcall(lua, 0, 0, 0) != LUA_OK;
+  }
   probe->counting = false;
   status = gcm_end(engine, ops);
   return status == GCM_OK ? push_usage(engine, probe) : status;
 }
 
-/* (function, iterations, ops): each call is a region, followed by a lua.usage event. Nothing here
- * allocates in the host's state between the first call and the last. */
+/* (function, iterations, ops, calls): each iteration is a region of so many calls, followed by a
+ * lua.usage event. Nothing here allocates in the host's state between the first call and the last.
+ */
 int host_measure(lua_State *lua) {
   HostEngine *host = host_engine(lua);
   lua_Integer iterations = luaL_checkinteger(lua, 3);
   lua_Integer ops = luaL_checkinteger(lua, 4);
+  lua_Integer calls = luaL_optinteger(lua, 5, 1);
   Probe *probe = new_probe(lua);
   gcm_status status = GCM_OK;
   bool raised = false;
   lua_setallocf(lua, count_allocation, probe);
   for (lua_Integer i = 0; i < iterations && status == GCM_OK && !raised; i++)
-    status = measure_once(lua, host->engine, probe, ops, &raised);
+    status = measure_once(lua, host->engine, probe, ops, calls, &raised);
   lua_setallocf(lua, probe->allocate, probe->context);
   probe->allocate = NULL;
   return raised ? lua_error(lua) : host_outcome(lua, host, status);
+}
+
+int host_begin(lua_State *lua) {
+  HostEngine *host = host_engine(lua);
+  return host_outcome(lua, host, gcm_begin(host->engine));
+}
+
+/* (ops): gcm_end, whose name is a keyword in Lua. */
+int host_stop(lua_State *lua) {
+  HostEngine *host = host_engine(lua);
+  return host_outcome(lua, host, gcm_end(host->engine, luaL_checkinteger(lua, 2)));
 }
 
 /* (words, ops) */

@@ -18,6 +18,7 @@ local COMMANDS = {
   { "events", "list a trace's event types, counts and fields" },
   { "dump", "print a trace's events as JSON lines" },
   { "stat", "count what a command does: counters, time and memory" },
+  { "serve", "check the budgets of tests for a test framework's plugin" },
   { "doctor", "say what this machine can count and trace, and how to get the rest" },
   { "list", "list the metrics, or describe some" },
   { "new", "start a metric script and its spec" },

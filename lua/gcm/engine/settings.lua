@@ -11,6 +11,7 @@ local units = require "gcm.util.units"
 ---@field pids integer[]
 ---@field set table<string, string>
 ---@field budgets gcm.Budget[]
+---@field thread? {pid: integer, tid: integer} of another process, which regions count
 ---@field given string[][] every call so far, to set up further engines alike
 ---@field from? gcm.Instant
 ---@field to? gcm.Instant
@@ -175,12 +176,20 @@ end
 function SETTERS.budget(all, value)
   local budget, why = require("gcm.result.budget").parse(value)
   table.insert(all.budgets, budget or failure.usage("%s", why))
+  if budget and budget.iteration then
+    all.by.iteration = true
+  end
 end
 
 function SETTERS.counters(all, value)
   local groups, why = require("gcm.counters.names").parse { value }
   all.counters = groups and (all.counters or {}) or failure.usage("%s", why)
   table.insert(all.counters, value)
+end
+
+function SETTERS.thread(all, value, name)
+  local pid, tid = value:match("^([^/]*)/?(.*)$")
+  all.thread = { pid = whole_number(name, pid, 1), tid = whole_number(name, tid, 1) }
 end
 
 function SETTERS.better(all, value)

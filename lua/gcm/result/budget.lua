@@ -2,12 +2,15 @@
 local display = require "gcm.result.display"
 local coverage = require "gcm.result.coverage"
 local names = require "gcm.result.names"
+local statistics = require "gcm.util.statistics"
+local tables = require "gcm.util.tables"
 local text = require "gcm.util.text"
 local units = require "gcm.util.units"
 
 ---@class gcm.Budget
 ---@field text string
 ---@field over? "each"|"median" what it holds for, if not the total
+---@field iteration? string the name of the iterations that it holds for
 ---@field name string
 ---@field operator string
 ---@field limit number
@@ -50,20 +53,23 @@ local HOLDS = {
 ---@return gcm.Budget?
 ---@return string? why not
 function budget.parse(source)
-  local over, rest = source:match("^%s*(%a+)%s+([^%s<>=].*)$")
-  local name, operator, amount = (rest or source):match("^%s*([^%s<>=]+)%s*([<>=]+)%s*(.-)%s*$")
+  local condition, iteration = source:match("^(.-[<>=].-)%s+in%s+(%S.-)%s*$")
+  condition = condition or source
+  local over, rest = condition:match("^%s*(%a+)%s+([^%s<>=].*)$")
+  local name, operator, amount = (rest or condition):match("^%s*([^%s<>=]+)%s*([<>=]+)%s*(.-)%s*$")
   local limit, unit = units.parse(amount or "")
   operator = operator == "=" and "==" or operator
   if not limit or not HOLDS[operator] or (over and over ~= "each" and over ~= "median") then
     return nil,
       (
-        "the budget `%s` is not of the form [each|median] NAME < LIMIT, such as `pause.p99 < 10ms`, "
-        .. "`pause.share <= 2%%` or `alloc.bytes < 4MiB`"
+        "the budget `%s` is not of the form [each|median] NAME < LIMIT [in ITERATION], such as "
+        .. "`pause.p99 < 10ms`, `pause.share <= 2%%` or `alloc.bytes < 4MiB`"
       ):format(source)
   end
   return {
     text = source:match("^%s*(.-)%s*$"),
     over = over,
+    iteration = iteration,
     name = name:gsub("/op$", ".per_op"),
     operator = operator,
     limit = limit,
@@ -175,6 +181,35 @@ local function reading_in(scope, name, place)
   return { why = names.why_missing(scope, name) or no_ops, place = place, scope = scope }
 end
 
+---Each iteration of that name, or their median, without the warm-up.
+---@param result gcm.Result
+---@param parsed gcm.Budget
+---@return gcm.Reading[]
+local function readings_in_iteration(result, parsed)
+  local readings, values, others = {}, {}, {}
+  for _, scope in ipairs(result.results) do
+    local iteration = scope.scope.iteration
+    if iteration == parsed.iteration and not scope.scope.warmup then
+      table.insert(readings, reading_in(scope, parsed.name, " in " .. display.scope(scope.scope)))
+      values[#values + 1] = readings[#readings].value
+    elseif iteration then
+      others[text.printable(iteration)] = true
+    end
+  end
+  if not readings[1] then
+    local why = "there is no iteration of that name outside the warm-up"
+    if next(others) then
+      why = why .. "; the names are: " .. table.concat(tables.sorted_keys(others), ", ")
+    end
+    return { { why = why, place = "", scope = result.results[1] } }
+  elseif parsed.over == "median" and #values == #readings then
+    table.sort(values)
+    local place = (" (median of %s)"):format(text.printable(parsed.iteration or ""))
+    return { { value = statistics.spread(values).median, place = place, scope = result.results[1] } }
+  end
+  return readings
+end
+
 ---What the budget is held against. A value that only iterations have is taken by its median.
 ---@param result gcm.Result
 ---@param parsed gcm.Budget
@@ -182,7 +217,9 @@ end
 local function readings_of(result, parsed)
   local name, total = parsed.name, result.results[1]
   local only_in_scopes = not total.values[name] and result.summary[name]
-  if parsed.over == "median" or (not parsed.over and only_in_scopes) then
+  if parsed.iteration then
+    return readings_in_iteration(result, parsed)
+  elseif parsed.over == "median" or (not parsed.over and only_in_scopes) then
     return medians(result, name)
   elseif parsed.over ~= "each" or not result.results[2] then
     return { reading_in(total, name, "") }

@@ -19,7 +19,9 @@
 ---@field follow fun(self, trace: string?): gcm.Growth?, string, integer
 ---@field merge fun(self, name: string, state: string): true?, string, integer
 ---@field push fun(self, type: string, fields: table): true?, string, integer
----@field measure fun(self, subject: function, iterations: integer, ops: integer): true?, string, integer
+---@field measure fun(self, subject: function, iterations: integer, ops: integer, calls?: integer): true?, string, integer
+---@field begin fun(self): true?, string, integer
+---@field stop fun(self, ops: integer): true?, string, integer
 ---@field count fun(self, command: string[], ops: integer): true?, string, integer
 ---@field finish fun(self): true?, string, integer
 ---@field status fun(self): true?, string, integer

@@ -4,9 +4,10 @@
 ---@class gcm.Meter
 ---@field add fun(self, group: gcm.KernelEvent[]): integer?, integer, integer first slot; or nil, errno, member
 ---@field read_usage fun(self) makes every measurement of the calling thread read getrusage too
+---@field follow fun(self, tid?: integer) a thread of another process, or else the calling one
 ---@field running fun(self): boolean
 ---@field measurements fun(self): integer
----@field measurement fun(self, measurement: integer): integer, integer, integer start, end, operations
+---@field measurement fun(self, measurement: integer): integer, integer, integer, integer? start, end, operations, bytes
 ---@field reading fun(self, measurement: integer, slot: integer): integer, integer, integer count, ns enabled, ns running
 ---@field usage fun(self, measurement: integer, field: string): integer
 ---@field forget fun(self) drops the measurements

@@ -12,7 +12,8 @@ public class Collect {
             Thread.sleep(20);
         }
         long count = 0;
-        for (var collector : ManagementFactory.getGarbageCollectorMXBeans()) count += collector.getCollectionCount();
+        for (var collector : ManagementFactory.getGarbageCollectorMXBeans())
+            count += collector.getCollectionCount();
         System.out.println("collections " + count);
     }
 }

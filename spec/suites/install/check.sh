@@ -10,7 +10,8 @@ cd "$work"
 unset LUA_PATH LUA_CPATH MAKEFLAGS MAKELEVEL MFLAGS
 
 # The three builds compile the same files, so they share a cache; none needs to be fast.
-export CCACHE_DIR=$work/ccache PATH=/usr/lib/ccache:$PATH MAKEFLAGS=-sj$(nproc)
+MAKEFLAGS=-sj$(nproc)
+export CCACHE_DIR=$work/ccache PATH=/usr/lib/ccache:$PATH MAKEFLAGS
 cflags='-O0 -fPIC'
 
 quietly() {

@@ -1,4 +1,5 @@
 #!/bin/busybox sh
+# shellcheck shell=dash
 # The guest's only process. spec/suites/pmu/checks.lua reads what it prints.
 /bin/busybox --install -s /bin
 export PATH=/bin

@@ -11,6 +11,7 @@ local tables = require "gcm.util.tables"
 ---@field meter gcm.Meter
 ---@field opened gcm.OpenCounter[]
 ---@field subject {pid: integer, tid: integer, comm?: string} only a command has a comm
+---@field counts_only? boolean the host pushes each iteration itself, inside the region
 ---@field name string of its iterations
 ---@field time? integer the last instant of the latest measurement
 local Counters = {}
@@ -97,12 +98,10 @@ function Counters:push_caveats()
 end
 
 ---@param measurement integer
-function Counters:push_measurement(measurement)
-  local start, stop, ops = self.meter:measurement(measurement)
-  self.time = math.max(start, stop - 1)
+---@param time integer an instant within it
+function Counters:push_counts(measurement, time)
+  self.time = time
   local history = self:history()
-  local index = history.measurements
-  history.measurements = index + 1
   if history.described ~= self then
     history.described = self
     self:push_caveats()
@@ -121,10 +120,26 @@ function Counters:push_measurement(measurement)
       end
     end
   end
-  self:push(
-    "iteration",
-    { name = self.name, index = index, start = start, duration = stop - start, ops = ops > 0 and ops or nil }
-  )
+end
+
+---Pushes the counts, and the iteration that they belong to.
+---@param measurement integer
+function Counters:push_measurement(measurement)
+  local start, stop, ops, allocated = self.meter:measurement(measurement)
+  self:push_counts(measurement, math.max(start, stop - 1))
+  if allocated then
+    self:push("gc.alloc", { bytes = allocated })
+  end
+  local history = self:history()
+  self:push("iteration", {
+    name = self.name,
+    index = history.measurements,
+    start = start,
+    duration = stop - start,
+    ops = ops > 0 and ops or nil,
+    allocated = allocated,
+  })
+  history.measurements = history.measurements + 1
 end
 
 return Counters

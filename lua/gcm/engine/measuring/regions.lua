@@ -38,7 +38,10 @@ function regions.evaluate()
       pushing.push(events[next_event][1], events[next_event][2])
       next_event = next_event + 1
     end
-    if measurement <= count then
+    if measurement <= count and counters.counts_only then
+      local latest = events[next_event - 1]
+      counters:push_counts(measurement, latest and latest[2].time or 0)
+    elseif measurement <= count then
       counters:push_measurement(measurement)
     end
   end
@@ -59,7 +62,11 @@ end
 ---@return gcm.Meter
 function regions.open(pid, tid)
   regions.close()
-  counters = Counters.open(meter, DEFAULTS, { pid = pid, tid = tid }, session.settings.name or "region")
+  local other = session.settings.thread
+  meter:follow(other and other.tid)
+  local subject = other or { pid = pid, tid = tid }
+  counters = Counters.open(meter, DEFAULTS, subject, session.settings.name or "region")
+  counters.counts_only = other ~= nil
   for _, open in ipairs(counters.opened) do
     if open.from_usage then
       meter:read_usage()

@@ -1,0 +1,1 @@
+"""Budgets on the bytes, pauses and counters of a test, checked by the `gcm` on PATH."""

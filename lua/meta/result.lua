@@ -32,6 +32,7 @@
 ---@field sort? string
 ---@field merge? table<string, "sum"|"min"|"max">
 ---@field tree? boolean
+---@field timeline? string
 ---@field findings? boolean
 ---@field by? gcm.Column[]
 ---@field columns? gcm.Column[] of the table that it yields

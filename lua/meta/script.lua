@@ -149,6 +149,7 @@ function Stacks:add(value, stack, ...) end
 ---@field merge? table<string, "sum"|"min"|"max"> rows of several runs that agree in the rest become one
 ---@field tree? boolean each row has a `path`, a list of names, and follows its parent
 ---@field findings? boolean its rows lead the report; see `gcm.Finding` for their columns
+---@field timeline? string its rows are spans of this kind, such as "pause", which the HTML report draws
 ---@field help? string
 
 ---@class gcm.Scope

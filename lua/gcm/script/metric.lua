@@ -44,6 +44,7 @@ local OPTIONS = {
     tree = true,
     help = true,
     findings = true,
+    timeline = true,
   },
 }
 
@@ -143,6 +144,7 @@ local function declare(metric, kind, name, unit, options)
     merge = options.merge,
     tree = options.tree or nil,
     findings = options.findings or nil,
+    timeline = options.timeline,
     by = parse_columns(options.by),
     columns = parse_columns(options.columns),
   }

@@ -155,6 +155,15 @@ static int now(lua_State *lua) {
   return 1;
 }
 
+static int cpu_time(lua_State *lua) {
+  clockid_t clock;
+  struct timespec time;
+  if (clock_getcpuclockid((pid_t)luaL_checkinteger(lua, 1), &clock) || clock_gettime(clock, &time))
+    return 0;
+  lua_pushinteger(lua, time.tv_sec * NS_PER_SECOND + time.tv_nsec);
+  return 1;
+}
+
 static int environment(lua_State *lua) {
   lua_newtable(lua);
   for (lua_Integer i = 0; environ && environ[i]; i++) {
@@ -189,10 +198,15 @@ int luaopen_gcm_native_processes(lua_State *lua) {
   static const luaL_Reg child[] = {
       {"release", release_child}, {"poll", poll_child}, {"signal", signal_child}, {NULL, NULL}};
   static const luaL_Reg functions[] = {
-      {"catch", catch_signals},     {"fork", fork_child},
-      {"signal", signal_process},   {"now", now},
-      {"environment", environment}, {"allow_many_files", allow_many_files},
-      {"self", describe_self},      {NULL, NULL},
+      {"catch", catch_signals},
+      {"fork", fork_child},
+      {"signal", signal_process},
+      {"now", now},
+      {"cpu_time", cpu_time},
+      {"environment", environment},
+      {"allow_many_files", allow_many_files},
+      {"self", describe_self},
+      {NULL, NULL},
   };
   define_handle(lua, SIGNALS_TYPE, signals, release_signals);
   define_handle(lua, CHILD_TYPE, child, abandon_child);

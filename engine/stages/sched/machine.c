@@ -79,7 +79,8 @@ PER_SWITCH Interval wait_part(const Machine *machine, const Thread *thread, Thre
   part.switch_kind = (uint8_t)(known ? thread->switch_kind : SWITCH_UNSEEN);
   part.other = known ? thread->other : THREAD_NONE;
   part.open = how == WAIT_OPEN;
-  part.estimated = guessed && known;
+  part.estimated =
+      known && (guessed || (machine->has_readings && thread->switch_kind != SWITCH_PREEMPTED));
   return part;
 }
 
@@ -244,6 +245,20 @@ void machine_sample(Machine *machine, Thread *thread, Cpu *cpu, int64_t time, in
   thread->estimated = true;
   thread->start_unseen = false;
   thread->sample_weight = weight;
+}
+
+void machine_estimate(Machine *machine, Thread *thread, ThreadState state, int64_t end) {
+  Interval interval = interval_of(thread, state, thread->since, end);
+  interval.estimated = state != STATE_UNKNOWN;
+  if (state != thread->state)
+    thread->stack = NULL;
+  if (end > thread->since)
+    finish(machine, thread, interval);
+}
+
+void machine_assume(Thread *thread, ThreadState state, const Stack *stack) {
+  start_wait(thread, state);
+  thread->stack = stack;
 }
 
 size_t machine_open_intervals(const Machine *machine, const Thread *thread, int64_t time,

@@ -15,6 +15,16 @@
 
 typedef struct Cpu Cpu;
 
+/* What the latest reading of /proc says about the time up to `until`. */
+typedef struct ThreadHint {
+  int64_t until;
+  int64_t length;
+  int64_t waiting; /* for a CPU, before the turns that are still to come */
+  int64_t turns;
+  ThreadState state; /* of its sleeps */
+  const Stack *stack;
+} ThreadHint;
+
 /* One life of a tid. What every switch touches comes first. */
 typedef struct Thread {
   int32_t tid;
@@ -41,6 +51,7 @@ typedef struct Thread {
   int32_t pid;
   uint32_t delivered;
   int64_t sample_weight; /* the time that its last sample stands for; 0: unknown */
+  ThreadHint hint;
 } Thread;
 
 struct Cpu {
@@ -69,6 +80,7 @@ typedef struct Machine {
   bool namespaced;
   bool sampled;       /* there are CPU samples, so a thread cannot run unseen for long */
   bool shows_entries; /* there are switch records, so no switch-in is missed */
+  bool has_readings;  /* of /proc, so the kinds of waits are estimates */
   uint64_t switches;
   uint64_t broken_chains; /* switches that do not follow from the one before on their CPU */
   int64_t lost_at;        /* the end of the last gap on any CPU */
@@ -135,6 +147,10 @@ void machine_wake(Machine *machine, Thread *thread, Cpu *target, int64_t time, u
 void machine_sight(Machine *machine, Thread *thread, Cpu *cpu, int64_t time);
 /* A CPU sample in a trace without switches. `weight` is the time that it stands for, or 0. */
 void machine_sample(Machine *machine, Thread *thread, Cpu *cpu, int64_t time, int64_t weight);
+/* In a trace of readings alone: the thread was in a state until `end`; it is in one from then on.
+ */
+void machine_estimate(Machine *machine, Thread *thread, ThreadState state, int64_t end);
+void machine_assume(Thread *thread, ThreadState state, const Stack *stack);
 /* The thread exits, and no last switch-out will follow. */
 void machine_exit(Machine *machine, Thread *thread, int64_t time);
 /* Closes what the thread has open, as the trace ends or its tid is used again. */

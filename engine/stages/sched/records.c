@@ -45,6 +45,8 @@ void on_switch_record(Tracker *tracker, const Event *event, RuleFields fields) {
   if (!thread && event->tid != 0)
     return;
   if (!out) {
+    if (thread)
+      readings_date_wakeup(thread, event->time);
     machine_switch_in(machine, thread, cpu, event->time);
     return;
   }
@@ -54,6 +56,8 @@ void on_switch_record(Tracker *tracker, const Event *event, RuleFields fields) {
     const Thread *next = tracker_thread_on(tracker, NULL, next_tid, event->time);
     departure.state = STATE_RUNNABLE;
     departure.successor = next ? next->number : next_tid == 0 ? THREAD_KERNEL : THREAD_NONE;
+  } else if (thread) {
+    readings_describe_sleep(thread, event->time, &departure);
   }
   machine_switch_out(machine, thread, cpu, event->time, departure);
 }

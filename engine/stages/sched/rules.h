@@ -37,5 +37,9 @@ void tracker_forget(Tracker *tracker, int32_t tid, int64_t time);
 RuleApply on_switch, on_waking, on_wakeup, on_wakeup_new, on_rename;
 /* records.c */
 RuleApply on_switch_record, on_comm, on_fork, on_exit_record, on_lost;
+/* readings.c. The last two fill in what a switch record does not tell. */
+RuleApply on_reading;
+void readings_describe_sleep(const Thread *thread, int64_t time, Departure *departure);
+void readings_date_wakeup(Thread *thread, int64_t time);
 /* samples.c */
 RuleApply on_counter_sample, on_clock_sample, on_cycles_sample;

@@ -38,6 +38,7 @@ void tracker_forget(Tracker *tracker, int32_t tid, int64_t time) {
 }
 
 #define SWITCH_FIELDS "prev_pid", "next_pid", "prev_state", "prev_comm", "next_comm"
+#define READING_FIELDS "length", "running", "waiting", "state", "turns", "wchan"
 #define WAKE_FIELDS "pid", "comm", "target_cpu", "common_flags"
 
 static const TrackerRule rules[] = {
@@ -52,6 +53,7 @@ static const TrackerRule rules[] = {
      EVIDENCE_RECORDS,
      1,
      {"out", "preempted", "next_prev_tid"}},
+    {"gcm.thread", on_reading, EVIDENCE_READINGS, 4, {READING_FIELDS}},
     {"PERF_RECORD_COMM", on_comm, EVIDENCE_NONE, 1, {"comm", "exec", "tid"}},
     {"PERF_RECORD_FORK", on_fork, EVIDENCE_NONE, 1, {"tid", "ptid", "pid"}},
     {"PERF_RECORD_EXIT", on_exit_record, EVIDENCE_NONE, 0, {"tid"}},

@@ -8,6 +8,7 @@
 typedef enum Evidence {
   EVIDENCE_NONE,
   EVIDENCE_SAMPLES,
+  EVIDENCE_READINGS,
   EVIDENCE_RECORDS,
   EVIDENCE_TRACEPOINTS
 } Evidence;
@@ -29,7 +30,7 @@ typedef struct Tracker {
   const EventType *sampler; /* the one kind of CPU sample that estimates rest on */
 } Tracker;
 
-enum { RULE_FIELDS = 5 };
+enum { RULE_FIELDS = 6 };
 
 /* A schema's fields in the order of its rule; NULL for those that it lacks. */
 typedef const Field *const *RuleFields;

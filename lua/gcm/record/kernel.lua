@@ -6,6 +6,7 @@ local processes = require "gcm.native.processes" ---@type gcm.NativeProcesses
 local refusal = require "gcm.counters.refusal"
 local rings = require "gcm.native.rings" ---@type gcm.NativeRings
 local selection = require "gcm.record.selection"
+local threads = require "gcm.record.threads"
 
 local kernel = {}
 
@@ -145,6 +146,18 @@ local function close_all(session, sets)
   end
 end
 
+---@param events gcm.SampledEvent[]
+---@param name string
+---@return boolean
+local function has_event(events, name)
+  for _, event in ipairs(events) do
+    if event.name == name then
+      return true
+    end
+  end
+  return false
+end
+
 ---Starts the kernel's part of the recording, or says why there is none.
 ---@param session gcm.RecordSession
 ---@param request gcm.KernelRequest
@@ -162,11 +175,14 @@ function kernel.start(session, request)
     trial:close()
   end
   if not sets or not events then
-    session:say(
-      "recording without the kernel's events, so `why` and `threads` cannot tell: "
-        .. refusal.explain(assert(code))
-    )
+    local outcome = threads.start(session) and "the threads' states are estimates from /proc"
+      or "`why` and `threads` cannot tell"
+    local why = refusal.explain(assert(code))
+    session:say(("recording without the kernel's events, so %s: %s"):format(outcome, why))
     return
+  end
+  if not has_event(events, "sched:sched_switch") then
+    threads.start(session)
   end
   session.directory:append("data", perfdata.header(events, request.tracefs))
   describe_present(session, sets[2] and sets[2].everyone)

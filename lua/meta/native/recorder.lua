@@ -16,6 +16,7 @@
 ---@field catch fun(...: string): gcm.Signals?, gcm.File blocks signals; the file is readable when one came
 ---@field fork fun(command: string[], environment: string[], streams: gcm.Streams, signals: gcm.Signals): gcm.Child?, integer
 ---@field signal fun(pid: integer, name: string): true?, string?
+---@field cpu_time fun(pid: integer): integer? that all its threads have run, in ns
 ---@field now fun(clock?: "monotonic"|"unix"|"boot"|"cpu"): integer
 ---@field environment fun(): string[]
 ---@field allow_many_files fun()

@@ -25,6 +25,7 @@ return gcm.metric("gc-cpu", "CPU time that the collector used", function(m)
 
   -- An application thread that collects counts during its pauses only.
   local ran_in_pause = false
+  m:states()
   m:on("gc.pause", function(e)
     paused[e.pid or "any"] = true
     if not e.start or dedicated[e.tid] then

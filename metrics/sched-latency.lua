@@ -32,6 +32,7 @@ return gcm.metric("sched-latency", "How long runnable threads waited for a CPU, 
     top = 10,
   })
   local longest = 0
+  m:states()
   m:on("thread.interval", WAITS, function(e)
     local duration = e.duration
     if duration < long and duration * 4 < longest or not worst:admits(duration) then

@@ -52,6 +52,7 @@ const luaL_Reg engine_modules[] = {
     {"gcm.native.failure", luaopen_gcm_native_failure},
     {"gcm.native.files", luaopen_gcm_native_files},
     {"gcm.native.gzip", luaopen_gcm_native_gzip},
+    {"gcm.native.history", luaopen_gcm_native_history},
     {"gcm.native.instrument", luaopen_gcm_native_instrument},
     {"gcm.native.jobs", luaopen_gcm_native_jobs},
     {"gcm.native.nearest", luaopen_gcm_native_nearest},

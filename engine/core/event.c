@@ -1,3 +1,4 @@
+#include "core/nested.h"
 #include "core/recording.h"
 
 const Field header_fields[HEADER_FIELD_COUNT] = {
@@ -101,6 +102,8 @@ Value event_decode(Recording *recording, const Event *event, const Field *field)
   Value value;
   if (field->layout == FIELD_HEADER)
     return read_header(recording, event, (HeaderField)field->offset);
+  if (field->layout == FIELD_NESTED)
+    return nested_read(recording, event, field);
   if (field->layout == FIELD_VALUE)
     value = ((const Value *)event->payload)[field->offset];
   else if (field->layout != FIELD_DECODED)

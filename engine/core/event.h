@@ -12,6 +12,7 @@ typedef struct Source Source;
 typedef struct Recording Recording;
 typedef struct Binding Binding;
 typedef struct KnownKeys KnownKeys;
+typedef struct NestedField NestedField;
 
 /* For a pid, tid or cpu that is not known. */
 enum { NO_ID = -1 };
@@ -33,6 +34,7 @@ typedef enum FieldLayout {
   FIELD_CHARS,  /* the same, as text that ends at a NUL or after `size` bytes */
   FIELD_VALUE,  /* the payload is an array of Value, and `offset` the index */
   FIELD_HEADER, /* the engine's own: time, pid, tid, cpu, comm, stack, event */
+  FIELD_NESTED, /* the engine's own: a member of another field; see core/nested.h */
 } FieldLayout;
 
 typedef struct Field {
@@ -79,10 +81,13 @@ typedef struct Schema {
   ARRAY(Binding *) bindings;
   const Field *start; /* with `duration`, makes the event a span */
   const Field *duration;
-  bool of_values;        /* every field is FIELD_VALUE, so that scripts can emit it */
-  uint64_t fields_seen;  /* a bit for each field that a script has emitted */
-  int copy_shape;        /* the scripts' reference to the metatable of its copies, or 0 */
-  KnownKeys *known_keys; /* of the tables that scripts have emitted it from */
+  bool of_values;         /* every field is FIELD_VALUE, so that scripts can emit it */
+  uint64_t fields_seen;   /* a bit for each field that a script has emitted */
+  int copy_shape;         /* the scripts' reference to the metatable of its copies, or 0 */
+  KnownKeys *known_keys;  /* of the tables that scripts have emitted it from */
+  NestedField *nested;    /* the paths into its fields that subscriptions name */
+  uint8_t headers_found;  /* a bit for each HeaderField in which a filter has seen a value */
+  uint8_t headers_missed; /* and one for each in which it has seen nil */
 } Schema;
 
 struct EventType {

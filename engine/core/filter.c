@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "core/nested.h"
+
 const Field *filter_field(const Schema *schema, const char *name) {
   static const char OWN[] = "args.";
   if (strncmp(name, OWN, sizeof OWN - 1) == 0)
@@ -9,20 +11,47 @@ const Field *filter_field(const Schema *schema, const char *name) {
   return schema_visible_field(schema, name);
 }
 
-bool filter_resolve(Recording *recording, Value where, const Schema *schema, Filter *filter) {
-  *filter = (Filter){.count = where.kind == VALUE_RECORD ? where.size : 0};
+const Field *filter_path(Recording *recording, Schema *schema, const char *path) {
+  const Field *field = filter_field(schema, path);
+  if (field || !strchr(path, '.'))
+    return field;
+  /* A field's own name may have dots, so the longest name is tried first. */
+  char *outer = arena_copy(&recording->arena, path, strlen(path));
+  if (!outer) {
+    error_no_memory(&recording->error);
+    return NULL;
+  }
+  for (char *dot; (dot = strrchr(outer, '.'));) {
+    *dot = '\0';
+    if ((field = filter_field(schema, outer)))
+      return nested_field(recording, schema, field, path, path + (dot - outer) + 1);
+  }
+  return NULL;
+}
+
+static Relation relation_of(const char *sign) {
+  static const char *const SIGNS[RELATION_COUNT] = {"==", "~=", "<", "<=", ">", ">="};
+  for (int relation = 0; relation < RELATION_COUNT; relation++)
+    if (strcmp(SIGNS[relation], sign) == 0)
+      return (Relation)relation;
+  return RELATION_AMONG;
+}
+
+bool filter_resolve(Recording *recording, Value conditions, Schema *schema, Filter *filter) {
+  enum { PATH, SIGN, VALUES };
+  *filter = (Filter){.count = conditions.kind == VALUE_LIST ? conditions.size : 0};
   filter->conditions = arena_alloc(&recording->arena, filter->count, sizeof *filter->conditions);
   if (!filter->conditions)
     return error_no_memory(&recording->error);
   for (size_t i = 0; i < filter->count; i++) {
-    const Member *member = &where.members[i];
-    bool list = member->value.kind == VALUE_LIST;
-    filter->conditions[i] = (Condition){.field = filter_field(schema, member->name),
-                                        .values = list ? member->value.items : &member->value,
-                                        .count = list ? member->value.size : 1};
+    const Value *given = conditions.items[i].items;
+    filter->conditions[i] = (Condition){.field = filter_path(recording, schema, given[PATH].text),
+                                        .relation = relation_of(given[SIGN].text),
+                                        .values = given[VALUES].items,
+                                        .count = given[VALUES].size};
     filter->impossible |= !filter->conditions[i].field;
   }
-  return true;
+  return !error_failed(&recording->error);
 }
 
 bool values_equal(Value a, Value b) {
@@ -36,20 +65,53 @@ bool values_equal(Value a, Value b) {
   return a.kind == VALUE_NIL || a.integer == b.integer;
 }
 
-static bool holds(Recording *recording, const Condition *condition, const Event *event) {
+static bool is_among(const Condition *condition, const Event *event, Value value) {
   const SchemaOps *ops = event->schema->ops;
-  Value value = event_read(recording, event, condition->field);
   for (size_t i = 0; i < condition->count; i++) {
     Value wanted = condition->values[i];
     if (values_equal(value, wanted))
       return true;
     /* A number may be asked for by the name that the trace gives it. */
     if (wanted.kind == VALUE_TEXT && value.kind == VALUE_INTEGER && ops && ops->symbol &&
-        condition->field->layout != FIELD_HEADER &&
+        condition->field->layout != FIELD_HEADER && condition->field->layout != FIELD_NESTED &&
         values_equal(ops->symbol(event, condition->field), wanted))
       return true;
   }
   return false;
+}
+
+static double real_of(Value number) {
+  return number.kind == VALUE_REAL ? number.real : (double)number.integer;
+}
+
+/* Nothing but a number, and no NaN, is above or below another. */
+static bool compares(Relation relation, Value value, Value bound) {
+  if (value.kind != VALUE_INTEGER && value.kind != VALUE_REAL)
+    return false;
+  bool whole = value.kind == VALUE_INTEGER && bound.kind == VALUE_INTEGER;
+  bool below = whole ? value.integer < bound.integer : real_of(value) < real_of(bound);
+  bool above = whole ? value.integer > bound.integer : real_of(value) > real_of(bound);
+  if (below)
+    return relation == RELATION_BELOW || relation == RELATION_AT_MOST;
+  if (above)
+    return relation == RELATION_ABOVE || relation == RELATION_AT_LEAST;
+  bool equal = whole || real_of(value) == real_of(bound);
+  return equal && (relation == RELATION_AT_MOST || relation == RELATION_AT_LEAST);
+}
+
+static bool holds(Recording *recording, const Condition *condition, const Event *event) {
+  const Field *field = condition->field;
+  Value value = event_read(recording, event, field);
+  if (field->layout == FIELD_HEADER) {
+    Schema *schema = event->schema;
+    uint8_t *seen = value.kind == VALUE_NIL ? &schema->headers_missed : &schema->headers_found;
+    *seen |= (uint8_t)(1u << field->offset);
+  }
+  if (condition->relation == RELATION_AMONG)
+    return is_among(condition, event, value);
+  if (condition->relation == RELATION_NOT_AMONG)
+    return !is_among(condition, event, value);
+  return compares(condition->relation, value, condition->values[0]);
 }
 
 bool filter_passes(Recording *recording, const Filter *filter, const Event *event) {

@@ -1,11 +1,22 @@
-/* A subscription's `where`: each named field must equal one of its values. */
+/* A subscription's `where`: conditions on fields, all of which must hold. */
 #pragma once
 
 #include "core/recording.h"
 
+typedef enum Relation {
+  RELATION_AMONG,
+  RELATION_NOT_AMONG,
+  RELATION_BELOW,
+  RELATION_AT_MOST,
+  RELATION_ABOVE,
+  RELATION_AT_LEAST,
+  RELATION_COUNT
+} Relation;
+
 typedef struct Condition {
   const Field *field;
-  const Value *values;
+  Relation relation;
+  const Value *values; /* one number, for a comparison */
   size_t count;
 } Condition;
 
@@ -17,7 +28,10 @@ typedef struct Filter {
 
 /* NAME as in `e.NAME`, or "args.NAME". NULL if the schema has no such field. */
 const Field *filter_field(const Schema *schema, const char *name);
-/* `where` is nil, or a record of values and lists that outlives the filter. False: no memory. */
-bool filter_resolve(Recording *recording, Value where, const Schema *schema, Filter *filter);
+/* The same, or a path into such a field. It may set the recording's error, for lack of memory. */
+const Field *filter_path(Recording *recording, Schema *schema, const char *path);
+/* `conditions` is nil, or a list that outlives the filter, as lua/gcm/script/where.lua makes it:
+ * each item is {path, operator, values}. False if the recording's error is set. */
+bool filter_resolve(Recording *recording, Value conditions, Schema *schema, Filter *filter);
 bool filter_passes(Recording *recording, const Filter *filter, const Event *event);
 bool values_equal(Value a, Value b);

@@ -86,15 +86,16 @@ static bool bind_observer(Subscriber *subscriber, Schema *schema, Binding **bind
   Observing *observing = arena_alloc(&recording->arena, 1, sizeof *observing);
   if (!observing)
     return error_no_memory(&recording->error);
-  *observing =
-      (Observing){.binding = {observe_event},
-                  .recording = recording,
-                  .instrument = observer->instrument,
-                  .field = observation->field ? filter_field(schema, observation->field) : NULL,
-                  .key_count = observation->keys.size};
+  *observing = (Observing){
+      .binding = {observe_event},
+      .recording = recording,
+      .instrument = observer->instrument,
+      .field = observation->field ? filter_path(recording, schema, observation->field) : NULL,
+      .key_count = observation->keys.size};
   observing->keys_are_slots = true;
   for (size_t i = 0; i < observing->key_count; i++) {
-    const Field *key = observing->keys[i] = filter_field(schema, observation->keys.items[i].text);
+    const Field *key = observing->keys[i] =
+        filter_path(recording, schema, observation->keys.items[i].text);
     observing->keys_are_slots &= key && key->layout == FIELD_VALUE && key->unit != UNIT_TIME;
     observing->slots[i] = key ? key->offset : 0;
   }

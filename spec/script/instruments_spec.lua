@@ -195,7 +195,7 @@ describe("absence", function()
 
   it("is missing, with the reason, for each instrument whose events the trace lacks", function()
     local total = scripts.run(
-      [[local stalls, old = m:sum("stalls", "ns"), m:sum("old", "ns")
+      [[local stalls, old = m:sum("stalls", "ns"), m:sum("old", "ns", { from = "gc.pause" })
       m:ratio("share", "ratio", "stalls", "wall")
       m:on("gc.stall", function(e) stalls:add(e.duration) end)
       m:on("gc.pause", { reason = "old" }, function(e) old:add(e.duration) end)]],

@@ -111,14 +111,14 @@ int script_deliver(lua_State *lua, lua_CFunction step) {
   return script_raise_recording_error(lua);
 }
 
-static bool resolve_arguments(Recording *recording, const Schema *schema, Handler *handler) {
+static bool resolve_arguments(Recording *recording, Schema *schema, Handler *handler) {
   Value names = handler->subscription->arguments;
   if (names.kind != VALUE_LIST)
     return true;
   if (!(handler->arguments = arena_alloc(&recording->arena, names.size, sizeof(const Field *))))
     return error_no_memory(&recording->error);
   for (size_t index = 0; index < names.size; index++)
-    if (!(handler->arguments[index] = filter_field(schema, names.items[index].text)))
+    if (!(handler->arguments[index] = filter_path(recording, schema, names.items[index].text)))
       return error_set(&recording->error, GCM_USAGE, "%s has no field `%s` to give to on_fields",
                        schema->name, names.items[index].text);
   return true;

@@ -6,6 +6,7 @@
 int luaopen_gcm_native_events(lua_State *lua);
 int luaopen_gcm_native_failure(lua_State *lua);
 int luaopen_gcm_native_gzip(lua_State *lua);
+int luaopen_gcm_native_history(lua_State *lua);
 int luaopen_gcm_native_instrument(lua_State *lua);
 int luaopen_gcm_native_packed(lua_State *lua);
 int luaopen_gcm_native_recording(lua_State *lua);

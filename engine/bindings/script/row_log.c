@@ -255,7 +255,7 @@ static bool bind_observer(Subscriber *subscriber, Schema *schema, Binding **bind
   *self = (RowBinding){{observe_event}, observer, .fields = fields, .members = members};
   for (size_t i = 0; i < count; i++) {
     const char *name = observer->columns.items[i].text;
-    fields[i] = filter_field(schema, name);
+    fields[i] = filter_path(recording, schema, name);
     if (!fields[i] && !self->misspelt && !is_in_some_schema(schema->type, name))
       self->misspelt = name;
   }

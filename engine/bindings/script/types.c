@@ -5,6 +5,7 @@
 
 #include "bindings/common/record.h"
 #include "bindings/script/natives.h"
+#include "core/nested.h"
 
 static const struct {
   const char *name;
@@ -129,6 +130,32 @@ static int status(lua_State *lua) {
   return 4;
 }
 
+/* In the set on top, a name stays false once it has been found. */
+static void note_search(lua_State *lua, const char *name, bool found, bool missed) {
+  bool is_new = lua_getfield(lua, -1, name) == LUA_TNIL;
+  lua_pop(lua, 1);
+  if (found || (missed && is_new)) {
+    lua_pushboolean(lua, !found);
+    lua_setfield(lua, -2, name);
+  }
+}
+
+/* (name) -> the set of header fields and paths that were looked for in its events, and in none
+ * found */
+static int never_found(lua_State *lua) {
+  const EventType *type = find(lua);
+  lua_newtable(lua);
+  for (size_t i = 0; type && i < type->schemas.count; i++) {
+    const Schema *schema = type->schemas.items[i];
+    for (unsigned header = 0; header < HEADER_FIELD_COUNT; header++)
+      note_search(lua, header_fields[header].name, schema->headers_found >> header & 1,
+                  schema->headers_missed >> header & 1);
+    for (const NestedField *nested = schema->nested; nested; nested = nested->next)
+      note_search(lua, nested->field.name, nested->found, nested->missed);
+  }
+  return 1;
+}
+
 /* (glob) -> names */
 static int matching(lua_State *lua) {
   const Dispatch *dispatch = &script_recording(lua)->dispatch;
@@ -152,7 +179,8 @@ static int supply(lua_State *lua) {
 int luaopen_gcm_native_types(lua_State *lua) {
   static const luaL_Reg functions[] = {{"declare", declare}, {"fields", fields},
                                        {"status", status},   {"matching", matching},
-                                       {"supply", supply},   {NULL, NULL}};
+                                       {"supply", supply},   {"never_found", never_found},
+                                       {NULL, NULL}};
   luaL_newlib(lua, functions);
   return 1;
 }

@@ -18,7 +18,7 @@ local function run_callbacks(evaluation, scope, part)
   scopes.confine(scope)
   for _, metric in ipairs(evaluation.metrics) do
     for _, callback in ipairs(part and metric.finishes or {}) do
-      callback(part)
+      callback(tables.copy(part))
     end
     for _, callback in ipairs(metric.conclusions) do
       callback()
@@ -36,7 +36,25 @@ end
 
 ---@param evaluation gcm.Evaluation that has a `merged` total
 function collect.conclude(evaluation)
+  collect.derive(evaluation, evaluation.merged)
   run_callbacks(evaluation, 0)
+end
+
+---Computes the values of m:derived from what the totals hold.
+---@param evaluation gcm.Evaluation
+---@param totals gcm.Totals
+---@param left_out? table<string, any> those that the script has called missing
+function collect.derive(evaluation, totals, left_out)
+  local merged = evaluation.merged
+  evaluation.merged, evaluation.finishing = totals, 0
+  for _, metric in ipairs(evaluation.metrics) do
+    for _, derived in ipairs(metric.derived_values) do
+      if not (left_out and left_out[derived.declaration.name]) then
+        derived:update(totals)
+      end
+    end
+  end
+  evaluation.merged, evaluation.finishing = merged, nil
 end
 
 ---What is missing in every scope.
@@ -83,7 +101,8 @@ function collect.totals(evaluation, part, absent, origin, for_merging)
   end
   for name, instrument in pairs(evaluation.instruments) do
     if not totals.missing[name] then
-      local is_evidence = for_merging and instrument.metric.conclusions[1]
+      local metric = instrument.metric
+      local is_evidence = for_merging and metric.conclusions[1] or metric.derived_values[1]
       local is_kept = is_evidence or is_in_result(instrument.declaration, evaluation.declarations)
       local data, omitted = {}, 0
       if is_kept then
@@ -96,6 +115,7 @@ function collect.totals(evaluation, part, absent, origin, for_merging)
       end
     end
   end
+  collect.derive(evaluation, totals, tables.copy(totals.missing))
   return totals
 end
 
@@ -163,7 +183,9 @@ function collect.state(evaluation)
   end
   local state, absent = collect.outline(evaluation, info), collect.absent(evaluation)
   for _, metric in ipairs(evaluation.metrics) do
-    state.concluding[#state.concluding + 1] = metric.conclusions[1] and metric.definition.name
+    if metric.conclusions[1] or metric.derived_values[1] then
+      table.insert(state.concluding, metric.definition.name)
+    end
   end
   for i, part in ipairs(parts) do
     local totals = collect.totals(evaluation, part, absent, info.start, part.total)

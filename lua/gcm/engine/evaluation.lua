@@ -1,8 +1,8 @@
 -- One pass of some metrics over one recording.
 local Adapter = require "gcm.script.adapter"
 local Scoping = require "gcm.engine.scoping"
-local Evaluator = require "gcm.script.evaluator"
 local Metric = require "gcm.script.metric"
+local checks = require "gcm.script.checks"
 local definitions = require "gcm.script.definitions"
 local failure = require "gcm.script.failure"
 local library = require "gcm.script.library"
@@ -19,6 +19,7 @@ local types = require "gcm.native.types"
 ---@field warnings? string[]
 ---@field strict? boolean an event kept past its handler must always fail
 ---@field follow? boolean
+---@field has_pipe? boolean so it cannot be read again
 ---@field count? integer of its events, if they are pushed
 ---@field ops? integer the operations that all of it stands for
 
@@ -33,7 +34,6 @@ local types = require "gcm.native.types"
 ---@field settings gcm.Settings
 ---@field metrics gcm.MetricEvaluator[]
 ---@field adapters gcm.AdapterEvaluator[]
----@field adapted table<string, true> the types that its adapters emit
 ---@field declarations gcm.Declaration[]
 ---@field instruments table<string, gcm.CellInstrument|gcm.RowTable>
 ---@field names table<string, string> the metric that has taken each name
@@ -43,6 +43,9 @@ local types = require "gcm.native.types"
 ---@field notes table<integer, string[]> by scope
 ---@field finishing? integer the scope whose m:finish is running
 ---@field merged? gcm.Totals of several runs, which m:conclude reads in place of the instruments
+---@field read_by_derived? string[] the instruments that the running m:derived has read
+---@field samples? userdata the ring behind m:samples
+---@field lacks_history? gcm.HistoryKind that a metric asked for too late
 ---@field scoping gcm.Scoping
 ---@field partial? boolean
 local Evaluation = {}
@@ -69,7 +72,6 @@ function Evaluation.open(input, settings)
     settings = settings,
     metrics = {},
     adapters = {},
-    adapted = {},
     declarations = {},
     instruments = {},
     names = {},
@@ -90,9 +92,10 @@ end
 
 ---Calls the functions of the metrics, and of the adapters that they need.
 ---@param metrics gcm.Defined[]
-function Evaluation:build(metrics)
+---@param history? gcm.HistoryKind[] to keep for users' metrics; the shipped ones all ask in time
+function Evaluation:build(metrics, history)
   for i, definition in ipairs(metrics) do
-    self.metrics[i] = Metric.build(definition, self)
+    self.metrics[i] = Metric.build(definition, self, not definition.shipped and history or {})
   end
   for _, instrument in pairs(self.instruments) do
     if instrument.check then
@@ -100,11 +103,16 @@ function Evaluation:build(metrics)
     end
   end
   self.adapters = Adapter.build_needed(self)
-  for _, adapter in ipairs(self.adapters) do
-    for _, name in ipairs(adapter.definition.options.emits) do
-      self.adapted[name] = true
-    end
+end
+
+---What an instrument holds in the totals that m:conclude or m:derived is looking at, if it is.
+---@param name string
+---@return table[]?
+function Evaluation:merged_data(name)
+  if self.read_by_derived then
+    table.insert(self.read_by_derived, name)
   end
+  return self.merged and (self.merged.data[name] or {})
 end
 
 ---Raises an error for a --set that nothing has asked for.
@@ -145,10 +153,21 @@ local function flush(evaluator)
   end
 end
 
+---The members of a record are not declared, so a misspelt one shows only in never being found.
+---@param subscription gcm.Subscription
+local function warn_of_empty_keys(subscription)
+  for _, key in ipairs(subscription.keys or {}) do
+    if key:find(".", 1, true) and types.never_found(subscription.pattern)[key] then
+      local warning = "%s: no %s event has `%s`; `gcm dump` shows what they hold"
+      recording.warn(warning:format(subscription.site, subscription.pattern, key))
+    end
+  end
+end
+
 ---After the last event: lets stages, adapters and metrics give up what they still hold.
 function Evaluation:flush()
   recording.finish()
-  -- An adapter that was built later feeds those built before it.
+  -- An adapter that was built later emits to those built before it.
   for i = #self.adapters, 1, -1 do
     flush(self.adapters[i])
     self.adapters[i]:settle()
@@ -157,8 +176,9 @@ function Evaluation:flush()
     flush(metric)
     for _, subscription in ipairs(metric.subscriptions) do
       local _, _, count = types.status(subscription.pattern)
-      if count and count > 0 and not metric.definition.shipped then
-        Evaluator.check_fields(subscription)
+      if count and count > 0 then
+        checks.fields(subscription)
+        warn_of_empty_keys(subscription)
       end
     end
   end

@@ -134,6 +134,7 @@ function following.state()
   local totals = collect.totals(evaluation, part, collect.absent(evaluation), info.start)
   local interval = render(totals, evaluation.declarations, part.name, evaluation.notes[0])
   add_to_total(run.total, totals, evaluation.declarations)
+  collect.derive(evaluation, run.total)
   evaluation.notes[0], evaluation.missing[0] = {}, nil
   for _, instrument in pairs(evaluation.instruments) do
     instrument:release()

@@ -83,6 +83,8 @@ end
 function cells.value(cell, kind)
   if kind == "min" or kind == "max" then
     return cell[kind]
+  elseif kind == "derived" then
+    return cell.max
   end
   return cell.total
 end

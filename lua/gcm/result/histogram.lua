@@ -84,6 +84,26 @@ function histogram.statistics(cell)
   return statistics
 end
 
+---By nearest rank; nil for an empty cell.
+---@param cell gcm.Cell
+---@param percent number
+---@return number?
+function histogram.percentile(cell, percent)
+  -- The margin keeps a product such as 1000 * 99.9 / 100 from being rounded up to the next rank.
+  local rank, below = math.ceil(cell.count * percent / 100 - 1e-7), 0
+  if rank <= 1 then
+    return cell.min
+  elseif rank >= cell.count then
+    return cell.max
+  end
+  for _, bucket in ipairs(in_order(cell)) do
+    below = below + cell.buckets[bucket]
+    if below >= rank then
+      return middle(bucket, cell)
+    end
+  end
+end
+
 ---How many values are at most each edge. One within 0.1 % above an edge may count as on it.
 ---@param cell gcm.Cell
 ---@param edges number[] ascending, above zero

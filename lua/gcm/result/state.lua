@@ -126,7 +126,12 @@ function states.merge_totals(into, more, declarations)
   for _, declaration in ipairs(declarations) do
     local data, added = into.data[declaration.name] or {}, more.data[declaration.name]
     into.data[declaration.name] = data
-    if added and declaration.kind ~= "table" then
+    if declaration.kind == "derived" then
+      -- Such values do not add up. The engine derives it again, if it has the script.
+      local why = "only its metric's script can derive it for several runs; put that on GCM_PATH"
+      into.data[declaration.name] = {}
+      into.missing[declaration.name] = { why = why, runs = into.runs, wall = into.wall, ops = into.ops }
+    elseif added and declaration.kind ~= "table" then
       cells.merge(data, added)
     elseif added and declaration.merge then
       rows.merge(data, added, declaration.merge)

@@ -2,6 +2,7 @@
 local Evaluator = require "gcm.script.evaluator"
 local definitions = require "gcm.script.definitions"
 local failure = require "gcm.script.failure"
+local handle = require "gcm.script.handle"
 local library = require "gcm.script.library"
 local recording = require "gcm.native.recording"
 local tables = require "gcm.util.tables"
@@ -9,7 +10,7 @@ local types = require "gcm.native.types"
 
 ---@class gcm.AdapterEvaluator: gcm.BaseEvaluator
 ---@field decides? boolean it has said for itself what the recording supplies
-local Adapter = Evaluator.extend()
+local Adapter = Evaluator.extend { "wants", "supplies", "lacks", "finish" }
 
 Adapter.finish = Evaluator.flush
 
@@ -53,14 +54,16 @@ function Adapter:lacks(name, why, field)
   end
 end
 
----A user's adapter that says nothing supplies what it emits if the recording has what it reads.
+---An adapter that says nothing supplies what it emits if the recording has what it reads.
 function Adapter:settle()
-  if self.decides or self.definition.shipped then
+  if self.decides then
     return
   end
   for _, subscription in ipairs(self.subscriptions) do
-    for _, name in ipairs(self:has(subscription.pattern) and self.definition.options.emits or {}) do
-      types.supply(name)
+    if self:has(subscription.pattern) then
+      for _, name in ipairs(self.definition.options.emits) do
+        self:supplies(name)
+      end
     end
   end
 end
@@ -94,7 +97,7 @@ function Adapter.build_needed(evaluation)
       if not built[definition] and is_needed(definition) then
         built[definition] = true
         table.insert(adapters, Evaluator.new(Adapter, definition, evaluation))
-        definition.build(adapters[#adapters])
+        definition.build(handle.of(adapters[#adapters]))
       end
     end
   until #adapters == before

@@ -6,8 +6,10 @@ local types = require "gcm.native.types"
 
 local copies = {}
 
----@type table<string, true>
-copies.HEADER = { event = true, time = true, pid = true, tid = true, cpu = true, comm = true, stack = true }
+---The fields that every event has, with their units.
+---@type table<string, string>
+copies.HEADER =
+  { event = "text", time = "time", pid = "id", tid = "id", cpu = "id", comm = "text", stack = "stack" }
 
 ---Raises the error for a field that a type does not have.
 ---@param type_name string

@@ -1,6 +1,6 @@
 -- What metrics and adapters share: subscriptions, emits and parameters.
+local checks = require "gcm.script.checks"
 local copies = require "gcm.script.copies"
-local definitions = require "gcm.script.definitions"
 local events = require "gcm.native.events"
 local failure = require "gcm.script.failure"
 local native_failure = require "gcm.native.failure"
@@ -9,13 +9,16 @@ local tables = require "gcm.util.tables"
 local types = require "gcm.native.types"
 local uniform = require "gcm.script.uniform"
 local units = require "gcm.util.units"
+local where_of = require "gcm.script.where"
 
 ---@class gcm.Subscription
 ---@field pattern string
 ---@field where? gcm.Where
+---@field conditions? gcm.Condition[] what `where` says
+---@field filter? table[] the same, for C
 ---@field read table<string, true> the fields that it has read
 ---@field handler? function
----@field instrument? table that it feeds with no handler
+---@field instrument? table the only one that it adds to
 ---@field field? string that it observes
 ---@field keys? string[]
 ---@field after? string a type without which its handler does nothing
@@ -43,78 +46,28 @@ function Evaluator.new(class, definition, evaluation)
   return setmetatable(evaluator, class)
 end
 
+local PUBLIC =
+  { "on", "on_fields", "span", "emit", "emitter", "has", "param", "flush", "warn", "clock_error" }
+
+---@param public string[] the further methods that scripts may call
 ---@return table class
-function Evaluator.extend()
-  local class = setmetatable({}, { __index = Evaluator })
+function Evaluator.extend(public)
+  local class = setmetatable({ PUBLIC = tables.append(public, PUBLIC) }, { __index = Evaluator })
   class.__index = class
   return class
 end
 
----A name that no input has may still be a raw type; one that all but spells a uniform type is not.
----@param pattern string
-local function check_type_name(pattern)
-  if pattern:find("[^%l._]") or types.status(pattern) ~= nil then
-    return
-  end
-  local known, distance = require "gcm.native.nearest"(pattern, tables.sorted_keys(definitions.events))
-  local family = pattern:match("^%l+%.")
-  local misspelt = family == "gc." or (distance <= 2 and #pattern > 5 and uniform[known])
-  failure.expect(not misspelt, "there is no event `%s`; the nearest is `%s`", pattern, known)
-end
-
----@param type_name string
----@param name string
----@param site? string the line to blame, if it is not the one that is running
-local function check_field(type_name, name, site)
-  if not copies.HEADER[name] and not types.fields(type_name)[name:gsub("^args%.", "")] then
-    copies.no_such_field(type_name, name, site)
-  end
-end
-
----Raises an error for a field that the subscription names and its type lacks.
----@param subscription gcm.Subscription
-function Evaluator.check_fields(subscription)
-  local names = tables.append(tables.sorted_keys(subscription.where or {}), subscription.keys)
-  if definitions.events[subscription.pattern] then
-    table.insert(names, subscription.field)
-  end
-  for _, name in ipairs(names) do
-    check_field(subscription.pattern, name, subscription.site)
-  end
-end
-
----Raises an error for a value in `where` that its field can never have.
----@param type_name string of a declared type
----@param where gcm.Where
-local function check_values(type_name, where)
-  for field, possible in pairs(definitions.events[type_name].values or {}) do
-    local given = where[field] or where["args." .. field]
-    for _, value in ipairs(type(given) == "table" and given or { given }) do
-      if not tables.find(possible, value) then
-        local hint = type(possible[1]) == "string" and failure.suggest(tostring(value), possible) or ""
-        local shown = type(value) == "string" and ("%q"):format(value) or value
-        local message = "the `%s` of %s is never %s%s\n  It is one of: %s"
-        failure.expect(false, message, field, type_name, shown, hint, table.concat(possible, ", "))
-      end
-    end
-  end
-end
-
+---Checks a subscription, and gives it the `filter` that C takes.
 ---@param subscription gcm.Subscription
 function Evaluator:register(subscription)
-  local pattern, where = subscription.pattern, subscription.where
+  local pattern = subscription.pattern
   failure.expect(type(pattern) == "string", "an event type is a name or a glob, not a %s", type(pattern))
-  failure.expect(where == nil or (type(where) == "table" and #where == 0), "`where` maps fields to values")
-  if not self.definition.shipped then
-    local too_late = "subscribe in the %s's own function: what is read is settled before the first event"
-    failure.expect(not self.evaluation.scoping, too_late, self.definition.kind)
-    check_type_name(pattern)
-    if definitions.events[pattern] then
-      Evaluator.check_fields(subscription)
-      check_values(pattern, where or {})
-    end
-    subscription.site = native_failure.site()
-  end
+  local too_late = "subscribe in the %s's own function: what is read is settled before the first event"
+  failure.expect(not self.evaluation.scoping, too_late, self.definition.kind)
+  subscription.conditions = where_of.conditions(subscription.where)
+  subscription.filter = where_of.filter(subscription.conditions)
+  checks.subscription(subscription)
+  subscription.site = native_failure.site()
   table.insert(self.subscriptions, subscription)
 end
 
@@ -126,11 +79,10 @@ function Evaluator:on(pattern, where, handler)
     where, handler = nil, where --[[@as function]]
   end
   ---@cast where gcm.Where?
-  failure.expect(type(self) == "table", "call it with a colon, as in m:on(type, handler)")
   failure.expect(type(handler) == "function", "m:on takes a type, an optional `where` and a function")
   local subscription = { pattern = pattern, where = where, handler = handler, read = {} }
   self:register(subscription)
-  events.subscribe(self.owner, pattern, where, handler, subscription.read)
+  events.subscribe(self.owner, pattern, subscription.filter, handler, subscription.read)
 end
 
 ---@param pattern string
@@ -178,11 +130,9 @@ end
 ---@return boolean
 function Evaluator:has(pattern, field)
   failure.expect(type(pattern) == "string", "m:has takes an event type, and a field if you like")
-  if not self.definition.shipped then
-    check_type_name(pattern)
-    if field and uniform[pattern] then
-      check_field(pattern, field)
-    end
+  checks.type_name(pattern)
+  if field and uniform[pattern] then
+    checks.field(pattern, field)
   end
   return tables.any(pattern:find("[*?]") and types.matching(pattern) or { pattern }, function(name)
     return types.status(name) and (not field or copies.HEADER[field] or reports(self.evaluation, name, field))

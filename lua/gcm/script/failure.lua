@@ -59,19 +59,33 @@ function failure.check_options(options, allowed)
   end
 end
 
+---Like pcall, but an error is a gcm.Failure that says where it happened, and can be raised again.
+---@param action function
+---@param ... any
+---@return boolean done
+---@return any result or failure
+---@return any second result
+function failure.attempt(action, ...)
+  local done, outcome, second = xpcall(action, native.explain, ...)
+  if not done and type(outcome) ~= "table" then
+    outcome = { status = failure.USAGE, message = outcome }
+  end
+  return done, outcome, second
+end
+
 ---Calls a function; if the input is at fault, returns nil and why. Other errors pass.
 ---@generic T
 ---@param action fun(): T?
 ---@return T?
 ---@return string?
 function failure.unless_bad_input(action)
-  local done, outcome = xpcall(action, native.explain)
+  local done, outcome = failure.attempt(action)
   if done then
     return outcome
-  elseif type(outcome) == "table" and outcome.status == failure.BAD_INPUT then
+  elseif outcome.status == failure.BAD_INPUT then
     return nil, outcome.message
   end
-  error(type(outcome) == "table" and outcome or { status = failure.USAGE, message = outcome })
+  error(outcome)
 end
 
 return failure

@@ -1,6 +1,7 @@
 -- A script's sum, min, max, histogram or stacks. The cells and the adding are in C.
 local absence = require "gcm.script.absence"
 local failure = require "gcm.script.failure"
+local histogram = require "gcm.result.histogram"
 local native = require "gcm.native.instrument"
 local portable = require "gcm.script.portable"
 local tables = require "gcm.util.tables"
@@ -12,7 +13,7 @@ local cell_math = require "gcm.result.cells"
 ---@field held userdata
 ---@field add function
 ---@field add_span function
-local Instrument = {}
+local Instrument = { PUBLIC = { "add", "add_span", "observe", "value", "rows", "percentile" } }
 Instrument.__index = Instrument
 
 local UNPLACED = "some spans have no time; log with a time stamp"
@@ -47,7 +48,7 @@ function Instrument:observe(pattern, field, where)
   end
   local name = field ~= 1 and field --[[@as string]] or nil
   local read = name and { [name] = true } or {}
-  self.metric:register {
+  local subscription = {
     pattern = pattern,
     where = where,
     instrument = self,
@@ -55,16 +56,18 @@ function Instrument:observe(pattern, field, where)
     keys = keys,
     read = read,
   }
-  native.observe(self.held, pattern, name, keys, where)
+  self.metric:register(subscription)
+  native.observe(self.held, pattern, name, keys, subscription.filter)
   return self
 end
 
 ---@return gcm.Cell[]
 function Instrument:finishing_cells()
-  local scope, merged = self.metric.evaluation.finishing, self.metric.evaluation.merged
-  failure.expect(scope, "an instrument can be read only in m:finish and m:conclude")
+  local scope = self.metric.evaluation.finishing
+  failure.expect(scope, "an instrument can be read only in m:finish, m:conclude and m:derived")
+  local merged = self.metric.evaluation:merged_data(self.declaration.name)
   if merged then
-    return tables.copy(merged.data[self.declaration.name] or {})
+    return tables.copy(merged)
   end
   return native.cells(self.held, scope --[[@as integer]])
 end
@@ -79,11 +82,23 @@ function Instrument:value()
   return whole.count > 0 and cell_math.value(whole, self.declaration.kind) or nil
 end
 
+---@param percent number
+---@return number?
+function Instrument:percentile(percent)
+  failure.expect(self.declaration.kind == "histogram", "only a histogram has percentiles")
+  local in_range = type(percent) == "number" and percent >= 0 and percent <= 100
+  failure.expect(in_range, "x:percentile takes a number from 0 to 100")
+  return histogram.percentile(cell_math.fold(self:finishing_cells()), percent)
+end
+
 ---@return table[]
 function Instrument:rows()
   local rows, has_named_keys = self:finishing_cells(), self.metric.evaluation.merged
   for i, cell in ipairs(rows) do
     local row = { count = cell.count, total = cell.total, min = cell.min, max = cell.max }
+    if self.declaration.kind == "histogram" then
+      row = histogram.statistics(cell)
+    end
     row.value = cell_math.value(cell, self.declaration.kind)
     for place, key in ipairs(self.declaration.by or {}) do
       row[key.name] = cell.keys[has_named_keys and key.name or place]

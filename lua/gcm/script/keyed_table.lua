@@ -135,7 +135,10 @@ function KeyedTable:why_column_is_missing(aggregate)
   if aggregate.why_missing == nil or self.metric.evaluation.input.follow then
     aggregate.why_missing = absence.of(aggregate.instrument) or false
   end
-  return not aggregate.instrument:status() and aggregate.why_missing or nil
+  if aggregate.why_missing and aggregate.instrument:status() then
+    return absence.by_declaration(aggregate.instrument)
+  end
+  return aggregate.why_missing or nil
 end
 
 ---The table is missing if all its aggregates are.
@@ -185,8 +188,9 @@ end
 function KeyedTable:rows()
   local evaluation = self.metric.evaluation
   failure.expect(evaluation.finishing, "a table can be read only in m:finish and m:conclude")
-  if evaluation.merged then
-    return tables.copy(evaluation.merged.data[self.declaration.name] or {})
+  local merged = evaluation:merged_data(self.declaration.name)
+  if merged then
+    return tables.copy(merged)
   end
   return self:rows_of(evaluation.finishing --[[@as integer]])
 end

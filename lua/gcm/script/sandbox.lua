@@ -14,8 +14,23 @@ local SAFE = "_VERSION assert error getmetatable ipairs next pairs pcall rawequa
 -- The engine's own Lua shares the methods of strings, so scripts must not reach them.
 debug.getmetatable("").__metatable = "string"
 
+---How many prints scripts have made, not counting those of a pass that was given up.
+sandbox.prints = 0
+local prints_shown = 0
+
+---The scripts are about to run again, and what they have printed since then must not appear twice.
+---@param count integer an earlier value of sandbox.prints
+function sandbox.repeat_prints_from(count)
+  sandbox.prints = count
+end
+
 ---@param ... any
 local function print_to_host(...)
+  sandbox.prints = sandbox.prints + 1
+  if sandbox.prints <= prints_shown then
+    return
+  end
+  prints_shown = sandbox.prints
   local words = table.pack(...)
   for i = 1, words.n do
     words[i] = tostring(words[i])

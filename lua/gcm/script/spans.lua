@@ -2,8 +2,8 @@
 local copies = require "gcm.script.copies"
 local failure = require "gcm.script.failure"
 local scopes = require "gcm.native.scopes"
-local tables = require "gcm.util.tables"
 local text = require "gcm.util.text"
+local where_of = require "gcm.script.where"
 
 local OPTIONS = { key = true, where = true }
 
@@ -28,13 +28,12 @@ end
 
 ---The end is held only to those conditions whose field it has.
 ---@param e table
----@param where gcm.Where
+---@param conditions gcm.Condition[]
 ---@return boolean
-local function agrees(e, where)
-  for field, wanted in pairs(where) do
-    local value = copies.field(e, field)
-    local allowed = type(wanted) == "table" and wanted or { wanted }
-    if value ~= nil and not tables.find(allowed, value) then
+local function agrees(e, conditions)
+  for _, condition in ipairs(conditions) do
+    local value = copies.field(e, condition.field)
+    if value ~= nil and not where_of.holds(condition, value) then
       return false
     end
   end
@@ -53,12 +52,14 @@ return function(evaluator, begin_type, end_type, options, handler)
   failure.expect(type(handler) == "function", "m:span takes two types, optional options and a function")
   failure.check_options(options or {}, OPTIONS)
   local key_of, where = key_function(options and options.key), options and options.where
-  local open, place, unended, unbegun = {}, {}, 0, 0
+  local conditions = where_of.conditions(where)
+  local open, place = {}, {}
+  local unended, unbegun = 0, 0
 
   evaluator:on(end_type, function(e)
     local key = key_of(e) or false
     local begun = open[key]
-    if begun and (not where or agrees(e, where)) then
+    if begun and (not where or agrees(e, conditions)) then
       open[key] = nil
       place.time = begun.time
       scopes.at(nil, place)

@@ -157,9 +157,10 @@ function Table:observe(pattern, where)
       set_floor(floor --[[@as integer]])
     end
   end
-  local subscription = { pattern = pattern, where = where, handler = add, read = {} }
+  local subscription = { pattern = pattern, where = where, handler = add, instrument = self, read = {} }
   self.metric:register(subscription)
-  set_floor = events.subscribe(self.metric.owner, pattern, where, add, subscription.read, self.column)
+  set_floor =
+    events.subscribe(self.metric.owner, pattern, subscription.filter, add, subscription.read, self.column)
   return self
 end
 

@@ -9,5 +9,6 @@
 ---@field status fun(name: string): boolean?, boolean, integer, "raw"|"uniform"|"auxiliary" supplied, wanted, count, origin
 ---@field matching fun(glob: string): string[]
 ---@field supply fun(name: string)
+---@field never_found fun(name: string): table<string, boolean> header fields and paths that were looked for in vain
 local types = {}
 return types

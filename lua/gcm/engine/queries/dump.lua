@@ -86,8 +86,8 @@ return function(arguments, answer)
     end
   end
   local input <close> = FileInput.new(table.move(arguments, 3, #arguments, 1, {}))
-  local evaluation <close> =
-    passes.start(input, session.settings, { { kind = "metric", name = "dump", build = build } })
+  local metric = { kind = "metric", name = "dump", build = build, shipped = true }
+  local evaluation <close> = passes.start(input, session.settings, { metric })
   local _, why = failure.unless_bad_input(function()
     evaluation:read()
   end)

@@ -1,0 +1,111 @@
+-- Finds the mistakes in a subscription: misspelt types and fields, and a `where` that cannot match.
+local copies = require "gcm.script.copies"
+local definitions = require "gcm.script.definitions"
+local failure = require "gcm.script.failure"
+local tables = require "gcm.util.tables"
+local types = require "gcm.native.types"
+local uniform = require "gcm.script.uniform"
+local where = require "gcm.script.where"
+
+local checks = {}
+
+---A name that no input has may still be a raw type; one that all but spells a uniform type is not.
+---@param pattern string
+function checks.type_name(pattern)
+  if pattern:find("[^%l._]") or types.status(pattern) ~= nil then
+    return
+  end
+  local known, distance = require "gcm.native.nearest"(pattern, tables.sorted_keys(definitions.events))
+  local family = pattern:match("^%l+%.")
+  local misspelt = family == "gc." or (distance <= 2 and #pattern > 5 and uniform[known])
+  failure.expect(not misspelt, "there is no event `%s`; the nearest is `%s`", pattern, known)
+end
+
+local HOLDS_MEMBERS = { table = true, list = true, any = true }
+
+---The unit of what a name or a path such as "objectClass.name" reads; nil if the type has no such field.
+---@param type_name string
+---@param path string
+---@return string?
+function checks.unit_of(type_name, path)
+  if copies.HEADER[path] then
+    return copies.HEADER[path]
+  end
+  local fields = types.fields(type_name)
+  local own = fields[path] or fields[path:gsub("^args%.", "")]
+  if own then
+    return own.unit
+  end
+  local outer = path:match("^(.+)%.[^.]+$")
+  return outer and HOLDS_MEMBERS[checks.unit_of(type_name, outer)] and "any" or nil
+end
+
+---@param type_name string
+---@param path string
+---@param site? string the line to blame, if it is not the one that is running
+function checks.field(type_name, path, site)
+  if not checks.unit_of(type_name, path) then
+    copies.no_such_field(type_name, path, site)
+  end
+end
+
+---Raises an error for a field that the subscription names and its type lacks.
+---@param subscription gcm.Subscription
+function checks.fields(subscription)
+  local pattern, site = subscription.pattern, subscription.site
+  for _, condition in ipairs(subscription.conditions) do
+    checks.field(pattern, condition.field, site)
+  end
+  for _, key in ipairs(subscription.keys or {}) do
+    checks.field(pattern, key, site)
+  end
+  if subscription.field and definitions.events[pattern] then
+    checks.field(pattern, subscription.field, site)
+  end
+end
+
+---Raises an error for a value in `where` that is not among the few that its field can have.
+---@param type_name string of a declared type
+---@param condition gcm.Condition
+local function check_values(type_name, condition)
+  local field = condition.field:gsub("^args%.", "")
+  local possible = (definitions.events[type_name].values or {})[field]
+  if not possible or condition.operator:find("[<>]") then
+    return
+  end
+  for _, value in ipairs(condition.values) do
+    if not tables.find(possible, value) then
+      local hint = type(possible[1]) == "string" and failure.suggest(tostring(value), possible) or ""
+      local shown = type(value) == "string" and ("%q"):format(value) or value
+      local message = "the `%s` of %s is never %s%s\n  It is one of: %s"
+      failure.expect(false, message, field, type_name, shown, hint, table.concat(possible, ", "))
+    end
+  end
+end
+
+---@param type_name string
+---@param condition gcm.Condition
+---@return string? why the condition makes no sense for its field
+function checks.mismatch(type_name, condition)
+  local has_symbols = not definitions.events[type_name] and not copies.HEADER[condition.field]
+  local why = where.mismatch(condition, checks.unit_of(type_name, condition.field) or "any", has_symbols)
+  return why and ("the `%s` of %s %s"):format(condition.field, type_name, why)
+end
+
+---What can be told before any event is read. Raw types are known only then.
+---@param subscription gcm.Subscription
+function checks.subscription(subscription)
+  local pattern = subscription.pattern
+  checks.type_name(pattern)
+  if not definitions.events[pattern] then
+    return
+  end
+  checks.fields(subscription)
+  for _, condition in ipairs(subscription.conditions) do
+    check_values(pattern, condition)
+    local why = uniform[pattern] and checks.mismatch(pattern, condition)
+    failure.expect(not why, "%s", why)
+  end
+end
+
+return checks

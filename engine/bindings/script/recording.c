@@ -17,7 +17,7 @@ static int leave(lua_State *lua, bool succeeded) {
   return succeeded ? 0 : script_raise_recording_error(lua);
 }
 
-/* ({symfs =, threads =, follow =, strict =}) */
+/* ({symfs =, threads =, follow =}) */
 static int open_recording(lua_State *lua) {
   Script *script = script_of(lua);
   script_close_recording(script);
@@ -28,7 +28,6 @@ static int open_recording(lua_State *lua) {
   recording->go_on = script_reads_on;
   recording->may_use_threads = record_flag(lua, 1, "threads");
   recording->follow = record_flag(lua, 1, "follow");
-  script->strict = record_flag(lua, 1, "strict");
   lua_getfield(lua, 1, "symfs");
   recording->symfs = script_to_value(lua, -1, &recording->arena).text;
   return 0;

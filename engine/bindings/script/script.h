@@ -25,7 +25,6 @@ typedef struct Script {
   Recording *recording;  /* the open one, or NULL */
   uint64_t generation;   /* counts recordings */
   ARRAY(int) references; /* what the recording keeps alive */
-  bool strict;           /* every event fails loudly when it is kept */
 
   const char *const *file; /* where the running text source keeps its file's name, or NULL */
   const uint64_t *line;    /* and its line's number, once it has one */

@@ -2,9 +2,10 @@
 
 #include <string.h>
 
+#include "bindings/script/escape.h"
 #include "bindings/script/fields.h"
 
-enum { STRICT_CALLS = 64, CALLS_BETWEEN_REVIEWS = 1024 };
+enum { CALLS_BEFORE_TABLE = 64, CALLS_BETWEEN_REVIEWS = 1024 };
 static const char PROXY[] = "event";
 
 typedef struct Proxy {
@@ -24,13 +25,7 @@ static View *check_live(lua_State *lua, View *view, uint64_t turn) {
 
 View *view_at(lua_State *lua, int index) {
   const Proxy *proxy = luaL_testudata(lua, index, PROXY);
-  if (proxy)
-    return check_live(lua, proxy->view, proxy->turn);
-  if (!lua_istable(lua, index) || luaL_getmetafield(lua, index, "view") == LUA_TNIL)
-    return NULL;
-  View *view = lua_touserdata(lua, -1);
-  lua_pop(lua, 1);
-  return check_live(lua, view, script_of(lua)->turn);
+  return proxy ? check_live(lua, proxy->view, proxy->turn) : NULL;
 }
 
 const Field *view_field(const Script *script, const View *view, const char *name) {
@@ -60,7 +55,7 @@ static Slot *add_slot(lua_State *lua, Script *script, View *view, const Field *f
   return &view->slots[view->count++];
 }
 
-static void push_view(lua_State *lua, Script *script, View *view);
+static void push_proxy(lua_State *lua, const Script *script, View *view);
 
 static __attribute__((noinline)) void push_field(lua_State *lua, const Script *script,
                                                  const Field *field) {
@@ -89,7 +84,7 @@ static int read_field(lua_State *lua, View *view) {
     if (view->slots[i].name == name)
       slot = &view->slots[i];
   if (!slot && view == &script->handler->event && strcmp(name, "args") == 0) {
-    push_view(lua, script, &script->handler->args);
+    push_proxy(lua, script, &script->handler->args);
     return 1;
   }
   if (!slot) {
@@ -109,8 +104,7 @@ static int index_proxy(lua_State *lua) {
 }
 
 static int index_table(lua_State *lua) {
-  View *view = lua_touserdata(lua, lua_upvalueindex(1));
-  return read_field(lua, check_live(lua, view, script_of(lua)->turn));
+  return read_field(lua, &script_of(lua)->handler->event);
 }
 
 static int refuse_write(lua_State *lua) {
@@ -124,22 +118,26 @@ static int pairs_of_copy(lua_State *lua) {
   return 3;
 }
 
-/* On the metatable on top. */
-static void set_common_methods(lua_State *lua) {
-  lua_pushcfunction(lua, pairs_of_copy);
-  lua_setfield(lua, -2, "__pairs");
-  lua_pushliteral(lua, "event");
-  lua_setfield(lua, -2, "__metatable");
+static int describe(lua_State *lua) {
+  script_require(lua, "gcm.script.copies");
+  lua_getfield(lua, -1, "describe");
+  lua_pushvalue(lua, 1);
+  lua_call(lua, 1, 1);
+  return 1;
 }
 
 static void push_proxy(lua_State *lua, const Script *script, View *view) {
-  static const luaL_Reg methods[] = {
-      {"__index", index_proxy}, {"__newindex", refuse_write}, {NULL, NULL}};
+  static const luaL_Reg methods[] = {{"__index", index_proxy},
+                                     {"__newindex", refuse_write},
+                                     {"__pairs", pairs_of_copy},
+                                     {"__tostring", describe},
+                                     {NULL, NULL}};
   *(Proxy *)lua_newuserdatauv(lua, sizeof(Proxy), 0) = (Proxy){view, script->turn};
   if (luaL_getmetatable(lua, PROXY) == LUA_TNIL) {
     lua_pop(lua, 1);
     luaL_newlib(lua, methods);
-    set_common_methods(lua);
+    lua_pushliteral(lua, "event");
+    lua_setfield(lua, -2, "__metatable");
     lua_pushvalue(lua, -1);
     lua_setfield(lua, LUA_REGISTRYINDEX, PROXY);
   }
@@ -148,22 +146,14 @@ static void push_proxy(lua_State *lua, const Script *script, View *view) {
 
 static void make_table(lua_State *lua, View *view) {
   lua_createtable(lua, 0, (int)view->count * 2);
-  lua_createtable(lua, 0, 4);
-  set_common_methods(lua);
-  lua_pushlightuserdata(lua, view);
-  lua_setfield(lua, -2, "view");
-  lua_pushlightuserdata(lua, view);
-  lua_pushcclosure(lua, index_table, 1);
+  lua_createtable(lua, 0, 1);
+  lua_pushcfunction(lua, index_table);
   lua_setfield(lua, -2, "__index");
   lua_setmetatable(lua, -2);
   view->table = script_keep(lua);
 }
 
-static void push_view(lua_State *lua, Script *script, View *view) {
-  if (!view->table) {
-    push_proxy(lua, script, view);
-    return;
-  }
+static void push_table(lua_State *lua, const Script *script, const View *view) {
   lua_rawgeti(lua, LUA_REGISTRYINDEX, view->table);
   const Event *event = script->event;
   for (size_t i = 0, count = view->filled; i < count; i++) {
@@ -181,9 +171,7 @@ static void push_view(lua_State *lua, Script *script, View *view) {
 }
 
 /* Fetching a field costs about three times as much as filling it in. */
-static void review(lua_State *lua, View *view, uint32_t calls) {
-  if (!view->table)
-    make_table(lua, view);
+static void review(View *view, uint32_t calls) {
   for (size_t i = view->filled; i < view->count; i++) {
     Slot slot = view->slots[i];
     view->slots[i].reads = 0;
@@ -201,15 +189,21 @@ static void forget_reads(View *view) {
 
 void view_push_event(lua_State *lua, Script *script) {
   Handler *handler = script->handler;
+  View *view = &handler->event;
+  uint64_t calls = handler->calls++;
   /* The first calls are not typical: a table with `top` takes every field until it is full. */
-  if (handler->calls == STRICT_CALLS / 2) {
-    forget_reads(&handler->event);
-    forget_reads(&handler->args);
+  if (calls == CALLS_BEFORE_TABLE / 2)
+    forget_reads(view);
+  if (calls % CALLS_BETWEEN_REVIEWS == CALLS_BEFORE_TABLE) {
+    if (view->table) {
+      review(view, CALLS_BETWEEN_REVIEWS);
+    } else if (calls == CALLS_BEFORE_TABLE && script_only_reads_argument(lua)) {
+      make_table(lua, view);
+      review(view, CALLS_BEFORE_TABLE / 2);
+    }
   }
-  if (handler->calls++ % CALLS_BETWEEN_REVIEWS == STRICT_CALLS && !script->strict) {
-    uint32_t calls = handler->event.table ? CALLS_BETWEEN_REVIEWS : STRICT_CALLS / 2;
-    review(lua, &handler->event, calls);
-    review(lua, &handler->args, calls);
-  }
-  push_view(lua, script, &handler->event);
+  if (view->table)
+    push_table(lua, script, view);
+  else
+    push_proxy(lua, script, view);
 }

@@ -1,6 +1,7 @@
-/* How a handler sees an event. Its first events come as a userdata, which fails loudly when it is
- * kept and counts the fields that are read. Later ones come as one reused table that holds the
- * fields read most often; the others are fetched through __index. */
+/* How a handler sees an event. It gets a new userdata each time, which fails loudly when it is used
+ * later, and counts the fields that are read. A handler that is called often, and provably only
+ * reads fields, gets one reused table instead. That holds the fields read most often; the others
+ * are fetched through __index. */
 #pragma once
 
 #include "bindings/script/script.h"
@@ -36,7 +37,7 @@ struct Handler {
   View args;
 };
 
-/* Pushes script->event for script->handler. */
+/* Pushes script->event for script->handler, whose function is on top. */
 void view_push_event(lua_State *lua, Script *script);
 /* The view behind a value; NULL if it is no event. Raises an error if the event was kept. */
 View *view_at(lua_State *lua, int index);

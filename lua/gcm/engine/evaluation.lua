@@ -17,7 +17,7 @@ local types = require "gcm.native.types"
 ---@field open fun(self: gcm.RunInput, settings: gcm.Settings) adds its inputs to the open recording
 ---@field read fun(self: gcm.RunInput): string delivers all its events
 ---@field warnings? string[]
----@field strict? boolean an event kept past its handler must always fail
+---@field pushed? boolean its events come from the host
 ---@field follow? boolean
 ---@field has_pipe? boolean so it cannot be read again
 ---@field count? integer of its events, if they are pushed
@@ -61,7 +61,6 @@ function Evaluation.open(input, settings)
     symfs = settings.symfs,
     threads = settings.jobs ~= 1,
     follow = input.follow,
-    strict = input.strict,
   }
   for _, name in ipairs(tables.sorted_keys(definitions.events)) do
     types.declare(name, definitions.events[name])

@@ -15,7 +15,7 @@ PushedInput.__index = PushedInput
 ---@param name? string
 ---@return gcm.PushedInput
 function PushedInput.new(name)
-  local input = { name = name or "pushed events", strict = true, events = {}, fields = {} }
+  local input = { name = name or "pushed events", pushed = true, events = {}, fields = {} }
   return setmetatable(input, PushedInput)
 end
 

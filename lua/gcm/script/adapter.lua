@@ -25,7 +25,7 @@ end
 ---some kinds has a say only if it reads one of their raw types.
 ---@return boolean
 function Adapter:applies()
-  if not self.evaluation.input.strict or not self.definition.options.kinds then
+  if not self.evaluation.input.pushed or not self.definition.options.kinds then
     return true
   end
   return tables.any(self.subscriptions, function(subscription)

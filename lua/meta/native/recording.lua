@@ -12,7 +12,7 @@
 ---@field files string[] the identities of all that were opened
 
 ---@class gcm.NativeRecording
----@field open fun(options: {symfs?: string, threads?: boolean, follow?: boolean, strict?: boolean})
+---@field open fun(options: {symfs?: string, threads?: boolean, follow?: boolean})
 ---@field close fun()
 ---@field add_file fun(path: string, name: string): "opened"|"already"|"foreign", string and how it starts
 ---@field add_pushed fun(name: string)

@@ -1,6 +1,8 @@
 -- gcm.copy, gcm.field and gcm.symbol, for live events and for their copies alike.
 local events = require "gcm.native.events"
 local failure = require "gcm.script.failure"
+local json = require "gcm.json"
+local portable = require "gcm.script.portable"
 local tables = require "gcm.util.tables"
 local types = require "gcm.native.types"
 
@@ -30,7 +32,7 @@ end
 ---@return table
 function copies.shape(type_name)
   local own = types.fields(type_name)
-  local shape = { symbols = setmetatable({}, { __mode = "k" }) }
+  local shape = { symbols = setmetatable({}, { __mode = "k" }), __tostring = copies.describe }
   function shape.__index(copy, name)
     if name == "args" then
       local args = {}
@@ -97,6 +99,48 @@ function copies.symbol(e, name)
     return symbols[name]
   end
   return type(value) == "string" and value or nil
+end
+
+---The order of an event's members in JSON. Its own fields come between these, by name.
+copies.JSON_ORDER = { event = -6, time = -5, pid = -4, tid = -3, cpu = -2, comm = -1, args = 1, stack = 2 }
+
+---@param record table
+---@param fields table<string, gcm.FieldInfo>
+local function make_portable(record, fields)
+  for name, value in next, record do
+    local is_address = fields[name] and fields[name].unit == "address"
+    if is_address or type(value) == "userdata" or (type(value) == "table" and name ~= "args") then
+      record[name] = portable.value(value, is_address and "address" or nil)
+    end
+  end
+end
+
+---A copy with its stack as frames and its addresses in hex, as `gcm dump` shows it.
+---@param e any
+---@param known table<string, table<string, gcm.FieldInfo>> keeps the fields of each type between calls
+---@return table
+function copies.plain(e, known)
+  local copy = setmetatable(copies.copy(e), nil)
+  local type_name = copy.event or ""
+  local fields = known[type_name]
+  -- A later version of a type may have more fields.
+  for name in next, copy do
+    if not fields or not (fields[name] or copies.JSON_ORDER[name]) then
+      fields = types.fields(type_name)
+      known[type_name] = fields
+    end
+  end
+  make_portable(copy, fields)
+  if type(copy.args) == "table" then
+    make_portable(copy.args, fields)
+  end
+  return copy
+end
+
+---@param e any
+---@return string
+function copies.describe(e)
+  return json.encode(copies.plain(e, {}), copies.JSON_ORDER)
 end
 
 return copies

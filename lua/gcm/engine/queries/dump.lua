@@ -6,34 +6,11 @@ local copies = require "gcm.script.copies"
 local failure = require "gcm.script.failure"
 local json = require "gcm.json"
 local passes = require "gcm.engine.passes"
-local portable = require "gcm.script.portable"
 local scopes = require "gcm.native.scopes"
 local session = require "gcm.engine.session"
 local types = require "gcm.native.types"
 
-local RANKS = { event = -6, time = -5, pid = -4, tid = -3, cpu = -2, comm = -1, args = 1, stack = 2 }
 local LINES_PER_ANSWER = 256
-
----@param e table a live event
----@param known table<string, table<string, gcm.FieldInfo>> the fields of each type
----@return table
-local function plain_copy(e, known)
-  local copy = copies.copy(e)
-  local fields = known[copy.event]
-  for _, record in ipairs({ copy, rawget(copy, "args") }) do
-    for name, value in next, type(record) == "table" and record or {} do
-      if not fields or not (fields[name] or RANKS[name]) then
-        fields = types.fields(copy.event)
-        known[copy.event] = fields
-      end
-      local is_address = fields[name] and fields[name].unit == "address"
-      if is_address or type(value) == "userdata" or (type(value) == "table" and name ~= "args") then
-        record[name] = portable.value(value, is_address and "address" or nil)
-      end
-    end
-  end
-  return setmetatable(copy, nil)
-end
 
 ---@class gcm.DumpEncoder
 ---@field EVENTS string the globs to take when none is given
@@ -46,7 +23,7 @@ local function json_lines(put)
   return {
     EVENTS = "*",
     add = function(_, fields)
-      put(json.encode(fields, RANKS))
+      put(json.encode(fields, copies.JSON_ORDER))
     end,
     finish = function() end,
   }
@@ -72,7 +49,7 @@ return function(arguments, answer)
     for glob in (globs or encoder.EVENTS):gmatch("[^\n]+") do
       m:on(glob, function(e)
         if scopes.current() then
-          encoder:add(plain_copy(e, known))
+          encoder:add(copies.plain(e, known))
         end
         if #lines >= LINES_PER_ANSWER then
           flush()

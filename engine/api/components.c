@@ -18,7 +18,8 @@
 #include "sources/tracedat/tracedat.h"
 #include "sources/tracejson/tracejson.h"
 #include "stages/counters/samples.h"
-#include "stages/jfr/pauses.h"
+#include "stages/jfr/jfr.h"
+#include "stages/jvmlog/jvmlog.h"
 #include "stages/sched/sched.h"
 
 /* Binary formats come first: their magic numbers are surer than any look at text. */
@@ -35,10 +36,7 @@ static const SourceFormat *const FORMATS[] = {
 };
 
 static const StageKind *const STAGES[] = {
-    &counter_sample_stage,
-    &sched_stage,
-    &jfr_pauses_stage,
-    NULL,
+    &counter_sample_stage, &sched_stage, &jfr_stage, &jvmlog_stage, NULL,
 };
 
 const Components engine_components = {FORMATS, STAGES};

@@ -49,6 +49,7 @@ void recording_free(Recording *recording) {
     recording->stages.items[i].kind->free(recording->stages.items[i].state);
   array_free(&recording->sources);
   array_free(&recording->stages);
+  array_free(&recording->asked_stages);
   array_free(&recording->warnings);
   array_free(&recording->open_files);
   dispatch_free(&recording->dispatch);
@@ -86,6 +87,13 @@ bool recording_supplies(Recording *recording, const char *type) {
     return error_set(&recording->error, GCM_USAGE, "no event type `%s` is declared", type);
   found->supplied = true;
   return true;
+}
+
+bool recording_asks_for_stage(const Recording *recording, const char *name) {
+  for (size_t i = 0; i < recording->asked_stages.count; i++)
+    if (strcmp(recording->asked_stages.items[i], name) == 0)
+      return true;
+  return false;
 }
 
 void *recording_stage(const Recording *recording, const StageKind *kind) {

@@ -44,6 +44,7 @@ struct Recording {
   Scopes scopes;
   ARRAY(Source *) sources;
   ARRAY(Stage) stages;
+  ARRAY(const char *) asked_stages; /* the names that adapters have given as their `stage` */
   ARRAY(const char *) warnings;
   ARRAY(FileIdentity) open_files;
   uint8_t foreign_head[128]; /* after OPEN_FOREIGN, how that file starts */
@@ -90,6 +91,8 @@ bool recording_goes_on(Recording *recording);
 Schema *recording_uniform(const Recording *recording, const char *type);
 /* Says that the recording can tell about a type, so that none of them means zero, not missing. */
 bool recording_supplies(Recording *recording, const char *type);
+/* Whether an adapter relies on the stage of this name to do a part of its work. */
+bool recording_asks_for_stage(const Recording *recording, const char *name);
 /* The state of a started stage, or NULL. */
 void *recording_stage(const Recording *recording, const StageKind *kind);
 

@@ -19,7 +19,8 @@ function gcm.metric(name, description, build) end
 
 ---Defines an adapter, which runs only when something that it emits is wanted.
 ---@param name string
----@param options {emits: string[], kinds?: string[]} `kinds`: run only on inputs of these kinds
+---@param options {emits: string[], kinds?: string[], stage?: string} `kinds`: run only on inputs of these
+---kinds; `stage`: the name of a stage in C that does a part of its work
 ---@param build fun(a: gcm.Adapter)
 ---@return gcm.Definition
 function gcm.adapter(name, options, build) end

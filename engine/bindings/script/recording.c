@@ -103,6 +103,13 @@ static int supersede(lua_State *lua) {
              : script_raise_no_memory(lua);
 }
 
+/* (name) */
+static int ask_for_stage(lua_State *lua) {
+  Recording *recording = script_recording(lua);
+  const char *name = intern_string(&recording->strings, luaL_checkstring(lua, 1));
+  return name && array_push(&recording->asked_stages, name) ? 0 : script_raise_no_memory(lua);
+}
+
 static int start(lua_State *lua) {
   return leave(lua, merge_start(enter(lua)));
 }
@@ -209,8 +216,11 @@ static int call_delivering(lua_State *lua) {
 }
 
 int luaopen_gcm_native_recording(lua_State *lua) {
-  static const luaL_Reg delivering[] = {
-      {"start", start}, {"run", run}, {"drain", drain}, {"finish", finish}};
+  static const luaL_Reg delivering[] = {{"ask_for_stage", ask_for_stage},
+                                        {"start", start},
+                                        {"run", run},
+                                        {"drain", drain},
+                                        {"finish", finish}};
   static const luaL_Reg functions[] = {{"open", open_recording},
                                        {"close", close_recording},
                                        {"add_file", add_file},

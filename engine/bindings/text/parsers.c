@@ -4,9 +4,10 @@
 
 #include <string.h>
 
+#include "sources/jvmlog/jvmlog.h"
 #include "sources/text/parser.h"
 
-static const LineParser *const PARSERS[] = {NULL};
+static const LineParser *const PARSERS[] = {&jvm_unified_parser, &jvm_legacy_parser, NULL};
 
 static Line line_argument(lua_State *lua) {
   Line line = {0};

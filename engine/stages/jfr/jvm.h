@@ -1,57 +1,122 @@
-/* One JVM's pauses. A pause's cause is reported when its collection ends, which may be several
- * pauses later, so they wait in a queue and leave it in the order in which they ended. */
+/* What the parts of the stage share, and what each knows about one JVM. Functions that return false
+ * have set the recording's error. */
 #pragma once
 
-#include "base/array.h"
-#include "base/time.h"
+#include "stages/jfr/pause_queue.h"
+#include "stages/jvm/heap.h"
+#include "stages/jvm/names.h"
 
-/* Amounts that are not known are NO_TIME. Texts outlive the JVM, and may be NULL. */
-typedef struct JvmCpuTime {
-  int64_t user;
-  int64_t system;
-} JvmCpuTime;
+/* The fields of raw events, in the order of their names in stage.c. */
+enum {
+  IN_START,
+  IN_DURATION,
+  IN_ID,
+  IN_NAME,
+  IN_CAUSE,
+  IN_SUM,
+  IN_LONGEST,
+  IN_USER,
+  IN_SYSTEM,
+  IN_WHEN,
+  IN_HEAP_USED,
+  IN_HEAP_SPACE,
+  IN_EDEN_USED,
+  IN_EDEN_TOTAL,
+  IN_SURVIVOR_USED,
+  IN_OLD_USED,
+  IN_EDEN_SPACE,
+  IN_FROM_SPACE,
+  IN_OLD_SPACE,
+  IN_METASPACE,
+};
 
-typedef struct JvmPause {
-  int64_t start;
-  int64_t duration;
-  int64_t collection;
-  int32_t tid;
-  const char *comm;
-  const char *name;
-  bool urgent; /* does not wait for its collection */
+/* The raw types whose presence in a file matters. */
+typedef enum Sign {
+  HAS_PAUSES,
+  HAS_CPU_TIMES,
+  HAS_COLLECTIONS,
+  HAS_EVACUATION_FAILURES,
+  HAS_PROMOTION_FAILURES,
+  SIGN_COUNT
+} Sign;
 
-  /* Filled in by the Jvm. */
-  int64_t safepoint;
-  JvmCpuTime cpu;
-  const char *reason;
-  bool collection_ended;
-} JvmPause;
+typedef struct JfrStage {
+  Processes processes;
+  Outputs outputs;
+  Names names;
+  const EventType *signs[SIGN_COUNT]; /* NULL until a file declares it */
+  size_t type_count;                  /* of the recording, when `signs` was filled */
+} JfrStage;
+
+/* The name of a collector, a cause or a phase. */
+typedef struct Meaning {
+  Name name;
+  Value trigger;
+  const struct Collector *collector;
+} Meaning;
+
+/* Items by the number of their collection, each of which starts with an Entry. */
+typedef struct Entry {
+  struct Entry *next; /* while it is spare, or waits its turn */
+  int64_t number;
+} Entry;
+
+typedef struct Entries {
+  Map open;
+  Entry *spare;
+} Entries;
 
 typedef struct Jvm {
-  ARRAY(JvmPause) queue;
-  size_t taken;
+  Process process;
 
-  /* The latest of each, for the pause that follows it. */
-  int64_t safepoint_duration;
-  int64_t safepoint_end;
-  JvmCpuTime cpu;
-  int64_t cpu_time;
-  int64_t cpu_collection;
-  const char *reason;
-  int64_t ended_collection;
+  /* pauses.c */
+  PauseQueue queue;
+  bool has_queue;
+  int64_t in_pauses;
+  int64_t in_collections;
+
+  /* collections.c */
+  Entries collections;
+  Entry *first_ended;
+  Entry *last_ended;
+  const char *collector;
+  Allocation allocation;
+  Value last_number;
+  bool is_in_cycle;
+
+  /* phases.c */
+  Entries phases;
+  Value last_end;
+
+  /* threads.c */
+  Map threads;
 } Jvm;
 
-/* What a pause should wait for. */
-typedef struct JvmPatience {
-  bool for_collection;
-  bool for_cpu_time;
-} JvmPatience;
+static inline JfrStage *stage_of(const Jvm *jvm) {
+  return jvm->process.stage;
+}
 
-Jvm jvm_new(void);
-void jvm_safepoint_reached(Jvm *jvm, int64_t time, int64_t duration);
-/* False without memory. */
-bool jvm_paused(Jvm *jvm, JvmPause pause);
-void jvm_cpu_reported(Jvm *jvm, int64_t time, int64_t collection, JvmCpuTime cpu);
-void jvm_collection_ended(Jvm *jvm, int64_t collection, const char *reason);
-/* Takes the oldest pause if it is done waiting, else gives NULL. It lasts until the next call. */
-const JvmPause *jvm_take(Jvm *jvm, JvmPatience patience);
+const EventType *jfr_sign(const Jvm *jvm, Sign sign);
+/* What a text field means. NULL with the error set. */
+const Meaning *jfr_meaning(const Raw *raw, int field);
+
+/* Finds the entry, or adds one whose other `size` bytes are zeros or left from its last use. */
+Entry *entries_get(Jvm *jvm, Entries *entries, int64_t number, size_t size, bool *is_new);
+void entries_remove(Entries *entries, Entry *entry);
+
+/* gc.pause */
+extern const Listener jfr_pause_listeners[];
+bool jfr_finish_pauses(Jvm *jvm);
+
+/* gc.collection */
+extern const Listener jfr_collection_listeners[];
+const struct Collector *jfr_find_collector(const char *name);
+bool jfr_finish_collections(Jvm *jvm);
+
+/* gc.phase */
+extern const Listener jfr_phase_listeners[];
+bool jfr_finish_phases(Jvm *jvm);
+void jfr_free_phases(Jvm *jvm);
+
+/* gc.thread */
+extern const Listener jfr_thread_listeners[];

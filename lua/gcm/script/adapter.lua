@@ -96,6 +96,9 @@ function Adapter.build_needed(evaluation)
     for _, definition in ipairs(candidates) do
       if not built[definition] and is_needed(definition) then
         built[definition] = true
+        if definition.options.stage then
+          recording.ask_for_stage(definition.options.stage)
+        end
         table.insert(adapters, Evaluator.new(Adapter, definition, evaluation))
         definition.build(handle.of(adapters[#adapters]))
       end

@@ -19,6 +19,7 @@
 ---@field push fun(type: string, fields: table)
 ---@field cover fun(from: integer, to: integer)
 ---@field supersede fun(input: integer, pid: integer?)
+---@field ask_for_stage fun(name: string) has a stage in C do a part of an adapter's work
 ---@field start fun()
 ---@field run fun(most_events?: integer, up_to?: integer): "ended"|"idle"|"stopped"
 ---@field stop_following fun() nothing more will be written to its files

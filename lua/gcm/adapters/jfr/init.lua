@@ -1,4 +1,5 @@
--- Flight Recorder events as uniform ones. gc.pause is made in C, by engine/stages/jfr/pauses.c.
+-- Flight Recorder events as uniform ones. The stage in engine/stages/jfr/ makes those that come with
+-- every collection.
 local gcm = require "gcm"
 
 local SETTINGS = "; the JDK's `default` and `profile` settings record it"
@@ -29,7 +30,17 @@ local NEEDS = {
   },
 }
 
-local EMITS = { "gc.pause", "gc.collection", "gc.phase", "gc.stall", "gc.alloc", "gc.thread", "memory.usage" }
+local EMITS = {
+  "gc.pause",
+  "gc.collection",
+  "gc.phase",
+  "gc.stall",
+  "gc.alloc",
+  "gc.thread",
+  "memory.usage",
+  "gc.config",
+  "gc.out_of_memory",
+}
 
 ---@param a gcm.Adapter
 local function tell_what_is_supplied(a)
@@ -53,22 +64,17 @@ local function tell_what_is_supplied(a)
   )
 end
 
-return gcm.adapter("jfr", { emits = EMITS }, function(a)
-  if a:wants("gc.collection") then
-    require("gcm.adapters.jfr.collections")(a)
-  end
-  if a:wants("gc.phase") then
-    require("gcm.adapters.jfr.phases")(a)
-  end
-  if a:wants("gc.thread") then
-    require("gcm.adapters.jfr.threads")(a)
+return gcm.adapter("jfr", { emits = EMITS, stage = "jfr" }, function(a)
+  if a:wants("gc.config") or a:wants("gc.out_of_memory") then
+    require("gcm.adapters.jfr.config")(a)
   end
   if a:wants("gc.alloc") or a:wants("memory.usage") then
     require("gcm.adapters.jfr.memory")(a)
   end
   if a:wants("gc.stall") then
     a:on("jdk.ZAllocationStall", function(e)
-      local stall = { start = e.startTime, duration = e.duration, name = "Allocation Stall" }
+      local stall =
+        { start = e.startTime, duration = e.duration, name = "Allocation Stall", kind = "allocation" }
       stall.runtime, stall.domain = "jvm", e.pid
       a:emit("gc.stall", stall)
     end)

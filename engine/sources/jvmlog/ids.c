@@ -1,0 +1,53 @@
+#include "sources/jvmlog/ids.h"
+
+#include <inttypes.h>
+
+enum { WINDOW = 64 };
+
+static void count_lost(Ids *ids, int64_t first, int64_t count) {
+  if (ids->lost == 0) {
+    source_warn(ids->source,
+                "collections are missing from the log, the first being GC(%" PRId64
+                "); each counts as a lost event. Is a rotated file absent, or were lines dropped?",
+                first);
+  }
+  ids->lost = time_add(ids->lost, count);
+  ids->source->lost = (uint64_t)time_add((int64_t)ids->source->lost, count);
+}
+
+/* Gives up on the skipped ids that lie `distance` or more below the highest. */
+static void give_up(Ids *ids, int64_t distance) {
+  uint64_t late = distance <= 0 ? ids->skipped : ids->skipped >> distance << distance;
+  if (late)
+    count_lost(ids, ids->highest - (WINDOW - 1 - __builtin_clzll(late)),
+               __builtin_popcountll(late));
+  ids->skipped &= ~late;
+}
+
+void ids_note(Ids *ids, int64_t id, bool begins) {
+  if (!ids->has_highest) {
+    ids->has_highest = begins;
+    ids->highest = id;
+  } else if (id <= ids->highest) {
+    if (ids->highest - id < WINDOW)
+      ids->skipped &= ~(UINT64_C(1) << (ids->highest - id));
+  } else {
+    int64_t step = id - ids->highest;
+    give_up(ids, WINDOW - step);
+    if (step < WINDOW)
+      ids->skipped = ids->skipped << step | ((UINT64_C(1) << step) - 2);
+    else
+      count_lost(ids, ids->highest + 1, step - 1);
+    ids->highest = id;
+  }
+}
+
+bool ids_is_skipped(const Ids *ids, int64_t id) {
+  int64_t distance = ids->highest - id;
+  return ids->has_highest && distance >= 0 && distance < WINDOW && (ids->skipped >> distance & 1);
+}
+
+void ids_end_run(Ids *ids) {
+  give_up(ids, 0);
+  ids->has_highest = false;
+}

@@ -1,0 +1,69 @@
+/* The stamps before a record: "2024-05-01T12:00:00.123+0200: 2.240: #7: ". */
+#include "sources/jvmlog/legacy/legacy.h"
+
+static bool cut_uptime(Cursor *head, int64_t *uptime) {
+  Cursor rest = *head;
+  if (!cut_word(&rest, ": "))
+    return false;
+  Cursor millis = cut_while(&rest, is_digit);
+  if (cursor_left(&millis) != 3 || !(cut_word(&rest, ".") || cut_word(&rest, ",")))
+    return false;
+  Cursor figure = text_between(cut_while(&rest, is_digit).at, millis.end);
+  if (!scan_decimal(&figure, NS_PER_SECOND, uptime))
+    return false;
+  *head = rest;
+  return true;
+}
+
+static bool is_in_stamp(uint8_t byte) {
+  return is_in_figure(byte) || byte == ':' || byte == ' ';
+}
+
+/* Threads that write at once may leave several uptimes between a date and its record. */
+static Cursor find_date(Cursor head) {
+  enum { SIZE_BEFORE_ZONE = sizeof "2024-05-01T12:00:00.123" - 1 };
+  Cursor rest = head;
+  Cursor zone = cut_while(&rest, is_in_stamp);
+  Cursor none = text_between(head.end, head.end);
+  if (!(cut_word(&rest, "+") || cut_word(&rest, "-")) || cursor_left(&rest) < SIZE_BEFORE_ZONE ||
+      !text_find(zone, ": "))
+    return none;
+  Cursor date = text_between(rest.end - SIZE_BEFORE_ZONE, head.end);
+  return date.at[strlen("2024-05-01")] == 'T' ? date : none;
+}
+
+LegacyStamps legacy_stamps(Cursor head) {
+  enum { REACH = 64 };
+  if (cursor_left(&head) > REACH)
+    head.at = head.end - REACH;
+  LegacyStamps stamps = {.uptime = NO_TIME};
+  int64_t id;
+  if (cut_figure(&head, "#", ": ", 1, &id))
+    stamps.id = value_integer(id);
+  cut_uptime(&head, &stamps.uptime);
+  stamps.date = find_date(head);
+  return stamps;
+}
+
+int64_t legacy_date(const LegacyStamps *stamps) {
+  Cursor text = stamps->date;
+  int64_t unix;
+  return scan_date(&text, &unix) ? unix : NO_TIME;
+}
+
+int64_t legacy_place(Legacy *legacy, const LegacyStamps *stamps, bool in_order) {
+  JvmLog *log = &legacy->log;
+  Timeline *timeline = &log->timeline;
+  int64_t stamp = stamps->uptime, to_unix = log->source->clock.to_unix;
+  if (stamp == NO_TIME) {
+    int64_t unix = legacy_date(stamps);
+    if (unix == NO_TIME || to_unix == NO_TIME)
+      return NO_TIME;
+    stamp = time_between(to_unix, unix);
+  }
+  if (in_order && timeline_place(timeline, stamp) == NO_TIME) {
+    timeline_restart(timeline, stamp, legacy_date(stamps));
+    jvm_start(log, timeline_place(timeline, stamp), value_nil());
+  }
+  return time_add(stamp, timeline->offset);
+}

@@ -1,0 +1,166 @@
+/* Pieces of a line, and the figures that HotSpot prints in them. A scan_ function takes from the
+ * front of a text and a cut_ function from its end; each changes the text only if it succeeds. */
+#pragma once
+
+#include "base/time.h"
+#include "core/value.h"
+#include "sources/text/scan.h"
+
+#define MS INT64_C(1000000)
+
+static inline Cursor text_between(const uint8_t *from, const uint8_t *to) {
+  return (Cursor){.at = from, .end = to};
+}
+
+static inline Value text_value(Cursor text) {
+  return value_text((const char *)text.at, cursor_left(&text));
+}
+
+static inline bool is_upper(uint8_t byte) {
+  return byte >= 'A' && byte <= 'Z';
+}
+
+static inline bool is_lower(uint8_t byte) {
+  return byte >= 'a' && byte <= 'z';
+}
+
+static inline bool is_letter(uint8_t byte) {
+  return is_upper(byte) || is_lower(byte);
+}
+
+static inline bool is_space(uint8_t byte) {
+  return byte == ' ';
+}
+
+/* The C locale sets the decimal mark. */
+static inline bool is_in_figure(uint8_t byte) {
+  return is_digit(byte) || byte == '.' || byte == ',';
+}
+
+static inline bool text_starts(Cursor text, const char *word) {
+  return scan_word(&text, word);
+}
+
+static inline bool text_is(Cursor text, const char *word) {
+  return scan_word(&text, word) && cursor_left(&text) == 0;
+}
+
+/* Where `word` first is, or NULL. On texts this short, memmem spends longer on preparing. */
+static inline const uint8_t *text_find(Cursor text, const char *word) {
+  for (; (text.at = memchr(text.at, *word, cursor_left(&text))) != NULL; text.at++)
+    if (text_starts(text, word))
+      return text.at;
+  return NULL;
+}
+
+/* Moves past the first `word`. */
+static inline bool scan_past(Cursor *text, const char *word) {
+  const uint8_t *found = text_find(*text, word);
+  if (found)
+    text->at = found + strlen(word);
+  return found != NULL;
+}
+
+static inline bool cut_word(Cursor *text, const char *word) {
+  size_t size = strlen(word);
+  if (cursor_left(text) < size || memcmp(text->end - size, word, size) != 0)
+    return false;
+  text->end -= size;
+  return true;
+}
+
+static inline bool text_ends(Cursor text, const char *word) {
+  return cut_word(&text, word);
+}
+
+/* Returns what it took. */
+static inline Cursor cut_while(Cursor *text, bool (*belongs)(uint8_t)) {
+  const uint8_t *end = text->end;
+  while (text->end > text->at && belongs(text->end[-1]))
+    text->end--;
+  return text_between(text->end, end);
+}
+
+/* A figure between two words: cut_figure(text, ", ", " secs", NS_PER_SECOND, &ns). */
+static inline bool cut_figure(Cursor *text, const char *before, const char *after, int64_t scale,
+                              int64_t *value) {
+  Cursor rest = *text;
+  if (!cut_word(&rest, after))
+    return false;
+  Cursor figure = cut_while(&rest, is_in_figure);
+  if (!cut_word(&rest, before) || !scan_decimal(&figure, scale, value) || cursor_left(&figure))
+    return false;
+  *text = rest;
+  return true;
+}
+
+/* A group in parentheses, with those inside it. */
+static inline bool scan_group(Cursor *text) {
+  size_t depth = 0;
+  if (scan_peek(text) != '(')
+    return false;
+  for (const uint8_t *at = text->at; at < text->end; at++) {
+    depth += *at == '(';
+    if (*at == ')' && --depth == 0) {
+      text->at = at + 1;
+      return true;
+    }
+  }
+  return false;
+}
+
+/* The bytes in a unit such as 'K', or 0. */
+static inline int64_t size_unit(uint8_t letter) {
+  static const int64_t units[] = {
+      ['B'] = 1, ['K'] = 1 << 10, ['M'] = 1 << 20, ['G'] = 1 << 30, ['T'] = INT64_C(1) << 40};
+  return letter < sizeof units / sizeof *units ? units[letter] : 0;
+}
+
+/* "41M" or "0.0B" */
+static inline bool scan_size(Cursor *text, Value *size) {
+  Cursor rest = *text, figure = *text;
+  scan_while(&rest, is_in_figure);
+  int64_t unit = size_unit(cursor_u8(&rest)), bytes;
+  if (!unit || !scan_decimal(&figure, unit, &bytes) || figure.at + 1 != rest.at)
+    return false;
+  *size = value_integer(bytes);
+  *text = rest;
+  return true;
+}
+
+typedef struct Sizes {
+  Value before;
+  Value after;
+  Value capacity;
+} Sizes;
+
+/* "41M->5M(128M)" */
+static inline bool scan_sizes(Cursor *text, Sizes *sizes) {
+  Cursor rest = *text;
+  Sizes found;
+  if (!(scan_size(&rest, &found.before) && scan_word(&rest, "->") &&
+        scan_size(&rest, &found.after) && scan_word(&rest, "(") &&
+        scan_size(&rest, &found.capacity) && scan_word(&rest, ")")))
+    return false;
+  *sizes = found;
+  *text = rest;
+  return true;
+}
+
+/* Finds the first sizes that follow `separator`. `head` and `tail` are the texts around both. */
+static inline bool find_sizes(Cursor text, const char *separator, Sizes *sizes, Cursor *head,
+                              Cursor *tail) {
+  for (Cursor rest = text; (rest.at = memchr(rest.at, '>', cursor_left(&rest))) != NULL;) {
+    Cursor before = text_between(text.at, rest.at++);
+    if (!cut_word(&before, "-") || cursor_left(&before) == 0)
+      continue;
+    before.end--; /* the unit */
+    Cursor after = text_between(cut_while(&before, is_in_figure).at, text.end);
+    if (cut_word(&before, separator) && scan_sizes(&after, sizes)) {
+      *head = before;
+      *tail = after;
+      return true;
+    }
+  }
+  return false;
+}

@@ -15,7 +15,7 @@ local function find_lacks(m)
   if not m:has("gc.pause", "safepoint") then
     lacks.safepoint = "only a JVM reports it, with -Xlog:safepoint or in JFR"
   end
-  if not coverage.switches then
+  if not coverage.waits then
     local why = "the trace has no scheduler events; record with `gcm record -- COMMAND`"
     lacks.cpu_wait, lacks.throttled, lacks.io, lacks.stopped = why, why, why, why
     local has_cpu_time = m:has("gc.pause", "user_time") or m:has("gc.pause", "thread_time")

@@ -20,6 +20,7 @@
 #include "stages/counters/samples.h"
 #include "stages/jfr/jfr.h"
 #include "stages/jvmlog/jvmlog.h"
+#include "stages/requests/requests.h"
 #include "stages/sched/sched.h"
 
 /* Binary formats come first: their magic numbers are surer than any look at text. */
@@ -36,7 +37,7 @@ static const SourceFormat *const FORMATS[] = {
 };
 
 static const StageKind *const STAGES[] = {
-    &counter_sample_stage, &sched_stage, &jfr_stage, &jvmlog_stage, NULL,
+    &counter_sample_stage, &sched_stage, &requests_stage, &jfr_stage, &jvmlog_stage, NULL,
 };
 
 const Components engine_components = {FORMATS, STAGES};

@@ -33,6 +33,11 @@ void events_close(EventList *list);
 /* For a list that stays open while others may fork. Its read_format must have PERF_FORMAT_ID. */
 void events_close_on_exec(EventList *list);
 
+/* libperf hides its descriptors, so this finds the process's own and tells each one's event id. It
+ * stops when `visit` returns an errno, and returns that or 0. */
+typedef int DescriptorVisit(int descriptor, uint64_t id, void *context);
+int events_each_descriptor(DescriptorVisit *visit, void *context);
+
 void events_enable(EventList *list);
 void events_disable(EventList *list);
 

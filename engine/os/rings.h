@@ -9,6 +9,7 @@ typedef struct Rings Rings;
 typedef struct RingPlan {
   /* Each has PERF_SAMPLE_IDENTIFIER and sample_id_all. Opening sets their read_format. */
   struct perf_event_attr *attrs;
+  const char **filters; /* for each, NULL or a tracepoint's filter, such as "ret > 0" */
   size_t count;
   /* The kernel has an id per event, thread and CPU: more than a perf.data pipe can list. So records
    * are handed over with `first_id` plus the index of their event in its place. */

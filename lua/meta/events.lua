@@ -95,7 +95,29 @@
 
 ---@class gcm.Request: gcm.Span
 ---@field name string
----@field connection? integer
+---@field reader? integer the thread that read it; `tid` is the one that answered
+---@field interleaved? boolean that thread kept serving other connections meanwhile
+---@field first? boolean it is the first that this thread answered
+---@field open? boolean it was still unanswered when the trace ended
+
+---@class gcm.LoopDelay: gcm.Span
+---@field ready? integer how many descriptors were ready when the loop came back
+
+---What `m:explain` gives: all the time of one thread, at the end of a chain of wakers, in one state.
+---@class gcm.Part
+---@field state string a thread state, or the `cause` of a stop
+---@field duration integer
+---@field tid? integer
+---@field pid? integer
+---@field local_tid? integer
+---@field local_pid? integer
+---@field comm? string
+---@field start integer of its longest stretch, which the other fields describe too
+---@field longest integer
+---@field cpu? integer
+---@field stack? gcm.Stack
+---@field call? string the system call that it waited in
+---@field via {tid: integer, pid?: integer, local_tid?: integer, local_pid?: integer, comm?: string}[]
 
 ---@class gcm.Alloc: gcm.OfRuntime
 ---@field bytes integer that the sample stands for

@@ -276,6 +276,15 @@ function Metric:starts() end
 ---@overload fun(self) keeps the history for a library's sake; call it where the metric is built
 function Metric:states(which, from, to) end
 
+---Why a thread took from one time to another: follows its sleeps to the threads that ended them.
+---@param tid integer
+---@param from integer
+---@param to integer
+---@param stops? {start: integer, duration: integer, cause: string, pid?: integer, tid?: integer}[]
+---@return gcm.Part[] parts the longest first; they add up to the span
+---@overload fun(self) keeps the history; call it where the metric is built
+function Metric:explain(tid, from, to, stops) end
+
 ---Asks for a counter when gcm records or counts. It arrives as `counter.sample` under this name.
 ---@param name string
 ---@param options? {period?: integer}

@@ -26,7 +26,8 @@ static struct perf_event_attr sampling_attr(lua_State *lua) {
                      PERF_SAMPLE_CPU;
   if (attr.type == PERF_TYPE_TRACEPOINT)
     attr.sample_type |= PERF_SAMPLE_RAW;
-  if (record_flag(lua, -1, "stacks"))
+  attr.exclude_callchain_user = record_flag(lua, -1, "kernel_stacks");
+  if (record_flag(lua, -1, "stacks") || attr.exclude_callchain_user)
     attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
   attr.exclude_callchain_kernel = attr.exclude_kernel;
   attr.sample_id_all = attr.disabled = attr.use_clockid = true;
@@ -39,7 +40,7 @@ static struct perf_event_attr sampling_attr(lua_State *lua) {
   return attr;
 }
 
-/* These two leave the memory on the stack. */
+/* These three leave the memory on the stack. */
 static struct perf_event_attr *read_attrs(lua_State *lua, int index, size_t count) {
   struct perf_event_attr *attrs = lua_newuserdatauv(lua, count * sizeof *attrs, 0);
   for (size_t i = 0; i < count; i++) {
@@ -48,6 +49,16 @@ static struct perf_event_attr *read_attrs(lua_State *lua, int index, size_t coun
     lua_pop(lua, 1);
   }
   return attrs;
+}
+
+static const char **read_filters(lua_State *lua, int index, size_t count) {
+  const char **filters = lua_newuserdatauv(lua, count * sizeof *filters, 0);
+  for (size_t i = 0; i < count; i++) {
+    lua_rawgeti(lua, index, (lua_Integer)i + 1);
+    filters[i] = lua_getfield(lua, -1, "filter") == LUA_TSTRING ? lua_tostring(lua, -1) : NULL;
+    lua_pop(lua, 2);
+  }
+  return filters;
 }
 
 static const pid_t *read_tids(lua_State *lua, int index, size_t count) {
@@ -70,6 +81,7 @@ static int open_rings(lua_State *lua) {
       .pages = (int)luaL_checkinteger(lua, 5),
   };
   plan.attrs = read_attrs(lua, 1, plan.count);
+  plan.filters = read_filters(lua, 1, plan.count);
   plan.target.tids = read_tids(lua, 2, plan.target.tid_count);
 
   RingsHandle *handle = lua_newuserdatauv(lua, sizeof *handle, 0);

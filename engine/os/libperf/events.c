@@ -99,22 +99,33 @@ static bool holds(EventList *list, uint64_t id) {
   return false;
 }
 
-/* libperf hides its descriptors, so they are recognised among the process's by their event ids. */
-void events_close_on_exec(EventList *list) {
+int events_each_descriptor(DescriptorVisit *visit, void *context) {
   DIR *descriptors = opendir("/proc/self/fd");
   if (!descriptors)
-    return;
-  for (struct dirent *entry; (entry = readdir(descriptors));) {
+    return errno;
+  int failure = 0;
+  for (struct dirent *entry; !failure && (entry = readdir(descriptors));) {
     char target[32] = "";
     if (readlinkat(dirfd(descriptors), entry->d_name, target, sizeof target - 1) < 0 ||
         strcmp(target, "anon_inode:[perf_event]") != 0)
       continue;
     int descriptor = (int)strtol(entry->d_name, NULL, 10);
     uint64_t id = 0;
-    if (ioctl(descriptor, PERF_EVENT_IOC_ID, &id) == 0 && holds(list, id))
-      fcntl(descriptor, F_SETFD, FD_CLOEXEC);
+    if (ioctl(descriptor, PERF_EVENT_IOC_ID, &id) == 0)
+      failure = visit(descriptor, id, context);
   }
   closedir(descriptors);
+  return failure;
+}
+
+static int close_on_exec_if_held(int descriptor, uint64_t id, void *list) {
+  if (holds(list, id))
+    fcntl(descriptor, F_SETFD, FD_CLOEXEC);
+  return 0;
+}
+
+void events_close_on_exec(EventList *list) {
+  events_each_descriptor(close_on_exec_if_held, list);
 }
 
 void events_enable(EventList *list) {

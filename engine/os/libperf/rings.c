@@ -7,6 +7,7 @@
 #include <perf/mmap.h>
 #include <perf/threadmap.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "base/map.h"
@@ -52,6 +53,25 @@ static int learn_ids(Rings *rings, struct perf_evsel *event, uint64_t ours) {
   return 0;
 }
 
+typedef struct Filtering {
+  const Rings *rings;
+  const RingPlan *plan;
+} Filtering;
+
+static int set_filter(int descriptor, uint64_t id, void *context) {
+  const Filtering *filtering = context;
+  uint64_t ours = map_get(&filtering->rings->ids, id);
+  const char *filter = ours ? filtering->plan->filters[ours - filtering->plan->first_id] : NULL;
+  return filter && ioctl(descriptor, PERF_EVENT_IOC_SET_FILTER, filter) < 0 ? errno : 0;
+}
+
+static int set_filters(const Rings *rings, const RingPlan *plan) {
+  for (size_t i = 0; plan->filters && i < plan->count; i++)
+    if (plan->filters[i])
+      return events_each_descriptor(set_filter, &(Filtering){rings, plan});
+  return 0;
+}
+
 static int map_rings(Rings *rings, const RingPlan *plan) {
   uint64_t id = plan->first_id;
   struct perf_evsel *event;
@@ -63,6 +83,9 @@ static int map_rings(Rings *rings, const RingPlan *plan) {
     /* Else mapping makes a table of ids that libperf has no call to free. */
     perf_evsel__attr(event)->read_format = 0;
   }
+  int failure = set_filters(rings, plan);
+  if (failure)
+    return failure;
   errno = ENOMEM;
   if (perf_evlist__mmap(rings->list, plan->pages) < 0)
     return errno;

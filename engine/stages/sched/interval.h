@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+typedef struct Stack Stack;
+
 typedef enum ThreadState {
   STATE_UNKNOWN,
   STATE_RUNNING,
@@ -22,9 +24,11 @@ typedef enum SwitchKind { SWITCH_UNSEEN, SWITCH_VOLUNTARY, SWITCH_PREEMPTED } Sw
 typedef struct Interval {
   int64_t start;
   int64_t end;
+  const Stack *stack; /* of a wait: where the thread left its CPU */
   uint32_t thread;
   uint32_t other; /* the successor after a preemption, else the waker */
   int16_t cpu;
+  uint16_t call; /* of a wait: its place in Machine.calls, or 0 if the system call is not known */
   uint8_t state;
   uint8_t switch_kind;
   bool open; /* the trace lacks the start or the end of this turn or wait */

@@ -7,6 +7,9 @@ typedef enum WaitEnd {
   WAIT_OPEN,
 } WaitEnd;
 
+/* The most ns from a thread's decision to sleep until its switch-out. */
+enum { LEAVING_TAKES_AT_MOST = 100 * 1000 };
+
 static int64_t earlier(int64_t a, int64_t b) {
   return a < b ? a : b;
 }
@@ -28,12 +31,10 @@ PER_SWITCH void remember(Machine *machine, Track *track, Interval interval) {
 }
 
 PER_SWITCH void finish(Machine *machine, Thread *thread, Interval interval) {
-  bool waiting = interval.state != STATE_RUNNING && interval.state != STATE_UNKNOWN;
   if (thread->tallies)
     tally_add(&thread->tallies[interval_kind(interval)],
               time_between(interval.start, interval.end));
-  else if (machine->keeps_finished &&
-           !array_push(&machine->finished, (Finished){interval, waiting ? thread->stack : NULL}))
+  else if (machine->keeps_finished && !array_push(&machine->finished, interval))
     error_no_memory(&machine->recording->error);
   remember(machine, &thread->track, interval);
   if (interval.state == STATE_RUNNING && thread->cpu)
@@ -66,6 +67,15 @@ PER_SWITCH int64_t sleep_end(const Thread *thread, int64_t time) {
   return thread->woken == NO_TIME ? time : earlier(thread->woken, time);
 }
 
+/* An early wakeup was for nothing if a later one ended the sleep. That one is seen, unless the
+ * trace follows some threads only; there, a long wait is more likely a sleep. */
+PER_SWITCH bool was_woken_in_vain(const Machine *machine, const Thread *thread, int64_t time,
+                                  WaitEnd how) {
+  enum { LONG_WAIT = 10 * 1000 * 1000 };
+  bool sees_all = how == WAIT_SWITCHED_IN && !machine_is_partial(machine);
+  return thread->woken_early && !sees_all && time_between(thread->since, time) > LONG_WAIT;
+}
+
 /* The sleep, or the runnable part, of a wait. A gap on any CPU can hide a wakeup or a whole turn.
  */
 PER_SWITCH Interval wait_part(const Machine *machine, const Thread *thread, ThreadState state,
@@ -78,24 +88,36 @@ PER_SWITCH Interval wait_part(const Machine *machine, const Thread *thread, Thre
   Interval part = interval_of(thread, known ? state : STATE_UNKNOWN, start, end);
   part.switch_kind = (uint8_t)(known ? thread->switch_kind : SWITCH_UNSEEN);
   part.other = known ? thread->other : THREAD_NONE;
+  part.stack = known ? thread->stack : NULL;
+  part.call = known ? thread->call : 0;
   part.open = how == WAIT_OPEN;
-  part.estimated =
-      known && (guessed || (machine->has_readings && thread->switch_kind != SWITCH_PREEMPTED));
+  bool may_have_slept =
+      thread->woken_early && (how != WAIT_SWITCHED_IN || machine_is_partial(machine));
+  bool is_from_readings = machine->has_readings && thread->switch_kind != SWITCH_PREEMPTED;
+  part.estimated = known && (guessed || may_have_slept || is_from_readings);
   return part;
 }
 
 static size_t open_wait(const Machine *machine, const Thread *thread, int64_t time,
                         Interval parts[2]) {
-  int64_t woken = sleep_end(thread, time);
+  bool in_vain = was_woken_in_vain(machine, thread, time, WAIT_OPEN);
+  int64_t woken = in_vain ? time : sleep_end(thread, time);
   size_t count = 0;
   if (woken > thread->since)
     parts[count++] = wait_part(machine, thread, thread->state, thread->since, woken, WAIT_OPEN);
+  if (in_vain)
+    parts[0].other = THREAD_NONE;
   if (woken < time)
     parts[count++] = wait_part(machine, thread, STATE_RUNNABLE, woken, time, WAIT_OPEN);
   return count;
 }
 
 PER_SWITCH void finish_wait(Machine *machine, Thread *thread, int64_t time, WaitEnd how) {
+  if (was_woken_in_vain(machine, thread, time, how)) {
+    thread->woken = NO_TIME;
+    thread->other = THREAD_NONE;
+    thread->woken_early = false;
+  }
   int64_t woken = sleep_end(thread, time);
   if (woken > thread->since)
     finish(machine, thread, wait_part(machine, thread, thread->state, thread->since, woken, how));
@@ -108,6 +130,7 @@ PER_SWITCH void start_wait(Thread *thread, ThreadState state) {
     thread->cpu->current = NULL;
   thread->state = state;
   thread->woken = state == STATE_RUNNABLE ? thread->since : NO_TIME;
+  thread->woken_early = false;
   thread->other = THREAD_NONE;
   thread->switch_kind = SWITCH_UNSEEN;
   thread->stack = NULL;
@@ -147,7 +170,10 @@ PER_SWITCH void start_turn(Machine *machine, Thread *thread, Cpu *cpu, int64_t t
   thread->start_unseen = inferred && !thread->estimated;
   thread->state = STATE_RUNNING;
   thread->since = thread->seen = time;
+  if (inferred)
+    thread->call = 0;
   thread->woken = NO_TIME;
+  thread->woken_early = false;
   thread->cpu = cpu;
   if (cpu) {
     cpu->current = thread;
@@ -204,20 +230,23 @@ void machine_switch_out(Machine *machine, Thread *thread, Cpu *cpu, int64_t time
   thread->switch_kind = turn.switch_kind;
   thread->other = turn.other;
   thread->stack = departure.stack;
-  if (!preempted && woken == time) {
-    thread->woken = woken;
+  if (!preempted && woken != NO_TIME && time_between(woken, time) < LEAVING_TAKES_AT_MOST) {
+    thread->woken = time;
+    thread->woken_early = woken < time;
     thread->other = waker;
   }
 }
 
-/* A wakeup can come while its target is runnable or still on a CPU. It then changes nothing, unless
- * the switch-out has the same time, so that the order of the two is arbitrary. */
+/* A wakeup changes nothing for a thread that is runnable. One that is still on its CPU may be on
+ * its way out, and then gets no second wakeup: machine_switch_out takes this one up. */
 void machine_wake(Machine *machine, Thread *thread, Cpu *target, int64_t time, uint32_t waker) {
   bool running = is_running(machine, thread);
   if (!running && thread->state == STATE_RUNNING)
     abandon_turn(machine, thread, thread->seen);
-  if (!running && thread->woken != NO_TIME && thread->woken >= machine->lost_at)
+  bool awake = thread->woken != NO_TIME && thread->woken >= machine->lost_at;
+  if (!running && awake && !thread->woken_early)
     return;
+  thread->woken_early = false;
   thread->woken = time;
   thread->other = waker;
   if (thread->state == STATE_RUNNABLE)

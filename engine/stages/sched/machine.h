@@ -42,6 +42,9 @@ typedef struct Thread {
   bool estimated;
   bool followed; /* the trace has events of its own, and does not merely name it */
   bool exiting;
+  bool freezing;      /* it is the last of its cgroup to be frozen */
+  uint16_t call;      /* as in Interval */
+  bool woken_early;   /* its wakeup came before its switch-out, and may have been for nothing */
   Tally *tallies;     /* if set, its intervals are summed here, by kind, and not delivered */
   const Stack *stack; /* at its last switch-out */
   const char *comm;   /* from recording->strings, or NULL */
@@ -50,6 +53,9 @@ typedef struct Thread {
 
   int32_t pid;
   uint32_t delivered;
+  uint32_t creator; /* the thread that started it, if that was seen */
+  int64_t born;
+  int64_t sent_at;       /* when it last handed a packet to a local device; 0 if never */
   int64_t sample_weight; /* the time that its last sample stands for; 0: unknown */
   ThreadHint hint;
 } Thread;
@@ -62,12 +68,6 @@ struct Cpu {
   int64_t lost_at;
   Track track;
 };
-
-/* What is to be delivered once the machine is consistent again. */
-typedef struct Finished {
-  Interval interval;
-  const Stack *stack;
-} Finished;
 
 typedef struct Machine {
   Recording *recording;
@@ -90,7 +90,8 @@ typedef struct Machine {
   bool keeps_history;
   bool keeps_finished;
   History history;
-  ARRAY(Finished) finished;
+  ARRAY(const char *) calls; /* the names of system calls; the first is NULL */
+  ARRAY(Interval) finished;  /* to be delivered once the machine is consistent again */
   ARRAY(Thread *) renamed;
 } Machine;
 

@@ -135,6 +135,7 @@ void machine_free(Machine *machine) {
   history_free(&machine->history);
   array_free(&machine->threads);
   array_free(&machine->cpus);
+  array_free(&machine->calls);
   array_free(&machine->finished);
   array_free(&machine->renamed);
   map_free(&machine->by_tid);

@@ -26,6 +26,12 @@ static inline Thread *tracker_thread_on(Tracker *tracker, const Cpu *cpu, int32_
   return tid > 0 ? machine_thread(&tracker->machine, tid, time) : NULL;
 }
 
+/* The thread that is known to run on the event's CPU, if the event is its own. */
+static inline Thread *tracker_current(Tracker *tracker, const Event *event) {
+  const Cpu *cpu = machine_cpu(&tracker->machine, event->cpu);
+  return cpu && cpu->current && cpu->current->local_tid == event->tid ? cpu->current : NULL;
+}
+
 /* The thread in the event's header; NULL if that is the idle task, or cannot be told. */
 Thread *tracker_header_thread(Tracker *tracker, const Event *event);
 /* An event other than a switch was caused by this thread, which is therefore running. */
@@ -34,7 +40,9 @@ void tracker_sight(Tracker *tracker, Thread *thread, const Event *event);
 void tracker_forget(Tracker *tracker, int32_t tid, int64_t time);
 
 /* tracepoints.c */
-RuleApply on_switch, on_waking, on_wakeup, on_wakeup_new, on_rename;
+RuleApply on_switch, on_waking, on_wakeup, on_wakeup_new, on_local_packet, on_frozen, on_rename;
+/* calls.c */
+RuleApply on_enter_call, on_exit_call, on_socket_read;
 /* records.c */
 RuleApply on_switch_record, on_comm, on_fork, on_exit_record, on_lost;
 /* readings.c. The last two fill in what a switch record does not tell. */

@@ -122,13 +122,13 @@ static bool stop_tallying(SchedStage *stage) {
   return true;
 }
 
-static bool deliver_interval(SchedStage *stage, const Finished *finished) {
+static bool deliver_interval(SchedStage *stage, const Interval *interval) {
   Machine *machine = &stage->tracker.machine;
-  Thread *thread = machine->threads.items[finished->interval.thread];
+  Thread *thread = machine->threads.items[interval->thread];
   if (++thread->delivered == BUSY_THREAD)
     consider_tallying(stage, thread);
-  Event event = interval_event(stage, &finished->interval);
-  event.stack = finished->stack;
+  Event event = interval_event(stage, interval);
+  event.stack = interval->stack;
   stage->intervals.schema->count++;
   return dispatch_deliver(&machine->recording->dispatch, &event);
 }
@@ -235,7 +235,9 @@ static bool finish(Recording *recording, void *state) {
 }
 
 static void free_stage(void *state) {
-  machine_free(&((SchedStage *)state)->tracker.machine);
+  Tracker *tracker = &((SchedStage *)state)->tracker;
+  map_free(&tracker->calls);
+  machine_free(&tracker->machine);
 }
 
 const StageKind sched_stage = {.start = start, .finish = finish, .free = free_stage};

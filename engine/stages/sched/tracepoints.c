@@ -3,7 +3,8 @@
 
 #include <string.h>
 
-enum { IN_INTERRUPT = 0x08 | 0x10 /* of common_flags: a hard or a soft one */ };
+enum { IN_HARD_INTERRUPT = 0x08, IN_SOFT_INTERRUPT = 0x10 /* of common_flags */ };
+enum { DELIVERY_TAKES_AT_MOST = 200 * 1000 /* ns, for a packet on this machine */ };
 
 /* A name seldom changes, so the kernel's 16 bytes are compared before they are decoded. */
 static inline void read_name(Tracker *tracker, const Event *event, const Field *field,
@@ -79,7 +80,11 @@ void on_switch(Tracker *tracker, const Event *event, RuleFields fields) {
     machine_identify(machine, prev, event->pid, event->tid);
     read_name(tracker, event, fields[PREV_COMM], prev);
     departure.state = read_state(tracker, event, fields[PREV_STATE]);
-    departure.stack = machine->keeps_finished && !prev->tallies ? event_stack(event) : NULL;
+    if (prev->freezing && departure.state == STATE_SLEEPING)
+      departure.state = STATE_STOPPED;
+    prev->freezing &= departure.state == STATE_RUNNABLE;
+    if (machine->keeps_history || (machine->keeps_finished && !prev->tallies))
+      departure.stack = event_stack(event);
   }
   Thread *next =
       next_tid == prev_tid ? NULL : tracker_thread_on(tracker, NULL, next_tid, event->time);
@@ -103,7 +108,10 @@ static uint32_t find_waker(Tracker *tracker, const Event *event, const Field *fl
     if (named || (event->tid >= 0 && !machine->namespaced))
       waker = named;
   }
-  if (event_integer(machine->recording, event, flags, 0) & IN_INTERRUPT)
+  int64_t context = event_integer(machine->recording, event, flags, 0);
+  bool delivers =
+      waker && waker->sent_at && time_between(waker->sent_at, event->time) < DELIVERY_TAKES_AT_MOST;
+  if ((context & IN_HARD_INTERRUPT) || ((context & IN_SOFT_INTERRUPT) && !delivers))
     return THREAD_KERNEL;
   return waker ? waker->number : event->tid == 0 ? THREAD_KERNEL : THREAD_NONE;
 }
@@ -135,6 +143,28 @@ void on_wakeup(Tracker *tracker, const Event *event, RuleFields fields) {
 void on_wakeup_new(Tracker *tracker, const Event *event, RuleFields fields) {
   tracker_forget(tracker, tracker_read_id(tracker, event, fields[WAKE_PID], NO_ID), event->time);
   on_waking(tracker, event, fields);
+  int32_t tid = tracker_read_id(tracker, event, fields[WAKE_PID], NO_ID);
+  Thread *child = map_get_pointer(&tracker->machine.by_tid, (uint32_t)tid);
+  if (child && child->woken == event->time) {
+    child->creator = child->other;
+    child->born = event->time;
+  }
+}
+
+/* A packet for this machine is delivered at once, in a soft interrupt of the thread that sent it.
+ * The wakeups of that interrupt are the thread's own. */
+void on_local_packet(Tracker *tracker, const Event *event, RuleFields fields) {
+  int64_t context = event_integer(tracker->machine.recording, event, fields[0], 0);
+  Thread *sender = tracker_current(tracker, event);
+  if (sender && !(context & (IN_HARD_INTERRUPT | IN_SOFT_INTERRUPT)))
+    sender->sent_at = event->time;
+}
+
+/* Frozen threads look asleep. The last to freeze reports it, just before it leaves its CPU. */
+void on_frozen(Tracker *tracker, const Event *event, RuleFields fields) {
+  Thread *thread = tracker_current(tracker, event);
+  if (thread)
+    thread->freezing = event_integer(tracker->machine.recording, event, fields[0], 0) == 1;
 }
 
 void on_rename(Tracker *tracker, const Event *event, RuleFields fields) {

@@ -46,6 +46,8 @@ static const TrackerRule rules[] = {
     {"sched:sched_waking*", on_waking, EVIDENCE_NONE, 1, {WAKE_FIELDS}},
     {"sched:sched_wakeup_new*", on_wakeup_new, EVIDENCE_NONE, 1, {WAKE_FIELDS}},
     {"sched:sched_wakeup*", on_wakeup, EVIDENCE_NONE, 1, {WAKE_FIELDS}},
+    {"net:netif_rx", on_local_packet, EVIDENCE_NONE, 1, {"common_flags"}},
+    {"cgroup:cgroup_notify_frozen", on_frozen, EVIDENCE_NONE, 1, {"val"}},
     {"task:task_rename", on_rename, EVIDENCE_NONE, 2, {"newcomm", "pid"}},
     {"PERF_RECORD_SWITCH", on_switch_record, EVIDENCE_RECORDS, 1, {"out", "preempted"}},
     {"PERF_RECORD_SWITCH_CPU_WIDE",
@@ -65,6 +67,13 @@ static const TrackerRule rules[] = {
     {"*/cycles*", on_cycles_sample, EVIDENCE_SAMPLES, 0, {"period"}},
 };
 
+/* What these find is kept only in the history. */
+static const TrackerRule history_rules[] = {
+    {"syscalls:sys_enter_*", on_enter_call, EVIDENCE_NONE, 0, {NULL}},
+    {"syscalls:sys_exit_*", on_exit_call, EVIDENCE_NONE, 0, {NULL}},
+    {"sock:sock_recv_length", on_socket_read, EVIDENCE_NONE, 1, {"ret"}},
+};
+
 static const TrackerRule any_counter = {"*", on_counter_sample, EVIDENCE_NONE, 0, {NULL}};
 
 const TrackerRule *tracker_rule(Tracker *tracker, const Schema *schema) {
@@ -74,5 +83,8 @@ const TrackerRule *tracker_rule(Tracker *tracker, const Schema *schema) {
     tracker->has_waking |= rule->apply == on_waking;
     return rule;
   }
+  for (size_t i = 0; tracker->machine.keeps_history && i < COUNT_OF(history_rules); i++)
+    if (glob_matches(history_rules[i].pattern, schema->name))
+      return &history_rules[i];
   return schema->counter ? &any_counter : NULL;
 }

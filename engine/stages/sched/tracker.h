@@ -27,6 +27,7 @@ typedef struct Tracker {
   bool cpu_wide;     /* switch records follow a thread through its exit */
   bool has_waking;
   KnownState states[128];
+  Map calls; /* by the type of the event that enters one: its place in Machine.calls, plus one */
   const EventType *sampler; /* the one kind of CPU sample that estimates rest on */
 } Tracker;
 

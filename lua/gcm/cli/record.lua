@@ -45,7 +45,10 @@ return {
     parser:option("-o --output", "The directory to record to.", "trace.data"):argname("DIR")
     parser:flag("-f --force", "Replace an earlier recording there.")
     parser:option("-p --pid", "Record a running process, until Ctrl-C or --duration."):argname("PID")
-    parser:option("--for", "Also record what this metric needs."):count("*"):argname("METRIC,...")
+    parser
+      :option("--for", "Record what this metric needs; by default, what `stalls` needs and is cheap.")
+      :count("*")
+      :argname("METRIC,...")
     parser:option("--set", "Set a parameter of those metrics."):count("*"):argname("[METRIC.]NAME=VALUE")
     recorder.define(parser)
     -- `gcm watch -p` sets this for the recorder that it starts.
@@ -66,6 +69,7 @@ return {
     local options = recorder.options(args, engine)
     options.output = args.output
     options.force = args.force
+    options.general = not engine
     options.command = args.command
     options.pid = args.pid and math.tointeger(tonumber(flags.pid(args.pid)))
     options.followed = args.followed

@@ -21,6 +21,7 @@ local record = {}
 ---@field stacks? boolean
 ---@field runtimes? string the only ones whose traces are turned on, as they follow --runtime
 ---@field duration? integer ns
+---@field general? boolean no metric was named, so all that is cheap is recorded
 ---@field own? boolean keep to the recorded processes
 ---@field force? boolean replace an earlier recording
 ---@field divert? boolean send the command's output to standard error

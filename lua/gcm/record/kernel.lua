@@ -83,7 +83,7 @@ end
 ---@param session gcm.RecordSession
 ---@param everyone boolean?
 local function describe_present(session, everyone)
-  local parts = { session.wants.stacks and perfdata.kernel_mapping() or "" }
+  local parts = { perfdata.kernel_mapping() }
   if everyone then
     for _, pid in ipairs(proc.pids()) do
       if not session.tree.members[pid] then

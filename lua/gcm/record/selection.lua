@@ -2,6 +2,7 @@
 local Tracefs = require "gcm.record.tracefs"
 local names = require "gcm.counters.names"
 local refusal = require "gcm.counters.refusal"
+local requests = require "gcm.record.requests"
 local rings = require "gcm.native.rings" ---@type gcm.NativeRings
 local samples = require "gcm.record.samples"
 local tables = require "gcm.util.tables"
@@ -118,6 +119,22 @@ function selection.request(wants)
   return groups and request, why
 end
 
+---The kernel's stack tells a wait for a disk from one for a lock. It would double the cost of a
+---switch, so it is taken only where a thread begins an uninterruptible sleep.
+---@param request gcm.KernelRequest
+---@param switch gcm.Tracepoint is left with the other switches
+---@return gcm.Tracepoint? uninterruptible nil if the kernel cannot filter
+local function split_off_uninterruptible(request, switch)
+  local uninterruptible = tables.copy(switch)
+  uninterruptible.filter = "prev_state == 2"
+  uninterruptible.kernel_stacks = true
+  if try(request, uninterruptible) then
+    return nil
+  end
+  switch.filter = "prev_state != 2"
+  return uninterruptible
+end
+
 ---@param session gcm.RecordSession
 ---@param request gcm.KernelRequest
 ---@param own gcm.EventSet
@@ -136,10 +153,29 @@ local function add_scheduler(session, request, own)
   local set = everywhere and { everyone = true, events = { bookkeeping({ tasks = true }) } } or own
   own.events[1].tasks, own.events[1].switches = not everywhere, not everywhere
   for _, event in ipairs(events or {}) do
-    event.stacks = session.wants.stacks and event.name == SCHEDULER[1]
+    event.stacks = session.wants.stacks
     table.insert(set.events, event)
   end
+  if events and not session.wants.stacks then
+    set.events[#set.events + 1] = split_off_uninterruptible(request, events[1])
+  end
   return set
+end
+
+---@param session gcm.RecordSession
+---@param request gcm.KernelRequest
+---@param own gcm.EventSet
+---@param taken table<string, true> the tracepoints that are recorded already
+local function add_requests(session, request, own, taken)
+  local asked = session.wants.requests
+  if not request.tracefs or not taken[SCHEDULER[1]] or not (asked or session.options.general) then
+    return
+  end
+  for _, event in ipairs(requests.events(session, request.tracefs, asked)) do
+    if not taken[event.name] and not try(request, event) then
+      table.insert(own.events, event)
+    end
+  end
 end
 
 ---@param session gcm.RecordSession
@@ -175,6 +211,7 @@ function selection.choose(session, request)
       add(tracepoint)
     end
   end
+  add_requests(session, request, own, taken)
   for _, counter in ipairs(request.counters) do
     local events, why = counter_events(request, counter)
     if not events then

@@ -6,18 +6,23 @@ local runtimes = require "gcm.record.runtimes"
 ---@field providers string[] .NET's
 ---@field flight_events string[] JFR's
 ---@field allocations? boolean
+---@field requests? boolean a server's requests, from the kernel's events
+---@field locks? boolean the runtimes' waits for locks
 ---@field stacks? boolean
 ---@field runtimes? table<string, true> only these are turned on
 
 local wants = {}
 
+-- The uniform events that are recorded only when they are asked for, each with its switch.
+local UNIFORM = { ["gc.alloc"] = "allocations", request = "requests", ["lock.wait"] = "locks" }
+
 ---@param name string
----@return "allocations"|"provider"|"flight"|nil kind nil unless a runtime records it
+---@return "allocations"|"requests"|"locks"|"provider"|"flight"|nil kind nil for a counter or a tracepoint
 ---@return string? name as the runtime knows it
 function wants.of_runtime(name)
   local provider = name:match("^(%u[%w_.-]*)/[%u*][%w/*]*$")
-  if name == "gc.alloc" then
-    return "allocations"
+  if UNIFORM[name] then
+    return UNIFORM[name]
   elseif provider then
     return "provider", provider
   elseif name:find("^%l[%w_.]*%.%u[%w_]*$") then
@@ -59,8 +64,8 @@ function wants.new(events, stacks, only)
     ipairs(#events > 0 and require("gcm.counters.spelling").split(table.concat(events, ",")) or {})
   do
     local kind, name = wants.of_runtime(event)
-    if kind == "allocations" then
-      all.allocations = true
+    if UNIFORM[event] then
+      all[UNIFORM[event]] = true
     elseif not seen[name or event] then
       seen[name or event] = true
       table.insert(lists[kind] or all.events, name or event)

@@ -54,6 +54,16 @@ function history.states(metric, ...)
 end
 
 ---@param metric gcm.MetricEvaluator
+---@param ... any none only asks for the history
+---@return gcm.Part[]?
+function history.explain(metric, ...)
+  history.keep(metric, "states")
+  if select("#", ...) > 0 then
+    return states.explain(metric, ...)
+  end
+end
+
+---@param metric gcm.MetricEvaluator
 ---@param id? integer
 ---@param field? "tid"|"local_tid"|"thread"
 ---@return gcm.Thread?

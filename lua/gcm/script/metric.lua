@@ -28,6 +28,7 @@ local Metric = Evaluator.extend {
   "ratio",
   "derived",
   "states",
+  "explain",
   "thread",
   "samples",
   "at",
@@ -45,6 +46,7 @@ local Metric = Evaluator.extend {
 Metric.at = scopes.at
 Metric.starts = scopes.starts
 Metric.states = history.states
+Metric.explain = history.explain
 Metric.thread = history.thread
 Metric.samples = history.samples
 

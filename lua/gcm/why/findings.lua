@@ -57,7 +57,7 @@ function Evidence:add_coverage(coverage)
   local sums = self.instruments
   local cpu_time = sums.thread_time:value() and "thread" or sums.user_time:value() and "process"
   if sums.pauses:value() then
-    sums.coverage:add(1, coverage.switches, coverage.wakeups, not coverage.switches and cpu_time or nil)
+    sums.coverage:add(1, coverage.waits, coverage.wakeups, not coverage.waits and cpu_time or nil)
   end
 end
 

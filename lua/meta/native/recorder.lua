@@ -31,6 +31,8 @@
 ---@field exclude_hv? boolean
 ---@field cpus? string only these
 ---@field stacks? boolean
+---@field kernel_stacks? boolean stacks without the program's frames
+---@field filter? string of a tracepoint, in the kernel's syntax
 ---@field inherit? boolean
 ---@field on_exec? boolean starts when the thread executes a program
 ---@field switches? boolean also reports context switches

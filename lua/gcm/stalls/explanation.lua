@@ -1,0 +1,276 @@
+-- Divides a symptom's time among the causes, and finds the thread that is to blame.
+local Quota = require "gcm.why.quota"
+local causes = require "gcm.causes"
+local scheduler = require "gcm.scheduler"
+
+---@class gcm.stalls.Explanation
+---@field times? table<string, integer> by cause; they add up to the duration
+---@field cause? string that has most of the time
+---@field culprit? gcm.stalls.Thread at the end of the chains that have most of the time
+---@field part? gcm.Part the culprit's longest
+---@field operation? string the runtime's name for the stop that has most of the time
+---@field behind? gcm.stalls.Thread who had the CPU that the culprit waited for
+---@field has_quota? boolean whether throttling has been told from other waits for a CPU
+
+---@class gcm.stalls.Explainer
+---@field package m gcm.Metric
+---@field package threads gcm.stalls.Threads
+---@field package quota gcm.why.Quota
+---@field package stops gcm.stalls.Stop[] the latest, in the order of their ends
+---@field package waiting gcm.stalls.Symptom[] for the next reading of cpu.stat
+local Explainer = {}
+Explainer.__index = Explainer
+
+local KEPT_STOPS = 4096
+-- Stops come in the order of their ends, give or take this much.
+local DISORDER = 100000000
+local CAUSE_OF_STATE = { runnable = "cpu_wait" }
+
+-- A request that was not one thread's own cannot be blamed on whatever that thread happened to do.
+local COINCIDENTAL = {
+  interleaved = { running = true, sleeping = true, io = true, cpu_wait = true },
+  moved = { running = true, sleeping = true },
+}
+
+---@param m gcm.Metric
+---@param threads gcm.stalls.Threads
+---@param patience integer how long after its end a throttling is surely reported
+---@return gcm.stalls.Explainer
+function Explainer.follow(m, threads, patience)
+  m:explain()
+  local self = { m = m, threads = threads, quota = Quota.follow(m), stops = {}, waiting = {} }
+  setmetatable(self, Explainer)
+  m:on("cgroup.cpu", function(e)
+    local first = self.waiting[1]
+    if first and e.time and first.start + first.duration + 2 * patience < e.time then
+      local waiting = self.waiting
+      self.waiting = {}
+      for _, symptom in ipairs(waiting) do
+        if symptom.start + symptom.duration + patience < e.time then
+          self:conclude(symptom)
+        else
+          table.insert(self.waiting, symptom)
+        end
+      end
+    end
+  end)
+  return self
+end
+
+---@param stop gcm.stalls.Stop
+---@return boolean is_new every thread of a stopped process tells of the same stop
+function Explainer:add_stop(stop)
+  local stops = self.stops
+  local last = stops[#stops]
+  local is_repeat = stop.cause == "stopped" and last and last.cause == "stopped" and last.pid == stop.pid
+  if is_repeat and last.start + last.duration > stop.start then
+    return false
+  end
+  table.insert(stops, stop)
+  if #stops == 2 * KEPT_STOPS then
+    self.stops = table.move(stops, KEPT_STOPS + 1, 2 * KEPT_STOPS, 1, {})
+  end
+  return true
+end
+
+---@package
+---@param symptom gcm.stalls.Symptom
+---@return gcm.stalls.Stop[]
+function Explainer:stops_during(symptom)
+  local found = {}
+  for index = #self.stops, 1, -1 do
+    local stop = self.stops[index]
+    local ended = stop.start + stop.duration
+    if ended + DISORDER < symptom.start then
+      break
+    elseif ended > symptom.start and stop.start < symptom.start + symptom.duration then
+      table.insert(found, stop)
+    end
+  end
+  return found
+end
+
+---@param times table<string, integer>
+---@return string
+local function greatest_cause(times)
+  local best = "unknown"
+  for _, cause in ipairs(causes.of_stalls) do
+    if (times[cause.name] or 0) > (times[best] or 0) then
+      best = cause.name
+    end
+  end
+  return best
+end
+
+---@package
+---@param part gcm.Part
+---@param symptom gcm.stalls.Symptom
+---@return string
+function Explainer:cause_of(part, symptom)
+  local cause = CAUSE_OF_STATE[part.state] or part.state
+  for index = 2, #part.via do
+    if self.threads:is_collector(part.via[index]) and cause ~= "stopped" then
+      return "gc"
+    end
+  end
+  if symptom.sharing and COINCIDENTAL[symptom.sharing][cause] then
+    return "unknown"
+  elseif cause == "sleeping" and not scheduler.coverage(self.m).wakers then
+    -- It may as well have waited for another thread, a disk or a CPU.
+    return "unknown"
+  end
+  return cause
+end
+
+---The greatest part of the thread that has most of the time, if possible one with the given cause.
+---@param parts (gcm.Part|{cause: string})[] longest first
+---@param cause string
+---@return gcm.Part?
+local function part_to_blame(parts, cause)
+  local totals, blamed = {}, nil
+  for _, part in ipairs(parts) do
+    if part.tid and part.cause ~= "unknown" then
+      totals[part.tid] = (totals[part.tid] or 0) + part.duration
+      if not blamed or totals[part.tid] > totals[blamed] then
+        blamed = part.tid
+      end
+    end
+  end
+  local fallback
+  for _, part in ipairs(parts) do
+    if part.cause == cause and part.tid == blamed then
+      return part
+    elseif part.cause == cause then
+      fallback = fallback or part
+    end
+  end
+  return fallback
+end
+
+---@param stops gcm.stalls.Stop[]
+---@param cause string
+---@return gcm.stalls.Stop?
+local function longest_stop(stops, cause)
+  local longest
+  for _, stop in ipairs(stops) do
+    if stop.cause == cause and (not longest or stop.duration > longest.duration) then
+      longest = stop
+    end
+  end
+  return longest
+end
+
+---@package
+---@param part gcm.Part
+---@return gcm.stalls.Thread?
+function Explainer:holder_of_cpu(part)
+  if not part.cpu then
+    return nil
+  end
+  local holder = self.m:states({ cpu = part.cpu, top = 1 }, part.start, part.start + part.longest)[1]
+  return holder and holder.state == "running" and holder.duration * 4 >= part.longest and holder or nil
+end
+
+---A stop's time is its own, unless the process was stopped from outside meanwhile.
+---@package
+---@param symptom gcm.stalls.Symptom
+---@param stop gcm.stalls.Stop
+function Explainer:explain_stop(symptom, stop)
+  local stopped, worker = 0, nil
+  if self.threads.traced and symptom.tid and symptom.start then
+    for _, part in ipairs(self.m:explain(symptom.tid, symptom.start, symptom.start + symptom.duration)) do
+      if part.state == "stopped" then
+        stopped = stopped + part.duration
+      elseif not worker and part.state ~= "unknown" and (symptom.kind == "stop" or part.via[2]) then
+        worker = part
+      end
+    end
+  end
+  local halt = math.min(stop.halt or 0, symptom.duration - stopped)
+  symptom.times = { stopped = stopped, safepoint = halt }
+  symptom.times[stop.cause] = (symptom.times[stop.cause] or 0) + symptom.duration - stopped - halt
+  symptom.cause = greatest_cause(symptom.times)
+  symptom.operation = symptom.cause == stop.cause and stop.operation or nil
+  symptom.culprit = worker or stop.by
+  symptom.part = worker
+end
+
+---Without the scheduler's events, only the stops of its process explain a span.
+---@param symptom gcm.stalls.Symptom
+---@param stops gcm.stalls.Stop[]
+---@return table<string, integer>
+local function times_in_stops(symptom, stops)
+  table.sort(stops, function(a, b)
+    return a.start < b.start
+  end)
+  local times, reached = { unknown = symptom.duration }, symptom.start
+  for _, stop in ipairs(stops) do
+    local same_process = not stop.pid or not symptom.pid or stop.pid == symptom.pid
+    local from = math.max(stop.start, reached)
+    local to = math.min(stop.start + stop.duration, symptom.start + symptom.duration)
+    if same_process and (not stop.tid or stop.tid == symptom.tid) and to > from then
+      times[stop.cause] = (times[stop.cause] or 0) + to - from
+      times.unknown = times.unknown - (to - from)
+      reached = to
+    end
+  end
+  return times
+end
+
+---May be called again, when a stop within the symptom has become known.
+---@param symptom gcm.stalls.Symptom
+function Explainer:explain(symptom)
+  if symptom.stop then
+    return self:explain_stop(symptom, symptom.stop)
+  elseif not symptom.start then
+    symptom.times, symptom.cause = { unknown = symptom.duration }, "unknown"
+    return
+  end
+  local stops = self:stops_during(symptom)
+  local parts = self.m:explain(symptom.tid or 0, symptom.start, symptom.start + symptom.duration, stops)
+  local times = {}
+  for _, part in ipairs(parts) do
+    part.cause = self:cause_of(part, symptom)
+    times[part.cause] = (times[part.cause] or 0) + part.duration
+  end
+  if not parts[1] or not parts[1].tid then
+    times = times_in_stops(symptom, stops)
+  end
+  -- The history may have dropped what the first explanation saw.
+  if symptom.times and (times.unknown or 0) > (symptom.times.unknown or 0) then
+    return
+  elseif not symptom.times and times.cpu_wait and self.m:has("cgroup.cpu") then
+    table.insert(self.waiting, symptom)
+  end
+  local cause = greatest_cause(times)
+  local part = cause ~= "unknown" and part_to_blame(parts, cause) or nil
+  local stop = cause ~= "stopped" and (not part or part.state == cause) and longest_stop(stops, cause)
+  symptom.times, symptom.cause, symptom.part = times, cause, part
+  symptom.operation = stop and stop.operation or nil
+  symptom.culprit = part
+  if stop then
+    symptom.culprit = stop.by
+  end
+  symptom.behind = part and cause == "cpu_wait" and self:holder_of_cpu(part) or nil
+end
+
+---Tells throttling from other waits for a CPU, which needs the readings of cpu.stat that follow it.
+---@param symptom gcm.stalls.Symptom
+function Explainer:conclude(symptom)
+  local times = symptom.times
+  if symptom.has_quota or not times or not times.cpu_wait then
+    return
+  end
+  symptom.has_quota = true
+  local culprit = symptom.culprit or symptom
+  local pid = culprit.local_pid or culprit.pid
+  local throttled = self.quota:throttled(pid, symptom.start, symptom.start + symptom.duration)
+  times.throttled = math.min(times.cpu_wait, math.floor(throttled))
+  times.cpu_wait = times.cpu_wait - times.throttled
+  if symptom.cause == "cpu_wait" and times.throttled > times.cpu_wait then
+    symptom.cause = "throttled"
+    symptom.behind = nil
+  end
+end
+
+return Explainer

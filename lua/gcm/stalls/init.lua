@@ -1,0 +1,117 @@
+-- Finds stalls and explains them. Each sign that work was waiting is a symptom (symptoms.lua). It is
+-- explained at once, while the history still holds it (explanation.lua). Later, when all that overlaps
+-- it is known, the symptoms that share a cause become one stall (grouping.lua).
+local Explainer = require "gcm.stalls.explanation"
+local Threads = require "gcm.stalls.threads"
+local grouping = require "gcm.stalls.grouping"
+local symptoms = require "gcm.stalls.symptoms"
+
+local stalls = {}
+
+---@class gcm.stalls.Options
+---@field over integer the least duration of a stall
+---@field background? boolean count the long waits of threads that nobody is seen to wait for
+---@field locks? boolean also follow the runtimes' waits for locks, which cost more to record
+---@field accept? fun(symptom: gcm.stalls.Symptom): boolean whether to look into it at all
+---@field explained? fun(symptom: gcm.stalls.Symptom) called while the history holds its time
+---@field left_out? fun(symptom: gcm.stalls.Symptom) gets those waits where they are not counted
+
+-- A stall is complete this long after its end, when the next reading of cpu.stat has come too.
+local PATIENCE = 1100000000
+local MOST_PENDING = 2000
+
+---@class gcm.stalls.Finder
+---@field package m gcm.Metric
+---@field package options gcm.stalls.Options
+---@field package report fun(stall: gcm.stalls.Stall)
+---@field package pending gcm.stalls.Symptom[]
+---@field package due integer how many may be pending before the old ones are settled
+---@field threads gcm.stalls.Threads
+---@field explainer gcm.stalls.Explainer
+local Finder = {}
+Finder.__index = Finder
+
+---@package
+---@param before? integer only the symptoms that ended before this time
+function Finder:settle(before)
+  local ready, kept = {}, {}
+  for _, symptom in ipairs(self.pending) do
+    local is_recent = before and symptom.start and symptom.start + symptom.duration > before
+    table.insert(is_recent and kept or ready, symptom)
+  end
+  self.pending = kept
+  self.due = #kept + MOST_PENDING
+  local counted = {}
+  for _, symptom in ipairs(ready) do
+    self.explainer:conclude(symptom)
+    if self.threads:matters(symptom, self.options.background) then
+      table.insert(counted, symptom)
+    elseif self.options.left_out then
+      self.options.left_out(symptom)
+    end
+  end
+  for _, stall in ipairs(grouping.stalls(counted)) do
+    self.report(stall)
+  end
+end
+
+---@param symptom gcm.stalls.Symptom
+---@param now? integer
+function Finder:add(symptom, now)
+  local options = self.options
+  if options.accept and not options.accept(symptom) then
+    return
+  end
+  self.explainer:explain(symptom)
+  if options.explained then
+    options.explained(symptom)
+  end
+  table.insert(self.pending, symptom)
+  if #self.pending >= self.due then
+    self:settle(now and #self.pending < 4 * MOST_PENDING and now - PATIENCE or nil)
+  end
+end
+
+---A runtime tells of a stop when it is over, and by then a request that it held up may have ended.
+---@param stop gcm.stalls.Stop
+function Finder:add_stop(stop)
+  if not self.explainer:add_stop(stop) then
+    return
+  end
+  for index = #self.pending, 1, -1 do
+    local symptom = self.pending[index]
+    if not symptom.start or symptom.start + symptom.duration <= stop.start then
+      break
+    elseif not symptom.stop and symptom.start < stop.start + stop.duration then
+      self.explainer:explain(symptom)
+    end
+  end
+end
+
+---Calls `report` for each stall, in no particular order. Call it where the metric is built.
+---@param m gcm.Metric
+---@param options gcm.stalls.Options
+---@param report fun(stall: gcm.stalls.Stall)
+---@return gcm.stalls.Finder
+function stalls.follow(m, options, report)
+  local threads = Threads.follow(m)
+  local finder = setmetatable({
+    m = m,
+    options = options,
+    report = report,
+    pending = {},
+    due = MOST_PENDING,
+    threads = threads,
+    explainer = Explainer.follow(m, threads, PATIENCE),
+  }, Finder)
+  symptoms.follow(m, options, finder)
+  local function settle_all()
+    finder:settle()
+  end
+  m:flush(settle_all)
+  -- Under `gcm watch`, each interval ends with `finish`, and `flush` comes only after the last.
+  m:finish(settle_all)
+  return finder
+end
+
+return stalls

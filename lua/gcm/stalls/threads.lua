@@ -1,0 +1,158 @@
+-- What is known of the threads: their names, and whether anybody waits for them.
+local scheduler = require "gcm.scheduler"
+
+---@class gcm.stalls.Thread
+---@field tid? integer
+---@field pid? integer
+---@field local_tid? integer
+---@field local_pid? integer
+---@field comm? string
+
+---Its tables are by the ids of event headers.
+---@class gcm.stalls.Threads
+---@field traced boolean whether the recording shows the scheduler
+---@field package names table<integer, string>
+---@field package in_namespace table<integer, {pid: integer?, tid: integer}> by the kernel's tid
+---@field package servers table<integer, true> the threads that answer requests or do marked work
+---@field package collectors table<integer, true> those that collect while the application runs
+---@field package recorded table<integer, true> the processes that `gcm record` was asked for
+local Threads = {}
+Threads.__index = Threads
+
+-- The kernel keeps this many bytes of a name.
+local COMM_SIZE = 15
+
+---@param short string? as the kernel has it
+---@param full string?
+---@return boolean
+local function shortens(short, full)
+  if not short or not full or #short ~= COMM_SIZE or #full <= COMM_SIZE then
+    return false
+  end
+  -- JDK 26 and later leave out the middle.
+  local head, tail = short:match("^(.+)%.%.(.+)$")
+  return full:sub(1, COMM_SIZE) == short
+    or head ~= nil and full:sub(1, #head) == head and full:sub(-#tail) == tail
+end
+
+---@param m gcm.Metric
+---@return gcm.stalls.Threads
+function Threads.follow(m)
+  local self = { names = {}, in_namespace = {}, servers = {}, collectors = {}, recorded = {} }
+  self.traced = scheduler.coverage(m).waits
+  setmetatable(self, Threads)
+  m:on("thread.name", function(e)
+    self.traced = true
+    if e.local_tid then
+      self.in_namespace[e.tid] = { pid = e.local_pid, tid = e.local_tid }
+    end
+    self:note_name(e.local_tid or e.tid, e.comm)
+  end)
+  if self.traced then
+    m:on("gc.thread", { role = { "concurrent", "both" } }, function(e)
+      self.collectors[e.tid or 0] = true
+    end)
+    m:on("memory.usage", function(e)
+      if e.pid then
+        self.recorded[e.pid] = true
+      end
+    end)
+  end
+  return self
+end
+
+---@param tid integer?
+---@param name string?
+function Threads:note_name(tid, name)
+  if tid and name and not shortens(name, self.names[tid]) then
+    self.names[tid] = name
+  end
+end
+
+---@param tid integer?
+function Threads:note_server(tid)
+  self.servers[tid or 0] = true
+end
+
+---The name that the runtime knows, if the kernel's is a part of it.
+---@param thread gcm.stalls.Thread
+---@return string?
+function Threads:name(thread)
+  local known = self.names[thread.local_tid or thread.tid]
+  if not thread.comm or shortens(thread.comm, known) then
+    return known
+  end
+  return thread.comm
+end
+
+---@param pid integer?
+---@param tid integer
+---@return integer? pid
+---@return integer tid
+function Threads:local_ids(pid, tid)
+  local ids = self.in_namespace[tid]
+  if ids then
+    return ids.pid, ids.tid
+  end
+  return pid, tid
+end
+
+---@param thread gcm.stalls.Thread
+---@return boolean
+function Threads:is_collector(thread)
+  return self.collectors[thread.local_tid or thread.tid] == true
+end
+
+---What the threads of one pool have in common.
+---@param name string?
+---@return string
+function Threads.pool(name)
+  return ((name or ""):sub(1, COMM_SIZE):gsub("%d+", ""))
+end
+
+---Work that moves between the threads of one pool, as a goroutine does, is not any one thread's.
+---@param first integer
+---@param second integer
+---@return boolean
+function Threads:are_peers(first, second)
+  return Threads.pool(self.names[first]) == Threads.pool(self.names[second])
+end
+
+---These answer a tool such as jcmd, or gcm itself, and not the program's clients.
+---@param comm string?
+---@return boolean
+function Threads.is_diagnostic(comm)
+  return comm == "Attach Listener" or comm ~= nil and comm:find("^%.NET [DE][iev]") ~= nil
+end
+
+---@param comm string?
+---@return boolean
+local function is_kernel_thread(comm)
+  comm = comm or ""
+  return (comm:find("^[%w_]+/%S*%d") or comm:find("^k%l+d%d*$") or comm:find("^rcu_")) ~= nil
+end
+
+---Whether a symptom is the program's, and held up more than a thread that works in the background.
+---@param symptom gcm.stalls.Symptom
+---@param background boolean? whether such threads count too
+---@return boolean
+function Threads:matters(symptom, background)
+  if symptom.kind ~= "wait" and symptom.kind ~= "stopped" then
+    return true
+  elseif next(self.recorded) and not self.recorded[symptom.pid] and not self.servers[symptom.tid] then
+    return false
+  elseif symptom.kind == "stopped" or symptom.cause == "throttled" then
+    return true
+  elseif symptom.for_another then
+    local times = symptom.times
+    local is_explained = (times.io or 0) + (times.cpu_wait or 0) >= 0.75 * symptom.duration
+    return is_explained and not next(self.servers) and not is_kernel_thread(symptom.comm)
+  elseif background then
+    return true
+  elseif next(self.servers) then
+    return self.servers[symptom.tid] == true
+  end
+  return symptom.tid == symptom.pid and not is_kernel_thread(symptom.comm)
+end
+
+return Threads

@@ -1,0 +1,94 @@
+-- Flight Recorder's safepoints that are not for GC, and its waits for locks.
+local gcm = require "gcm"
+local memo = require "gcm.util.memo"
+
+local COLLECTING =
+  { "Collect", "^G1", "^[XZ]%u", "^Shenandoah", "^CMS_", "^CGC_", "^ParallelGC", "^SerialGC" }
+
+---@param operation string
+---@return boolean
+local function is_for_gc(operation)
+  for _, pattern in ipairs(COLLECTING) do
+    if operation:find(pattern) then
+      return true
+    end
+  end
+  return false
+end
+
+---@param a gcm.Adapter
+local function follow_safepoints(a)
+  local collects = memo(is_for_gc)
+  ---@type table<integer, {id: integer?, start: integer, ended: integer}> by process
+  local halts = {}
+  a:on("jdk.SafepointBegin", { duration = { ">=", "1ms" } }, function(e)
+    halts[e.pid or 0] = { start = e.startTime, ended = e.time }
+  end)
+  a:on("jdk.ExecuteVMOperation", { safepoint = true }, function(e)
+    local operation, start = e.operation, e.startTime
+    local halt = halts[e.pid or 0]
+    halts[e.pid or 0] = nil
+    if not operation or collects[operation] then
+      return
+    end
+    local suspension = halt and math.abs(start - halt.ended) < 1000000 and start - halt.start or nil
+    a:emit("runtime.stop", {
+      start = start - (suspension or 0),
+      duration = e.duration + (suspension or 0),
+      suspension = suspension,
+      name = operation,
+      runtime = "jvm",
+      domain = e.pid,
+    })
+  end)
+end
+
+---A thread also parks to wait for work, on a queue or a condition.
+---@param class string?
+---@return boolean
+local function is_lock(class)
+  return class ~= nil and class:find("^java%.util%.concurrent%.locks%.%a+Lock") ~= nil
+end
+
+---@param a gcm.Adapter
+local function follow_locks(a)
+  a:on("jdk.JavaMonitorEnter", function(e)
+    local owner = e.previousOwner or {}
+    a:emit("lock.wait", {
+      start = e.startTime,
+      duration = e.duration,
+      kind = "monitor",
+      class = e.monitorClass,
+      owner = (owner.osThreadId or 0) > 0 and owner.osThreadId or nil,
+      owner_name = owner.javaName,
+      runtime = "jvm",
+      domain = e.pid,
+    })
+  end)
+  a:on("jdk.ThreadPark", function(e)
+    local class = gcm.field(e, "parkedClass")
+    if is_lock(class) then
+      local wait =
+        { start = e.startTime, duration = e.duration, kind = "lock", runtime = "jvm", domain = e.pid }
+      wait.class = class:match("^[^$]*")
+      a:emit("lock.wait", wait)
+    end
+  end)
+end
+
+return gcm.adapter("jfr-stalls", { emits = { "runtime.stop", "lock.wait" } }, function(a)
+  if a:wants("runtime.stop") then
+    follow_safepoints(a)
+  end
+  if a:wants("lock.wait") then
+    follow_locks(a)
+  end
+  a:flush(function()
+    if a:has("jdk.ExecuteVMOperation") then
+      a:supplies("runtime.stop")
+    end
+    if a:has("jdk.JavaMonitorEnter") then
+      a:supplies("lock.wait")
+    end
+  end)
+end)

@@ -20,9 +20,18 @@ class Browser {
   }
 
   constructor(directory) {
-    const flags = ["--headless", "--remote-debugging-pipe", "--disable-gpu", "--disable-dev-shm-usage",
-      "--disable-background-networking", "--disable-component-update", "--no-first-run", "--hide-scrollbars",
-      "--host-resolver-rules=MAP * ~NOTFOUND", `--user-data-dir=${path.join(directory, "profile")}`];
+    const flags = [
+      "--headless",
+      "--remote-debugging-pipe",
+      "--disable-gpu",
+      "--disable-dev-shm-usage",
+      "--disable-background-networking",
+      "--disable-component-update",
+      "--no-first-run",
+      "--hide-scrollbars",
+      "--host-resolver-rules=MAP * ~NOTFOUND",
+      `--user-data-dir=${path.join(directory, "profile")}`,
+    ];
     // Chromium's sandbox does not start as root.
     if (process.getuid() === 0) flags.push("--no-sandbox");
     const stdio = ["ignore", "ignore", "ignore", "pipe", "pipe"];
@@ -36,9 +45,11 @@ class Browser {
   }
 
   #receive({ id, method, params, result, error }) {
-    if (method === "Runtime.exceptionThrown") this.problems.push(params.exceptionDetails.exception.description);
+    if (method === "Runtime.exceptionThrown")
+      this.problems.push(params.exceptionDetails.exception.description);
     if (method === "Log.entryAdded" && params.entry.level === "error") this.problems.push(params.entry.text);
-    if (method === "Network.requestWillBeSent" && params.type !== "Document") this.problems.push(params.request.url);
+    if (method === "Network.requestWillBeSent" && params.type !== "Document")
+      this.problems.push(params.request.url);
     this.#awaited.get(id ?? method)?.(error ? Promise.reject(new Error(error.message)) : result);
     this.#awaited.delete(id ?? method);
   }
@@ -54,8 +65,15 @@ class Browser {
   }
 
   async open(file, { width = 1280, height = 1000, scheme = "light" } = {}) {
-    await this.send("Emulation.setDeviceMetricsOverride", { width, height, deviceScaleFactor: 1, mobile: false });
-    await this.send("Emulation.setEmulatedMedia", { features: [{ name: "prefers-color-scheme", value: scheme }] });
+    await this.send("Emulation.setDeviceMetricsOverride", {
+      width,
+      height,
+      deviceScaleFactor: 1,
+      mobile: false,
+    });
+    await this.send("Emulation.setEmulatedMedia", {
+      features: [{ name: "prefers-color-scheme", value: scheme }],
+    });
     const url = pathToFileURL(file).href;
     await Promise.all([this.#reply("Page.loadEventFired"), this.send("Page.navigate", { url })]);
     await this.run(() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))));
@@ -64,8 +82,11 @@ class Browser {
   // Calls a function in the page.
   async run(code, ...values) {
     const expression = `(${code})(...${JSON.stringify(values)})`;
-    const { result, exceptionDetails } =
-      await this.send("Runtime.evaluate", { expression, returnByValue: true, awaitPromise: true });
+    const { result, exceptionDetails } = await this.send("Runtime.evaluate", {
+      expression,
+      returnByValue: true,
+      awaitPromise: true,
+    });
     if (exceptionDetails) throw new Error([result.description, ...this.problems].join("\n"));
     return result.value;
   }
@@ -76,18 +97,24 @@ class Browser {
 
   // A click, or a drag if the second point is given.
   async mouse(from, to = from) {
-    for (const [type, point] of [["mousePressed", from], ["mouseMoved", to], ["mouseReleased", to]]) {
+    for (const [type, point] of [
+      ["mousePressed", from],
+      ["mouseMoved", to],
+      ["mouseReleased", to],
+    ]) {
       await this.send("Input.dispatchMouseEvent", { type, ...point, button: "left", clickCount: 1 });
     }
   }
 
   async click(selector) {
-    await this.mouse(await this.run((wanted) => {
-      const element = document.querySelector(wanted);
-      element.scrollIntoView({ block: "center" });
-      const { x, y, width, height } = element.getBoundingClientRect();
-      return { x: x + width / 2, y: y + height / 2 };
-    }, selector));
+    await this.mouse(
+      await this.run((wanted) => {
+        const element = document.querySelector(wanted);
+        element.scrollIntoView({ block: "center" });
+        const { x, y, width, height } = element.getBoundingClientRect();
+        return { x: x + width / 2, y: y + height / 2 };
+      }, selector),
+    );
   }
 
   async press(key) {

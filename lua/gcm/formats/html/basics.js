@@ -26,7 +26,12 @@ const onKeys = (actions) => (event) => {
 
 function chooser(label, names, chosen, choose) {
   const options = names.map((name) => h("option", { selected: name === chosen ? "" : null }, name));
-  return h("label", null, label, h("select", { onchange: (e) => choose(names[e.target.selectedIndex]) }, options));
+  return h(
+    "label",
+    null,
+    label,
+    h("select", { onchange: (e) => choose(names[e.target.selectedIndex]) }, options),
+  );
 }
 
 function groupBy(items, keyOf) {
@@ -40,24 +45,40 @@ function groupBy(items, keyOf) {
 }
 
 const isNumber = (value) => typeof value === "number";
-const greatest = (values) => values.reduce((most, value) => (isNumber(value) && value > most ? value : most), 0);
+const greatest = (values) =>
+  values.reduce((most, value) => (isNumber(value) && value > most ? value : most), 0);
 const percent = (share) => `${100 * share}%`;
 
 const WHOLE = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
 const STEPS = {
-  ns: [[3600e9, "h", 2], [60e9, "min", 10], [1e9, "s"], [1e6, "ms"], [1e3, "µs"], [1, "ns", 0]],
-  bytes: [[2 ** 40, "TiB"], [2 ** 30, "GiB"], [2 ** 20, "MiB"], [2 ** 10, "KiB"], [1, "B", 0]],
+  ns: [
+    [3600e9, "h", 2],
+    [60e9, "min", 10],
+    [1e9, "s"],
+    [1e6, "ms"],
+    [1e3, "µs"],
+    [1, "ns", 0],
+  ],
+  bytes: [
+    [2 ** 40, "TiB"],
+    [2 ** 30, "GiB"],
+    [2 ** 20, "MiB"],
+    [2 ** 10, "KiB"],
+    [1, "B", 0],
+  ],
 };
 
-const rounded = (value) => (Math.abs(value) >= 99.95 || value === 0 ? WHOLE.format(value) : value.toPrecision(3));
+const rounded = (value) =>
+  Math.abs(value) >= 99.95 || value === 0 ? WHOLE.format(value) : value.toPrecision(3);
 const plain = (value) => (Number.isInteger(value) ? WHOLE.format(value) : rounded(value));
 
 // As the command prints it.
-function format(value, unit) {
-  if (!isNumber(value)) return value == null ? "–" : value === true ? "yes" : value === false ? "no" : `${value}`;
+function format(value, unit, clock) {
+  if (!isNumber(value))
+    return value == null ? "–" : value === true ? "yes" : value === false ? "no" : `${value}`;
   const [amount, per] = (unit ?? "id").split("/");
   if (per) return `${format(value, amount)}/${per}`;
-  if (amount === "time") return `${(value / 1e9).toFixed(3)} s`;
+  if (amount === "time") return (clock ?? new Clock({})).moment(value);
   if (amount === "ratio") return `${rounded(100 * value)} %`;
   if (amount === "id" && Number.isInteger(value)) return `${value}`;
   const step = STEPS[amount]?.find(([size, , from]) => Math.abs(value) >= size * (from ?? 0.9995));
@@ -66,8 +87,11 @@ function format(value, unit) {
 
 // For an axis: no zeros after the point.
 function formatTick(value, unit) {
-  if (unit === "time") return `${Number((value / 1e9).toFixed(7))} s`;
-  return value === 0 ? "0" : format(value, unit).replace(/(\.\d*?)0+(?= |$)/, "$1").replace(/\.(?= |$)/, "");
+  return value === 0
+    ? "0"
+    : format(value, unit)
+        .replace(/(\.\d*?)0+(?= |$)/, "$1")
+        .replace(/\.(?= |$)/, "");
 }
 
 const isAmount = (column) => /^(ns|bytes|count|ratio)(\/|$)/.test(column.unit ?? "");
@@ -75,13 +99,15 @@ const isAmount = (column) => /^(ns|bytes|count|ratio)(\/|$)/.test(column.unit ??
 // A table's rows as objects.
 function recordsOf(table) {
   table.records ??= table.rows.map((row) =>
-    Object.fromEntries(table.columns.map((column, i) => [column.name, row[i]])));
+    Object.fromEntries(table.columns.map((column, i) => [column.name, row[i]])),
+  );
   return table.records;
 }
 
 // Each reads on a light and on a dark page.
 const PALETTE = ["#3b82f6", "#f08c1a", "#14b8a6", "#e5484d", "#a06cf0", "#c9a400", "#e861b0", "#62a82c"];
 const GREY = "#8d96a5";
+// The states of a thread. A result adds its own causes, and may word these differently.
 const MEANINGS = new Map([
   ["running", [PALETTE[0], "running"]],
   ["cpu_wait", [PALETTE[1], "waiting for a CPU"]],
@@ -91,9 +117,21 @@ const MEANINGS = new Map([
   ["io", [PALETTE[4], "waiting for a disk"]],
   ["safepoint", [PALETTE[7], "reaching the safepoint"]],
   ["stopped", [PALETTE[6], "stopped"]],
-  ["sleeping", [`${GREY}30`, "sleeping"]],
+  ["sleeping", ["#b9c2d0", "sleeping"]],
   ["unknown", [GREY, "unknown"]],
 ]);
+const isListOfCauses = ({ table }) =>
+  ["cause", "phrase"].every((name) => table?.columns.some((column) => column.name === name));
+
+function learnCauses(side) {
+  for (const { cause, phrase, color } of instrumentsOf(side)
+    .filter(isListOfCauses)
+    .flatMap(({ table }) => recordsOf(table))) {
+    const colour = /^#[0-9a-f]{6}$/i.test(color) ? color : colourOf(cause, "cause");
+    MEANINGS.set(cause, [colour, phrase ?? cause]);
+  }
+}
+
 const meaningOf = (name) => MEANINGS.get(name)?.[1] ?? name;
 
 // A name keeps its colour within a family, also across the sides of a comparison.
@@ -108,4 +146,8 @@ function colourOf(name, family) {
 
 const swatch = (colour) => h("i.swatch", { style: { background: colour } });
 const legend = (entries) =>
-  h("ul.legend", null, entries.map(([colour, ...label]) => h("li", null, swatch(colour), label)));
+  h(
+    "ul.legend",
+    null,
+    entries.map(([colour, ...label]) => h("li", null, swatch(colour), label)),
+  );

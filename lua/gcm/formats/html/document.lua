@@ -3,13 +3,16 @@
 local json = require "gcm.json"
 local markup = require "gcm.formats.markup"
 local model = require "gcm.formats.html.model"
+local ranked_findings = require("gcm.result.findings").ranked
+local runs = require "gcm.formats.html.runs"
+local tables = require "gcm.util.tables"
 local text = require "gcm.util.text"
 local thinning = require "gcm.result.thinning"
 local words = require "gcm.compare.words"
 
 local document = {}
 
-local SCRIPTS = { "basics", "charts", "table", "flame", "threads", "pauses", "instruments", "page" }
+local SCRIPTS = "basics time charts table flame lanes spans details timeline instruments findings page"
 local MOST_DATA, FEWEST_ROWS = 4000000, 16
 
 local HEAD = [[
@@ -63,7 +66,7 @@ local function write_page(page, results, findings, write)
   write('<script type="application/json" id="data">' .. data_within_limit(page, results) .. "</script>\n")
   write("<script>\n" .. asset("chart-library"):gsub("//# sourceMappingURL=%S*", "") .. "\n</script>\n")
   write('<script>\n"use strict";\n')
-  for _, name in ipairs(SCRIPTS) do
+  for name in SCRIPTS:gmatch("%S+") do
     write(asset(name .. ".js"))
   end
   write("</script>\n</html>\n")
@@ -72,18 +75,25 @@ end
 ---@param result gcm.Result
 ---@return string
 local function title_of(result)
-  local first = result.inputs[1] and result.inputs[1].path or "gcm"
-  local folder = first:match("^(.+)/[^/]*$")
-  for _, input in ipairs(result.inputs) do
-    folder = folder and input.path:sub(1, #folder + 1) == folder .. "/" and folder
+  local paths = {}
+  for i, input in ipairs(result.inputs) do
+    paths[i] = input.path
   end
-  return text.printable(not result.inputs[2] and first or folder or text.counted(#result.inputs, "file"))
+  if not paths[2] then
+    return text.printable(paths[1] or "gcm")
+  end
+  return text.printable(runs.common_folder(paths) or text.counted(#paths, "file"))
 end
 
 ---@param result gcm.Result
 ---@param write fun(text: string)
 function document.report(result, write)
-  write_page({ title = title_of(result) }, { result }, result.results[1].notes, write)
+  local sentences = {}
+  for i, finding in ipairs(ranked_findings(result)) do
+    sentences[i] = finding.evidence
+  end
+  tables.append(sentences, result.results[1].notes)
+  write_page({ title = title_of(result) }, { result }, sentences, write)
 end
 
 ---@param comparison gcm.Comparison

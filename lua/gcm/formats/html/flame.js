@@ -9,7 +9,7 @@ function flameTree(list) {
   for (const [depth, name, value] of list) {
     const parent = path[depth - 1];
     const before = parent?.children.at(-1);
-    const offset = before ? before.offset + before.value : parent?.offset ?? 0;
+    const offset = before ? before.offset + before.value : (parent?.offset ?? 0);
     path[depth] = { name, value, depth, parent, offset, children: [] };
     parent?.children.push(path[depth]);
   }
@@ -23,7 +23,15 @@ function frameColour(node) {
   return `hsl(${(node.blocked ? 195 : 14) + (hash % 34)} 85% ${68 + (hash % 9)}%)`;
 }
 
-function flameGraph(name, list, unit) {
+// Adds the frames that match to `matches`, and returns their value, in which a recursion counts once.
+function markMatches(node, isMatch, matches) {
+  const below = node.children.reduce((sum, child) => sum + markMatches(child, isMatch, matches), 0);
+  node.leadsToMatch = isMatch(node) || node.children.some((child) => child.leadsToMatch);
+  if (isMatch(node)) matches.push(node);
+  return isMatch(node) ? node.value : below;
+}
+
+function flameGraph(name, { frames: list, leftOut }, unit) {
   const root = flameTree(list);
   const status = h("p.status", { "aria-live": "polite" });
   const describe = (node) =>
@@ -32,14 +40,21 @@ function flameGraph(name, list, unit) {
   let current = root;
   let sought = "";
 
+  let matches = [];
+  const isMatch = (node) => sought !== "" && node.name.toLowerCase().includes(sought);
+
   function frame(node, left, width) {
     const style = { left: percent(left), width: percent(width), top: `${node.depth * FRAME_HEIGHT}px` };
-    const faded = sought && !node.name.toLowerCase().includes(sought);
-    return h(`div.frame${node === current ? ".current" : ""}${faded ? ".faded" : ""}`, {
-      style: { ...style, background: frameColour(node) },
-      title: describe(node),
-      onclick: () => show(node, node),
-    }, width > 0.02 && node.name);
+    const marks = [node === current && "current", sought && (isMatch(node) ? "found" : "faded")];
+    return h(
+      ["div.frame", ...marks.filter(Boolean)].join("."),
+      {
+        style: { ...style, background: frameColour(node) },
+        title: describe(node),
+        onclick: () => show(node, node),
+      },
+      width > 0.02 && node.name,
+    );
   }
 
   function show(node, zoom) {
@@ -53,7 +68,7 @@ function flameGraph(name, list, unit) {
     const above = (ancestor) => ancestor && (above(ancestor.parent), frames.push(frame(ancestor, 0, 1)));
     const below = (member) => {
       const width = member.value / zoomed.value;
-      if (width < NARROWEST_FRAME) return;
+      if (width < NARROWEST_FRAME && !member.leadsToMatch) return;
       depth = Math.max(depth, member.depth);
       frames.push(frame(member, (member.offset - zoomed.offset) / zoomed.value, width));
       member.children.forEach(below);
@@ -76,18 +91,48 @@ function flameGraph(name, list, unit) {
       ArrowLeft: () => show(sibling(-1)),
       ArrowRight: () => show(sibling(1)),
       Enter: () => show(current, current),
-      Escape: () => show(root, root),
+      Escape: () => reset(),
     }),
   });
-  const search = (event) => {
-    sought = event.target.value.toLowerCase();
+  const found = h("span.found-count", { "aria-live": "polite" });
+  const showNext = () => {
+    const match = matches[(matches.indexOf(current) + 1) % matches.length];
+    show(match, match.parent ?? match);
+  };
+  const next = h("button", { hidden: "", onclick: showNext }, "Next");
+  const search = (text) => {
+    sought = text.toLowerCase();
+    matches = [];
+    const value = markMatches(root, isMatch, matches);
+    matches.sort((a, b) => b.value - a.value);
+    const share = `${format(value, unit)}, ${format(value / (root.value || 1), "ratio")} of all`;
+    const count = matches.length === 1 ? "1 frame" : `${plain(matches.length)} frames`;
+    const left = leftOut > 0 ? `; the ${plain(leftOut)} narrowest frames are not in this report` : "";
+    found.textContent = sought && (matches.length ? `${count}: ${share}` : "No frame") + left;
+    next.hidden = matches.length === 0;
     show(current);
+  };
+  const input = h("input", { type: "search", oninput: (event) => search(event.target.value) });
+  const reset = () => {
+    input.value = "";
+    search("");
+    show(root, root);
   };
   show(root);
   return [
-    h("div.controls", null,
-      h("label", null, "Find", h("input", { type: "search", oninput: search })),
-      h("span.hint", null, "Click or Enter zooms, arrows move, Esc resets")),
+    h(
+      "div.controls",
+      null,
+      h(
+        "div.controls",
+        null,
+        h("label", null, "Find", input),
+        next,
+        h("button.reset", { onclick: reset }, "Reset"),
+        found,
+      ),
+      h("span.hint", null, "Click or Enter zooms, arrows move, Esc resets"),
+    ),
     graph,
     status,
   ];

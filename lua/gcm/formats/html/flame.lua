@@ -34,7 +34,7 @@ end
 ---@param rows gcm.StackRow[]
 ---@param limit integer the narrowest frames beyond so many are left out
 ---@param safe fun(name: string): string
----@return any[][]
+---@return {frames: any[][], leftOut: integer}
 return function(rows, limit, safe)
   local root, values = grow(rows)
   local least, list = values[#values - limit] or 0, {}
@@ -54,5 +54,5 @@ return function(rows, limit, safe)
     end
   end
   visit(root, "all", 0)
-  return list
+  return { frames = list, leftOut = #values - #list }
 end

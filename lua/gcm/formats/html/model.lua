@@ -1,13 +1,31 @@
 -- What the page is given of a result: its total, with every table bounded.
 local display = require "gcm.result.display"
+local findings = require "gcm.result.findings"
 local flame = require "gcm.formats.html.flame"
 local json = require "gcm.json"
 local names = require "gcm.result.names"
+local runs = require "gcm.formats.html.runs"
+local tables = require "gcm.util.tables"
 local text = require "gcm.util.text"
 local thinning = require "gcm.result.thinning"
 
-local TEXT_WIDTH, NOTE_WIDTH = 200, 1000
+local TEXT_WIDTH, NOTE_WIDTH = 500, 1000
 local LISTED = 50
+local SECOND = 1000000000
+local MOST_MEMBERS = 32
+
+-- Scripts and saved results of version 0.1.0 did not say which tables are those of the pauses.
+local UNDECLARED_TIMELINES = {
+  ["pause.longest"] = "pause",
+  ["pause.timeline"] = "pause",
+  ["why"] = "pause",
+  ["why.threads"] = "pause",
+  ["why.worst"] = "pause",
+}
+
+---The label of each run of the result that is being modelled.
+---@type table<string, string>
+local labels = {}
 
 ---@param value any
 ---@param width? integer
@@ -35,24 +53,41 @@ local function listed(list)
   return first
 end
 
----A row is a list of cells. Records become text, but for those that the page draws.
+---A small record or list goes to the page as it is, and a large one as text.
+---@param column string
+---@param value any
+---@return any
+local function cell_of(column, value)
+  if column == "input" and labels[value] then
+    return labels[value]
+  elseif type(value) == "table" and column ~= "lanes" and #json.encode(value) > MOST_MEMBERS * 64 then
+    return safe(display.cell(value))
+  end
+  return safe(value)
+end
+
+---A row is a list of cells. `groups` tells, for each row that stands for others, how many there are,
+---their total length, and their first and last time.
 ---@param columns gcm.Column[]
 ---@param rows table[] all of them
 ---@param kept table[]
 ---@return table
 local function table_of(columns, rows, kept)
-  local lists, count = {}, 0
+  local lists, groups, count = {}, {}, 0
   for _, row in ipairs(rows) do
     count = count + (math.type(row.stands_for) == "integer" and row.stands_for or 1)
   end
   for i, row in ipairs(kept) do
     lists[i] = {}
     for j, column in ipairs(columns) do
-      local value = row[column.name]
-      lists[i][j] = safe(type(value) == "table" and column.name ~= "lanes" and display.cell(value) or value)
+      lists[i][j] = cell_of(column.name, row[column.name])
+    end
+    groups[i] = {}
+    if math.type(row.stands_for) then
+      groups[i] = { row.stands_for, safe(row.stands_for_time), safe(row.stands_from), safe(row.stands_to) }
     end
   end
-  return { columns = safe(columns), rows = lists, count = count }
+  return { columns = safe(columns), rows = lists, groups = groups, count = count }
 end
 
 ---@param declaration gcm.Declaration
@@ -63,7 +98,7 @@ local function bounded_table(declaration, rows, limit)
   local columns = display.columns(declaration, rows)
   local time, rank, smallest = thinning.axes(columns, declaration.sort)
   if declaration.top or not time then
-    local share = declaration.name == "why.threads" and 100 or 4
+    local share = rows[1].lanes and 100 or declaration.timeline and 1 or 4
     return table_of(columns, rows, table.move(rows, 1, math.max(limit // share, 1), 1, {}))
   end
   return table_of(columns, rows, thinning.thin(rows, limit, time, rank, smallest))
@@ -87,6 +122,8 @@ local function instrument_of(declaration, total, limit)
     unit = declaration.unit,
     help = declaration.help,
     keys = declaration.by,
+    findings = declaration.findings,
+    timeline = declaration.timeline or UNDECLARED_TIMELINES[name],
     ranked = declaration.top and (declaration.sort or ""):match("[^%s,+-][^%s,]*"),
     values = values,
     missing = total.missing[name],
@@ -110,10 +147,14 @@ end
 local function scopes_of(result, metric, limit)
   local columns, rows, rank = { { name = "scope" } }, {}, nil
   local first = result.results[2]
-  columns[2] = first and first.scope.start and { name = "start", unit = "time" }
+  if first and first.scope.start then
+    tables.append(columns, { { name = "start", unit = "time" }, { name = "input" }, { name = "pid" } })
+  end
   for i = 2, #result.results do
     local scope = result.results[i]
-    rows[i - 1] = { scope = display.scope(scope.scope), start = scope.scope.start }
+    local name = tables.copy(scope.scope)
+    name.input = labels[name.input]
+    rows[i - 1] = { scope = display.scope(name), start = name.start, input = name.input, pid = name.pid }
   end
   for _, name in ipairs(display.value_order(result, metric)) do
     local unit
@@ -131,11 +172,32 @@ local function scopes_of(result, metric, limit)
     and { name = metric .. " by scope", kind = "scopes", values = {}, table = scopes, ranked = rank }
 end
 
+---Findings name times in the writer's zone, so the page uses it too, wherever it is opened.
+---@param unix integer ns since 1970
+---@return {name: string, offset: integer} zone with its offset in seconds
+local function zone_at(unix)
+  local sign, hours, minutes, name = tostring(os.date("%z %Z", unix // SECOND)):match("^(.)(%d%d)(%d%d) (.*)")
+  local offset = 3600 * tonumber(hours) + 60 * tonumber(minutes)
+  return { name = name, offset = sign == "-" and -offset or offset }
+end
+
+---@param result gcm.Result
+---@return gcm.Finding[]
+local function findings_of(result)
+  local ranked = listed(findings.ranked(result))
+  for _, finding in ipairs(ranked) do
+    finding.input = labels[finding.input] or finding.input
+  end
+  return ranked
+end
+
 ---@param result gcm.Result
 ---@param limit integer rows of a table
 ---@return table
 return function(result, limit)
   local total, metrics, events = result.results[1], {}, 0
+  local all_runs = runs.of(result)
+  labels = all_runs.labels
   for i, metric in ipairs(result.metrics) do
     local instruments = {}
     for _, declaration in ipairs(result.instruments) do
@@ -152,9 +214,13 @@ return function(result, limit)
   end
   return {
     inputs = listed(result.inputs),
-    runs = result.results[2] and result.results[2].scope.input and #result.inputs or 1,
+    runs = all_runs.count,
+    traces = all_runs.traces,
     events = events,
-    started = result.started and result.started // 1000000,
+    started = result.started
+      and { seconds = result.started // SECOND, nanoseconds = result.started % SECOND },
+    zone = zone_at(result.started or 0),
+    findings = findings_of(result),
     wall = total.wall,
     notes = listed(total.notes),
     warnings = listed(result.warnings),

@@ -1,11 +1,7 @@
-// The page: findings, the pauses, then a section for each metric. A comparison has two sides.
+// The page: findings, the timelines, then a section for each metric. A comparison has two sides.
 
 const page = JSON.parse(document.getElementById("data").textContent);
 const isComparison = page.sides.length > 1;
-
-// Metrics that are not listed, a user's own among them, come first.
-const READING_ORDER = ("pause why gc heap phases mmu gc-cpu alloc memory blocked threads sched-latency " +
-  "counters duration").split(" ");
 
 function provenance(side) {
   const kinds = [...new Set(side.inputs.map((input) => input.kind).filter(Boolean))];
@@ -13,39 +9,10 @@ function provenance(side) {
     kinds.join(" + "),
     `${plain(side.events)} events`,
     side.wall != null && format(side.wall, "ns"),
-    side.started != null && `${new Date(side.started).toISOString().slice(0, 19).replace("T", " ")} UTC`,
-  ].filter(Boolean).join(" · ");
-}
-
-// The first sentence is the finding, the rest is advice.
-function finding(style, text) {
-  const [, first, rest] = text.match(/^(.*?[.!?])\s+([A-Z].*)$/) ?? [text, text];
-  return h(`p.finding.${style}`, null, h("strong", null, prose(first)), rest && h("span", null, prose(rest)));
-}
-
-function warningList(warnings) {
-  if (warnings.length <= 3) return warnings.map((warning) => finding("warning", warning));
-  return h("details.finding.warning", null,
-    h("summary", null, "Several warnings about the input"),
-    h("ul", null, warnings.map((warning) => h("li", null, prose(warning)))));
-}
-
-// Notes that are not sentences are remarks on the recording.
-const isSentence = (note) => /^[^a-z]|[.!?]$/.test(note);
-
-function findings(side) {
-  const known = HEADLINES.map(([name, label]) => [label, valueNamed(side, name)]).filter(([, value]) => value);
-  const headlines = known.length ? known : instrumentsOf(side)
-    .flatMap(({ values }) => values.filter((value) => !/\.(min|mean|p90|p999)$/.test(value.name)))
-    .slice(0, HEADLINES.length).map((value) => [value.name, value]);
-  const styles = { pass: "good", fail: "bad", unknown: "warning" };
-  return [
-    side.budgets.map((budget) => finding(styles[budget.outcome], budget.message.split("\\x0a")[0])),
-    side.notes.filter(isSentence).map((note) => finding("note", note)),
-    warningList(side.warnings),
-    h("dl.tiles", null, headlines.map(([label, value]) => tile(label, value))),
-    side.notes.filter((note) => !isSentence(note)).map((note) => h("p.remark", null, prose(note))),
-  ];
+    side.clock.isTimeOfDay && `${side.clock.date()} ${side.zone.name}`,
+  ]
+    .filter(Boolean)
+    .join(" · ");
 }
 
 function verdicts({ conclusion, regressions, changes, warnings }) {
@@ -53,8 +20,11 @@ function verdicts({ conclusion, regressions, changes, warnings }) {
   const urgency = ["worse", "better", "missing", "untested", "same"];
   const rows = [...changes]
     .sort((a, b) => urgency.indexOf(a.verdict) - urgency.indexOf(b.verdict))
-    .map(({ cells, change }) => cells.map((cell, i) => (names[i] === "change" ? change : cell) ?? cell)
-      .map((cell) => (cell === "" ? null : cell)));
+    .map(({ cells, change }) =>
+      cells
+        .map((cell, i) => (names[i] === "change" ? change : cell) ?? cell)
+        .map((cell) => (cell === "" ? null : cell)),
+    );
   const table = { columns: names.map((name) => ({ name, unit: name === "change" ? "ratio" : null })), rows };
   const isOpen = changes.every(({ verdict }) => verdict === "untested" || verdict === "missing");
   return [
@@ -66,7 +36,12 @@ function verdicts({ conclusion, regressions, changes, warnings }) {
 
 function cardNode({ title, help, wide, quiet, bare, body }) {
   const classes = [!bare && "card", wide && !isComparison && "wide", quiet && "quiet"].filter(Boolean);
-  return h(["div", ...classes].join("."), null, !bare && h("h3", null, title, help && h("small", null, help)), body);
+  return h(
+    ["div", ...classes].join("."),
+    null,
+    !bare && h("h3", null, title, help && h("small", null, help)),
+    body,
+  );
 }
 
 // One list of cards for each side. A half-width card that would stand alone takes the whole row.
@@ -78,28 +53,47 @@ function grid(lists) {
   }
   const titles = [...new Set(lists.flat().map((card) => card.title))];
   const absent = (title) => ({ title, quiet: true, body: h("p", null, "Not on this side.") });
-  return h("div.grid.paired", null, titles.map((title) =>
-    lists.map((cards) => cardNode(cards.find((card) => card.title === title) ?? absent(title)))));
+  return h(
+    "div.grid.paired",
+    null,
+    titles.map((title) =>
+      lists.map((cards) => cardNode(cards.find((card) => card.title === title) ?? absent(title))),
+    ),
+  );
+}
+
+function timelinesOf(side) {
+  const all = kindsOfSpan(side)
+    .map((kind) => new Spans(side, kind))
+    .filter((spans) => spans.byTime.length > 0);
+  return new Map(all.map((spans) => [spans.kind, new Timeline(side, spans)]));
 }
 
 function sections() {
-  const views = page.sides.map((side) => {
-    const joined = joinPauses(side);
-    return joined.pauses.size > 0 ? new PauseView(side, joined) : null;
-  });
-  const metrics = [...groupBy(page.sides.flatMap((side) => side.metrics), (metric) => metric.name).values()]
-    .map(([metric]) => metric)
-    .sort((a, b) => READING_ORDER.indexOf(a.name) - READING_ORDER.indexOf(b.name));
-  const timelines = views.map((view) => (view ? [{ title: "Pauses over time", wide: true, body: view.node }] : []));
+  const timelines = page.sides.map(timelinesOf);
+  const metrics = [
+    ...groupBy(
+      page.sides.flatMap((side) => side.metrics),
+      (metric) => metric.name,
+    ).values(),
+  ].map(([metric]) => metric);
+  const cardsOn = (side, i, name) =>
+    side.metrics
+      .filter((metric) => metric.name === name)
+      .flatMap((metric) => metricCards(metric, side, timelines[i]));
+  const charted = timelines.map((all) =>
+    [...all.values()].map(({ title, node }) => ({ title, wide: true, body: node })),
+  );
   return {
-    timeline: h("section", { id: "timeline" }, grid(timelines)),
-    metrics: metrics.map(({ name, description }, number) => {
-      const cards = page.sides.map((side, i) =>
-        side.metrics.filter((metric) => metric.name === name).flatMap((metric) => metricCards(metric, views[i])));
-      const id = `metric-${number}`;
-      const node = h("section", { id }, h("h2", null, name, h("small", null, description)), grid(cards));
-      return cards.flat().length > 0 && { node, link: h("a", { href: `#${id}` }, name) };
-    }).filter(Boolean),
+    timeline: h("section", { id: "timeline" }, grid(charted)),
+    metrics: metrics
+      .map(({ name, description }, number) => {
+        const cards = page.sides.map((side, i) => cardsOn(side, i, name));
+        const id = `metric-${number}`;
+        const node = h("section", { id }, h("h2", null, name, h("small", null, description)), grid(cards));
+        return cards.flat().length > 0 && { node, link: h("a", { href: `#${id}` }, name) };
+      })
+      .filter(Boolean),
   };
 }
 
@@ -110,7 +104,9 @@ function themeButton() {
     button.textContent = isDark ? "Light" : "Dark";
     readTheme();
   };
-  const button = h("button.theme", { onclick: () => apply(document.documentElement.dataset.theme !== "dark") });
+  const button = h("button.theme", {
+    onclick: () => apply(document.documentElement.dataset.theme !== "dark"),
+  });
   system.addEventListener("change", () => apply(system.matches));
   apply(system.matches);
   return button;
@@ -118,25 +114,56 @@ function themeButton() {
 
 function render() {
   const theme = themeButton();
+  for (const side of page.sides) {
+    side.clock = new Clock(side);
+    side.headlines = headlinesOf(side);
+    learnCauses(side);
+    for (const { table } of instrumentsOf(side)) Object.assign(table ?? {}, { clock: side.clock });
+  }
   alignBars(page.sides.flatMap(instrumentsOf));
   const { timeline, metrics } = sections();
-  const sideHeadings = isComparison && h("div.grid.paired.sides", null, page.labels.map((label, i) =>
-    h("p", null, h("b", null, i ? "New" : "Base"), ` ${label}`)));
+  const sideHeadings =
+    isComparison &&
+    h(
+      "div.grid.paired.sides",
+      null,
+      page.labels.map((label, i) => h("p", null, h("b", null, i ? "New" : "Base"), ` ${label}`)),
+    );
   const summaries = isComparison
-    ? h("div.grid.paired", null, page.sides.map((side) =>
-      h("div", null, h("p.hint", null, provenance(side)), findings(side))))
+    ? h(
+        "div.grid.paired",
+        null,
+        page.sides.map((side) => h("div", null, h("p.hint", null, provenance(side)), findings(side))),
+      )
     : findings(page.sides[0]);
   document.body.append(
-    h("header", null, h("a.brand", { href: "#" }, "gcm"),
-      h("nav", { "aria-label": "Metrics" }, metrics.map(({ link }) => link)), theme),
-    h("main", null,
+    h(
+      "header",
+      null,
+      h("a.brand", { href: "#" }, "gcm"),
+      h(
+        "nav",
+        { "aria-label": "Metrics" },
+        metrics.map(({ link }) => link),
+      ),
+      theme,
+    ),
+    h(
+      "main",
+      null,
       h("h1", null, page.title, !isComparison && h("small", null, provenance(page.sides[0]))),
       isComparison && h("section", { id: "verdicts" }, verdicts(page.comparison)),
       sideHeadings,
       h("section", { id: "findings", "aria-label": "Findings" }, summaries),
       timeline,
-      metrics.map(({ node }) => node)),
-    h("footer", null, `Written by gcm. Charts by Chart.js ${Chart.version}, © Chart.js Contributors, MIT licence.`));
+      metrics.map(({ node }) => node),
+    ),
+    h(
+      "footer",
+      null,
+      `Written by gcm. Charts by Chart.js ${Chart.version}, © Chart.js Contributors, MIT licence.`,
+    ),
+  );
   alignScales();
 }
 

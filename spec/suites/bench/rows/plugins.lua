@@ -25,7 +25,7 @@ return function(bench)
     local best = math.huge
     for _ = 1, 3 do
       local line = "a=$(date +%%s%%N); (%s) >/dev/null; echo $(($(date +%%s%%N) - a))"
-      best = math.min(best, tonumber(bench.run(line:format(runners.within(directory, command)))))
+      best = math.min(best, tonumber((bench.run(line:format(runners.within(directory, command))))))
     end
     return best / 1e6
   end

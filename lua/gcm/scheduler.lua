@@ -22,7 +22,7 @@ function scheduler.coverage(m)
   local tracepoints = m:has("sched:sched_switch")
   local switches = tracepoints or m:has("PERF_RECORD_SWITCH") or m:has("PERF_RECORD_SWITCH_CPU_WIDE")
   local wakers = m:has("sched:sched_waking") or m:has("sched:sched_wakeup")
-  local readings = not tracepoints and m:has("gcm.thread")
+  local readings = not tracepoints and m:has("proc.reading")
   local limit
   if readings then
     limit = "threads' states are estimates from /proc, read every 10 ms, which does not tell who woke a "

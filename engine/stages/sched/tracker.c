@@ -55,7 +55,7 @@ static const TrackerRule rules[] = {
      EVIDENCE_RECORDS,
      1,
      {"out", "preempted", "next_prev_tid"}},
-    {"gcm.thread", on_reading, EVIDENCE_READINGS, 4, {READING_FIELDS}},
+    {"proc.reading", on_reading, EVIDENCE_READINGS, 4, {READING_FIELDS}},
     {"PERF_RECORD_COMM", on_comm, EVIDENCE_NONE, 1, {"comm", "exec", "tid"}},
     {"PERF_RECORD_FORK", on_fork, EVIDENCE_NONE, 1, {"tid", "ptid", "pid"}},
     {"PERF_RECORD_EXIT", on_exit_record, EVIDENCE_NONE, 0, {"tid"}},

@@ -17,10 +17,10 @@ return gcm.source("gcm-threads", { detect = detect, rank = "none" }, function(s,
   end
   s:clock({ to_monotonic = 0 })
   s:event(
-    "gcm.thread",
+    "proc.reading",
     { length = "ns", running = "ns", waiting = "ns", turns = "count", state = "text", wchan = "text" }
   )
-  local emit = s:emitter("gcm.thread", FIELDS)
+  local emit = s:emitter("proc.reading", FIELDS)
   local read = s:template "{int} {int} {int} {int} {int} {int} {int} {text} {text} {text}"
   local read_interval, slowest = s:template "{int} every {int}{end}", 0
   s:on(function(line)

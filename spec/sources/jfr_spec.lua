@@ -80,18 +80,32 @@ describe("the JFR source", function()
   end)
 
   it("reads large chunks alike with and without a second thread", function()
-    local chunk = jfr.chunk {
-      events = {
-        jfr.pause(1, 100, 7),
-        { "my.Large", at = 1, text = ("x"):rep(1200000) },
-        jfr.pause(2, 50, 9),
-      },
-    }
-    local path = jfr.file(chunk:rep(6))
+    local chunks = {}
+    for second = 1, 6 do
+      local large = { "my.Large", at = 1, text = ("x"):rep(1200000) }
+      chunks[second] = jfr.chunk { second = second, events = { jfr.pause(1, 100, 7), large, jfr.pause(2, 50, 9) } }
+    end
+    local path = jfr.file(table.unpack(chunks))
     for _, jobs in ipairs({ 1, 2 }) do
       local result = shell.json("run", "pause", path, "--jobs", jobs)
       assert.same({ 18, 96 }, { result.inputs[1].events, result.results[1].values["pause.total"].value })
     end
+  end)
+
+  it("reads a chunk once that several dumps repeat", function()
+    local first = jfr.chunk { events = { jfr.pause(1, 100, 7) } }
+    local second = jfr.chunk { second = 1, events = { jfr.pause(2, 100, 9) } }
+    local result = shell.json("run", "pause", jfr.file(first, first, second))
+    assert.equal(16, result.results[1].values["pause.total"].value)
+    assert.matches("more than once", table.concat(result.warnings))
+  end)
+
+  it("gives the events of JDK 9 and 10 today's names", function()
+    local pause = jfr.pause(1, 100, 7)
+    pause[1] = "com.oracle.jdk.GCPhasePause"
+    local path = jfr.file(jfr.chunk { events = { pause } })
+    assert.equal(1, #shell.dump("jdk.GCPhasePause", path))
+    assert.equal(7, shell.dump("gc.pause", path)[1].duration)
   end)
 
   it("turns every encoding of a string into UTF-8", function()

@@ -131,7 +131,7 @@ local function metadata(events, ids, own_classes)
 end
 
 -- A chunk of one second. An event is {TYPE, at = TICKS, FIELD = VALUE ...}; those in `unused`
--- are described but not written.
+-- are described but not written. `second` says how long after START it begins.
 function jfr.chunk(options)
   local examples, ids, records, next_id = {}, {}, {}, options.first_id or 20
   for _, list in ipairs({ options.unused or {}, options.events }) do
@@ -159,7 +159,7 @@ function jfr.chunk(options)
     68 + #content,
     0,
     68,
-    jfr.START,
+    jfr.START + (options.second or 0) * second,
     second,
     0,
     options.per_second or second,

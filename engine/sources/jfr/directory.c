@@ -48,9 +48,10 @@ static HeaderState parse_header(Source *source, const uint8_t *bytes, JfrHeader 
   int64_t duration = (int64_t)cursor_u64(&cursor);
   header->clock.ticks = (int64_t)cursor_u64(&cursor);
   header->clock.per_second = (int64_t)cursor_u64(&cursor);
-  bool finished = cursor_u8(&cursor) == 0;
+  header->finished = cursor_u8(&cursor) == 0;
   cursor_skip(&cursor, 2);
   bool varints = cursor_u8(&cursor) & FLAG_VARINTS;
+  header->own_clock = header->clock;
   header->start = header->clock.unix_ns;
   header->end = time_add(header->start, duration > 0 ? duration : 0);
 
@@ -71,7 +72,7 @@ static HeaderState parse_header(Source *source, const uint8_t *bytes, JfrHeader 
     source_fail(source, header->offset,
                 "the chunk's integers are not compressed, which no JDK writes: " JFR_DAMAGED);
   else
-    return finished ? HEADER_FINISHED : HEADER_UNFINISHED;
+    return header->finished ? HEADER_FINISHED : HEADER_UNFINISHED;
   return HEADER_REFUSED;
 }
 
@@ -147,13 +148,51 @@ static int by_start(const void *left, const void *right) {
   return (a->offset > b->offset) - (a->offset < b->offset);
 }
 
+static int by_identity(const JfrHeader *a, const JfrHeader *b) {
+  if (a->own_clock.unix_ns != b->own_clock.unix_ns)
+    return a->own_clock.unix_ns < b->own_clock.unix_ns ? -1 : 1;
+  if (a->own_clock.ticks != b->own_clock.ticks)
+    return a->own_clock.ticks < b->own_clock.ticks ? -1 : 1;
+  return (a->own_clock.per_second > b->own_clock.per_second) -
+         (a->own_clock.per_second < b->own_clock.per_second);
+}
+
+static int by_identity_and_size(const void *left, const void *right) {
+  const JfrHeader *a = left;
+  const JfrHeader *b = right;
+  int order = by_identity(a, b);
+  return order ? order : (a->size < b->size) - (a->size > b->size);
+}
+
+/* A chunk that was finished cannot have grown since. */
+static bool is_repeat(const JfrHeader *fuller, const JfrHeader *other) {
+  return by_identity(fuller, other) == 0 &&
+         (!other->finished || other->cut || other->size == fuller->size);
+}
+
+/* Each dump of a running recording holds the chunks of those before it. The fullest copy stays. */
+static void drop_repeats(Source *source, JfrDirectory *directory) {
+  JfrHeader *headers = directory->items;
+  qsort(headers, directory->count, sizeof *headers, by_identity_and_size);
+  size_t kept = 1;
+  for (size_t i = 1; i < directory->count; i++)
+    if (!is_repeat(&headers[kept - 1], &headers[i]))
+      headers[kept++] = headers[i];
+  if (kept < directory->count)
+    source_warn(source, "holds some chunks more than once, as from several dumps of one "
+                        "recording; each is read once");
+  directory->count = kept;
+}
+
 bool jfr_read_directory(Source *source, JfrDirectory *directory) {
   source->clock.to_unix = 0;
   source->clock.advice = "a JFR file is placed by wall time, so record the kernel's trace with "
                          "`perf record -k CLOCK_MONOTONIC` and logs with the `time` decorator";
   if (!reader_make_seekable(source->reader) || !walk_headers(source, directory))
     return false;
-  if (directory->count)
+  if (directory->count) {
+    drop_repeats(source, directory);
     qsort(directory->items, directory->count, sizeof *directory->items, by_start);
+  }
   return true;
 }

@@ -20,7 +20,9 @@ typedef struct JfrHeader {
   uint64_t metadata; /* from the chunk's start */
   int64_t start;
   int64_t end;
+  JfrClock own_clock; /* as the header has it, which tells this chunk from all others */
   JfrClock clock;
+  bool finished;
   bool cut; /* its end is missing, so `metadata` and `end` cannot be trusted */
 } JfrHeader;
 

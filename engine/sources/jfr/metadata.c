@@ -134,9 +134,29 @@ static Attributes read_attributes(Parser *parser) {
   return found;
 }
 
+/* JDK 9 and 10 had other names for the JVM's types. Like later JDKs, gcm gives them today's. NULL
+ * without memory. */
+static const char *current_name(Arena *arena, const char *name) {
+  static const char *const prefixes[][2] = {{"com.oracle.jdk.", "jdk."},
+                                            {"com.oracle.jfr.types.", "jdk.types."}};
+  for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
+    size_t size = strlen(prefixes[i][0]);
+    if (strncmp(name, prefixes[i][0], size) != 0)
+      continue;
+    char *renamed = arena_alloc(arena, strlen(name) + 1, 1);
+    if (renamed)
+      stpcpy(stpcpy(renamed, prefixes[i][1]), name + size);
+    return renamed;
+  }
+  return name;
+}
+
 static bool add_type(Parser *parser, const Attributes *attributes) {
+  const char *name = current_name(&parser->metadata->arena, attributes->name);
+  if (!name)
+    return source_no_memory(parser->source);
   JfrType type = {
-      .name = attributes->name,
+      .name = name,
       .id = to_id(attributes->id),
       .is_event = is(attributes->super_type, "jdk.jfr.Event"),
       .role = is(attributes->simple_type, "true") ? JFR_WRAPPER : JFR_PLAIN,

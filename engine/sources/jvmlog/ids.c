@@ -4,15 +4,20 @@
 
 enum { WINDOW = 64 };
 
+/* A record that could not be read leaves a hole too, but has been counted as lost already. */
 static void count_lost(Ids *ids, int64_t first, int64_t count) {
-  if (ids->lost == 0) {
-    source_warn(ids->source,
-                "collections are missing from the log, the first being GC(%" PRId64
-                "); each counts as a lost event. Is a rotated file absent, or were lines dropped?",
-                first);
+  Source *source = ids->source;
+  int64_t missing = time_add(ids->missing, count);
+  if ((uint64_t)missing > source->lost) {
+    if (!ids->has_warned)
+      source_warn(source,
+                  "collections are missing from the log, the first being GC(%" PRId64
+                  "); is a rotated file absent, or were lines dropped?",
+                  first);
+    ids->has_warned = true;
+    source->lost = (uint64_t)missing;
   }
-  ids->lost = time_add(ids->lost, count);
-  ids->source->lost = (uint64_t)time_add((int64_t)ids->source->lost, count);
+  ids->missing = missing;
 }
 
 /* Gives up on the skipped ids that lie `distance` or more below the highest. */

@@ -9,7 +9,8 @@ typedef struct Ids {
   bool has_highest;
   int64_t highest;
   uint64_t skipped; /* bit n stands for the id `highest` - n */
-  int64_t lost;
+  int64_t missing;  /* how many have been given up on */
+  bool has_warned;
 } Ids;
 
 /* A log may begin inside a concurrent cycle, whose id is an old one. So holes are looked for only

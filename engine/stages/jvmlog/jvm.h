@@ -59,13 +59,12 @@ typedef struct ZgcCollection {
   Value reason; /* nil once it has ended */
 } ZgcCollection;
 
-/* The pauses since the last safepoint ended. */
-typedef struct SafepointPauses {
-  int64_t total;
-  int64_t last;
+/* The last pause, until its safepoint has ended. */
+typedef struct LastPause {
+  Value duration;
   Value end;
   bool is_for_tool;
-} SafepointPauses;
+} LastPause;
 
 typedef struct Collections Collections;
 typedef struct Phases Phases;
@@ -79,7 +78,7 @@ typedef struct Jvm {
   Numbers numbers;
   ZgcCollection zgc[OPEN_LIMIT];
   Value pause_end;
-  SafepointPauses paused;
+  LastPause paused;
   Value failed_allocation; /* when a thread of Shenandoah began to wait for a pause */
   int32_t failed_thread;
   Collections *collections; /* NULL until it is needed */

@@ -87,7 +87,7 @@ static bool on_start(const Raw *raw) {
     return false;
   note_process(jvm);
   jvm->numbers = (Numbers){0};
-  jvm->paused = (SafepointPauses){0};
+  jvm->paused = (LastPause){0};
   jvm->pause_end = value_nil();
   jvm->failed_allocation = value_nil();
   memset(jvm->zgc, 0, sizeof jvm->zgc);

@@ -56,10 +56,9 @@ static bool end_failed_allocation(Jvm *jvm, const Pause *pause) {
 }
 
 bool stalls_add_pause(Jvm *jvm, const Pause *pause) {
-  jvm->paused = (SafepointPauses){.total = time_add(jvm->paused.total, pause->duration.integer),
-                                  .last = pause->duration.integer,
-                                  .end = jvm->pause_end,
-                                  .is_for_tool = text_starts_with(pause->meaning->trigger, "tool")};
+  jvm->paused = (LastPause){.duration = pause->duration,
+                            .end = jvm->pause_end,
+                            .is_for_tool = text_starts_with(pause->meaning->trigger, "tool")};
   return !is_known(jvm->failed_allocation) || !pause->is_collection ||
          end_failed_allocation(jvm, pause);
 }
@@ -75,15 +74,16 @@ static bool is_collectors(Value operation) {
   return false;
 }
 
-static bool holds_pause(const SafepointPauses *paused, const RuntimeStop *stop) {
-  return paused->total > 0 && (double)stop->duration.integer >= 0.9 * (double)paused->last &&
+static bool holds_pause(const LastPause *paused, const RuntimeStop *stop) {
+  return is_known(paused->duration) &&
+         (double)stop->duration.integer >= 0.9 * (double)paused->duration.integer &&
          value_minus(stop->start, paused->end).integer <= ROUNDING;
 }
 
 static bool on_safepoint(const Raw *raw) {
   Jvm *jvm = (Jvm *)raw->process;
-  SafepointPauses paused = jvm->paused;
-  jvm->paused = (SafepointPauses){0};
+  LastPause paused = jvm->paused;
+  jvm->paused = (LastPause){0};
   jvm_supply(&stage_of(jvm)->outputs, RUNTIME_STOP);
   Value operation = raw_value(raw, IN_NAME);
   if (is_collectors(operation))
@@ -92,16 +92,9 @@ static bool on_safepoint(const Raw *raw) {
                       .duration = raw_number(raw, IN_DURATION),
                       .name = either(operation, value_string("safepoint")),
                       .suspension = raw_number(raw, IN_WAIT)};
-  if (holds_pause(&paused, &stop)) {
-    /* A heap dump or a class histogram collects first, and then does its own work. */
-    Value taken = value_plus(value_integer(paused.total), stop.suspension);
-    if ((!is_known(operation) && !paused.is_for_tool) || taken.integer >= stop.duration.integer)
-      return true;
-    if (is_known(stop.start))
-      stop.start = value_plus(stop.start, taken);
-    stop.duration = value_minus(stop.duration, taken);
-    stop.suspension = value_nil();
-  }
+  /* A heap dump or a class histogram collects first, and then does its own work. */
+  if (!is_known(operation) && holds_pause(&paused, &stop) && !paused.is_for_tool)
+    return true;
   return jvmlog_emit(jvm, RUNTIME_STOP, &stop);
 }
 

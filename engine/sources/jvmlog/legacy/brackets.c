@@ -182,7 +182,11 @@ static void read_stopped(Legacy *legacy, const JvmLine *line, Cursor between) {
   const uint8_t *at = text_find(between, JVM_STOPPED);
   if (!at)
     return;
-  LegacyStamps stamps = legacy_stamps(text_between(line->text.at, at));
+  /* A concurrent record may lie between the line's stamps and this text. */
+  size_t size = legacy->text.count;
+  append(legacy, between.at, at);
+  LegacyStamps stamps = legacy_stamps(text_from(legacy, 0));
+  legacy->text.count = size;
   if (!jvm_stopped(&legacy->log, legacy_place(legacy, &stamps, true), text_between(at, between.end),
                    value_nil()))
     jvm_unreadable(&legacy->log, line);

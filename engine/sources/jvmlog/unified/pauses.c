@@ -70,13 +70,10 @@ static bool is_only_name(Cursor text) {
 static void read_other(JvmLog *log, const JvmLine *line, const Message *message) {
   if (!is_about_pause(message->text))
     return;
-  if (is_only_name(message->text) && !line->whole->unfinished) {
+  if (is_only_name(message->text) && !line->whole->unfinished)
     add_begin(log, line, message);
-    return;
-  }
-  jvm_unreadable(log, line);
-  /* It is counted as lost already. */
-  ids_note(&log->ids, message->id.integer, false);
+  else
+    jvm_unreadable(log, line);
 }
 
 void unified_read_pause(JvmLog *log, const JvmLine *line) {

@@ -83,7 +83,8 @@ describe("the JFR source", function()
     local chunks = {}
     for second = 1, 6 do
       local large = { "my.Large", at = 1, text = ("x"):rep(1200000) }
-      chunks[second] = jfr.chunk { second = second, events = { jfr.pause(1, 100, 7), large, jfr.pause(2, 50, 9) } }
+      local events = { jfr.pause(1, 100, 7), large, jfr.pause(2, 50, 9) }
+      chunks[second] = jfr.chunk { second = second, events = events }
     end
     local path = jfr.file(table.unpack(chunks))
     for _, jobs in ipairs({ 1, 2 }) do

@@ -155,7 +155,8 @@ bool meaning_interpret(Names *names, void *name) {
   look_up(meaning, text);
   meaning->name = &meaning->whole;
   meaning->is_mixed = fits_any(text, GLOBS("*(Mixed)*", "*(mixed)*", "Pause Mixed*"));
-  meaning->failed_evacuation = fits_any(text, GLOBS("*(to-space*", "*(Evacuation Failure*"));
+  meaning->failed_evacuation = fits_any(
+      text, GLOBS("*(to-space*", "*(Evacuation Failure)*", "*(Evacuation Failure: Allocation*"));
   meaning->starts_cycle = fits_any(text, GLOBS("*(initial-mark)*", "*(CMS Initial Mark)*"));
   meaning->may_be_mark = meaning_is(meaning, "GC");
 

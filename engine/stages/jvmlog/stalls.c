@@ -17,6 +17,8 @@ static bool on_stall(const Raw *raw) {
                    .duration = raw_number(raw, IN_DURATION),
                    .name = raw_value(raw, IN_NAME),
                    .kind = value_string("allocation")};
+  if (text_starts_with(stall.name, "Relocation"))
+    stall.kind = value_string("relocation");
   char name[THREAD_NAME_SIZE];
   if (thread.kind == VALUE_TEXT) {
     size_t size = thread.size < sizeof name ? thread.size : sizeof name - 1;

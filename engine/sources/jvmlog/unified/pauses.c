@@ -80,8 +80,12 @@ void unified_read_pause(JvmLog *log, const JvmLine *line) {
   /* A start line ends in the pause's reason. */
   bool is_start = text_ends(line->text, ")") && !text_find(jvm_from_keyword(line), ">");
   Message message;
-  if ((is_start && !jvm_wants(log, JVM_BEGIN)) || !find_message(line, ID_REACH, &message))
+  if ((is_start && !jvm_wants(log, JVM_BEGIN) && log->ids.has_highest) ||
+      !find_message(line, ID_REACH, &message))
     return;
+  /* This tells that a full pause under the next id lies inside the log's first one. */
+  if (is_start && !log->ids.has_highest && text_starts(message.text, "Pause Young"))
+    ids_note(&log->ids, message.id.integer - 1, true);
   Sizes sizes = {0};
   Cursor name = message.text, tail;
   int64_t duration;

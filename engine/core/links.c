@@ -12,6 +12,11 @@ bool links_add_thread(Links *links, int32_t inner_pid, int32_t inner_tid, int32_
   return map_put(&links->threads, key_of(inner_pid, inner_tid), (uint32_t)tid);
 }
 
+/* These are kept under the negated pid, and thread 0 says that there are some. */
+bool links_add_member(Links *links, int32_t pid, int32_t inner_tid, int32_t tid) {
+  return links_add_thread(links, -pid, 0, pid) && links_add_thread(links, -pid, inner_tid, tid);
+}
+
 void links_free(Links *links) {
   array_free(&links->files);
   map_free(&links->threads);
@@ -34,6 +39,8 @@ void links_describe(const Links *links, Source *source) {
       continue;
     if (link->pid != NO_ID)
       source->pid = link->pid;
+    if (source->clock.to_monotonic != NO_TIME)
+      source->clock.to_monotonic = time_add(source->clock.to_monotonic, -link->clock_offset);
     if (link->origin != NO_TIME) {
       source->clock.to_monotonic = link->origin;
       source->clock_error = link->error;
@@ -47,11 +54,16 @@ void links_identify(const Links *links, Event *event) {
     return;
   if (source->pid != NO_ID)
     event->pid = source->pid;
-  uint64_t pid = map_get(&links->threads, key_of(event->pid, event->pid));
+  int32_t process = source->pid > 0 ? -source->pid : 0;
+  uint64_t pid = process ? map_get(&links->threads, key_of(process, 0)) : 0;
+  if (!pid) {
+    process = event->pid;
+    pid = map_get(&links->threads, key_of(process, process));
+  }
   if (!pid)
     return;
   /* A thread that the recorder never saw must not pass for another one outside the namespace. */
-  uint64_t tid = map_get(&links->threads, key_of(event->pid, event->tid));
+  uint64_t tid = map_get(&links->threads, key_of(process, event->tid));
   event->pid = (int32_t)pid;
   event->tid = tid ? (int32_t)tid : NO_ID;
 }

@@ -9,6 +9,7 @@ typedef struct FileLink {
   int32_t pid;    /* or NO_ID */
   int64_t origin; /* its time 0 on CLOCK_MONOTONIC, or NO_TIME */
   int64_t error;
+  int64_t clock_offset; /* of the time namespace that it was written in */
 } FileLink;
 
 typedef struct Links {
@@ -17,6 +18,8 @@ typedef struct Links {
 } Links;
 
 bool links_add_thread(Links *links, int32_t inner_pid, int32_t inner_tid, int32_t tid);
+/* The same for the files of one process, since several namespaces may use the same ids. */
+bool links_add_member(Links *links, int32_t pid, int32_t inner_tid, int32_t tid);
 void links_free(Links *links);
 
 /* Gives a source the process and the clock that are known for its file. */

@@ -1,4 +1,4 @@
-local Gctrace = require "gcm.record.runtimes.gctrace"
+local Gctrace = require "gcm.record.runtimes.go.gctrace"
 
 local SECOND = 1000000000
 

@@ -105,9 +105,10 @@ describe("gcm record", function()
   it("turns marks into iterations", function()
     local script = [[for n in 1 2; do
       echo begin parse >$GCM_MARKS; sleep 0.1; echo end ops=10 >$GCM_MARKS; done
-      now=$(cut -d' ' -f1 "${GCM_MARKS%/*}/../samples" | tail -1)
+      now=$(cut -d' ' -f1 "$RECORDING/samples" | tail -1)
       printf 'begin exact warmup time=%s\nend exact time=%s\nnonsense\n' $now $((now + 1234)) >$GCM_MARKS]]
-    local path = record("-- sh -c " .. shell.quote(script)).path
+    local path = support.directory() .. "/trace.data"
+    record("-- sh -c " .. shell.quote(script), "RECORDING=" .. path .. " ", path)
     local marked = shell.dump("iteration", path)
     assert.equal(3, #marked)
     assert.same({ "parse", 1, 10 }, { marked[2].name, marked[2].index, marked[2].ops })

@@ -11,15 +11,7 @@ local RUNTIMES = {
   { "cpython", "gc.gen2.count" },
 }
 
-local function with_program(runtime, title, test)
-  it(title, function()
-    local program = support.program(runtime)
-    if not program then
-      return pending("needs " .. runtime)
-    end
-    test(program)
-  end)
-end
+local with_program = support.with_program
 
 local function printed_count(ran)
   assert.equal(0, ran.status, ran.err)

@@ -29,6 +29,7 @@ end
 -- The checkout may be closed to other users.
 local shared = support.directory()
 support.succeed(("cp %s spec/record/programs/* %s"):format(shell.quote(shell.binary), shared))
+support.programs = shared
 support.gcm = shared .. "/gcm"
 
 -- Whether the kernel lets that user open perf events on their own processes.
@@ -105,6 +106,18 @@ function support.program(runtime)
   return built[runtime] or nil
 end
 
+-- A test that gets the command line, and is pending without the runtime.
+function support.with_program(runtime, title, test)
+  local busted = require "busted"
+  busted.it(title, function()
+    local program = support.program(runtime)
+    if not program then
+      return busted.pending("needs " .. runtime)
+    end
+    test(program)
+  end)
+end
+
 -- Runs `gcm record --own` with these shell words; returns {status, out, err, path}.
 function support.record(words, prefix, path)
   path = path or support.directory() .. "/trace.data"
@@ -112,6 +125,13 @@ function support.record(words, prefix, path)
     shell.run(("%s%s record --own -o %s %s"):format(prefix or "", support.gcm, shell.quote(path), words))
   ran.path = path
   return ran
+end
+
+-- A shell line that waits until a command succeeds.
+function support.until_true(command)
+  return ("n=0; until %s; do [ $((n += 1)) -gt 3000 ] && echo timed out && break; sleep 0.02; done"):format(
+    command
+  )
 end
 
 -- A shell line that waits until a file holds a text.

@@ -2,7 +2,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdbool.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -99,6 +101,24 @@ static int size_of(lua_State *lua) {
   return 2;
 }
 
+static int lock(lua_State *lua) {
+  return luaL_fileresult(lua, flock(file_descriptor(lua, 1), LOCK_EX | LOCK_NB) == 0, NULL);
+}
+
+/* The kernel grants a read lease only if nobody has the file open for writing. Somebody who opens
+ * it while the lease is held causes a signal, so that is one which is ignored by default. */
+static int has_writer(lua_State *lua) {
+  int descriptor = file_descriptor(lua, 1);
+  if (fcntl(descriptor, F_SETSIG, SIGURG) < 0)
+    return 0;
+  bool is_granted = fcntl(descriptor, F_SETLEASE, F_RDLCK) == 0;
+  if (!is_granted && errno != EAGAIN)
+    return 0;
+  fcntl(descriptor, F_SETLEASE, F_UNLCK);
+  lua_pushboolean(lua, !is_granted);
+  return 1;
+}
+
 static int path(lua_State *lua) {
   lua_pushfstring(lua, "/proc/self/fd/%d", file_descriptor(lua, 1));
   return 1;
@@ -114,9 +134,9 @@ static int close_file(lua_State *lua) {
 
 int *push_file(lua_State *lua) {
   static const luaL_Reg methods[] = {
-      {"read", read_some},  {"write", write_all}, {"give", give},
-      {"discard", discard}, {"path", path},       {"read_at", read_at},
-      {"reserve", reserve}, {"size", size_of},    {NULL, NULL}};
+      {"read", read_some}, {"write", write_all},       {"give", give},       {"discard", discard},
+      {"path", path},      {"read_at", read_at},       {"reserve", reserve}, {"size", size_of},
+      {"lock", lock},      {"has_writer", has_writer}, {NULL, NULL}};
   if (luaL_getmetatable(lua, FILE_TYPE) == LUA_TNIL)
     define_handle(lua, FILE_TYPE, methods, close_file);
   lua_pop(lua, 1);

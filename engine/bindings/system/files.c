@@ -1,4 +1,4 @@
-/* gcm.native.files: paths, pipes and sockets. */
+/* gcm.native.files: paths and pipes. */
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -8,11 +8,9 @@
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <sys/syscall.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #include "base/time.h"
@@ -21,9 +19,14 @@
 enum { PIPE_SIZE = 1 << 20 };
 
 static int open_path(lua_State *lua) {
-  static const char *const modes[] = {"read", "write", "create", "both", NULL};
-  static const int flags[] = {O_RDONLY | O_NONBLOCK, O_WRONLY, O_RDWR | O_CREAT | O_EXCL,
-                              O_RDWR | O_NONBLOCK};
+  static const char *const modes[] = {"read",   "write",     "create", "both",
+                                      "shared", "directory", NULL};
+  static const int flags[] = {O_RDONLY | O_NONBLOCK,
+                              O_WRONLY,
+                              O_RDWR | O_CREAT | O_EXCL,
+                              O_RDWR | O_NONBLOCK,
+                              O_RDONLY | O_NONBLOCK | O_NOFOLLOW,
+                              O_RDONLY | O_DIRECTORY | O_NOFOLLOW};
   const char *path = luaL_checkstring(lua, 1);
   int mode = luaL_checkoption(lua, 2, "read", modes);
   int *file = push_file(lua);
@@ -68,21 +71,6 @@ static int standard_error(lua_State *lua) {
   int *file = push_file(lua);
   *file = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
   return file_result(lua, file);
-}
-
-static int connect_socket(lua_State *lua) {
-  size_t size;
-  const char *path = luaL_checklstring(lua, 1, &size);
-  struct sockaddr_un address = {.sun_family = AF_UNIX};
-  errno = ENAMETOOLONG;
-  if (size >= sizeof address.sun_path)
-    return luaL_fileresult(lua, false, NULL);
-  memcpy(address.sun_path, path, size);
-  int *file = push_file(lua);
-  *file = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-  if (*file < 0 || connect(*file, (struct sockaddr *)&address, sizeof address) < 0)
-    return luaL_fileresult(lua, false, NULL);
-  return 1;
 }
 
 /* The mount is attached nowhere, so only this process sees it, and it ends with the descriptor. */
@@ -151,7 +139,8 @@ static int describe(lua_State *lua, int (*look)(const char *, struct stat *)) {
   lua_pushfstring(lua, "%I:%I", (lua_Integer)about.st_dev, (lua_Integer)about.st_ino);
   lua_pushinteger(lua, about.st_size);
   lua_pushinteger(lua, about.st_uid);
-  return 4;
+  lua_pushinteger(lua, (lua_Integer)about.st_nlink);
+  return 5;
 }
 
 static int stat_path(lua_State *lua) {
@@ -176,6 +165,25 @@ static int resolve(lua_State *lua) {
     return luaL_fileresult(lua, false, NULL);
   lua_pushstring(lua, path);
   return 1;
+}
+
+static int read_link(lua_State *lua) {
+  char target[PATH_MAX];
+  ssize_t size = readlink(luaL_checkstring(lua, 1), target, sizeof target);
+  if (size < 0)
+    return luaL_fileresult(lua, false, NULL);
+  lua_pushlstring(lua, target, (size_t)size);
+  return 1;
+}
+
+static int make_link(lua_State *lua) {
+  return luaL_fileresult(lua, symlink(luaL_checkstring(lua, 1), luaL_checkstring(lua, 2)) == 0,
+                         NULL);
+}
+
+static int set_mode(lua_State *lua) {
+  mode_t mode = (mode_t)luaL_checkinteger(lua, 2);
+  return luaL_fileresult(lua, chmod(luaL_checkstring(lua, 1), mode) == 0, NULL);
 }
 
 static int make_directory(lua_State *lua) {
@@ -203,7 +211,6 @@ int luaopen_gcm_native_files(lua_State *lua) {
       {"open_beside", open_beside},
       {"pipe", open_pipe},
       {"stderr", standard_error},
-      {"connect", connect_socket},
       {"private_mount", private_mount},
       {"wait", wait_for_input},
       {"list", list},
@@ -211,6 +218,9 @@ int luaopen_gcm_native_files(lua_State *lua) {
       {"lstat", lstat_path},
       {"resolve", resolve},
       {"make_directory", make_directory},
+      {"read_link", read_link},
+      {"make_link", make_link},
+      {"set_mode", set_mode},
       {"make_fifo", make_fifo},
       {"make_private", make_private},
       {"remove", remove_path},

@@ -10,6 +10,7 @@ int luaopen_gcm_native_files(lua_State *lua);
 int luaopen_gcm_native_pfm(lua_State *lua);
 int luaopen_gcm_native_processes(lua_State *lua);
 int luaopen_gcm_native_rings(lua_State *lua);
+int luaopen_gcm_native_sockets(lua_State *lua);
 
 /* Registers a userdata type that `close` releases: as a method, at a scope's end or when collected.
  */

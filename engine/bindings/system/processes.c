@@ -1,6 +1,9 @@
 /* gcm.native.processes: child processes, signals and clocks. */
 #include <errno.h>
 #include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/signalfd.h>
 #include <time.h>
 #include <unistd.h>
@@ -10,6 +13,7 @@
 #include "bindings/common/record.h"
 #include "bindings/system/modules.h"
 #include "os/command.h"
+#include "os/guard.h"
 
 #define CHILD_TYPE "gcm.Child"
 #define SIGNALS_TYPE "gcm.Signals"
@@ -109,6 +113,29 @@ static int fork_child(lua_State *lua) {
   return 2;
 }
 
+/* (lifeline, kept files, function) -> a gcm.Child, in which the function runs after guard_wait */
+static int fork_guard(lua_State *lua) {
+  int lifeline = file_descriptor(lua, 1);
+  luaL_checktype(lua, 2, LUA_TTABLE);
+  size_t count = lua_rawlen(lua, 2);
+  int *kept = lua_newuserdatauv(lua, count * sizeof *kept, 0);
+  for (size_t i = 0; i < count; i++) {
+    lua_rawgeti(lua, 2, (lua_Integer)i + 1);
+    kept[i] = file_descriptor(lua, -1);
+    lua_pop(lua, 1);
+  }
+  Command *child = lua_newuserdatauv(lua, sizeof *child, 0);
+  *child = (Command){.gate = -1};
+  luaL_setmetatable(lua, CHILD_TYPE);
+  child->pid = fork();
+  if (child->pid == 0) {
+    guard_wait(lifeline, kept, count);
+    lua_pushvalue(lua, 3);
+    _exit(lua_pcall(lua, 0, 0, 0) == LUA_OK ? EXIT_SUCCESS : EXIT_FAILURE);
+  }
+  return child->pid > 0 ? 1 : luaL_fileresult(lua, false, NULL);
+}
+
 static int release_child(lua_State *lua) {
   errno = command_release(luaL_checkudata(lua, 1, CHILD_TYPE));
   return luaL_fileresult(lua, errno == 0, NULL);
@@ -116,7 +143,7 @@ static int release_child(lua_State *lua) {
 
 static int poll_child(lua_State *lua) {
   CommandEnd end;
-  int failure = command_wait(luaL_checkudata(lua, 1, CHILD_TYPE), false, &end);
+  int failure = command_wait(luaL_checkudata(lua, 1, CHILD_TYPE), lua_toboolean(lua, 2), &end);
   if (failure == EAGAIN)
     return 0;
   /* A host that ignores SIGCHLD leaves no status to collect. */
@@ -145,13 +172,39 @@ static int signal_process(lua_State *lua) {
   return luaL_fileresult(lua, kill((pid_t)pid, number) == 0, NULL);
 }
 
+/* Says whether it is known how far CLOCK_MONOTONIC is ahead of the machine's for a process. */
+static bool read_clock_offset(const char *process, int64_t *offset) {
+  char path[64], line[64] = "";
+  snprintf(path, sizeof path, "/proc/%s/timens_offsets", process);
+  FILE *file = fopen(path, "re");
+  if (!file)
+    return false;
+  bool is_known = fgets(line, sizeof line, file) != NULL;
+  fclose(file);
+  char *rest = line + strcspn(line, " ");
+  *offset = strtoll(rest, &rest, 10) * NS_PER_SECOND;
+  *offset += strtoll(rest, NULL, 10);
+  return is_known;
+}
+
+static int clock_offset(lua_State *lua) {
+  int64_t offset;
+  if (!read_clock_offset(luaL_optstring(lua, 1, "self"), &offset))
+    return 0;
+  lua_pushinteger(lua, offset);
+  return 1;
+}
+
+/* The kernel stamps its events with the machine's CLOCK_MONOTONIC, whatever the time namespace. */
 static int now(lua_State *lua) {
   static const char *const names[] = {"monotonic", "unix", "boot", "cpu", NULL};
   static const clockid_t clocks[] = {CLOCK_MONOTONIC, CLOCK_REALTIME, CLOCK_BOOTTIME,
                                      CLOCK_THREAD_CPUTIME_ID};
   struct timespec time;
-  clock_gettime(clocks[luaL_checkoption(lua, 1, "monotonic", names)], &time);
-  lua_pushinteger(lua, time.tv_sec * NS_PER_SECOND + time.tv_nsec);
+  clockid_t clock = clocks[luaL_checkoption(lua, 1, "monotonic", names)];
+  clock_gettime(clock, &time);
+  lua_Integer offset = clock == CLOCK_MONOTONIC ? lua_tointeger(lua, lua_upvalueindex(1)) : 0;
+  lua_pushinteger(lua, time.tv_sec * NS_PER_SECOND + time.tv_nsec - offset);
   return 1;
 }
 
@@ -198,18 +251,18 @@ int luaopen_gcm_native_processes(lua_State *lua) {
   static const luaL_Reg child[] = {
       {"release", release_child}, {"poll", poll_child}, {"signal", signal_child}, {NULL, NULL}};
   static const luaL_Reg functions[] = {
-      {"catch", catch_signals},
-      {"fork", fork_child},
-      {"signal", signal_process},
-      {"now", now},
-      {"cpu_time", cpu_time},
-      {"environment", environment},
-      {"allow_many_files", allow_many_files},
-      {"self", describe_self},
-      {NULL, NULL},
+      {"catch", catch_signals},       {"fork", fork_child},
+      {"fork_guard", fork_guard},     {"signal", signal_process},
+      {"clock_offset", clock_offset}, {"cpu_time", cpu_time},
+      {"environment", environment},   {"allow_many_files", allow_many_files},
+      {"self", describe_self},        {NULL, NULL},
   };
   define_handle(lua, SIGNALS_TYPE, signals, release_signals);
   define_handle(lua, CHILD_TYPE, child, abandon_child);
   luaL_newlib(lua, functions);
+  int64_t offset;
+  lua_pushinteger(lua, read_clock_offset("self", &offset) ? offset : 0);
+  lua_pushcclosure(lua, now, 1);
+  lua_setfield(lua, -2, "now");
   return 1;
 }

@@ -189,6 +189,7 @@ static const luaL_Reg SYSTEM_MODULES[] = {
     {"gcm.native.pfm", luaopen_gcm_native_pfm},
     {"gcm.native.processes", luaopen_gcm_native_processes},
     {"gcm.native.rings", luaopen_gcm_native_rings},
+    {"gcm.native.sockets", luaopen_gcm_native_sockets},
     {NULL, NULL},
 };
 

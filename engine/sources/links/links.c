@@ -39,6 +39,16 @@ static bool take_words(Source *source, uint64_t line, const char *const *words) 
     return links_add_thread(&source->recording->links, (int32_t)first, (int32_t)second,
                             (int32_t)third) ||
            source_no_memory(source);
+  if (strcmp(words[0], "member") == 0 && first > 0 && is_id && third > 0)
+    return links_add_member(&source->recording->links, (int32_t)first, (int32_t)second,
+                            (int32_t)third) ||
+           source_no_memory(source);
+  bool is_behind = words[2][0] == '-';
+  int64_t offset = number(words[2] + is_behind, INT64_MAX);
+  if (strcmp(words[0], "clock") == 0 && offset >= 0)
+    return add_file(
+        source, words[1],
+        (FileLink){.pid = NO_ID, .origin = NO_TIME, .clock_offset = is_behind ? -offset : offset});
   if (strcmp(words[0], "process") == 0 && is_id)
     return add_file(source, words[1], (FileLink){.pid = (int32_t)second, .origin = NO_TIME});
   if (strcmp(words[0], "origin") == 0 && second >= 0 && third >= 0)

@@ -29,6 +29,20 @@ typedef struct FieldDetail {
 
 /* libtraceevent keeps its parser's position in a global. */
 static pthread_mutex_t parser_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_once_t parser_setup = PTHREAD_ONCE_INIT;
+
+static void lock_parser(void) {
+  pthread_mutex_lock(&parser_lock);
+}
+
+static void unlock_parser(void) {
+  pthread_mutex_unlock(&parser_lock);
+}
+
+/* A child that is forked while another thread parses would find the lock taken for ever. */
+static void hold_lock_across_forks(void) {
+  pthread_atfork(lock_parser, unlock_parser, unlock_parser);
+}
 
 static bool is_integer_size(unsigned size) {
   return size == 1 || size == 2 || size == 4 || size == 8;
@@ -116,10 +130,11 @@ static Schema *declare_parsed(TraceFormats *formats, const TraceFormat *format,
 
 static const struct tep_event *parse(struct tep_handle *parser, const Bytes *safe) {
   struct tep_event *parsed = NULL;
-  pthread_mutex_lock(&parser_lock);
+  pthread_once(&parser_setup, hold_lock_across_forks);
+  lock_parser();
   enum tep_errno status =
       tep_parse_format(parser, &parsed, (const char *)safe->items, safe->count, "");
-  pthread_mutex_unlock(&parser_lock);
+  unlock_parser();
   return status == TEP_ERRNO__SUCCESS ? parsed : NULL;
 }
 

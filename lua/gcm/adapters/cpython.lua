@@ -3,7 +3,40 @@ local gcm = require "gcm"
 
 local options = { emits = { "gc.pause", "gc.collection" } }
 
+local NO_PAUSES = "free-threaded CPython does not say for which part of a collection it stops the program; "
+  .. "`gc` has their whole lengths"
+
+---Without the GIL, a collection covers the whole heap, and the program runs beside its finalizers.
+---@param a gcm.Adapter
+local function free_threaded(a)
+  local counts = {}
+  a:supplies("gc.collection")
+  a:lacks("gc.pause", NO_PAUSES)
+  a:lacks("gc.collection", NO_PAUSES, "pause")
+  a:on("cpython.whole_gc", function(e)
+    local pid = e.pid or 0
+    counts[pid] = (counts[pid] or 0) + 1
+    a:emit("gc.collection", {
+      start = e.start,
+      duration = e.duration,
+      number = counts[pid],
+      generation = 2,
+      name = "whole heap",
+      type = "blocking",
+      compacting = false,
+      runtime = "cpython",
+      domain = pid,
+    })
+  end)
+  if a:has("cpython.gc") then
+    a:warn("the pauses of some processes are left out: " .. NO_PAUSES)
+  end
+end
+
 return gcm.adapter("cpython", options, function(a)
+  if a:has("cpython.whole_gc") then
+    free_threaded(a)
+  end
   if not a:has("cpython.gc") then
     return
   end

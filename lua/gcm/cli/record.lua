@@ -52,7 +52,7 @@ return {
     parser:option("--set", "Set a parameter of those metrics."):count("*"):argname("[METRIC.]NAME=VALUE")
     recorder.define(parser)
     -- `gcm watch -p` sets this for the recorder that it starts.
-    parser:flag("--followed"):hidden(true)
+    parser:option("--followed"):hidden(true)
     parser:argument("words"):args("*"):hidden(true)
   end,
   run = function(args)
@@ -62,7 +62,8 @@ return {
         ("put `--` before the command, as in `gcm record -- %s`"):format(args.words[1])
       )
     end
-    local engine <close> = args["for"][1] and engines.new({ set = args.set }) or nil
+    local has_scripts = args["for"][1] or (os.getenv("GCM_PATH") or "") ~= ""
+    local engine <close> = has_scripts and engines.new({ set = args.set }) or nil
     for metric in table.concat(args["for"], ","):gmatch("[^,]+") do
       console.check(assert(engine):load(metric))
     end

@@ -20,14 +20,15 @@ function recorder.define(parser)
     :option("--duration", "End the recording, and a command, after this long, such as 30s.")
     :argname("TIME")
   parser
-    :option("--runtime", "Turn on only these traces: jvm, dotnet, node, go, cpython; or none.")
+    :option("--runtime", "Turn on only these traces: jvm, dotnet, node, go, cpython, your own; or none.")
     :argname("NAME,...")
+  parser:option("--pprof", "Trace a Go service through its net/http/pprof endpoint."):argname("URL")
 end
 
 ---@param args table
 ---@return boolean
 function recorder.is_asked_for(args)
-  return (args.event[1] or args.stacks or args.own or args.duration or args.runtime) ~= nil
+  return (args.event[1] or args.stacks or args.own or args.duration or args.runtime or args.pprof) ~= nil
 end
 
 ---The options of `record.run`, but for the output and the target.
@@ -42,6 +43,8 @@ function recorder.options(args, engine)
     stacks = args.stacks or needs.stacks or nil,
     own = args.own,
     runtimes = args.runtime,
+    own_runtimes = needs.runtimes,
+    pprof = args.pprof,
     say = console.complain,
   }
   if args.duration then

@@ -21,14 +21,14 @@ end
 return function(engine, args, path)
   local line = { "exec /proc/$PPID/exe record -p", flags.pid(args.process), "-o", quote(path) }
   local options = recorder.options(args, engine)
-  table.insert(line, "--followed")
+  table.insert(line, "--followed=yes")
   for _, event in ipairs(options.events) do
     table.insert(line, quote("--event=" .. event))
   end
   for _, name in ipairs { "stacks", "own" } do
     line[#line + 1] = options[name] and "--" .. name or nil
   end
-  for _, name in ipairs { "duration", "runtime" } do
+  for _, name in ipairs { "duration", "runtime", "pprof" } do
     line[#line + 1] = args[name] and quote(("--%s=%s"):format(name, args[name]))
   end
   local child = assert(io.popen(table.concat(line, " ")))

@@ -81,7 +81,7 @@ function FileInput:open_directory(directory)
     local outcome = kind == "file" and recording.add_file(path, path)
     if outcome == "opened" then
       opened = opened + 1
-    elseif outcome ~= "already" and name ~= ".hooks" then
+    elseif outcome ~= "already" and name ~= ".hooks" and not name:find("^perf%-%d+%.map$") then
       table.insert(skipped, name)
     end
   end

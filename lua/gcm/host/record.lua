@@ -17,6 +17,7 @@ return function(engine, command)
     command = command,
     events = needs.events,
     stacks = needs.stacks,
+    own_runtimes = needs.runtimes,
     own = true,
     say = function() end,
   })

@@ -4,7 +4,8 @@ local proc = require "gcm.record.proc"
 
 ---@class gcm.RecordingDirectory
 ---@field path string absolute, as the command may change its working directory
----@field hooks string where the files that runtimes load are kept
+---@field is_followed? boolean a reader frees what it has passed, so a full disk may have room again
+---@field is_full? boolean that reader has fallen too far behind
 ---@field failure? string why a write failed
 ---@field private outputs table<string, gcm.File>
 local Directory = {}
@@ -12,12 +13,17 @@ Directory.__index = Directory
 
 local SAMPLES_HEADER = "gcm samples 1\n"
 
----Removes a file or a tree, without following links.
+local LARGEST_FOLLOWED_FILE = 1 << 30
+
+---Removes a file or a tree. It follows no link, and enters no directory of another owner, who could
+---swap that for a link meanwhile.
 ---@param path string
-function Directory.remove(path)
-  if files.lstat(path) == "directory" then
+---@param owner? integer that of `path` by default
+function Directory.remove(path, owner)
+  local kind, _, _, uid = files.lstat(path)
+  if kind == "directory" and uid == (owner or uid) then
     for _, name in ipairs(files.list(path) or {}) do
-      Directory.remove(path .. "/" .. name)
+      Directory.remove(path .. "/" .. name, uid)
     end
   end
   files.remove(path)
@@ -56,43 +62,51 @@ function Directory.create(path, replace)
   if not absolute then
     return nil, ("cannot record to %s: %s"):format(path, why)
   end
-  local self = setmetatable({ path = absolute, hooks = absolute .. "/.hooks", outputs = {} }, Directory)
-  files.make_directory(self.hooks)
+  local self = setmetatable({ path = absolute, outputs = {} }, Directory)
   self:append("samples", SAMPLES_HEADER)
   return self
+end
+
+---@private
+---@param name string
+---@return gcm.File?
+---@return string? why not
+function Directory:output(name)
+  local path, file = self.path .. "/" .. name, self.outputs[name]
+  -- The reader punches holes, and reads on through its descriptor. A file's length has a limit too.
+  if file and self.is_followed and file:size() > LARGEST_FOLLOWED_FILE then
+    file:close()
+    files.remove(path)
+  elseif file then
+    return file
+  end
+  local created, why = files.open(path, "create")
+  self.outputs[name] = created
+  return created, why
 end
 
 ---Nothing is buffered, so all that was appended outlives the recorder.
 ---@param name string
 ---@param data string
+---@return boolean written
 function Directory:append(name, data)
-  if self.failure then
-    return
+  if self.failure or self.is_full and name ~= "links" then
+    return false
   end
-  local file, why = self.outputs[name], nil ---@type gcm.File?, string?
-  if not file then
-    file, why = files.open(self.path .. "/" .. name, "create")
-    self.outputs[name] = file
-  end
-  if file then
+  local file, why = self:output(name)
+  if self.is_followed and not (file and (data == "" or file:reserve(#data))) then
+    return false
+  elseif file then
     why = select(2, file:write(data))
   end
   self.failure = why and ("cannot write %s/%s: %s"):format(self.path, name, why)
+  return not why
 end
 
 ---Adds a line to `links`, which tells readers how the other files belong together.
 ---@param line string
 function Directory:link(line)
   self:append("links", (self.outputs.links and "" or "gcm links 1\n") .. line .. "\n")
-end
-
----Saves a file for a runtime to load, and returns its path.
----@param name string
----@param text string
----@return string
-function Directory:add_hook(name, text)
-  self:append(".hooks/" .. name, text)
-  return self.hooks .. "/" .. name
 end
 
 ---@return string[] names of the files so far, sorted

@@ -25,7 +25,9 @@ local record = {}
 ---@field own? boolean keep to the recorded processes
 ---@field force? boolean replace an earlier recording
 ---@field divert? boolean send the command's output to standard error
----@field followed? boolean the parent process reads the recording as it grows
+---@field followed? string set if the parent process reads the recording as it grows
+---@field own_runtimes? table<string, gcm.RuntimeDescription> those that scripts on GCM_PATH describe
+---@field pprof? string the URL of a Go service's endpoint
 ---@field say fun(text: string)
 
 ---@class gcm.Recorded
@@ -54,34 +56,57 @@ local function on_signal(session, file, handle)
 end
 
 ---@param session gcm.RecordSession
----@param child gcm.Child
----@return gcm.Recorded
-local function wait_for(session, child)
-  local status, signal
-  local function ended()
-    while #session.errands > 0 do
-      table.remove(session.errands)()
-    end
-    if not status then
-      status, signal = child:poll()
-    end
-    return status
+local function begin(session)
+  session.began = processes.now()
+  samples.frame(session)
+end
+
+---@param session gcm.RecordSession
+local function serve_follower(session)
+  if session.options.followed then
+    require("gcm.record.follower").serve(session, function()
+      session.is_interrupted = true
+    end)
   end
-  if session.loop:run_until(ended, session.options.duration) then
-    return { status = status, signal = signal > 0 and signal or nil }
-  end
+end
+
+---A wrapper does not always pass a signal on, and runtimes finish their traces as they exit.
+---@param session gcm.RecordSession
+---@param has_ended fun(): any
+local function end_command(session, has_ended)
   session:look_around()
-  -- A wrapper does not always pass a signal on, and runtimes finish their traces as they exit.
-  local function all_ended()
-    return ended() and not next(session.tree.members)
+  session:stop()
+  local function have_all_ended()
+    return has_ended() and not next(session.tree.members)
   end
   for _, name in ipairs({ "TERM", "KILL" }) do
     for pid in pairs(session.tree.members) do
       processes.signal(pid, name)
     end
-    if session.loop:run_until(all_ended, TIME_TO_QUIT) then
+    if session.loop:run_until(have_all_ended, TIME_TO_QUIT) then
       break
     end
+  end
+end
+
+---@param session gcm.RecordSession
+---@param child gcm.Child
+---@return gcm.Recorded
+local function wait_for(session, child)
+  local status, signal
+  local function has_ended()
+    if not status then
+      status, signal = child:poll()
+    end
+    return status
+  end
+  local is_in_time = session.loop:run_until(function()
+    return has_ended() or session.is_interrupted
+  end, session.options.duration)
+  if status then
+    return { status = status, signal = signal > 0 and signal or nil }
+  elseif not is_in_time then
+    end_command(session, has_ended)
   end
   return { status = 0 }
 end
@@ -93,11 +118,14 @@ end
 local function record_command(session, request, signal_file)
   local command = assert(session.options.command)
   session.streams.output = session.options.divert and files.stderr() or nil
-  samples.accept_marks(session)
-  runtimes.prepare(session)
-  local child <close>, pid = assert(session:fork(command, session.streams))
+  local refusal = runtimes.prepare(session)
+  if refusal then
+    return { status = 126, failure = refusal }
+  end
+  local child <close>, pid = assert(session:fork_command())
   session.tree = Tree.new(pid --[[@as integer]])
   session.tree:rule_out_present()
+  begin(session)
   kernel.start(session, request)
   on_signal(session, signal_file, function(name, from_terminal)
     -- The terminal's signals reach the whole foreground group by themselves.
@@ -110,30 +138,28 @@ local function record_command(session, request, signal_file)
     return { status = code == ENOENT and 127 or 126, failure = ("cannot run %s: %s"):format(command[1], why) }
   end
   samples.start(session)
+  serve_follower(session)
   return wait_for(session, child)
 end
 
+---The runtimes' traces begin first and end last, so that they cover all of the recorded time.
 ---@param session gcm.RecordSession
 ---@param request gcm.KernelRequest
 ---@param signal_file gcm.File
 ---@return gcm.Recorded
 local function record_process(session, request, signal_file)
-  local interrupted = false
   on_signal(session, signal_file, function(name)
-    interrupted = interrupted or ENDING[name]
+    session.is_interrupted = session.is_interrupted or ENDING[name]
   end)
   session.tree = Tree.new(session.options.pid)
+  runtimes.attach(session)
   session:look_around()
+  begin(session)
   kernel.start(session, request)
   samples.start(session)
-  runtimes.attach(session)
-  if session.options.followed then
-    require("gcm.record.follower").serve(session, function()
-      interrupted = true
-    end)
-  end
+  serve_follower(session)
   session.loop:run_until(function()
-    return interrupted or session.directory.failure or not next(session.tree.members)
+    return session.is_interrupted or session.directory.failure or not next(session.tree.members)
   end, session.options.duration)
   return { status = 0 }
 end
@@ -161,7 +187,7 @@ function record.run(options)
   elseif options.pid then
     options.command = nil
   end
-  local wants, unknown = sort_wants(options.events or {}, options.stacks, options.runtimes)
+  local wants, unknown = sort_wants(options)
   if not wants then
     return nil, unknown
   end
@@ -175,12 +201,12 @@ function record.run(options)
   if not directory then
     return nil, refused
   end
+  directory.is_followed = options.followed ~= nil
   -- All that the loop allocates dies young.
   local mode = collectgarbage("generational")
   local recorded
   do
     local session <close> = Session.new(options, wants, directory, signals)
-    samples.frame(session)
     recorded = (options.command and record_command or record_process)(session, request, signal_file)
     -- What the last moments left in pipes; a process that lives on may never stop writing.
     for _ = 1, 100 do

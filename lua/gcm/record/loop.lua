@@ -45,6 +45,10 @@ function Loop:after(delay, run)
   table.insert(self.timers, { due = processes.now() + delay, run = run })
 end
 
+function Loop:drop_timers()
+  self.timers = {}
+end
+
 ---Serves the files that are ready within `wait` ns, then the timers that are due.
 ---@param wait integer
 ---@return boolean busy whether any file was

@@ -1,5 +1,6 @@
 -- What /proc says about processes. Any of them can end at any time, so every answer may be nil.
 local files = require "gcm.native.files"
+local processes = require "gcm.native.processes" ---@type gcm.NativeProcesses
 
 local proc = {}
 
@@ -73,6 +74,8 @@ end
 ---@field pid integer of the process, also when a thread was asked about
 ---@field parent integer
 ---@field uid integer
+---@field gid integer
+---@field caught integer a bit for each signal that it has a handler for
 ---@field inner_id integer its id in its own pid namespace
 ---@field nested boolean whether that is another namespace than ours
 ---@field ended boolean
@@ -100,6 +103,8 @@ function proc.status(id)
     pid = tonumber(pid),
     parent = tonumber(parent),
     uid = tonumber(uid),
+    gid = tonumber(text:match("\nGid:\t%d+\t(%d+)")) or 0,
+    caught = tonumber(text:match("\nSigCgt:\t(%x+)") or "0", 16),
     inner_id = inner_id or id,
     nested = inner_id ~= nil,
     ended = (state == "Z" or state == "X") and text:find("\nThreads:\t1\n", 1, true) ~= nil,
@@ -116,6 +121,56 @@ end
 function proc.start_ticks(pid)
   local after_name = (proc.read(pid, "stat") or ""):match(".*%) (.*)") or ""
   return math.tointeger(tonumber(after_name:match("^" .. ("%S+ "):rep(19) .. "(%d+)")))
+end
+
+---@param pid integer
+---@return integer ns since it began
+function proc.age(pid)
+  return processes.now("boot") - (proc.start_ticks(pid) or 0) * processes.self().tick
+end
+
+---@param pid integer
+---@return boolean
+function proc.is_alive(pid)
+  local status = proc.status(pid)
+  return status ~= nil and not status.ended
+end
+
+---@param pid integer
+---@return boolean whether a signal or a debugger has stopped it
+function proc.is_stopped(pid)
+  return (proc.read(pid, "stat") or ""):find("%) [Tt] [^)]*$") ~= nil
+end
+
+---@param pid integer
+---@param most? integer looks at only this many, the oldest
+---@return table<integer, string> names by tid
+function proc.thread_names(pid, most)
+  local names, tids = {}, proc.tids(pid)
+  for index = 1, math.min(#tids, most or #tids) do
+    names[tids[index]] = (proc.read(pid, "task/" .. tids[index] .. "/comm") or ""):match("[^\n]*")
+  end
+  return names
+end
+
+---@generic T
+---@param pid integer
+---@param test fun(path: string): T? gets the link of each open descriptor
+---@return T? found the first that `test` returns
+function proc.find_descriptor(pid, test)
+  local directory = ("/proc/%d/fd/"):format(pid)
+  for _, name in ipairs(files.list(directory) or {}) do
+    local found = test(directory .. name)
+    if found then
+      return found
+    end
+  end
+  return nil
+end
+
+---@param ns integer
+function proc.sleep(ns)
+  files.wait({}, ns)
 end
 
 ---@param pid integer

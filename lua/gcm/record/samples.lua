@@ -1,6 +1,5 @@
 -- Writes `samples`: memory, cpu.stat and the program's marks. gcm.sources.samples reads it.
 local cgroup = require "gcm.record.cgroup"
-local files = require "gcm.native.files"
 local proc = require "gcm.record.proc"
 local processes = require "gcm.native.processes" ---@type gcm.NativeProcesses
 
@@ -11,7 +10,6 @@ local FIRST_INTERVAL, MEMORY_INTERVAL, SLOWEST_INTERVAL = 5 * MS, 50 * MS, 1000 
 local QUOTA_INTERVAL = 10 * MS
 -- With many processes, looking less often keeps the cost to this part of one CPU.
 local CPU_SHARE = 1 / 400
-local LONGEST_MARK = 4096
 
 ---@param session gcm.RecordSession
 ---@param kind string
@@ -45,21 +43,6 @@ local function sample_memory(session, member)
   end
   write(session, "memory", member.pid, now.resident, now.virtual, name)
   member.before = now
-end
-
----A runtime in a container reports its threads by their ids in there.
----@param session gcm.RecordSession
----@param member gcm.Member|{linked?: table<integer, boolean>}
-local function link_threads(session, member)
-  local linked = {}
-  for _, tid in ipairs(proc.tids(member.pid)) do
-    local status = not (member.linked and member.linked[tid]) and proc.status(tid)
-    if status then
-      session.directory:link(("thread %d %d %d"):format(member.status.inner_id, status.inner_id, tid))
-    end
-    linked[tid] = true
-  end
-  member.linked = linked
 end
 
 ---@class gcm.WatchedCgroup
@@ -156,42 +139,11 @@ function samples.start(session)
     for _, member in pairs(session.tree.members) do
       sample_memory(session, member)
       note_cgroups(member)
-      if member.status.nested then
-        link_threads(session, member)
-      end
     end
     local affordable = math.floor((processes.now("cpu") - began) / CPU_SHARE)
     -- A short program is seen often at its start, whatever that costs.
     interval = math.min(interval * 2, math.max(MEMORY_INTERVAL, affordable), SLOWEST_INTERVAL)
     return interval
-  end)
-end
-
----Makes the pipe that programs write their marks to. Each line is stamped as it arrives.
----@param session gcm.RecordSession
-function samples.accept_marks(session)
-  local path = session.directory.hooks .. "/marks"
-  local pipe = files.make_fifo(path) and files.open(path, "both")
-  if not pipe then
-    session:say("iterations cannot be marked: this file system has no named pipes")
-    return
-  end
-  session.environment.GCM_MARKS = path
-  local rest = ""
-  session.loop:receive(pipe, function(data)
-    local lines = rest .. data
-    local whole = lines:match("^.*\n") or ""
-    for line in whole:gmatch("([^\n]*)\n") do
-      if line:find("%S") then
-        write(session, "mark", (line:sub(1, LONGEST_MARK):gsub("%c", " ")))
-      end
-    end
-    rest = lines:sub(#whole + 1, #whole + LONGEST_MARK)
-  end)
-  session:at_close(function()
-    session.loop:watch(pipe, nil)
-    files.remove(path)
-    pipe:close()
   end)
 end
 

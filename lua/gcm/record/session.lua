@@ -1,5 +1,7 @@
--- What the parts of one recording share.
+-- What the parts of one recording share, and the order in which they end.
 local Loop = require "gcm.record.loop"
+local Tasks = require "gcm.record.tasks"
+local Traces = require "gcm.record.traces"
 local files = require "gcm.native.files"
 local proc = require "gcm.record.proc"
 local processes = require "gcm.native.processes" ---@type gcm.NativeProcesses
@@ -8,19 +10,23 @@ local processes = require "gcm.native.processes" ---@type gcm.NativeProcesses
 ---@field options gcm.RecordOptions
 ---@field wants gcm.Wants
 ---@field directory gcm.RecordingDirectory
+---@field traces gcm.Traces
 ---@field loop gcm.Loop
+---@field tasks gcm.Tasks
 ---@field signals gcm.Signals
 ---@field environment table<string, string> the command's
 ---@field streams gcm.Streams the command's
 ---@field tree gcm.Tree
 ---@field observers fun(member: gcm.Member)[] see each process at each look
----@field errands fun()[] work that waits on the loop, and so cannot be done inside one of its turns
----@field private stoppers fun()[]
----@field private closers fun()[]
+---@field began? integer when the recording did
+---@field is_interrupted? boolean the recording is to end now
+---@field is_ending? boolean
+---@field slow_starts integer how many runtimes are at work on starting a trace that takes a while
+---@field guarded_files gcm.File[]
+---@field private outsiders table<integer, true> gcm's own processes
+---@field private stages table<"stop"|"close"|"detach"|"last", fun()[]>
 local Session = {}
 Session.__index = Session
-
-local TOOL_LIMIT = 30 * 1000000000
 
 ---@param options gcm.RecordOptions
 ---@param wants gcm.Wants
@@ -35,19 +41,27 @@ function Session.new(options, wants, directory, signals)
       environment[name] = value
     end
   end
-  return setmetatable({
+  local loop, own = Loop.new(), processes.self().pid
+  local self = setmetatable({
     options = options,
     wants = wants,
     directory = directory,
     signals = signals,
     environment = environment,
-    loop = Loop.new(),
+    loop = loop,
+    tasks = Tasks.new(loop),
     streams = {},
     observers = {},
-    errands = {},
-    stoppers = {},
-    closers = {},
+    slow_starts = 0,
+    guarded_files = {},
+    outsiders = { [own] = true },
+    stages = { stop = {}, close = {}, detach = {}, last = {} },
   }, Session)
+  if options.followed then
+    self.outsiders[assert(proc.status(own)).parent] = true
+  end
+  self.traces = Traces.new(self)
+  return self
 end
 
 ---@param text string
@@ -55,28 +69,71 @@ function Session:say(text)
   self.options.say(text)
 end
 
----Runs when the recording ends, while the loop still turns: the last one added first.
----@param callback fun()
-function Session:at_stop(callback)
-  table.insert(self.stoppers, callback)
+---Runs as a task when the recording is about to end, while a command that gcm ends is still alive.
+---@param work fun()
+function Session:at_stop(work)
+  table.insert(self.stages.stop, work)
 end
 
----Runs after those, in the same order.
+---Runs when the recording ends: the last one added first. No timer of the loop runs after these.
 ---@param callback fun()
 function Session:at_close(callback)
-  table.insert(self.closers, callback)
+  table.insert(self.stages.close, callback)
+end
+
+---Runs as a task after that, so that the time it takes to turn a trace off is not recorded.
+---@param work fun()
+function Session:at_detach(work)
+  table.insert(self.stages.detach, work)
+end
+
+---Runs once all tasks have ended: the last one added first.
+---@param callback fun()
+function Session:at_last(callback)
+  table.insert(self.stages.last, callback)
+end
+
+---Keeps a file open in the guard, where the loop goes on serving it after the recording.
+---@param file gcm.File
+function Session:keep_for_guard(file)
+  table.insert(self.guarded_files, file)
+end
+
+---Runs what `at_stop` was given, and waits for it.
+function Session:stop()
+  local left = #self.stages.stop
+  self.is_ending = true
+  while self.stages.stop[1] do
+    self.tasks:spawn(function()
+      table.remove(self.stages.stop)()
+      left = left - 1
+    end)
+  end
+  self.loop:run_until(function()
+    return left == 0
+  end)
 end
 
 function Session:__close()
-  for _, callbacks in ipairs({ self.stoppers, self.closers }) do
-    while #callbacks > 0 do
-      table.remove(callbacks)()
+  local stages = self.stages
+  self:stop()
+  while stages.close[1] do
+    table.remove(stages.close)()
+  end
+  self.tasks:keep_only_these()
+  repeat
+    while stages.detach[1] do
+      self.tasks:spawn(table.remove(stages.detach))
     end
+    self.tasks:wait_for_all()
+  until not stages.detach[1]
+  while stages.last[1] do
+    table.remove(stages.last)()
   end
 end
 
 function Session:look_around()
-  self.tree:refresh(processes.self().pid)
+  self.tree:refresh(self.outsiders)
   for _, observe in ipairs(self.observers) do
     for _, member in pairs(self.tree.members) do
       observe(member)
@@ -93,16 +150,15 @@ function Session:prepend(name, addition, separator)
   self.environment[name] = value == "" and addition or addition .. separator .. value
 end
 
----@param command string[]
----@param streams gcm.Streams
+---Forks the command, which waits to be released.
 ---@return gcm.Child?, integer|string its pid, or why there is none
-function Session:fork(command, streams)
+function Session:fork_command()
   local entries = {}
   for name, value in pairs(self.environment) do
     table.insert(entries, name .. "=" .. value)
   end
   table.sort(entries)
-  return processes.fork(command, entries, streams, self.signals)
+  return processes.fork(assert(self.options.command), entries, self.streams, self.signals)
 end
 
 ---Starts a shell that runs `script` once the returned file is closed, or this process has died.
@@ -112,76 +168,9 @@ end
 function Session:leave_behind(script, streams)
   local waits <close>, lifeline = files.pipe()
   streams.input = waits
-  local shell = waits
-    and self:fork({ "/bin/sh", "-c", "trap '' INT QUIT TERM HUP; read -r _; " .. script }, streams)
+  local command = { "/bin/sh", "-c", "trap '' INT QUIT TERM HUP; read -r _; " .. script }
+  local shell = waits and processes.fork(command, processes.environment(), streams, self.signals)
   return shell and shell:release() and lifeline --[[@as gcm.File]]
-end
-
----Runs a tool while the recording goes on.
----@param command string[]
----@return boolean succeeded
----@return string output
-function Session:run_tool(command)
-  local reading <close>, writing = assert(files.pipe())
-  local child, why = self:fork(command, { output = writing, errors = writing })
-  writing:close()
-  if child then
-    why = select(2, child:release())
-  end
-  if not child or why then
-    return false, tostring(why)
-  end
-  local output, status = {}, nil
-  self.loop:receive(reading, function(data)
-    output[#output + 1] = data
-  end)
-  local function ended()
-    status = status or child:poll()
-    return status
-  end
-  if not self.loop:run_until(ended, TOOL_LIMIT) then
-    child:signal("KILL")
-    self.loop:run_until(ended)
-  end
-  self.loop:turn(0)
-  self.loop:watch(reading, nil)
-  return status == 0, table.concat(output)
-end
-
----@param name string
----@return string? path of the file that running `name` would execute
-function Session:find_program(name)
-  local places = name:find("/", 1, true) and "" or self.environment.PATH or "/usr/bin:/bin"
-  for place in (places .. ":"):gmatch("([^:]*):") do
-    local path = files.resolve(place == "" and name or place .. "/" .. name)
-    if path and files.lstat(path) == "file" then
-      return path
-    end
-  end
-  return nil
-end
-
----The words of the command, and of the script that it runs: what can be told of a wrapper's
----programs before it starts them.
----@return string[]
-function Session:words()
-  local text = table.concat(self.options.command, " ")
-  for index = 1, math.min(#self.options.command, 2) do
-    local path = self:find_program(self.options.command[index])
-      or self:find_program("./" .. self.options.command[index])
-    local head = path and proc.head(path) or ""
-    if head:find("^#!") or index == 2 and self.options.command[1]:find("sh$") then
-      text = text .. "\n" .. head:gsub("%f[^\n\0]%s*#[^\n]*", "")
-    end
-  end
-  local words, seen = { self.options.command[1] }, { [self.options.command[1]] = true }
-  for word in text:gmatch("[^%s%z;&|()<>'\"`]+") do
-    if not seen[word] then
-      table.insert(words, word)
-    end
-    seen[word] = true
-  end
-  return words
 end
 
 return Session

@@ -4,6 +4,7 @@ local proc = require "gcm.record.proc"
 ---@class gcm.Member
 ---@field pid integer
 ---@field status gcm.ProcessStatus the latest
+---@field is_attached? boolean gcm has tried to attach to its runtime
 
 ---@class gcm.Tree
 ---@field members table<integer, gcm.Member>
@@ -40,8 +41,8 @@ local function adopt(members, newcomers)
 end
 
 ---Adds the processes that were started since the last look, and drops those that ended.
----@param outsider integer a process to leave out: the recorder itself
-function Tree:refresh(outsider)
+---@param outsiders table<integer, true> processes to leave out: gcm's own
+function Tree:refresh(outsiders)
   for pid, member in pairs(self.members) do
     local status = proc.status(pid)
     member.status = status or member.status
@@ -50,7 +51,7 @@ function Tree:refresh(outsider)
   local present, newcomers = {}, {}
   for _, pid in ipairs(proc.pids()) do
     present[pid] = true
-    if not self.known[pid] and not self.members[pid] and pid ~= outsider then
+    if not self.known[pid] and not self.members[pid] and not outsiders[pid] then
       newcomers[pid] = proc.status(pid)
     end
   end

@@ -1,5 +1,6 @@
 -- Sorts the names of wanted events by who records them.
-local runtimes = require "gcm.record.runtimes"
+local shipped = require "gcm.util.runtimes"
+local tables = require "gcm.util.tables"
 
 ---@class gcm.Wants
 ---@field events string[] the kernel's counters and tracepoints
@@ -9,6 +10,7 @@ local runtimes = require "gcm.record.runtimes"
 ---@field requests? boolean a server's requests, from the kernel's events
 ---@field locks? boolean the runtimes' waits for locks
 ---@field stacks? boolean
+---@field pprof? gcm.PprofEndpoint
 ---@field runtimes? table<string, true> only these are turned on
 
 local wants = {}
@@ -32,37 +34,46 @@ function wants.of_runtime(name)
 end
 
 ---@param list string
+---@param own table<string, any> the runtimes that scripts describe
 ---@return table<string, true>?
 ---@return string? why not
-local function chosen_runtimes(list)
-  local known, chosen = " none " .. table.concat(runtimes.NAMES, " ") .. " ", {}
+local function chosen_runtimes(list, own)
+  local known, chosen = tables.append(tables.copy(shipped.NAMES), tables.sorted_keys(own)), {}
   for name in (list .. ","):gmatch("(.-),") do
-    if not known:find(" " .. name .. " ", 1, true) then
-      return nil, ("--runtime takes %s or none, not `%s`"):format(table.concat(runtimes.NAMES, ", "), name)
+    if name ~= "none" and not tables.find(known, name) then
+      local refusal = "--runtime takes %s or none, not `%s`; a script on GCM_PATH can add a runtime"
+      return nil, refusal:format(table.concat(known, ", "), name)
     end
     chosen[name] = true
   end
   return chosen
 end
 
----@param events string[] each as it follows -e
----@param stacks boolean?
----@param only string? as it follows --runtime
+---@param options gcm.RecordOptions
 ---@return gcm.Wants?
 ---@return string? why not
-function wants.new(events, stacks, only)
-  local all = { events = {}, providers = {}, flight_events = {}, stacks = stacks }
+function wants.new(options)
+  local events, only = options.events or {}, options.runtimes
+  local all = { events = {}, providers = {}, flight_events = {}, stacks = options.stacks }
   local lists, seen = { provider = all.providers, flight = all.flight_events }, {}
   if only then
-    local chosen, why = chosen_runtimes(only)
+    local chosen, why = chosen_runtimes(only, options.own_runtimes or {})
     if not chosen then
       return nil, why
     end
     all.runtimes = chosen
   end
-  for _, event in
-    ipairs(#events > 0 and require("gcm.counters.spelling").split(table.concat(events, ",")) or {})
-  do
+  if options.pprof then
+    local endpoint, why = require("gcm.record.runtimes.go.pprof").parse(options.pprof)
+    if not endpoint then
+      return nil, why
+    end
+    all.pprof = endpoint
+  end
+  if events[1] then
+    events = require("gcm.counters.spelling").split(table.concat(events, ","))
+  end
+  for _, event in ipairs(events) do
     local kind, name = wants.of_runtime(event)
     if UNIFORM[event] then
       all[UNIFORM[event]] = true

@@ -13,6 +13,7 @@ return {
   ["jfr-stalls"] = { "jfr" },
   jvmlog = { "jvm-log", "jvm8-log" },
   ["node-requests"] = { "trace-json" },
+  recorded = { "gcm-samples" },
   samples = { "gcm-samples" },
   ["v8-log"] = { "v8-log" },
   ["v8-trace"] = { "trace-json" },

@@ -13,6 +13,17 @@ function api.source(...)
   return require("gcm.script.text_source").define(...)
 end
 
+---@param ... any
+---@return gcm.Defined
+function api.runtime(...)
+  return require("gcm.script.runtime").define(...)
+end
+
+---@return table<string, gcm.RuntimeDescription>
+function api.runtimes()
+  return require("gcm.script.runtime").all()
+end
+
 ---@param name string
 ---@return gcm.CounterDescription
 function api.counter(name)

@@ -3,7 +3,7 @@ local failure = require "gcm.script.failure"
 local tables = require "gcm.util.tables"
 
 ---@class gcm.Defined: gcm.Definition
----@field kind "metric"|"adapter"|"source"
+---@field kind "metric"|"adapter"|"source"|"runtime"
 ---@field description? string
 ---@field build function
 ---@field options? table

@@ -55,7 +55,20 @@ local function unavailable(_, words)
   return counter and { counter = counter, reason = reason }
 end
 
+---@type gcm.SampleParser
+local function thread_name(s, words)
+  local pid, tid, comm = words:match("^(%d+) (%d+) (.+)$")
+  return pid and { pid = s:number(pid), tid = s:number(tid), comm = comm }
+end
+
+---@type gcm.SampleParser
+local function lack(_, words)
+  return { reason = words }
+end
+
 local KINDS = {
+  name = { parse = thread_name, type = "gcm.thread_name", fields = {} },
+  lacks = { parse = lack, type = "gcm.lack", fields = { reason = "text" } },
   unavailable = {
     parse = unavailable,
     type = "gcm.unavailable",
@@ -101,14 +114,16 @@ return gcm.source("gcm-samples", { detect = detect, rank = "none" }, function(s,
     local kind, time = KINDS[name], s:number(stamp)
     local e = kind and time and select(2, s:line()) and kind.parse(s, words)
     if e then
-      e.time = time
+      e.time = ended or time -- The runtimes are asked for names after the end.
       emitters[name] = emitters[name] or s:event(kind.type, kind.fields)
       emitters[name](e)
     elseif name == "mark" and select(2, s:line()) then
       s:warn("marks other than `begin [NAME] [KEY=NUMBER]...` and `end ...` are left out")
+    elseif name == "warning" then
+      s:warn(words)
     elseif name == "recording" and time then
       s:cover(time)
-      ended = words == "ends"
+      ended = words == "ends" and time
     elseif not detect(line) then
       s:unreadable()
     end

@@ -28,12 +28,13 @@ local verdict = {}
 local BLAME = 0.3
 local OUTSIDE = { "cpu_wait", "throttled", "io", "stopped", "suspending", "safepoint" }
 
-local FEWER_THREADS = {
-  jvm = "-XX:ParallelGCThreads",
-  dotnet = "DOTNET_GCHeapCount",
-  go = "GOMAXPROCS",
-  v8 = "--v8-pool-size",
-}
+---@param found gcm.why.Findings
+---@param key string a cause, or `fewer_threads`
+---@return string? advice that the runtime's description has
+local function runtime_advice(found, key)
+  local description = gcm.runtimes()[found.runtime]
+  return description and description.advice and description.advice[key]
+end
 
 ---@param parts table<string, integer>
 ---@param total integer
@@ -76,7 +77,7 @@ verdict.PHRASES = {
 
 ---@param found gcm.why.Findings
 local function fewer_threads(found)
-  local setting = FEWER_THREADS[found.runtime]
+  local setting = runtime_advice(found, "fewer_threads")
   return "fewer collector threads" .. (setting and (" (%s)"):format(setting) or "")
 end
 
@@ -223,6 +224,7 @@ function verdict.sentence(found)
     return without_kernel(found), cause
   end
   local evidence, advice = EXPLAIN[cause](found)
+  advice = runtime_advice(found, cause) or advice
   local of = cause == "safepoint" and "the time from asking for a pause to its end" or "pause time"
   local amount = percent(share(found.parts, found.total, cause))
   return ("%s of %s was spent %s%s. %s"):format(amount, of, verdict.PHRASES[cause], evidence, advice), cause

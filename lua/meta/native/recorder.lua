@@ -6,7 +6,7 @@
 
 ---@class gcm.Child
 ---@field release fun(self): true?, string?, integer? lets it execute its command
----@field poll fun(self): integer?, integer once it has ended: the status, and the signal or 0
+---@field poll fun(self, wait?: boolean): integer?, integer once it has ended: the status, and the signal or 0
 ---@field signal fun(self, name: string)
 
 ---@alias gcm.Streams {input?: gcm.File, output?: gcm.File, errors?: gcm.File}
@@ -15,6 +15,8 @@
 ---@class gcm.NativeProcesses
 ---@field catch fun(...: string): gcm.Signals?, gcm.File blocks signals; the file is readable when one came
 ---@field fork fun(command: string[], environment: string[], streams: gcm.Streams, signals: gcm.Signals): gcm.Child?, integer
+---@field fork_guard fun(lifeline: gcm.File, kept: gcm.File[], work: fun()): gcm.Child?, string a copy that runs `work` once the lifeline's other end is closed
+---@field clock_offset fun(pid?: integer): integer? how far its CLOCK_MONOTONIC is ahead of the machine's
 ---@field signal fun(pid: integer, name: string): true?, string?
 ---@field cpu_time fun(pid: integer): integer? that all its threads have run, in ns
 ---@field now fun(clock?: "monotonic"|"unix"|"boot"|"cpu"): integer

@@ -2,7 +2,7 @@
 -- function, and finds further files of the input in the current directory.
 local Evaluation = require "gcm.engine.evaluation"
 local FileInput = require "gcm.engine.file_input"
-local Gctrace = require "gcm.record.runtimes.gctrace"
+local Gctrace = require "gcm.record.runtimes.go.gctrace"
 local Machine = require "gcm.counters.machine"
 local cgroup = require "gcm.record.cgroup"
 local counter_names = require "gcm.counters.names"

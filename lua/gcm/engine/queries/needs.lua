@@ -1,7 +1,9 @@
--- What must be recorded for the loaded metrics: `events` as they follow -e, and `stacks`.
+-- What must be recorded for the loaded metrics: `events` as they follow -e, and `stacks`. Also the
+-- `runtimes` that scripts describe.
 local Evaluation = require "gcm.engine.evaluation"
 local PushedInput = require "gcm.engine.pushed_input"
 local names = require "gcm.counters.names"
+local runtime = require "gcm.script.runtime"
 local session = require "gcm.engine.session"
 local tables = require "gcm.util.tables"
 local wants = require "gcm.record.wants"
@@ -17,10 +19,10 @@ local function can_be_asked_for(name)
 end
 
 ---@param _ string[]
----@param answer fun(needs: {events: string[], stacks: boolean})
+---@param answer fun(needs: {events: string[], stacks: boolean, runtimes: table})
 return function(_, answer)
   local evaluation <close> = Evaluation.open(PushedInput.new(), session.settings)
-  evaluation:build(session.metrics())
+  evaluation:build(session.loaded[1] and session.metrics() or {})
   evaluation:check_params()
   local events, stacks = {}, false
   local function consider(evaluator)
@@ -45,5 +47,5 @@ return function(_, answer)
   for _, declaration in ipairs(evaluation.declarations) do
     stacks = stacks or declaration.kind == "stacks"
   end
-  answer({ events = tables.sorted_keys(events), stacks = stacks })
+  answer({ events = tables.sorted_keys(events), stacks = stacks, runtimes = runtime.own() })
 end

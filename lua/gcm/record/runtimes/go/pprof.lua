@@ -1,0 +1,116 @@
+-- Fetches an execution trace from a Go service's net/http/pprof endpoint. The service stops tracing
+-- when the connection closes, so a kill leaves nothing on. Closing only the sending half makes it
+-- stop and still send the rest, which no HTTP library offers; HTTP/1.0 needs none.
+local samples = require "gcm.record.samples"
+local sockets = require "gcm.native.sockets"
+
+local pprof = {}
+
+local REQUEST = "GET %s?seconds=%d HTTP/1.0\r\nHost: %s\r\n\r\n"
+local SECOND = 1000000000
+local START_LIMIT = 60 * SECOND
+local LONGEST_REQUEST = 24 * 3600
+local ANSWER_LIMIT, LONGEST_HEAD = 5 * SECOND, 16384
+
+---@class gcm.PprofEndpoint
+---@field url string
+---@field authority string
+---@field host string
+---@field port string
+---@field path string
+---@field member? gcm.Member whose it is
+
+---@param url string with or without /debug/pprof/ and what follows it
+---@return gcm.PprofEndpoint?
+---@return string? why not
+function pprof.parse(url)
+  local authority, path = url:gsub("^http://", ""):match("^([%w_.:%[%]-]+)([%w_./%%~-]*)")
+  local host, port = (authority or ""):match("^%[?(.-)%]?:(%d+)$")
+  if not authority or url:find("^https:") or url:find("[@%s]") or authority:find(":$") or host == "" then
+    return nil, ("--pprof takes a plain HTTP address, such as http://127.0.0.1:6060, not `%s`"):format(url)
+  end
+  path = path:gsub("/+$", ""):gsub("/trace$", "")
+  path = (path:find("/pprof$") and path or path .. "/debug/pprof") .. "/trace"
+  host = host or authority:match("^%[?(.-)%]?$")
+  return { url = url, authority = authority, host = host, port = port or "80", path = path }
+end
+
+---@param head string
+---@param body string what has come of it
+---@return string? complaint
+local function judge(head, body)
+  local version = tonumber(body:match("^go 1%.(%d+) trace"))
+  if not head:find("^HTTP/1%.%d 200") then
+    local status = head:match("^HTTP/%S+ ([^\r\n]*)") or "what is not HTTP"
+    return ("it answers %s: %s"):format(status, body:match("[^\r\n]*"):sub(1, 200))
+  elseif not version then
+    return "what it serves is no execution trace"
+  elseif version < 22 then
+    return "its trace has no clock to join on, as it was built with Go 1.21 or older"
+  end
+  return nil
+end
+
+---Runs as a task, until the trace is under way.
+---@param session gcm.RecordSession
+---@param member gcm.Member
+---@param endpoint gcm.PprofEndpoint
+---@return string? complaint
+function pprof.attach(session, member, endpoint)
+  local socket, why
+  -- A service that has just started may not listen yet.
+  session.tasks:wait(function()
+    socket, why = sockets.connect_tcp(endpoint.host, endpoint.port)
+    return socket or session.is_ending or not why:find("refused") or not session.began
+  end, START_LIMIT)
+  if not socket then
+    return ("cannot connect to %s: %s"):format(endpoint.authority, why)
+  end
+  local seconds = session.options.duration and session.options.duration // SECOND + 10 or LONGEST_REQUEST
+  socket:write(REQUEST:format(endpoint.path, seconds, endpoint.authority))
+  local received, append, complaint, has_ended = "", nil, nil, false
+  local is_under_way = false
+  local function close()
+    has_ended = true
+    session.loop:watch(socket, nil)
+    socket:close()
+  end
+  session.loop:receive(socket, function(data)
+    if append then
+      append(data or "")
+    else
+      received = received .. (data or "")
+      local head, body = received:match("^(.-)\r\n\r\n(.*)$")
+      if head and #body >= 16 or not data or #received > LONGEST_HEAD then
+        complaint = judge(head or received, body or "")
+        append = not complaint and session.traces:add(("go-%d.trace"):format(member.pid), member)
+      end
+      if append then
+        append(body)
+      end
+    end
+    if not data or complaint then
+      close()
+    end
+    if complaint and is_under_way then
+      session.traces:lack(member, "Go", ("%s: %s"):format(endpoint.url, complaint))
+    elseif not data and append and not session.is_ending and session.tree.members[member.pid] then
+      samples.write(session, "warning", ("process %d ended its trace early"):format(member.pid))
+    end
+  end)
+  session:at_detach(function()
+    sockets.stop_sending(socket)
+    session.tasks:wait(function()
+      return has_ended
+    end, ANSWER_LIMIT)
+    close()
+  end)
+  -- The service buffers the start of a trace, so only a refusal comes at once.
+  session.tasks:wait(function()
+    return append or complaint
+  end, SECOND // 10)
+  is_under_way = true
+  return complaint and ("%s: %s"):format(endpoint.url, complaint)
+end
+
+return pprof

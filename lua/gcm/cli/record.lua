@@ -4,16 +4,12 @@ local flags = require "gcm.cli.flags"
 local recorder = require "gcm.cli.recorder"
 local units = require "gcm.util.units"
 
-local OWN_FILES = { data = true, samples = true, links = true }
 local SHOWN_FILES = 6
 
 ---@param path string
 ---@param recorded gcm.Recorded
 local function summarise(path, recorded)
-  local files, traced = assert(recorded.files), false
-  for _, name in ipairs(files) do
-    traced = traced or not OWN_FILES[name]
-  end
+  local files, traced = assert(recorded.files), recorded.has_traces
   local listed = table.concat(files, ", ", 1, math.min(#files, SHOWN_FILES))
     .. (files[SHOWN_FILES + 1] and ", ..." or "")
   local advice = traced and "try `gcm run pause why %s`" or "no runtime wrote a GC trace; try `gcm report %s`"

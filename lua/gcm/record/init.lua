@@ -35,6 +35,7 @@ local record = {}
 ---@field signal? integer that ended the command
 ---@field files? string[] nil if the command could not be run
 ---@field bytes? integer
+---@field has_traces? boolean whether a runtime wrote one
 ---@field failure? string why the recording is incomplete
 
 local ENOENT = 2
@@ -204,9 +205,10 @@ function record.run(options)
   directory.is_followed = options.followed ~= nil
   -- All that the loop allocates dies young.
   local mode = collectgarbage("generational")
-  local recorded
+  local recorded, traces
   do
     local session <close> = Session.new(options, wants, directory, signals)
+    traces = session.traces
     recorded = (options.command and record_command or record_process)(session, request, signal_file)
     -- What the last moments left in pipes; a process that lives on may never stop writing.
     for _ = 1, 100 do
@@ -220,7 +222,10 @@ function record.run(options)
   if recorded.failure then
     Directory.remove(directory.path)
   else
-    recorded.files, recorded.bytes, recorded.failure = directory:names(), bytes, directory.failure
+    recorded.files = directory:names()
+    recorded.bytes = bytes
+    recorded.has_traces = traces.count > 0
+    recorded.failure = directory.failure
   end
   return recorded
 end

@@ -66,7 +66,7 @@ return {
     local options = recorder.options(args, engine)
     options.output = args.output
     options.force = args.force
-    options.general = not engine
+    options.general = not args["for"][1]
     options.command = args.command
     options.pid = args.pid and math.tointeger(tonumber(flags.pid(args.pid)))
     options.followed = args.followed

@@ -70,7 +70,7 @@ end
 ---@return gcm.Defined
 function runtime.define(name, description)
   local is_name = is_text(name) and name:find("^%l[%l%d_-]*$") and name ~= "none"
-  failure.expect(is_name and type(description) == "table", "gcm.runtime takes a name in lower case and a table")
+  failure.expect(is_name and type(description) == "table", "gcm.runtime takes a lower-case name and a table")
   local checked = { title = name }
   for key, given in next, description do
     local value, entries = copied(given), ENTRIES[key]

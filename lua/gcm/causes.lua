@@ -8,6 +8,7 @@ local causes = {}
 ---@field color? string "#rrggbb"; a writer picks one where it is absent
 ---@field event? string a type whose spans are this cause's time, whatever the threads did meanwhile
 ---@field one_thread? boolean such a span holds up the event's thread, not its whole process
+---@field help? string for its value, where the phrase does not say enough
 ---@field advice? string
 
 ---The causes of stalls, in the order in which they are drawn.
@@ -62,17 +63,25 @@ for _, cause in ipairs(causes.of_stalls) do
   causes.named[cause.name] = cause
 end
 
----The parts of a pause that `why` tells apart.
+---The parts of a pause that `why` tells apart. They add up to it, but for `safepoint`.
 ---@type gcm.Cause[]
 causes.of_pauses = {
   { name = "running", phrase = "in the collector's own work" },
   causes.named.cpu_wait,
-  causes.named.throttled,
+  {
+    name = "throttled",
+    phrase = causes.named.throttled.phrase,
+    help = "throttled: an estimate from cpu.stat",
+  },
   causes.named.io,
   causes.named.stopped,
   { name = "suspending", phrase = "waiting for the application's threads to halt" },
   causes.named.unknown,
-  { name = "safepoint", phrase = "waiting for the application's threads to reach the safepoint" },
+  {
+    name = "safepoint",
+    phrase = "waiting for the application's threads to reach the safepoint",
+    help = "before the pause, outside the sum",
+  },
 }
 
 ---Adds a cause of stalls. Call it at the top level of a file on GCM_PATH.
@@ -99,7 +108,14 @@ function causes.publish(m, name, list)
   if not m:charted() then
     return
   end
-  local rows = m:table(name, { columns = { "cause", "phrase", "color" }, top = 1000 })
+  local rows = m:table(
+    name,
+    {
+      columns = { "cause", "phrase", "color" },
+      top = 1000,
+      help = "the causes, in the order in which they are drawn",
+    }
+  )
   m:finish(function()
     for _, cause in ipairs(list) do
       rows:add { cause = cause.name, phrase = cause.phrase, color = cause.color }

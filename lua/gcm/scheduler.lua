@@ -13,6 +13,9 @@ local scheduler = {}
 
 scheduler.RECORD_ALL = "record as root with `gcm record` or `perf sched record`"
 
+scheduler.NO_QUOTA = "the trace has no readings of cpu.stat; `gcm record` takes them, but before "
+  .. "Linux 6.6 it cannot see a quota above its container"
+
 local READING_INTERVAL = 10000000
 
 ---Final only in `flush` and `finish`.
@@ -51,6 +54,105 @@ scheduler.basis = scheduler.coverage -- Released scripts use this name.
 ---@return string
 function scheduler.label(comm, id)
   return id and ("%s (%d)"):format(comm or "?", id) or comm or "?"
+end
+
+---For `from` and `m:needs`.
+---@param m gcm.Metric
+---@return boolean
+---@return string why_not
+function scheduler.has_switches(m)
+  return scheduler.coverage(m).switches, "the trace has no switches; " .. scheduler.RECORD_ALL
+end
+
+---Labels for the threads of `m:thread`, each made once for each name.
+---@param m gcm.Metric
+---@return table<"thread"|"process"|"waker", fun(thread: any): string> labels `waker` takes a tid
+function scheduler.labels(m)
+  local labels, made, processes = {}, {}, {}
+  function labels.thread(thread)
+    local known = made[thread]
+    if not known or known.comm ~= thread.comm then
+      known = { comm = thread.comm, label = scheduler.label(thread.comm, thread.tid) }
+      made[thread] = known
+    end
+    return known.label
+  end
+  -- A main thread may sleep throughout. Its process then keeps the first name that it was given.
+  function labels.process(thread)
+    local main = thread.pid and (m:thread(thread.pid, "tid") or m:thread(thread.local_pid))
+    if main and main.comm then
+      return labels.thread(main)
+    elseif not thread.pid then
+      return thread.comm or "?"
+    end
+    processes[thread.pid] = processes[thread.pid] or scheduler.label(thread.comm, thread.pid)
+    return processes[thread.pid]
+  end
+  function labels.waker(tid)
+    local waker = m:thread(tid, "tid")
+    return waker and "woken by " .. labels.thread(waker) or "woken by an interrupt"
+  end
+  return labels
+end
+
+---The thread, or the idle task, that held a CPU for the longest part of a wait.
+---@param m gcm.Metric
+---@param wait {cpu: integer?, start: integer, duration: integer}
+---@return gcm.ThreadState?
+local function holder_during(m, wait)
+  local best
+  local holders = m:states({ cpu = wait.cpu or -1, top = 1 }, wait.start, wait.start + wait.duration)
+  for _, holder in ipairs(holders) do
+    if holder.tid and (not best or holder.duration > best.duration) then
+      best = holder
+    end
+  end
+  return best
+end
+
+---Calls `report` for the waits for a CPU that `rows` admits, with who had that CPU. In a growing run
+---queue every wait is the longest yet, and looking into each would take time by the square of its
+---length. So they are held back for a quarter of their duration, and the longest go first.
+---@param m gcm.Metric
+---@param rows gcm.RowTable sorted by duration
+---@param long integer a shorter wait is passed over if it is under a quarter of the longest
+---@param report fun(wait: table, holder: gcm.ThreadState?)
+function scheduler.longest_waits(m, rows, long, report)
+  m:states()
+  local held, due, longest = {}, math.maxinteger, 0
+  local function release()
+    table.sort(held, function(a, b)
+      return a.duration > b.duration or a.duration == b.duration and a.start < b.start
+    end)
+    for _, wait in ipairs(held) do
+      m:at { time = wait.start, pid = wait.pid, tid = wait.tid }
+      if rows:admits(wait.duration) then
+        report(wait, holder_during(m, wait))
+      end
+    end
+    held, due = {}, math.maxinteger
+  end
+  m:on("thread.interval", { state = "runnable", open = false }, function(e)
+    local duration = e.duration
+    if (duration >= long or duration * 4 >= longest) and rows:admits(duration) then
+      longest = math.max(longest, duration)
+      due = math.min(due, e.time + duration // 4)
+      held[#held + 1] = {
+        start = e.start,
+        duration = duration,
+        pid = e.pid,
+        tid = e.tid,
+        comm = e.comm,
+        cpu = e.cpu,
+        switch = e.switch,
+      }
+    end
+    if held[1] and e.time >= due then
+      release()
+    end
+  end)
+  m:flush(release)
+  m:finish(release)
 end
 
 return scheduler

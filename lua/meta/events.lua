@@ -173,6 +173,8 @@
 ---@field preempted_by? integer
 ---@field waker? integer
 ---@field estimated? true
+---@field stack? gcm.Stack of a wait: where the thread left the CPU
+---@field call? string the system call that it waited in
 
 ---@class gcm.CounterSample: gcm.Header
 ---@field counter string

@@ -276,6 +276,13 @@ function Metric:starts() end
 ---@overload fun(self) keeps the history for a library's sake; call it where the metric is built
 function Metric:states(which, from, to) end
 
+---The stretch that a time such as "14:05:00", "2026-01-31T14:05:00.250Z" or "12.5s" names, on the
+---recording's clock. Call it once events have come.
+---@param text string
+---@return integer? from
+---@return integer|string to or why it cannot be told
+function Metric:instant(text) end
+
 ---Why a thread took from one time to another: follows its sleeps to the threads that ended them.
 ---@param tid integer
 ---@param from integer

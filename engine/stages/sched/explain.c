@@ -129,26 +129,36 @@ static const Thread *awaited(const Walk *walk, const Interval *wait) {
   return wait->state == STATE_IO && waker->pid != NO_ID && waker->pid == waiter->pid ? waker : NULL;
 }
 
-/* A JVM's monitors and CPython's GIL are waited for in sleeps that time out and are tried again at
- * once, the first of them short and each at most ten times the one before. Returns the index of the
- * last sleep of the series that starts at `index`. */
+/* Whether a sleep that timed out was tried again by the next one. Where the trace tells what both
+ * slept in, that decides. Else it takes the pattern of a JVM's monitors and CPython's GIL: the
+ * first sleep is short, each is at most ten times the one before, and next to nothing is done
+ * between. */
+static bool is_retried(const Interval *sleep, const Interval *next, int64_t ran, int64_t before) {
+  enum { SHORT_SLEEP = 25 * MS, GROWTH = 10, BRIEF_TURN = 200 * US, CHECKING_TURN = 2 * MS };
+  if (sleep->stack && next->stack)
+    return sleep->stack == next->stack && ran <= CHECKING_TURN;
+  if (sleep->call || next->call)
+    return sleep->call == next->call && ran <= CHECKING_TURN;
+  return ran <= BRIEF_TURN && (length(sleep) - SHORT_SLEEP) / GROWTH <= before;
+}
+
+/* A wait made of timed retries belongs to the thread that ends it. Returns the index of the last
+ * sleep of the series that starts at `index`. */
 static size_t last_retry(const Walk *walk, const Timeline *line, size_t index, int64_t until) {
-  enum { SHORT_SLEEP = 25 * MS, GROWTH = 10, BRIEF_TURN = 200 * US };
-  int64_t longest = SHORT_SLEEP;
+  int64_t before = 0;
   int64_t ran = 0;
   for (size_t next = index + 1; next < line->count && at(line, next)->end <= until; next++) {
     const Interval *sleep = at(line, index);
     const Interval *interval = at(line, next);
-    if (length(sleep) > longest || awaited(walk, sleep) || ran > BRIEF_TURN)
-      break;
     if (interval->state == STATE_RUNNING) {
       ran += length(interval);
-    } else if (interval->state == STATE_SLEEPING) {
-      longest = SHORT_SLEEP + GROWTH * earlier(length(sleep), INT64_MAX / 2 / GROWTH);
+    } else if (interval->state != STATE_RUNNABLE) {
+      if (interval->state != STATE_SLEEPING || awaited(walk, sleep) ||
+          !is_retried(sleep, interval, ran, before))
+        break;
+      before = length(sleep);
       index = next;
       ran = 0;
-    } else if (interval->state != STATE_RUNNABLE) {
-      break;
     }
   }
   return index;

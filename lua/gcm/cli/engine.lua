@@ -77,6 +77,9 @@ function engines.new(args)
       console.check(engine:configure(name, tostring(value)))
     end
   end
+  if args.at then
+    console.check(engine:configure("set", "stalls.at=" .. args.at))
+  end
   return engine
 end
 

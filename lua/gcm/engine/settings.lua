@@ -1,5 +1,4 @@
 -- What gcm_configure sets: the flags of `gcm run`, checked and parsed.
-local date = require "gcm.native.date"
 local failure = require "gcm.script.failure"
 local tables = require "gcm.util.tables"
 local units = require "gcm.util.units"
@@ -38,7 +37,6 @@ local units = require "gcm.util.units"
 
 local settings = {}
 
-local NS_PER_SECOND = 1000000000
 
 ---@return gcm.Settings
 function settings.new()
@@ -64,33 +62,12 @@ local function length_of_time(value)
   return amount and (unit == "ns" or amount == 0) and amount >= 0 and math.tointeger(amount) or nil
 end
 
----The seconds may be left out. Without a zone it is local time, as people read it off their clock.
----@param value string
----@return integer? ns since 1970
-local function time_of_day(value)
-  local day, clock, zone = value:match("^(%d+%-%d+%-%d+)[T ]([%d:.,]+)(.*)$")
-  if not day then
-    return nil
-  elseif clock:find("^%d+:%d+$") then
-    clock = clock .. ":00"
-  end
-  local midnight, time = date.parse(day .. "T00:00:00"), date.parse(day .. "T" .. clock .. zone)
-  -- The parser takes any day up to the 31st, so February 30 would become a day in March.
-  if not time or os.date("!%Y-%m-%d", midnight // NS_PER_SECOND) ~= day then
-    return nil
-  elseif zone ~= "" then
-    return time
-  end
-  local fields = os.date("!*t", time // NS_PER_SECOND) --[[@as osdateparam]]
-  fields.isdst = nil
-  return os.time(fields) * NS_PER_SECOND + time % NS_PER_SECOND
-end
-
 ---@alias gcm.Setter fun(all: gcm.Settings, value: string, name: string)
 
 ---@type gcm.Setter
 local function set_instant(all, value, name)
-  local instant = { elapsed = length_of_time(value), unix = time_of_day(value), text = value }
+  local unix = require("gcm.script.instants").parse_date(value)
+  local instant = { elapsed = length_of_time(value), unix = unix, text = value }
   if not instant.elapsed and not instant.unix then
     failure.usage("--%s takes a time such as 12.5s or 2026-01-31T14:05:00Z, not `%s`", name, value)
   end

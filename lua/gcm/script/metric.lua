@@ -29,6 +29,7 @@ local Metric = Evaluator.extend {
   "derived",
   "states",
   "explain",
+  "instant",
   "thread",
   "samples",
   "at",
@@ -140,6 +141,13 @@ function Metric.when(_, time)
   local start = info.start or 0
   local started = info.to_unix and start + info.to_unix
   return require("gcm.util.clock").moment(time - start, started, info.stop and info.stop - start)
+end
+
+---@param text string
+---@return integer? from
+---@return integer|string to
+function Metric.instant(_, text)
+  return require("gcm.script.instants").resolve(text)
 end
 
 ---@return boolean

@@ -8,20 +8,22 @@ local RECORD = "record as root with `gcm record --for stalls`"
 local EVIDENCE =
   { "gc.pause", "gc.stall", "runtime.stop", "request", "iteration", "lock.wait", "thread.interval" }
 
+---Whether the recording can show any kind of stall.
 ---@param m gcm.Metric
----@return string? why nil if the recording can show some kind of stall
-function coverage.lacks_all(m)
+---@return boolean
+---@return string? why_not
+function coverage.shows_any(m)
   for _, event in ipairs(EVIDENCE) do
     if m:has(event) then
-      return nil
+      return true
     end
   end
   for _, cause in ipairs(causes.of_stalls) do
     if cause.event and m:has(cause.event) then
-      return nil
+      return true
     end
   end
-  return "the trace has no pauses, requests, marks or scheduler events; " .. RECORD
+  return false, "the trace has no pauses, requests, marks or scheduler events; " .. RECORD
 end
 
 ---@param m gcm.Metric
@@ -44,8 +46,10 @@ function coverage.lacks(m)
   if not shown.wakers then
     lacks.sleeping = no_scheduler
   end
-  if not shown.waits or not m:has("cgroup.cpu") then
-    lacks.throttled = "it takes the scheduler's events and readings of cpu.stat, which `gcm record` has"
+  if not shown.waits then
+    lacks.throttled = no_scheduler
+  elseif not m:has("cgroup.cpu") then
+    lacks.throttled = scheduler.NO_QUOTA .. "; any throttling is in stall.cpu_wait"
   end
   for _, cause in ipairs(causes.of_stalls) do
     if cause.event and not m:has(cause.event) then
@@ -53,6 +57,17 @@ function coverage.lacks(m)
     end
   end
   return lacks
+end
+
+---For the `from` of a cause's sum.
+---@param cause string
+---@return function[]
+function coverage.shows(cause)
+  local function is_shown(m)
+    local why_not = coverage.lacks(m)[cause]
+    return not why_not, why_not
+  end
+  return { coverage.shows_any, is_shown }
 end
 
 ---@param m gcm.Metric
@@ -79,7 +94,8 @@ function coverage.note(m)
   end
   local last = table.remove(hidden)
   local list = hidden[1] and table.concat(hidden, ", ") .. " or " .. last or last
-  return ("This recording cannot show %s; to see more, %s."):format(list, RECORD)
+  local estimates = shown.resolution and ", and its threads' states are estimates from /proc" or ""
+  return ("This recording cannot show %s%s; to see more, %s."):format(list, estimates, RECORD)
 end
 
 return coverage

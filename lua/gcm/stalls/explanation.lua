@@ -109,7 +109,7 @@ end
 function Explainer:cause_of(part, symptom)
   local cause = CAUSE_OF_STATE[part.state] or part.state
   for index = 2, #part.via do
-    if self.threads:is_collector(part.via[index]) and cause ~= "stopped" then
+    if cause ~= "stopped" and self.threads:is_collector(part.via[index]) and self.m:has("gc.pause") then
       return "gc"
     end
   end

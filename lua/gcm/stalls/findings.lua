@@ -1,6 +1,7 @@
 -- The costliest kinds of stall in words. The totals are hidden instruments, so every scope has its own.
 local Threads = require "gcm.stalls.threads"
 local causes = require "gcm.causes"
+local coverage = require "gcm.stalls.coverage"
 local gcm = require "gcm"
 
 ---@class gcm.stalls.Findings
@@ -8,6 +9,7 @@ local gcm = require "gcm"
 ---@field package rows gcm.RowTable
 ---@field package totals gcm.Instrument
 ---@field package examples gcm.Instrument
+---@field package left_out gcm.Instrument
 local Findings = {}
 Findings.__index = Findings
 
@@ -19,7 +21,11 @@ function Findings.new(m)
   local columns = { "rule", "severity", "start:time", "cost:ns", "evidence", "advice" }
   return setmetatable({
     m = m,
-    rows = m:table("stalls.findings", { findings = true, columns = columns }),
+    rows = m:table(
+      "stalls.findings",
+      { findings = true, columns = columns, help = "the costliest kinds, in words" }
+    ),
+    left_out = m:max("stalls.left_out", "ns", { hidden = true, by = "comm" }),
     totals = m:sum("stalls.kinds", "ns", { hidden = true, by = "kind" }),
     examples = m:max("stalls.examples", "ns", { hidden = true, by = { "kind", "summary", "start" } }),
   }, Findings)
@@ -43,6 +49,11 @@ function Findings:add(stall, row)
   end
 end
 
+---@param symptom gcm.stalls.Symptom a long wait of a thread that nobody was seen to wait for
+function Findings:leave_out(symptom)
+  self.left_out:add(symptom.duration, symptom.comm)
+end
+
 ---@param a table
 ---@param b table
 ---@return boolean
@@ -53,10 +64,10 @@ end
 ---@package
 ---@param kind table a row of the totals
 ---@param example table the longest stall of that kind
----@param is_longest boolean
-function Findings:tell(kind, example, is_longest)
-  local length = gcm.format(example.max, "ns")
-  local text = is_longest and "The longest stall was " .. length or "Another stall was " .. length
+---@param opening string
+---@return string
+function Findings:tell(kind, example, opening)
+  local text = ("%s was %s"):format(opening, gcm.format(example.max, "ns"))
   if example.start then
     text = ("%s, at %s"):format(text, self.m:when(example.start))
   end
@@ -72,13 +83,13 @@ function Findings:tell(kind, example, is_longest)
     evidence = text,
     advice = cause.advice,
   }
-  if is_longest then
-    self.m:note(text)
-  end
+  return text
 end
 
 ---Call it in `finish`. The kind of the longest stall comes first, and then the costliest.
-function Findings:finish()
+---@param at? string the time to which the stalls are limited
+---@return boolean found
+function Findings:finish(at)
   local examples, longest = {}, nil
   for _, example in ipairs(self.examples:rows()) do
     if not examples[example.kind] or example.max > examples[example.kind].max then
@@ -93,13 +104,36 @@ function Findings:finish()
   local others = {}
   for _, kind in ipairs(kinds) do
     if longest and kind.kind == longest.kind then
-      self:tell(kind, longest, true)
+      self.m:note(self:tell(kind, longest, "The longest stall" .. (at and " under way at " .. at or "")))
     elseif examples[kind.kind] and #others < SHOWN - 1 then
       table.insert(others, kind)
     end
   end
   for _, kind in ipairs(others) do
-    self:tell(kind, examples[kind.kind], false)
+    self:tell(kind, examples[kind.kind], "Another stall")
+  end
+  return longest ~= nil
+end
+
+---Says what the result does not rule out. Call it in `finish`.
+---@param found boolean
+---@param over integer
+function Findings:note_limits(found, over)
+  local m, longest = self.m, nil
+  for _, row in ipairs(self.left_out:rows()) do
+    longest = (not longest or row.max > longest.max) and row or longest
+  end
+  if not found then
+    m:note(("No stall of %s or more was found."):format(gcm.format(over, "ns")))
+  end
+  if not found and longest then
+    local text = "`%s` waited %s for a CPU or a disk, but nobody was seen to wait for that thread; "
+      .. "--set stalls.background=true counts such waits."
+    m:note(text:format(longest.comm or "?", gcm.format(longest.max, "ns")))
+  end
+  local hidden = coverage.note(m)
+  if hidden then
+    m:note(hidden)
   end
 end
 

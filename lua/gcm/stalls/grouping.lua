@@ -45,6 +45,10 @@ local function belongs_with(symptom, first)
   elseif overlap * 2 < math.min(symptom.duration, first.duration) then
     return false
   end
+  if symptom.kind == "stop" and first.kind == "stop" then
+    -- A heap dump's safepoint holds a collection.
+    return in_one_process(symptom, first)
+  end
   local culprit, other = symptom.culprit or symptom, first.culprit or first
   if OF_A_THREAD[symptom.cause] and OF_A_THREAD[first.cause] and culprit.tid == other.tid then
     return true

@@ -6,13 +6,12 @@ local Threads = require "gcm.stalls.threads"
 local grouping = require "gcm.stalls.grouping"
 local symptoms = require "gcm.stalls.symptoms"
 
-local stalls = {}
+local stalls = { OVER = 50000000 }
 
 ---@class gcm.stalls.Options
 ---@field over integer the least duration of a stall
 ---@field background? boolean count the long waits of threads that nobody is seen to wait for
----@field locks? boolean also follow the runtimes' waits for locks, which cost more to record
----@field accept? fun(symptom: gcm.stalls.Symptom): boolean whether to look into it at all
+---@field in_passing? boolean use what the recording has, but ask `gcm record` for nothing more
 ---@field explained? fun(symptom: gcm.stalls.Symptom) called while the history holds its time
 ---@field left_out? fun(symptom: gcm.stalls.Symptom) gets those waits where they are not counted
 
@@ -23,7 +22,7 @@ local MOST_PENDING = 2000
 ---@class gcm.stalls.Finder
 ---@field package m gcm.Metric
 ---@field package options gcm.stalls.Options
----@field package report fun(stall: gcm.stalls.Stall)
+---@field package report fun(stall: gcm.stalls.Stall, threads: gcm.stalls.Threads)
 ---@field package pending gcm.stalls.Symptom[]
 ---@field package due integer how many may be pending before the old ones are settled
 ---@field threads gcm.stalls.Threads
@@ -46,12 +45,15 @@ function Finder:settle(before)
     self.explainer:conclude(symptom)
     if self.threads:matters(symptom, self.options.background) then
       table.insert(counted, symptom)
-    elseif self.options.left_out then
+    elseif self.options.left_out and self.threads:matters(symptom, true) then
+      self.m:at { time = symptom.start, pid = symptom.pid, tid = symptom.tid }
       self.options.left_out(symptom)
     end
   end
   for _, stall in ipairs(grouping.stalls(counted)) do
-    self.report(stall)
+    local symptom = stall.symptom
+    self.m:at { time = symptom.start, pid = symptom.pid, tid = symptom.tid }
+    self.report(stall, self.threads)
   end
 end
 
@@ -59,9 +61,6 @@ end
 ---@param now? integer
 function Finder:add(symptom, now)
   local options = self.options
-  if options.accept and not options.accept(symptom) then
-    return
-  end
   self.explainer:explain(symptom)
   if options.explained then
     options.explained(symptom)
@@ -88,11 +87,12 @@ function Finder:add_stop(stop)
   end
 end
 
----Calls `report` for each stall, in no particular order. Call it where the metric is built.
+---Calls `report` for each stall, in no particular order, with the metric's adds booked to the stall.
+---Call it where the metric is built.
 ---@param m gcm.Metric
 ---@param options gcm.stalls.Options
----@param report fun(stall: gcm.stalls.Stall)
----@return gcm.stalls.Finder
+---@param report fun(stall: gcm.stalls.Stall, threads: gcm.stalls.Threads)
+---@return gcm.stalls.Threads
 function stalls.follow(m, options, report)
   local threads = Threads.follow(m)
   local finder = setmetatable({
@@ -111,7 +111,7 @@ function stalls.follow(m, options, report)
   m:flush(settle_all)
   -- Under `gcm watch`, each interval ends with `finish`, and `flush` comes only after the last.
   m:finish(settle_all)
-  return finder
+  return threads
 end
 
 return stalls

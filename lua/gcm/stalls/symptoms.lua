@@ -28,6 +28,7 @@ local symptoms = {}
 ---@field cause string
 ---@field pid? integer
 ---@field tid? integer if it holds only this thread
+---@field halt? integer its first part, in which a JVM's threads were reaching the safepoint
 ---@field operation? string
 ---@field by? gcm.stalls.Thread the thread that reported it
 
@@ -59,23 +60,16 @@ end
 local function follow_stops(m, over, finder, source)
   local is_pause = source.event == "gc.pause"
   local has_name = not causes.named[source.cause].event
-  m:on(source.event, function(e)
+  local function handle(e)
     local start, duration = e.start, e.duration
-    local halt = is_pause and e.safepoint or 0
     -- One thread's delay without a start is a sum of many short ones.
     if not duration or (source.one_thread and not start and e.time) then
       return
-    elseif halt < NOTABLE_HALT then
-      halt = 0
     end
-    local is_long = duration + halt >= over
-    if not is_long and not (start and finder.threads.traced) then
-      return
-    end
-    local stop =
-      { start = start and start - halt, duration = duration + halt, cause = source.cause, pid = e.pid }
+    local halt = is_pause and (e.safepoint or 0) >= NOTABLE_HALT and e.safepoint or 0
+    local stop = { start = start and start - halt, duration = duration + halt, halt = halt, pid = e.pid }
+    stop.cause = source.cause
     stop.operation = has_name and e.name or nil
-    stop.halt = halt
     if source.one_thread then
       stop.tid = e.tid
     elseif e.tid then
@@ -84,35 +78,49 @@ local function follow_stops(m, over, finder, source)
     if start and (e.tid or not source.one_thread) then
       finder:add_stop(stop)
     end
-    if is_long then
+    if stop.duration >= over then
       local symptom = symptom_of(e, source.one_thread and "held" or "stop", source.name)
       symptom.start, symptom.duration = stop.start, stop.duration
       symptom.stop = stop
+      finder:add(symptom, e.time)
+    end
+  end
+  -- Short stops matter as parts of a request. Without the scheduler's events, very short ones do not.
+  local least = finder.threads.traced and 0 or over // 10
+  m:on(source.event, { duration = { ">=", least } }, handle)
+  if is_pause and least > 0 then
+    m:on(source.event, { duration = { "<", least }, safepoint = { ">=", least } }, handle)
+  end
+end
+
+---@param m gcm.Metric
+---@param over integer
+---@param finder gcm.stalls.Finder
+local function follow_marks(m, over, finder)
+  local threads = finder.threads
+  m:on("iteration", function(e)
+    threads:note_server(e.tid)
+    if e.start and e.duration and e.duration >= over then
+      local symptom = symptom_of(e, "mark", e.name or "iteration")
+      symptom.tid = e.tid or e.pid
       finder:add(symptom, e.time)
     end
   end)
 end
 
 ---@param m gcm.Metric
----@param long table the `where` of what lasts long enough
+---@param over integer
 ---@param finder gcm.stalls.Finder
-local function follow_work(m, long, finder)
+local function follow_requests(m, over, finder)
   local threads = finder.threads
-  m:on("iteration", function(e)
-    threads:note_server(e.tid)
-    if e.start and e.duration and e.duration >= long.over then
-      local symptom = symptom_of(e, "mark", e.name or "iteration")
-      symptom.tid = e.tid or e.pid
-      finder:add(symptom, e.time)
-    end
-  end)
+  local long = { duration = { ">=", over } }
   m:on("request", { first = true }, function(e)
     if not threads.is_diagnostic(e.comm) then
       threads:note_server(e.tid)
     end
   end)
-  m:on("request", function(e)
-    if e.duration and e.duration >= long.over and not threads.is_diagnostic(e.comm) then
+  m:on("request", long, function(e)
+    if not threads.is_diagnostic(e.comm) then
       local symptom = symptom_of(e, "request", e.name or "request")
       symptom.open = e.open or nil
       if e.interleaved then
@@ -123,44 +131,39 @@ local function follow_work(m, long, finder)
       finder:add(symptom, e.time)
     end
   end)
-  m:on("loop.delay", function(e)
-    if e.duration and e.duration >= long.over then
-      local symptom = symptom_of(e, "loop", "event loop")
-      symptom.ready = e.ready
-      finder:add(symptom, e.time)
-    end
+  m:on("loop.delay", long, function(e)
+    local symptom = symptom_of(e, "loop", "event loop")
+    symptom.ready = e.ready
+    finder:add(symptom, e.time)
   end)
 end
 
 ---@param m gcm.Metric
----@param long table
+---@param over integer
 ---@param finder gcm.stalls.Finder
-local function follow_locks(m, long, finder)
-  m:on("lock.wait", function(e)
-    if e.duration and e.duration >= long.over then
+local function follow_locks(m, over, finder)
+  m:on("lock.wait", { duration = { ">=", over } }, function(e)
+      finder.threads:note_name(e.tid, e.comm)
+      finder.threads:note_name(e.owner, e.owner_name)
       local symptom = symptom_of(e, "lock", "lock wait")
       symptom.lock = e.class or e.kind
       if e.owner or e.owner_name then
         symptom.owner = { tid = e.owner, pid = e.pid, comm = e.owner_name }
       end
       finder:add(symptom, e.time)
-    end
   end)
 end
 
 local STATE_NAMES = { runnable = "wait for a CPU", io = "uninterruptible wait", stopped = "process stopped" }
 
 ---@param m gcm.Metric
----@param long table
+---@param over integer
 ---@param finder gcm.stalls.Finder
-local function follow_threads(m, long, finder)
-  local threads = finder.threads
+local function follow_threads(m, over, finder)
   ---@type table<integer, {name: string, ended: integer}> each thread's last long wait
   local last_waits = {}
-  m:on("thread.interval", { state = { "runnable", "io", "stopped", "sleeping" } }, function(e)
-    if e.duration < long.over then
-      return
-    end
+  local long_waits = { duration = { ">=", over }, state = { "runnable", "io", "stopped", "sleeping" } }
+  m:on("thread.interval", long_waits, function(e)
     local state, ended = e.state, e.start + e.duration
     local awaited = state == "sleeping" and last_waits[e.waker]
     if state == "sleeping" and not (awaited and ended - awaited.ended < SOON) then
@@ -168,7 +171,8 @@ local function follow_threads(m, long, finder)
     end
     local name = awaited and awaited.name or STATE_NAMES[state]
     local symptom = symptom_of(e, state == "stopped" and "stopped" or "wait", name)
-    symptom.pid, symptom.tid = threads:local_ids(e.pid, e.tid)
+    local thread = assert(m:thread(e.tid, "tid"))
+    symptom.pid, symptom.tid = thread.local_pid, thread.local_tid
     symptom.open = e.open or nil
     if state == "stopped" and symptom.pid then
       finder:add_stop({ start = e.start, duration = e.duration, cause = "stopped", pid = symptom.pid })
@@ -201,11 +205,11 @@ function symptoms.follow(m, options, finder)
       follow_stops(m, options.over, finder, source)
     end
   end
-  local long = { over = options.over }
-  follow_work(m, long, finder)
-  follow_threads(m, long, finder)
-  if options.locks then
-    follow_locks(m, long, finder)
+  follow_marks(m, options.over, finder)
+  follow_threads(m, options.over, finder)
+  if not options.in_passing or finder.threads.traced then
+    follow_requests(m, options.over, finder)
+    follow_locks(m, options.over, finder)
   end
 end
 

@@ -11,10 +11,9 @@ local scheduler = require "gcm.scheduler"
 ---Its tables are by the ids of event headers.
 ---@class gcm.stalls.Threads
 ---@field traced boolean whether the recording shows the scheduler
----@field package names table<integer, string>
----@field package in_namespace table<integer, {pid: integer?, tid: integer}> by the kernel's tid
+---@field package m gcm.Metric
+---@field package names table<integer, string> that a runtime's events have told in full
 ---@field package servers table<integer, true> the threads that answer requests or do marked work
----@field package collectors table<integer, true> those that collect while the application runs
 ---@field package recorded table<integer, true> the processes that `gcm record` was asked for
 local Threads = {}
 Threads.__index = Threads
@@ -38,20 +37,13 @@ end
 ---@param m gcm.Metric
 ---@return gcm.stalls.Threads
 function Threads.follow(m)
-  local self = { names = {}, in_namespace = {}, servers = {}, collectors = {}, recorded = {} }
+  m:thread()
+  local self = setmetatable({ m = m, names = {}, servers = {}, recorded = {} }, Threads)
   self.traced = scheduler.coverage(m).waits
-  setmetatable(self, Threads)
-  m:on("thread.name", function(e)
+  m:on("thread.name", function()
     self.traced = true
-    if e.local_tid then
-      self.in_namespace[e.tid] = { pid = e.local_pid, tid = e.local_tid }
-    end
-    self:note_name(e.local_tid or e.tid, e.comm)
   end)
   if self.traced then
-    m:on("gc.thread", { role = { "concurrent", "both" } }, function(e)
-      self.collectors[e.tid or 0] = true
-    end)
     m:on("memory.usage", function(e)
       if e.pid then
         self.recorded[e.pid] = true
@@ -64,7 +56,7 @@ end
 ---@param tid integer?
 ---@param name string?
 function Threads:note_name(tid, name)
-  if tid and name and not shortens(name, self.names[tid]) then
+  if tid and name and #name > COMM_SIZE then
     self.names[tid] = name
   end
 end
@@ -78,29 +70,20 @@ end
 ---@param thread gcm.stalls.Thread
 ---@return string?
 function Threads:name(thread)
-  local known = self.names[thread.local_tid or thread.tid]
+  local tid = thread.local_tid or thread.tid
+  local known = self.names[tid] or (self.m:thread(tid) or {}).comm
   if not thread.comm or shortens(thread.comm, known) then
     return known
   end
   return thread.comm
 end
 
----@param pid integer?
----@param tid integer
----@return integer? pid
----@return integer tid
-function Threads:local_ids(pid, tid)
-  local ids = self.in_namespace[tid]
-  if ids then
-    return ids.pid, ids.tid
-  end
-  return pid, tid
-end
-
+---Whether it collects while the application runs.
 ---@param thread gcm.stalls.Thread
 ---@return boolean
 function Threads:is_collector(thread)
-  return self.collectors[thread.local_tid or thread.tid] == true
+  local known = self.m:thread(thread.local_tid or thread.tid)
+  return known ~= nil and (known.role == "concurrent" or known.role == "both")
 end
 
 ---What the threads of one pool have in common.
@@ -115,7 +98,7 @@ end
 ---@param second integer
 ---@return boolean
 function Threads:are_peers(first, second)
-  return Threads.pool(self.names[first]) == Threads.pool(self.names[second])
+  return Threads.pool(self:name({ tid = first })) == Threads.pool(self:name({ tid = second }))
 end
 
 ---These answer a tool such as jcmd, or gcm itself, and not the program's clients.

@@ -35,7 +35,7 @@ end
 ---@param threads gcm.stalls.Threads
 ---@return gcm.stalls.Thread?
 ---@return string? name
-function words.culprit(stall, threads)
+local function culprit_of(stall, threads)
   local symptom = stall.symptom
   local culprit = symptom.culprit or symptom.cause == "unknown" and stall.owner or nil
   if symptom.cause == "stopped" and symptom.pid and (not culprit or grouping.is_own_fault(symptom)) then
@@ -128,18 +128,50 @@ local function sentence(stall, row, doing, name)
   return ("%s waited while %s was %s"):format(who, culprit, doing)
 end
 
+---@return string[]
+function words.columns()
+  local columns = {
+    "start:time",
+    "duration:ns",
+    "pid",
+    "tid",
+    "name",
+    "victims:count",
+    "cause",
+    "culprit",
+    "culprit_tid",
+    "via",
+    "doing",
+    "lock",
+    "behind",
+  }
+  for _, cause in ipairs(causes.of_stalls) do
+    table.insert(columns, cause.name .. ":ns")
+  end
+  table.insert(columns, "summary")
+  table.insert(columns, "stack")
+  return columns
+end
+
 ---@param stall gcm.stalls.Stall
 ---@param threads gcm.stalls.Threads
+---@param lacks table<string, string> the causes that the recording cannot tell, whose zero is no measurement
 ---@return table
-function words.row(stall, threads)
+function words.row(stall, threads, lacks)
   local symptom = stall.symptom
   local row = { start = symptom.start, duration = symptom.duration, pid = symptom.pid, tid = symptom.tid }
+  for _, cause in ipairs(causes.of_stalls) do
+    local time = symptom.times[cause.name] or 0
+    if time > 0 or not lacks[cause.name] then
+      row[cause.name] = time
+    end
+  end
   row.name, row.cause = symptom.name, symptom.cause
   row.victims = stall.victims
   row.via = chain(symptom, threads)
   row.lock = stall.lock
   row.behind = symptom.behind and threads:name(symptom.behind)
-  local culprit, name = words.culprit(stall, threads)
+  local culprit, name = culprit_of(stall, threads)
   row.culprit, row.culprit_tid = name, culprit and culprit.tid
 
   local part = not symptom.stop and symptom.part or {}

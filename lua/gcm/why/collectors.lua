@@ -2,7 +2,7 @@
 
 ---@class gcm.why.Collectors
 ---@field package m gcm.Metric
----@field package process_of table<integer, integer>
+---@field package process_of table<integer, integer> by tid, as far as the kernel's trace tells
 ---@field package workers table<integer|false, table<integer, true>> by pid, false where that is unknown
 local Collectors = {}
 Collectors.__index = Collectors

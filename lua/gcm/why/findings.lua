@@ -16,14 +16,16 @@ function Evidence.new(m)
   hidden("sum", "competitor", "ns", { "kind", "comm", "pid" })
   hidden("sum", "straggler", "ns", { "tid", "comm", "state" })
   hidden("sum", "phase", "ns", "name")
-  hidden("sum", "coverage", "count", { "switches", "wakeups", "cpu_time" })
+  hidden("sum", "coverage", "count", { "switches", "wakeups", "estimated", "cpu_time" })
+  hidden("sum", "kernel_wait", "ns", { "object", "call" })
   hidden("max", "threads", "count")
   hidden("max", "cpus", "count")
   hidden("sum", "major_faults", "count")
   hidden("sum", "too_short", "ns")
-  hidden("sum", "user_time", "ns")
-  hidden("sum", "system_time", "ns")
-  hidden("sum", "thread_time", "ns")
+  for _, field in ipairs { "user_time", "system_time", "thread_time" } do
+    hidden("sum", field, "ns")
+    instruments[field]:observe("gc.pause", field)
+  end
   return setmetatable({ instruments = instruments }, Evidence)
 end
 
@@ -33,7 +35,12 @@ function Evidence:add(explained, cause)
   local sums = self.instruments
   local pause, last = explained.pause, explained.straggler
   sums.pauses:add(pause.duration, cause, pause.runtime, explained.traced)
-  sums.too_short:add(explained.too_short and pause.duration or nil)
+  if explained.too_short then
+    sums.too_short:add(pause.duration)
+  end
+  if not explained.traced then
+    return
+  end
   for _, competitor in ipairs(explained.competitors) do
     sums.competitor:add(math.floor(competitor.time), competitor.kind, competitor.comm, competitor.pid)
   end
@@ -46,9 +53,9 @@ function Evidence:add(explained, cause)
   sums.threads:add(explained.threads)
   sums.cpus:add(explained.cpus)
   sums.major_faults:add(explained.counters["major-faults"])
-  sums.user_time:add(pause.user_time)
-  sums.system_time:add(pause.system_time)
-  sums.thread_time:add(pause.thread_time)
+  if explained.kernel_wait then
+    sums.kernel_wait:add(explained.parts.io, explained.kernel_wait.object, explained.kernel_wait.call)
+  end
 end
 
 ---In `finish`: what the run's recording shows, if the scope has pauses.
@@ -57,7 +64,13 @@ function Evidence:add_coverage(coverage)
   local sums = self.instruments
   local cpu_time = sums.thread_time:value() and "thread" or sums.user_time:value() and "process"
   if sums.pauses:value() then
-    sums.coverage:add(1, coverage.waits, coverage.wakeups, not coverage.waits and cpu_time or nil)
+    sums.coverage:add(
+      1,
+      coverage.waits,
+      coverage.wakeups,
+      coverage.resolution ~= nil,
+      not coverage.waits and cpu_time or nil
+    )
   end
 end
 
@@ -97,6 +110,7 @@ function Evidence:findings(parts)
     found.competitor = competitor
   end
   found.too_short = sums.too_short:value()
+  found.kernel_wait = greatest(sums.kernel_wait:rows(), "total")
   found.straggler = greatest(sums.straggler:rows(), "total")
   local phase = greatest(sums.phase:rows(), "total")
   found.phase = phase and phase.total * 4 >= found.total and phase.name or nil

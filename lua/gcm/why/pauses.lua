@@ -1,12 +1,14 @@
 -- Explains each pause. The threads' states are read at once, while the history holds them; the
 -- answer is given a little later, when the pause's phases and the next cpu.stat have come.
-local gcm = require "gcm"
 local Collectors = require "gcm.why.collectors"
+local CpuTime = require "gcm.why.cpu_time"
+local Phases = require "gcm.why.phases"
 local Quota = require "gcm.why.quota"
-local Samples = require "gcm.why.samples"
 local competitors = require "gcm.why.competitors"
+local scheduler = require "gcm.scheduler"
 local split = require "gcm.why.split"
 local straggler = require "gcm.why.straggler"
+local waits = require "gcm.why.waits"
 
 ---@class gcm.why.Explained
 ---@field pause gcm.Pause
@@ -16,15 +18,34 @@ local straggler = require "gcm.why.straggler"
 ---@field threads? integer how many of them were awake
 ---@field cpus? integer on how many CPUs they ran
 ---@field preemptions? integer
----@field waits gcm.why.ContestedWait[]
+---@field waits? gcm.why.ContestedWait[]
 ---@field competitors gcm.why.Competitor[] the greatest first
----@field rivals? gcm.why.Competitor[] the same
+---@field rivals gcm.why.Competitor[] the same, as the released why.lua calls them
 ---@field straggler? gcm.why.Straggler
+---@field kernel_wait? gcm.why.KernelWait the longest uninterruptible one, if its stack is known
 ---@field counters table<string, integer>
 ---@field phase? {name: string, duration: integer} the longest, if it took a tenth of the pause
 
 local PATIENCE = 1100000000
-local KEPT_PHASES = 1000
+local NOTHING = {}
+
+-- The fields of a pause, in the order of the handler's arguments.
+local FIELDS = {
+  "time",
+  "pid",
+  "tid",
+  "start",
+  "duration",
+  "suspension",
+  "safepoint",
+  "name",
+  "collection",
+  "user_time",
+  "system_time",
+  "thread_time",
+  "runtime",
+  "domain",
+}
 
 ---@param explained gcm.why.Explained
 ---@param states gcm.ThreadState[]
@@ -34,132 +55,238 @@ local function count_activity(explained, states)
   for _, state in ipairs(states) do
     explained.traced = explained.traced or state.state ~= "unknown"
     if not awake[state.tid] and (state.state == "running" or state.state == "runnable") then
-      awake[state.tid], threads = true, threads + 1
+      awake[state.tid] = true
+      threads = threads + 1
     end
     if state.state == "running" and state.cpu and not used[state.cpu] then
-      used[state.cpu], cpus = true, cpus + 1
+      used[state.cpu] = true
+      cpus = cpus + 1
     end
     if state.state == "runnable" and state.switch == "preempted" and state.start > pause.start then
       preemptions = preemptions + 1
     end
   end
   if explained.traced then
-    explained.threads, explained.cpus, explained.preemptions = threads, cpus > 0 and cpus or nil, preemptions
+    explained.threads = threads
+    explained.cpus = cpus > 0 and cpus or nil
+    explained.preemptions = preemptions
   end
 end
 
----Without the kernel's trace, the CPU time that the runtime reports bounds the running time.
----@param explained gcm.why.Explained
-local function use_reported_time(explained)
-  local pause, parts = explained.pause, explained.parts
-  local cpu_time = pause.thread_time or pause.user_time and pause.user_time + (pause.system_time or 0)
-  parts.running = math.max(0, math.min(cpu_time or 0, parts.unknown))
-  parts.unknown = parts.unknown - parts.running
+---@param counter string such as "page-faults:u" or "cpu_core/cycles/"
+---@return string? name without modifiers; nil for a clock
+local function plain_name(counter)
+  local name = counter:match("^[%w_]+/([%w%-_]+)[/,]") or counter:match("^[^:/]*")
+  return name == "faults" and "page-faults" or not name:find("clock") and name or nil
 end
 
----Notes a phase if it is the longest of this pause so far. The pause itself may come as a phase.
+---Each counter's sum over the collector's threads; empty if the samples of that time are gone.
+---@param m gcm.Metric
+---@param pause gcm.Pause
+---@param states gcm.ThreadState[]
+---@param names table<string, string|false> gets the counters that have been seen
+---@return table<string, integer>
+local function sum_counters(m, pause, states, names)
+  local tids, sums = {}, {}
+  for _, state in ipairs(states) do
+    local tid = state.local_tid or state.tid
+    tids[#tids + 1] = tid ~= tids[#tids] and tid or nil
+  end
+  local samples, complete = m:samples(pause.start, pause.start + pause.duration, tids)
+  if not complete or not tids[1] then
+    return sums
+  end
+  for _, name in pairs(names) do
+    if name then
+      sums[name] = 0
+    end
+  end
+  for _, sample in ipairs(samples) do
+    local name = names[sample.counter]
+    if name then
+      sums[name] = sums[name] + (sample.period or 0)
+    end
+  end
+  return sums
+end
+
+---@param states gcm.ThreadState[]
+---@return gcm.why.KernelWait?
+local function longest_kernel_wait(states)
+  local longest
+  for _, state in ipairs(states) do
+    if state.state == "io" and state.stack and (not longest or state.duration > longest.duration) then
+      longest = state
+    end
+  end
+  return longest and waits.describe(longest.stack:frames())
+end
+
+---@param m gcm.Metric
+---@return fun(explained: gcm.why.Explained) adds what the kernel's trace tells
+local function follow_kernel(m)
+  m:states()
+  m:samples()
+  local collectors = Collectors.follow(m)
+  local counters = {}
+  m:on_fields("counter.sample", { "counter" }, function(counter)
+    if counters[counter] == nil then
+      counters[counter] = plain_name(counter) or false
+    end
+  end)
+  local coverage
+  return function(explained)
+    local pause = explained.pause
+    coverage = coverage and coverage.switches and coverage or scheduler.coverage(m)
+    -- The threads' states could as well be those of the time around such a pause.
+    explained.too_short = pause.duration
+      < math.max(m:clock_error(), not coverage.switches and coverage.resolution or 0)
+    if explained.too_short or not pause.start then
+      return
+    end
+    local states = collectors:states(pause)
+    local parts, cpu_waits = split(states, pause.start, pause.duration, pause.suspension)
+    explained.parts = parts
+    explained.waits = competitors.find(m, cpu_waits, states)
+    count_activity(explained, states)
+    if coverage.resolution and not coverage.switches then
+      explained.preemptions = nil
+    end
+    explained.counters = sum_counters(m, pause, states, counters)
+    if explained.traced then
+      explained.straggler = straggler(m, pause, collectors:process(pause), states)
+      explained.kernel_wait = parts.io * 10 >= pause.duration and longest_kernel_wait(states) or nil
+    end
+  end
+end
+
+---@param pause gcm.Pause
+---@return gcm.why.Explained as far as the pause itself tells
+local function unexplained(pause)
+  local duration = pause.duration
+  local suspending = math.max(0, math.min(pause.suspension or 0, duration))
+  local parts = {
+    running = 0,
+    cpu_wait = 0,
+    throttled = 0,
+    io = 0,
+    stopped = 0,
+    suspending = suspending,
+    unknown = duration - suspending,
+    safepoint = pause.safepoint,
+  }
+  return {
+    pause = pause,
+    parts = parts,
+    traced = false,
+    competitors = NOTHING,
+    rivals = NOTHING,
+    counters = NOTHING,
+  }
+end
+
 ---@param explained gcm.why.Explained
----@param phase gcm.Phase
----@return boolean belongs
-local function offer_phase(explained, phase)
-  local pause = explained.pause
-  if phase.domain ~= pause.domain or (phase.pid and pause.pid and phase.pid ~= pause.pid) then
-    return false
-  end
-  local belongs = phase.collection == pause.collection
-  if phase.start and pause.start then
-    local middle = phase.start - pause.start + phase.duration / 2
-    belongs = middle >= 0 and middle <= pause.duration
-  end
-  local work = pause.duration - (pause.suspension or 0)
-  local is_part = phase.level > 0 or (phase.name ~= pause.name and phase.duration < 0.9 * work)
-  local longest = explained.phase and explained.phase.duration or work / 10
-  if belongs and is_part and phase.duration > longest then
-    explained.phase = { name = phase.name, duration = phase.duration }
-  end
-  return belongs
+---@param quota gcm.why.Quota
+local function blame_waits(explained, quota)
+  local parts = explained.parts
+  local throttled, blamed = competitors.blame(explained.waits, quota, explained.pause.pid)
+  explained.competitors, explained.rivals = blamed, blamed
+  parts.throttled = math.min(math.floor(throttled + 0.5), parts.cpu_wait)
+  parts.cpu_wait = parts.cpu_wait - parts.throttled
 end
 
 ---Calls `report` for each pause, in order, with the metric's adds booked to the pause.
 ---@param m gcm.Metric
 ---@param report fun(explained: gcm.why.Explained)
-return function(m, report)
-  m:states()
-  local collectors, quota, samples = Collectors.follow(m), Quota.follow(m), Samples.follow(m)
+---@param is_notable? fun(duration: integer): boolean without the kernel's trace, only these get a phase
+return function(m, report, is_notable)
+  local examine, quota, phases = follow_kernel(m), Quota.follow(m), Phases.follow(m)
+  local cpu_time = CpuTime.new()
   local pending, first, last = {}, 1, 0
-  local early_phases = {}
+  local has_kernel = false
+  m:on("thread.name", function()
+    has_kernel = true
+  end)
 
   ---@param now integer? nil settles all
   local function settle(now)
-    while first <= last and (not now or (pending[first].pause.time or -PATIENCE) + PATIENCE <= now) do
+    if not now then
+      cpu_time:share_out()
+    end
+    while first <= last do
       local explained = pending[first]
-      local pause, parts = explained.pause, explained.parts
+      local pause = explained.pause
+      if now and (explained == cpu_time.first or (pause.time or -PATIENCE) + PATIENCE > now) then
+        return
+      end
       pending[first] = nil
       first = first + 1
-      local throttled
-      throttled, explained.competitors = competitors.blame(explained.waits, quota, pause.pid)
-      explained.rivals = explained.competitors -- The released why.lua reads this name.
-      parts.throttled = math.min(math.floor(throttled + 0.5), parts.cpu_wait)
-      parts.cpu_wait = parts.cpu_wait - parts.throttled
+      if explained.waits then
+        blame_waits(explained, quota)
+      end
       m:at { time = pause.start, pid = pause.pid, tid = pause.tid }
       report(explained)
     end
   end
 
-  ---@param pause gcm.Pause
-  local function examine(pause)
-    -- The threads' states could as well be those of the time around such a pause.
-    local too_short = pause.duration < m:clock_error()
-    local states = pause.start and not too_short and collectors:states(pause) or {}
-    local start = pause.start or 0
-    local parts, waits = split(states, start, pause.duration, pause.suspension)
-    local explained = { pause = pause, parts = parts, traced = false, too_short = too_short }
-    explained.waits = competitors.find(m, waits, states)
-    count_activity(explained, states)
-    explained.counters = samples:sum(states, start, start + pause.duration)
-    if explained.traced then
-      explained.straggler = straggler(m, pause, collectors:process(pause), states)
-    else
-      use_reported_time(explained)
-    end
-    return explained
-  end
-
-  m:on("gc.pause", function(e)
-    settle(e.time)
-    if not e.duration or e.duration < 0 then
-      return
-    end
-    local explained, unmatched = examine(gcm.copy(e)), {}
-    for _, phase in ipairs(early_phases) do
-      if not offer_phase(explained, phase) and phase.domain ~= e.domain then
-        unmatched[#unmatched + 1] = phase
-      end
-    end
-    early_phases = unmatched
-    last = last + 1
-    pending[last] = explained
-  end)
-
-  m:on("gc.phase", { concurrent = false }, function(e)
-    if not e.duration or not e.level then
-      return
-    end
-    for index = last, math.max(first, last - 16), -1 do
-      if
-        offer_phase(pending[index], e --[[@as gcm.Phase]])
-      then
+  m:on_fields(
+    "gc.pause",
+    FIELDS,
+    function(
+      time,
+      pid,
+      tid,
+      start,
+      duration,
+      suspension,
+      safepoint,
+      name,
+      collection,
+      user_time,
+      system_time,
+      thread_time,
+      runtime,
+      domain
+    )
+      if not duration or duration < 0 then
         return
       end
+      local explained = unexplained({
+        time = time,
+        pid = pid,
+        tid = tid,
+        start = start,
+        duration = duration,
+        suspension = suspension,
+        safepoint = safepoint,
+        name = name,
+        collection = collection,
+        user_time = user_time,
+        system_time = system_time,
+        thread_time = thread_time,
+        runtime = runtime,
+        domain = domain,
+      })
+      if has_kernel or m:has("thread.interval") then
+        examine(explained)
+      end
+      if not explained.traced then
+        cpu_time:add(explained)
+      end
+      phases:add_pause(explained, explained.traced or not is_notable or is_notable(duration))
+      last = last + 1
+      pending[last] = explained
+      settle(time or 0)
     end
-    if #early_phases == KEPT_PHASES then
-      early_phases = {}
-    end
-    table.insert(early_phases, gcm.copy(e))
-  end)
+  )
 
   m:on("cgroup.cpu", function(e)
     settle(e.time)
   end)
-  m:flush(settle)
+  local function settle_all()
+    settle(nil)
+  end
+  m:flush(settle_all)
+  -- Under `gcm watch`, each interval ends with `finish`, and `flush` comes only after the last.
+  m:finish(settle_all)
 end

@@ -2,41 +2,15 @@
 -- who else ran on the CPUs that its collector waited for.
 local gcm = require "gcm"
 local Collectors = require "gcm.why.collectors"
+local charts = require "gcm.why.lanes"
 local scheduler = require "gcm.scheduler"
 
-local PAUSES, THREADS, STRETCHES = 40, 24, 160
+local PAUSES, THREADS = 40, 24
 local ROLE_ORDER = { collector = 1, rival = 2, application = 3 }
 local COMPETITORS = 3
 -- The share of a pause from which a wait or a competitor is shown.
 local NOTABLE = 0.02
 local LEAST_MARGIN, MOST_MARGIN = 100000, 100000000
-
----@class gcm.why.Lane
----@field thread string
----@field role "collector"|"rival"|"application"
----@field awake integer
----@field stretches any[][] each the time from the pause's start, a duration and a state
-
----Each stretch shorter than `grain` is joined with the next few, under the state that took most of them.
----@param stretches any[][]
----@param grain number
----@return any[][]
-local function coarsen(stretches, grain)
-  local joined, spent = {}, {}
-  table.sort(stretches, function(a, b)
-    return a[1] < b[1]
-  end)
-  for _, stretch in ipairs(stretches) do
-    local last, duration, state = joined[#joined], stretch[2], stretch[3]
-    if last and last[2] < grain and stretch[1] + duration - last[1] < 2 * grain then
-      last[2], spent[state] = stretch[1] + duration - last[1], (spent[state] or 0) + duration
-      last[3] = spent[state] > spent[last[3]] and state or last[3]
-    else
-      joined[#joined + 1], spent = stretch, { [state] = duration }
-    end
-  end
-  return joined
-end
 
 ---The threads that were awake: by role, then those that were awake the longest.
 ---@param states gcm.ThreadState[]
@@ -100,22 +74,9 @@ local function lanes_around(m, collectors, pause, margin)
   end
   local lanes = lanes_of(states, pause, roles)
   for _, lane in ipairs(lanes) do
-    lane.stretches = #lane.stretches > STRETCHES and coarsen(lane.stretches, (to - from) * 2 / STRETCHES)
-      or lane.stretches
+    lane.stretches = charts.coarsen(lane.stretches, to - from)
   end
   return lanes
-end
-
----@param longest integer[] so far, the shortest first
----@param duration integer
----@return boolean
-local function is_among_longest(longest, duration)
-  if #longest == PAUSES and duration <= longest[1] then
-    return false
-  end
-  longest[#longest == PAUSES and 1 or #longest + 1] = duration
-  table.sort(longest)
-  return true
 end
 
 ---@param m gcm.Metric
@@ -124,6 +85,8 @@ return function(m)
     columns = { "start:time", "duration:ns", "margin:ns", "lanes:table" },
     sort = "duration",
     top = PAUSES,
+    timeline = "pause",
+    help = "the threads' states around the longest pauses, for charts",
   })
   local collectors, waiting, longest = Collectors.follow(m), {}, {}
 
@@ -140,7 +103,8 @@ return function(m)
 
   m:on("gc.pause", function(e)
     settle(e)
-    if e.start and e.duration and m:has("thread.interval") and is_among_longest(longest, e.duration) then
+    local is_traced = e.start and e.duration and m:has("thread.interval")
+    if is_traced and charts.is_among_longest(longest, e.duration, PAUSES) then
       local margin = math.max(e.safepoint or 0, math.min(e.duration // 4, MOST_MARGIN), LEAST_MARGIN)
       table.insert(waiting, { pause = gcm.copy(e), margin = margin, due = e.start + e.duration + margin })
     end

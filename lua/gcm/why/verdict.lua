@@ -1,5 +1,6 @@
 -- Puts the split of some pauses into words: the cause, the evidence for it, and what to try.
 local gcm = require "gcm"
+local causes = require "gcm.causes"
 local competitors = require "gcm.why.competitors"
 local scheduler = require "gcm.scheduler"
 
@@ -7,7 +8,7 @@ local scheduler = require "gcm.scheduler"
 ---@class gcm.why.Findings
 ---@field parts table<string, integer> with `safepoint`, which is outside the total
 ---@field total integer
----@field coverage {switches: boolean, wakeups: boolean}
+---@field coverage {switches: boolean, wakeups: boolean, estimated: boolean}
 ---@field unlike? boolean the runs' recordings tell different things
 ---@field traced boolean
 ---@field too_short? number the time in pauses that are shorter than the error of their clock
@@ -15,6 +16,7 @@ local scheduler = require "gcm.scheduler"
 ---@field competitor? gcm.why.Competitor the greatest
 ---@field straggler? gcm.why.Straggler the most costly
 ---@field phase? string one that took a good part of the time
+---@field kernel_wait? gcm.why.KernelWait the uninterruptible wait that took most time
 ---@field threads? integer the most that were awake in one pause
 ---@field cpus? integer the most that one pause used
 ---@field major_faults? integer
@@ -57,23 +59,19 @@ end
 function verdict.cause(parts, total)
   local cause
   for _, name in ipairs(OUTSIDE) do
-    if share(parts, total, name) >= BLAME and (not cause or parts[name] > parts[cause]) then
+    local time = parts[name]
+    if time and time > 0 and share(parts, total, name) >= BLAME and (not cause or time > parts[cause]) then
       cause = name
     end
   end
   return cause or (parts.running or 0) >= (parts.unknown or 0) and "running" or "unknown"
 end
 
-verdict.PHRASES = {
-  running = "in the collector's own work",
-  cpu_wait = "waiting for a CPU",
-  throttled = "throttled by the cgroup's CPU quota",
-  io = "waiting for a disk or swap",
-  stopped = "stopped by a signal or a debugger",
-  suspending = "waiting for the application's threads to halt",
-  safepoint = "waiting for the application's threads to reach the safepoint",
-  unknown = "in a way that the trace cannot tell",
-}
+---@type table<string, string>
+verdict.PHRASES = {}
+for _, part in ipairs(causes.of_pauses) do
+  verdict.PHRASES[part.name] = part.phrase
+end
 
 ---@param found gcm.why.Findings
 local function fewer_threads(found)
@@ -93,7 +91,10 @@ end
 function EXPLAIN.cpu_wait(found)
   local competitor = found.competitor or { kind = "unknown", time = 0 }
   local most = competitor.time * 2 > found.parts.cpu_wait and "mostly" or "most of all"
-  if competitor.kind == "unknown" and found.parts.throttled then
+  if competitor.kind == "unknown" and found.coverage.estimated then
+    local suspects = found.parts.throttled and "threads" or "threads, or a CPU quota,"
+    return (", behind %s that /proc cannot name"):format(suspects), "To name them, record as root."
+  elseif competitor.kind == "unknown" and found.parts.throttled then
     return (", %s behind threads that were not recorded"):format(most),
       "To name them, record all CPUs: `gcm record` as root, without --own."
   elseif competitor.kind == "unknown" then
@@ -126,7 +127,13 @@ function EXPLAIN.io(found)
     return (", with %s major page faults"):format(gcm.format(found.major_faults, "count")),
       "The heap is being paged in: add memory, shrink the heap or turn swap off for this process."
   end
-  return "", "Look for a swapped-out heap, or a GC log or mapped file on a slow disk: `gcm run blocked`."
+  local wait = found.kernel_wait or {}
+  local evidence = wait.call and " in " .. wait.call or ""
+  if wait.object and not wait.object:find("disk") then
+    return evidence, "See which thread holds it, with `gcm record -g` and `gcm run blocked`."
+  end
+  return evidence,
+    "Look for a swapped-out heap, or a GC log or mapped file on a slow disk: `gcm run blocked`."
 end
 
 function EXPLAIN.stopped()
@@ -227,7 +234,40 @@ function verdict.sentence(found)
   advice = runtime_advice(found, cause) or advice
   local of = cause == "safepoint" and "the time from asking for a pause to its end" or "pause time"
   local amount = percent(share(found.parts, found.total, cause))
-  return ("%s of %s was spent %s%s. %s"):format(amount, of, verdict.PHRASES[cause], evidence, advice), cause
+  local phrase = verdict.PHRASES[cause]
+  if cause == "io" and (found.major_faults or 0) > 0 then
+    phrase = "waiting for a disk or swap"
+  elseif cause == "io" and found.kernel_wait and found.kernel_wait.object then
+    phrase = "waiting for " .. found.kernel_wait.object
+  end
+  return ("%s of %s was spent %s%s. %s"):format(amount, of, phrase, evidence, advice), cause
+end
+
+---What `why` has to say about a scope. Call it in `conclude`.
+---@param evidence gcm.why.Evidence
+---@param sums table<string, gcm.Instrument> by part
+---@return string[]
+function verdict.notes(evidence, sums)
+  local totals = {}
+  for part, sum in pairs(sums) do
+    totals[part] = sum:value()
+  end
+  local found, longest = evidence:findings(totals)
+  if not found or not longest then
+    return {}
+  elseif found.unlike then
+    return { "The runs were not recorded alike, so no one cause can be named; run `why` on each kind." }
+  end
+  local sentence, cause = verdict.sentence(found)
+  local notes = { sentence }
+  if longest.cause ~= cause and found.traced then
+    local exception = "The longest pause, %s, is an exception: there the time was spent %s."
+    table.insert(notes, exception:format(gcm.format(longest.max, "ns"), verdict.PHRASES[longest.cause]))
+  end
+  if found.traced and found.coverage.estimated then
+    table.insert(notes, "These are estimates from /proc, read every 10 ms; " .. scheduler.RECORD_ALL .. ".")
+  end
+  return notes
 end
 
 return verdict

@@ -74,10 +74,10 @@ local function serve()
   local delayed
   for line in io.stdin:lines() do
     local verb, fields = parse(line)
-    local done, text = false, ("there is no request `%s`"):format(verb)
-    if REQUESTS[verb] then
-      done, text = pcall(REQUESTS[verb], fields)
-    end
+    local done, text = pcall(function()
+      local request = REQUESTS[verb] or error(("there is no request `%s`"):format(verb), 0)
+      return request(fields)
+    end)
     if verb == "event" then
       delayed = delayed or (not done and text)
     else

@@ -153,6 +153,7 @@ local BOOLEANS = { ["true"] = true, ["false"] = false }
 
 ---@param fields gcm.RequestFields
 function Test:add_event(fields)
+  ---@type table<string, any>
   local event = { event = text_in(fields, "event") or error("an event needs `event=TYPE`", 0) }
   for name, values in pairs(fields) do
     event[name] = BOOLEANS[values[1]]

@@ -1,5 +1,3 @@
-#include <string.h>
-
 #include "core/recording.h"
 
 static void lower_to(int64_t *until, int64_t edge) {
@@ -60,26 +58,33 @@ static int64_t find_window(const Recording *recording, int64_t time, int64_t *un
   return window;
 }
 
+static bool is_same_key(ScopeKey a, ScopeKey b) {
+  return a.window == b.window && a.iteration == b.iteration && a.pid == b.pid;
+}
+
+static bool find_or_add(Recording *recording, ScopeKey key, ScopeId *id) {
+  Scopes *scopes = &recording->scopes;
+  uint64_t hash = hash_bytes(&key, sizeof key);
+  for (; (*id = (ScopeId)map_get(&scopes->ids, hash)) != 0; hash++)
+    if (is_same_key(scopes->keys.items[*id - 1], key))
+      return true;
+  if (scopes->keys.count >= SCOPE_LIMIT)
+    return error_set(&recording->error, GCM_USAGE,
+                     "--by makes more than the limit of %d scopes; use a longer window, or "
+                     "--from and --to",
+                     SCOPE_LIMIT);
+  *id = (ScopeId)scopes->keys.count + 1;
+  return (array_push(&scopes->keys, key) && map_put(&scopes->ids, hash, *id)) ||
+         error_no_memory(&recording->error);
+}
+
 bool scopes_identify(Recording *recording, ScopeKey key, ScopeId *id) {
   Scopes *scopes = &recording->scopes;
-  if (!scopes->last_id || memcmp(&key, &scopes->last_key, sizeof key) != 0) {
-    const char *known = intern(&scopes->known, &key, sizeof key);
-    if (!known)
-      return error_no_memory(&recording->error);
-    void **attached = interned_attachment(known);
-    if (!*attached && scopes->keys.count >= SCOPE_LIMIT)
-      return error_set(&recording->error, GCM_USAGE,
-                       "--by makes more than the limit of %d scopes; use a longer window, or "
-                       "--from and --to",
-                       SCOPE_LIMIT);
-    if (!*attached && !array_push(&scopes->keys, key))
-      return error_no_memory(&recording->error);
-    if (!*attached)
-      *attached = (void *)(uintptr_t)scopes->keys.count;
-    scopes->last_key = key;
-    scopes->last_id = (ScopeId)(uintptr_t)*attached;
-  }
-  *id = scopes->last_id;
+  if (scopes->last_id && is_same_key(scopes->keys.items[scopes->last_id - 1], key))
+    *id = scopes->last_id;
+  else if (!find_or_add(recording, key, id))
+    return false;
+  scopes->last_id = *id;
   return true;
 }
 
@@ -147,10 +152,32 @@ bool scopes_add_iteration(Scopes *scopes, Iteration iteration) {
          array_push(&scopes->iterations, iteration);
 }
 
+static int compare_ids(const void *left, const void *right, void *keys) {
+  ScopeKey a = ((const ScopeKey *)keys)[*(const ScopeId *)left - 1];
+  ScopeKey b = ((const ScopeKey *)keys)[*(const ScopeId *)right - 1];
+  if (a.iteration != b.iteration)
+    return a.iteration < b.iteration ? -1 : 1;
+  if (a.window != b.window)
+    return a.window < b.window ? -1 : 1;
+  return (a.pid > b.pid) - (a.pid < b.pid);
+}
+
+bool scopes_sort(Scopes *scopes) {
+  scopes->order.count = 0;
+  for (ScopeId id = 1; id <= scopes->keys.count; id++)
+    if (!array_push(&scopes->order, id))
+      return false;
+  if (scopes->order.count)
+    qsort_r(scopes->order.items, scopes->order.count, sizeof(ScopeId), compare_ids,
+            scopes->keys.items);
+  return true;
+}
+
 void scopes_free(Scopes *scopes) {
   map_free(&scopes->only_pids);
   map_free(&scopes->marking_pids);
   array_free(&scopes->iterations);
   array_free(&scopes->keys);
-  interner_free(&scopes->known);
+  array_free(&scopes->order);
+  map_free(&scopes->ids);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/array.h"
-#include "base/intern.h"
+#include "base/map.h"
 #include "core/event.h"
 
 /* Whose and when an add is. */
@@ -43,8 +43,8 @@ typedef struct Scopes {
   ARRAY(Iteration) iterations; /* by start */
   Map marking_pids;
   ARRAY(ScopeKey) keys;
-  Interner known;
-  ScopeKey last_key;
+  Map ids;              /* by the hash of the key; on a collision, by the next number */
+  ARRAY(ScopeId) order; /* see scopes_sort */
   ScopeId last_id;
   bool met_unplaced; /* an add lacked the time or pid that a scope or filter needs */
 } Scopes;
@@ -64,4 +64,6 @@ bool scopes_identify(Recording *recording, ScopeKey key, ScopeId *id);
 int64_t scopes_start(const Recording *recording, ScopeId id);
 /* Iterations come in the order of their starts. */
 bool scopes_add_iteration(Scopes *scopes, Iteration iteration);
+/* Fills `order` with all scopes but the total, by iteration, window and process. */
+bool scopes_sort(Scopes *scopes);
 void scopes_free(Scopes *scopes);

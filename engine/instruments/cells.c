@@ -51,8 +51,11 @@ static Cell *new_cell(const Recording *recording, Cells *cells, ScopeId scope, c
   Cell *cell = arena_alloc(&cells->arena, 1, sizeof *cell + keys->count * sizeof(Value));
   if (!cell)
     return NULL;
+  while (cells->newest_by_scope.count <= scope)
+    if (!array_push(&cells->newest_by_scope, NULL))
+      return NULL;
   cell->same_hash = map_get_pointer(&cells->by_hash, hash);
-  cell->older = map_get_pointer(&cells->newest_by_scope, scope);
+  cell->older = cells->newest_by_scope.items[scope];
   cell->scope = scope;
   cell->key_count = (uint32_t)keys->count;
   for (size_t i = 0; i < keys->count; i++) {
@@ -62,8 +65,9 @@ static Cell *new_cell(const Recording *recording, Cells *cells, ScopeId scope, c
       return NULL;
   }
   cells->count++;
-  bool linked = grow_recent(cells) && map_put_pointer(&cells->newest_by_scope, scope, cell) &&
-                map_put_pointer(&cells->by_hash, hash, cell);
+  cells->newest_by_scope.items[scope] = cell;
+  bool linked =
+      !keys->count || (grow_recent(cells) && map_put_pointer(&cells->by_hash, hash, cell));
   return linked ? cell : NULL;
 }
 
@@ -107,6 +111,9 @@ static bool has_same_bits(const Cell *cell, ScopeId scope, const Keys *keys) {
 }
 
 static Cell *get_cell(Recording *recording, Cells *cells, ScopeId scope, const Keys *keys) {
+  /* An instrument without keys has one cell in each scope. */
+  if (!keys->count && cells_newest(cells, scope))
+    return cells->newest_by_scope.items[scope];
   uint64_t bits = scope;
   for (size_t i = 0; i < keys->count; i++)
     bits = bits * 0x9e3779b1u + (uint64_t)keys->values[i].integer;
@@ -144,64 +151,90 @@ static void accumulate(Cell *cell, Value number) {
   }
 }
 
-static bool count_in_bucket(Cells *cells, Map *buckets, double real) {
+uint64_t bucket_of(Value number) {
+  double real = real_of(number);
   uint64_t bits;
   memcpy(&bits, &real, sizeof bits);
-  uint64_t bucket = bits >> BUCKET_SHIFT;
-  MapSlot *slot = buckets->count ? map_slot(buckets, bucket) : NULL;
-  if (slot && slot->value) {
-    slot->value++;
-    return true;
-  }
+  return bits >> BUCKET_SHIFT;
+}
+
+static bool add_bucket(Cells *cells, Map *buckets, uint64_t bucket, uint64_t count) {
   size_t before = map_size(buckets);
-  bool counted = map_put(buckets, bucket, 1);
+  bool added = map_put(buckets, bucket, count);
   cells->buckets_size += map_size(buckets) - before;
-  return counted;
+  return added;
+}
+
+/* This comes before the cell's count and extremes take the number. */
+static bool count_in_bucket(Cells *cells, Cell *cell, Value number) {
+  uint64_t bucket = bucket_of(number);
+  if (!cell->buckets) {
+    if (!cell->count || bucket == bucket_of(cell->min))
+      return true;
+    Map *buckets = arena_alloc(&cells->arena, 1, sizeof *buckets);
+    if (!buckets || !add_bucket(cells, buckets, bucket_of(cell->min), cell->count))
+      return false;
+    cell->buckets = buckets;
+  }
+  MapSlot *slot = map_slot(cell->buckets, bucket);
+  if (!slot->value)
+    return add_bucket(cells, cell->buckets, bucket, 1);
+  slot->value++;
+  return true;
 }
 
 bool cells_add(Recording *recording, Cells *cells, ScopeId scope, const Keys *keys, Value number) {
   Cell *cell = get_cell(recording, cells, scope, keys);
   if (!cell)
     return false;
+  if (cells->bucketed && !count_in_bucket(cells, cell, number))
+    return error_no_memory(&recording->error);
   accumulate(cell, number);
-  return !cells->bucketed || count_in_bucket(cells, &cell->buckets, real_of(number)) ||
-         error_no_memory(&recording->error);
+  return true;
 }
 
 const Cell *cells_newest(const Cells *cells, ScopeId scope) {
-  return map_get_pointer(&cells->newest_by_scope, scope);
+  return scope < cells->newest_by_scope.count ? cells->newest_by_scope.items[scope] : NULL;
 }
 
 size_t cells_size(const Cells *cells) {
-  return cells->arena.size + map_size(&cells->by_hash) + map_size(&cells->newest_by_scope) +
-         cells->buckets_size + cells->recent_size * sizeof(Cell *);
+  return cells->arena.size + map_size(&cells->by_hash) + cells->buckets_size +
+         (cells->newest_by_scope.capacity + cells->recent_size) * sizeof(Cell *);
 }
 
 void cells_free(Cells *cells) {
-  for (size_t i = 0; i < cells->newest_by_scope.capacity; i++)
-    for (Cell *cell = (Cell *)(uintptr_t)cells->newest_by_scope.slots[i].value; cell;
-         cell = cell->older)
-      map_free(&cell->buckets);
+  for (size_t i = 0; cells->bucketed && i < cells->newest_by_scope.count; i++)
+    for (Cell *cell = cells->newest_by_scope.items[i]; cell; cell = cell->older)
+      if (cell->buckets)
+        map_free(cell->buckets);
   free(cells->recent);
   map_free(&cells->by_hash);
-  map_free(&cells->newest_by_scope);
+  array_free(&cells->newest_by_scope);
   arena_free(&cells->arena);
   *cells = (Cells){.bucketed = cells->bucketed};
+}
+
+static bool is_less(Value a, Value b) {
+  bool are_integers = a.kind == VALUE_INTEGER && b.kind == VALUE_INTEGER;
+  return are_integers ? a.integer < b.integer : real_of(a) < real_of(b);
+}
+
+void cell_absorb(Cell *into, const Cell *cell) {
+  Value min = into->count && is_less(into->min, cell->min) ? into->min : cell->min;
+  Value max = into->count && is_less(cell->max, into->max) ? into->max : cell->max;
+  accumulate(into, cell->total);
+  into->count += cell->count - 1;
+  into->min = min;
+  into->max = max;
 }
 
 bool cells_add_tally(Recording *recording, Cells *cells, const Keys *keys, Tally tally) {
   Cell *cell = get_cell(recording, cells, SCOPE_TOTAL, keys);
   if (!cell)
     return false;
-  /* The extremes go in as two numbers; the rest of the total and of the count follow. */
-  uint64_t count = cell->count + tally.count;
-  accumulate(cell, value_integer(tally.min));
-  accumulate(cell, value_integer(tally.max));
-  Value min = cell->min;
-  Value max = cell->max;
-  accumulate(cell, value_integer(tally.total - tally.max - tally.min));
-  cell->min = min;
-  cell->max = max;
-  cell->count = count;
+  cell_absorb(cell, &(Cell){.count = tally.count,
+                            .total = value_integer(tally.total),
+                            .min = value_integer(tally.min),
+                            .max = value_integer(tally.max)});
   return true;
 }

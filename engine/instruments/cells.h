@@ -22,7 +22,7 @@ typedef struct Cell {
   Value total;
   Value min;
   Value max;
-  Map buckets;
+  Map *buckets; /* of a histogram; NULL while all its numbers are in the bucket of `min` */
   ScopeId scope;
   uint32_t key_count;
   Value keys[];
@@ -31,8 +31,8 @@ typedef struct Cell {
 /* A zeroed one is empty. */
 typedef struct Cells {
   bool bucketed;
-  Map by_hash;
-  Map newest_by_scope;
+  Map by_hash; /* of the cells that have keys */
+  ARRAY(Cell *) newest_by_scope;
   Arena arena;
   size_t count;
   size_t buckets_size; /* of all cells */
@@ -50,6 +50,9 @@ bool cells_add_tally(Recording *recording, Cells *cells, const Keys *keys, Tally
 const Cell *cells_find_like(const Cells *cells, const Cell *like);
 /* Follow `older` for the rest. */
 const Cell *cells_newest(const Cells *cells, ScopeId scope);
+/* Adds what one cell holds to another, apart from its buckets. */
+void cell_absorb(Cell *into, const Cell *cell);
+uint64_t bucket_of(Value number);
 /* The memory that they take. */
 size_t cells_size(const Cells *cells);
 void cells_free(Cells *cells);

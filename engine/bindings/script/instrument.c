@@ -133,28 +133,60 @@ static void push_cell(lua_State *lua, const Cell *cell) {
   script_set_field(lua, "total", cell->total);
   script_set_field(lua, "min", cell->min);
   script_set_field(lua, "max", cell->max);
-  script_set_field(lua, "keys",
-                   (Value){.kind = VALUE_LIST, .size = cell->key_count, .items = cell->keys});
-  if (!cell->buckets.count)
-    return;
-  lua_createtable(lua, 0, (int)cell->buckets.count);
-  for (size_t i = 0; i < cell->buckets.capacity; i++)
-    if (cell->buckets.slots[i].value) {
-      lua_pushinteger(lua, (lua_Integer)cell->buckets.slots[i].value);
-      lua_rawseti(lua, -2, (lua_Integer)cell->buckets.slots[i].key);
-    }
+}
+
+/* In the table on top. */
+static void add_to_bucket(lua_State *lua, uint64_t bucket, uint64_t count) {
+  lua_rawgeti(lua, -1, (lua_Integer)bucket);
+  lua_pushinteger(lua, lua_tointeger(lua, -1) + (lua_Integer)count);
+  lua_rawseti(lua, -3, (lua_Integer)bucket);
+  lua_pop(lua, 1);
+}
+
+/* Sets `buckets` in the table on top, to those of the cells from `first` until before `end`. */
+static void set_buckets(lua_State *lua, const Cell *first, const Cell *end) {
+  lua_createtable(lua, 0, first->buckets ? (int)first->buckets->count : 1);
+  for (const Cell *cell = first; cell != end; cell = cell->older) {
+    if (!cell->buckets)
+      add_to_bucket(lua, bucket_of(cell->min), cell->count);
+    for (size_t i = 0; cell->buckets && i < cell->buckets->capacity; i++)
+      if (cell->buckets->slots[i].value)
+        add_to_bucket(lua, cell->buckets->slots[i].key, cell->buckets->slots[i].value);
+  }
   lua_setfield(lua, -2, "buckets");
 }
 
 /* (instrument, scope) -> {{keys =, count =, total =, min =, max =, buckets =}...} */
 static int cells(lua_State *lua) {
-  const Cell *cell =
-      cells_newest(&held_at(lua, 1)->instrument.cells, (ScopeId)luaL_checkinteger(lua, 2));
-  lua_newtable(lua);
+  const Cells *all = &held_at(lua, 1)->instrument.cells;
+  const Cell *cell = cells_newest(all, (ScopeId)luaL_checkinteger(lua, 2));
+  lua_createtable(lua, cell != NULL, 0);
   for (lua_Integer count = 1; cell; cell = cell->older) {
     push_cell(lua, cell);
+    script_set_field(lua, "keys",
+                     (Value){.kind = VALUE_LIST, .size = cell->key_count, .items = cell->keys});
+    if (all->bucketed)
+      set_buckets(lua, cell, cell->older);
     lua_rawseti(lua, -2, count++);
   }
+  return 1;
+}
+
+/* (instrument, scope) -> a list of one cell that has no keys and holds all the others, or of none
+ */
+static int folded(lua_State *lua) {
+  const Cells *all = &held_at(lua, 1)->instrument.cells;
+  const Cell *first = cells_newest(all, (ScopeId)luaL_checkinteger(lua, 2));
+  lua_createtable(lua, first != NULL, 0);
+  if (!first)
+    return 1;
+  Cell whole = {0};
+  for (const Cell *cell = first; cell; cell = cell->older)
+    cell_absorb(&whole, cell);
+  push_cell(lua, &whole);
+  if (all->bucketed)
+    set_buckets(lua, first, NULL);
+  lua_rawseti(lua, -2, 1);
   return 1;
 }
 
@@ -282,8 +314,8 @@ static int new_instrument(lua_State *lua) {
 
 int luaopen_gcm_native_instrument(lua_State *lua) {
   static const luaL_Reg functions[] = {
-      {"new", new_instrument}, {"observe", observe}, {"cells", cells}, {"status", status},
-      {"release", release},    {"join", join},       {NULL, NULL}};
+      {"new", new_instrument}, {"observe", observe}, {"cells", cells},   {"status", status},
+      {"release", release},    {"join", join},       {"folded", folded}, {NULL, NULL}};
   luaL_newmetatable(lua, NAME);
   lua_pushcfunction(lua, free_held);
   lua_setfield(lua, -2, "__gc");

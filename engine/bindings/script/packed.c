@@ -9,6 +9,7 @@ static const char NAME[] = "packed list";
 enum { OWNER_SLOT = 1, AMEND_SLOT = 2 };
 
 typedef struct PackedList {
+  const struct PackedList *source; /* which has the items: itself, unless it is a view */
   Packer *packer;
   Packer own_packer;
   Bytes bytes;
@@ -52,10 +53,22 @@ static void pack_top_table(lua_State *lua, Packer *packer, Bytes *bytes, int dep
     }
 }
 
+static void pack_top_list(lua_State *lua, Packer *packer, Bytes *bytes, int depth) {
+  lua_Integer items = luaL_len(lua, -1);
+  luaL_checkstack(lua, 2, NULL);
+  ensure(lua, pack_table(bytes, (size_t)items, 0));
+  for (lua_Integer i = 1; i <= items; i++, lua_pop(lua, 1)) {
+    lua_geti(lua, -1, i);
+    pack_top(lua, packer, bytes, depth + 1);
+  }
+}
+
 static void pack_top(lua_State *lua, Packer *packer, Bytes *bytes, int depth) {
   int type = lua_type(lua, -1);
   if (type == LUA_TTABLE)
     pack_top_table(lua, packer, bytes, depth);
+  else if (type == LUA_TUSERDATA && luaL_testudata(lua, -1, NAME))
+    pack_top_list(lua, packer, bytes, depth);
   else if (type == LUA_TFUNCTION || type == LUA_TUSERDATA || type == LUA_TTHREAD)
     script_error(lua,
                  "a table's row holds a %s; only numbers, texts, stacks and tables can be shown",
@@ -130,20 +143,22 @@ void script_push_packed(lua_State *lua, const Packer *packer, const Bytes *list,
 }
 
 static int get_item(lua_State *lua) {
-  const PackedList *list = lua_touserdata(lua, 1);
+  const PackedList *list = ((const PackedList *)lua_touserdata(lua, 1))->source;
   lua_Unsigned index = (lua_Unsigned)lua_tointeger(lua, 2) - 1;
   if (index >= list->offsets.count)
     return 0;
   bool is_amended = lua_getiuservalue(lua, 1, AMEND_SLOT) == LUA_TFUNCTION;
   script_push_packed(lua, list->packer, &list->bytes, list->offsets.items[index]);
-  if (is_amended)
-    lua_call(lua, 1, 1);
+  if (is_amended) {
+    lua_pushvalue(lua, 2);
+    lua_call(lua, 2, 1);
+  }
   return 1;
 }
 
 static int length(lua_State *lua) {
   const PackedList *list = lua_touserdata(lua, 1);
-  lua_pushinteger(lua, (lua_Integer)list->offsets.count);
+  lua_pushinteger(lua, (lua_Integer)list->source->offsets.count);
   return 1;
 }
 
@@ -161,7 +176,7 @@ static PackedList *push_empty_list(lua_State *lua) {
   static const luaL_Reg methods[] = {
       {"__index", get_item}, {"__len", length}, {"__gc", free_list}, {NULL, NULL}};
   PackedList *list = lua_newuserdatauv(lua, sizeof *list, AMEND_SLOT);
-  *list = (PackedList){.packer = &list->own_packer};
+  *list = (PackedList){.source = list, .packer = &list->own_packer};
   if (luaL_newmetatable(lua, NAME))
     luaL_setfuncs(lua, methods, 0);
   lua_setmetatable(lua, -2);
@@ -196,6 +211,17 @@ static int new_list(lua_State *lua) {
   return 1;
 }
 
+/* (list, amend) -> a list whose items are amend(item, index) */
+static int new_view(lua_State *lua) {
+  const PackedList *source = luaL_checkudata(lua, 1, NAME);
+  push_empty_list(lua)->source = source;
+  lua_pushvalue(lua, 1);
+  lua_setiuservalue(lua, -2, OWNER_SLOT);
+  lua_pushvalue(lua, 2);
+  lua_setiuservalue(lua, -2, AMEND_SLOT);
+  return 1;
+}
+
 /* (list, value) */
 static int append(lua_State *lua) {
   PackedList *list = luaL_checkudata(lua, 1, NAME);
@@ -208,7 +234,8 @@ static int append(lua_State *lua) {
 }
 
 int luaopen_gcm_native_packed(lua_State *lua) {
-  static const luaL_Reg functions[] = {{"new", new_list}, {"append", append}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {
+      {"new", new_list}, {"append", append}, {"view", new_view}, {NULL, NULL}};
   luaL_newlib(lua, functions);
   return 1;
 }

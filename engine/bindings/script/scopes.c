@@ -33,12 +33,12 @@ static int divide(lua_State *lua) {
   return 0;
 }
 
-/* ({start =, duration =, pid =, tid =}), in the order of their starts */
+/* (start, duration, pid, tid), in the order of their starts */
 static int add_iteration(lua_State *lua) {
-  Iteration iteration = {.start = script_integer_field(lua, 1, "start", 0),
-                         .pid = (int32_t)script_integer_field(lua, 1, "pid", NO_ID),
-                         .tid = (int32_t)script_integer_field(lua, 1, "tid", NO_ID)};
-  iteration.end = time_add(iteration.start, script_integer_field(lua, 1, "duration", 0));
+  Iteration iteration = {.start = luaL_checkinteger(lua, 1),
+                         .pid = (int32_t)luaL_optinteger(lua, 3, NO_ID),
+                         .tid = (int32_t)luaL_optinteger(lua, 4, NO_ID)};
+  iteration.end = time_add(iteration.start, luaL_checkinteger(lua, 2));
   /* Even an empty iteration holds its own marker. */
   if (iteration.end <= iteration.start)
     iteration.end = time_add(iteration.start, 1);
@@ -47,39 +47,59 @@ static int add_iteration(lua_State *lua) {
              : script_raise_no_memory(lua);
 }
 
-/* ({window =, iteration =}): makes a scope exist though nothing was added to it. */
-static int include(lua_State *lua) {
-  ScopeKey key = {.window = script_integer_field(lua, 1, "window", -1),
-                  .iteration = (int32_t)script_integer_field(lua, 1, "iteration", 0) - 1,
-                  .pid = NO_ID};
+static void include(lua_State *lua, int64_t window, int32_t iteration) {
   ScopeId id;
-  return scopes_identify(script_recording(lua), key, &id) ? 0 : script_raise_recording_error(lua);
+  if (!scopes_identify(script_recording(lua), (ScopeKey){window, iteration, NO_ID}, &id))
+    script_raise_recording_error(lua);
 }
 
-static void set_unless(lua_State *lua, const char *name, int64_t value, int64_t absent) {
-  if (value != absent)
-    record_set_integer(lua, name, value);
+/* (first, last): makes these windows scopes, even if nothing was added to them. */
+static int include_windows(lua_State *lua) {
+  int64_t last = luaL_checkinteger(lua, 2);
+  for (int64_t window = luaL_checkinteger(lua, 1); window <= last; window++)
+    include(lua, window, -1);
+  return 0;
 }
 
-/* -> {{id =, window =, iteration =, pid =, comm =}...}, whether an add had no place */
-static int list(lua_State *lua) {
-  const Recording *recording = script_recording(lua);
-  const Scopes *scopes = &recording->scopes;
-  lua_createtable(lua, (int)scopes->keys.count, 0);
-  for (size_t i = 0; i < scopes->keys.count; i++) {
-    ScopeKey key = scopes->keys.items[i];
-    const ThreadInfo *main = key.pid == NO_ID ? NULL : threads_find(&recording->threads, key.pid);
-    lua_createtable(lua, 0, 2);
-    set_unless(lua, "id", (int64_t)i + 1, 0);
-    set_unless(lua, "window", key.window, -1);
-    set_unless(lua, "iteration", (int64_t)key.iteration + 1, 0);
-    set_unless(lua, "pid", key.pid, NO_ID);
-    lua_pushstring(lua, main ? main->comm : NULL);
-    lua_setfield(lua, -2, "comm");
-    lua_rawseti(lua, -2, (lua_Integer)i + 1);
-  }
+/* (start, stop): the same for the iterations that touch this time. */
+static int include_iterations(lua_State *lua) {
+  const Scopes *scopes = &script_recording(lua)->scopes;
+  int64_t start = luaL_checkinteger(lua, 1);
+  int64_t stop = luaL_checkinteger(lua, 2);
+  for (size_t i = 0; i < scopes->iterations.count; i++)
+    if (scopes->iterations.items[i].start <= stop && scopes->iterations.items[i].end >= start)
+      include(lua, -1, (int32_t)i);
+  return 0;
+}
+
+/* -> the number of scopes, whether an add had no place */
+static int sort(lua_State *lua) {
+  Scopes *scopes = &script_recording(lua)->scopes;
+  if (!scopes_sort(scopes))
+    return script_raise_no_memory(lua);
+  lua_pushinteger(lua, (lua_Integer)scopes->order.count);
   lua_pushboolean(lua, scopes->met_unplaced);
   return 2;
+}
+
+static void push_unless(lua_State *lua, int64_t value, int64_t absent) {
+  script_push_value(lua, value == absent ? value_nil() : value_integer(value));
+}
+
+/* (place in the sorted order) -> id, window, the iteration's place, pid, comm */
+static int key_at(lua_State *lua) {
+  const Recording *recording = script_recording(lua);
+  size_t place = (size_t)luaL_checkinteger(lua, 1) - 1;
+  luaL_argcheck(lua, place < recording->scopes.order.count, 1, "no such scope");
+  ScopeId id = recording->scopes.order.items[place];
+  ScopeKey key = recording->scopes.keys.items[id - 1];
+  const ThreadInfo *main = key.pid == NO_ID ? NULL : threads_find(&recording->threads, key.pid);
+  lua_pushinteger(lua, id);
+  push_unless(lua, key.window, -1);
+  push_unless(lua, (int64_t)key.iteration + 1, 0);
+  push_unless(lua, key.pid, NO_ID);
+  lua_pushstring(lua, main ? main->comm : NULL);
+  return 5;
 }
 
 /* (pid) -> whether anything was added for that process of --pid */
@@ -158,8 +178,10 @@ static int starts(lua_State *lua) {
 int luaopen_gcm_native_scopes(lua_State *lua) {
   static const luaL_Reg functions[] = {{"divide", divide},
                                        {"add_iteration", add_iteration},
-                                       {"include", include},
-                                       {"list", list},
+                                       {"include_windows", include_windows},
+                                       {"include_iterations", include_iterations},
+                                       {"sort", sort},
+                                       {"key_at", key_at},
                                        {"at", at},
                                        {"confine", confine},
                                        {"current", current},

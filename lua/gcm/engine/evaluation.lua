@@ -25,7 +25,7 @@ local types = require "gcm.native.types"
 
 ---What a first pass has found.
 ---@class gcm.Plan
----@field iterations table[]
+---@field iterations? gcm.Iterations
 ---@field superseded {input: integer, pid?: integer}[]
 ---@field notes string[]
 
@@ -133,7 +133,7 @@ end
 
 ---@param plan? gcm.Plan
 function Evaluation:start(plan)
-  plan = plan or { iterations = {}, superseded = {}, notes = {} }
+  plan = plan or { superseded = {}, notes = {} }
   for _, superseded in ipairs(plan.superseded) do
     recording.supersede(superseded.input, superseded.pid)
   end

@@ -1,7 +1,6 @@
 -- The first pass over a recording: finds its iterations, and which of its files tells about which
 -- process's pauses.
 local Evaluation = require "gcm.engine.evaluation"
-local copies = require "gcm.script.copies"
 local events = require "gcm.native.events"
 local failure = require "gcm.script.failure"
 local recording = require "gcm.native.recording"
@@ -86,33 +85,6 @@ local function choose_inputs(plan, reports, inputs)
   end
 end
 
----@param m gcm.Metric
----@param iterations table[]
-local function gather_iterations(m, iterations)
-  m:on("iteration", function(e)
-    if e.start and e.duration then
-      local iteration = copies.copy(e)
-      iteration.ordinal = #iterations
-      iterations[#iterations + 1] = setmetatable(iteration, nil)
-    end
-  end)
-end
-
----@param iterations table[]
----@param warmup? integer
-local function number_iterations(iterations, warmup)
-  table.sort(iterations, function(a, b)
-    return a.start < b.start or (a.start == b.start and a.ordinal < b.ordinal)
-  end)
-  local seen = {}
-  for _, iteration in ipairs(iterations) do
-    local series = ("%s\0%s"):format(iteration.name, iteration.pid)
-    seen[series] = (seen[series] or 0) + 1
-    iteration.ordinal = seen[series]
-    iteration.warmup = iteration.warmup or iteration.ordinal <= (warmup or 0)
-  end
-end
-
 ---Whether the open recording needs a first pass.
 ---@param evaluation gcm.Evaluation
 ---@return boolean
@@ -128,13 +100,12 @@ function first_pass.run(input, settings)
   local unscoped = setmetatable({ by = {}, pids = {}, from = false, to = false }, { __index = settings })
   local evaluation <close> = Evaluation.open(input, unscoped)
   local inputs = recording.describe().inputs
-  local plan, reports = { iterations = {}, superseded = {}, notes = {} }, {}
-  local iterations = plan.iterations
+  local plan, reports = { superseded = {}, notes = {} }, {}
 
   ---@param m gcm.Metric
   local function build(m)
     if settings.by.iteration then
-      gather_iterations(m, iterations)
+      plan.iterations = require("gcm.engine.iterations").gather(m)
     end
     if has_several_ranks(inputs) then
       gather_reports(m, reports)
@@ -144,11 +115,10 @@ function first_pass.run(input, settings)
   evaluation:start()
   evaluation:read()
 
-  if settings.by.iteration and not iterations[1] and not evaluation.partial then
+  if settings.by.iteration and plan.iterations:is_empty() and not evaluation.partial then
     local why = (evaluation.lacks.iteration or {})[""] or uniform.iteration.advice
     failure.input("%s: has no iterations for --by iteration; %s", input.name, why)
   end
-  number_iterations(iterations, settings.warmup)
   choose_inputs(plan, reports, inputs)
   return plan
 end

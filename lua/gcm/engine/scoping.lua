@@ -5,9 +5,10 @@ local scopes = require "gcm.native.scopes"
 
 ---@class gcm.Scoping
 ---@field settings gcm.Settings
----@field iterations table[] by start
+---@field iterations? gcm.Iterations
 ---@field from? integer
 ---@field to? integer
+---@field count? integer of the scopes other than the total, once that is settled
 local Scoping = {}
 Scoping.__index = Scoping
 
@@ -35,9 +36,9 @@ local function on_clock(instant, info)
   return instant.unix and instant.unix - info.to_unix or info.start + instant.elapsed
 end
 
----Once the recording has started.
+---Call this once the recording has started.
 ---@param settings gcm.Settings
----@param iterations table[]
+---@param iterations? gcm.Iterations
 ---@return gcm.Scoping
 function Scoping.apply(settings, iterations)
   local info, by = recording.describe(), settings.by
@@ -53,8 +54,8 @@ function Scoping.apply(settings, iterations)
     from = from,
     to = to,
   }
-  for _, iteration in ipairs(iterations) do
-    scopes.add_iteration(iteration)
+  if iterations then
+    iterations:start(settings.warmup or 0)
   end
   return setmetatable({ settings = settings, iterations = iterations, from = from, to = to }, Scoping)
 end
@@ -66,53 +67,76 @@ end
 function Scoping:include_quiet_scopes(info, start, stop)
   local by = self.settings.by
   if by.window and not by.process and not by.iteration then
-    for window = (start - info.start) // by.window, (stop - 1 - info.start) // by.window do
-      scopes.include { window = window }
-    end
+    scopes.include_windows((start - info.start) // by.window, (stop - 1 - info.start) // by.window)
   elseif by.iteration and not by.process and not by.window then
-    for index, iteration in ipairs(self.iterations) do
-      if iteration.start <= stop and iteration.start + iteration.duration >= start then
-        scopes.include { iteration = index }
-      end
-    end
+    scopes.include_iterations(start, stop)
   end
 end
 
----@param key gcm.ScopeKey
+---@param place integer in the order of the scopes
 ---@param total gcm.Part
 ---@param origin? integer the recording's start
 ---@return gcm.Part
-function Scoping:describe(key, total, origin)
-  local part =
-    { id = key.id, total = false, pid = key.pid, comm = key.comm, start = total.start, wall = total.wall }
-  local name = { pid = key.pid, comm = key.comm }
-  local iteration = self.iterations[key.iteration]
+function Scoping:describe(place, total, origin)
+  local id, window, iteration_place, pid, comm = scopes.key_at(place)
   local start, stop = self.from or math.mininteger, self.to or math.maxinteger
-  if iteration then
-    start, stop = math.max(start, iteration.start), math.min(stop, iteration.start + iteration.duration)
-    part.iteration, part.index = iteration.name or "iteration", iteration.index or iteration.ordinal - 1
-    local is_whole = stop - start == iteration.duration and not key.window
-    part.ops = is_whole and iteration.ops or nil
-    name.iteration, name.index, name.ops = part.iteration, part.index, part.ops
-    name.warmup = iteration.warmup or nil
+  local iteration, index, ops, warmup
+  if iteration_place then
+    local marked = self.iterations:at(iteration_place)
+    start = math.max(start, marked.start)
+    stop = math.min(stop, marked.start + marked.duration)
+    local is_whole = stop - start == marked.duration and not window
+    iteration, index, warmup = marked.name, marked.index, marked.warmup
+    ops = is_whole and marked.ops or nil
   end
-  if key.window then
-    local window_start = origin + key.window * self.settings.by.window
+  if window then
+    local window_start = origin + window * self.settings.by.window
     start = math.max(start, window_start)
     stop = math.min(stop, window_start + self.settings.by.window, total.start + total.wall)
   end
-  if iteration or key.window then
-    part.start, part.wall = start, math.max(stop - start, 0)
-    name.start, name.duration = start - origin, part.wall
-  end
-  part.name = name
-  return part
+  local wall = (iteration or window) and math.max(stop - start, 0) or nil
+  return {
+    id = id,
+    total = false,
+    pid = pid,
+    comm = comm,
+    start = wall and start or total.start,
+    wall = wall or total.wall,
+    iteration = iteration,
+    index = index,
+    ops = ops,
+    name = {
+      pid = pid,
+      comm = comm,
+      start = wall and start - origin,
+      duration = wall,
+      iteration = iteration,
+      index = index,
+      ops = ops,
+      warmup = warmup,
+    },
+  }
 end
 
----After the last event.
+---Iterates over the scopes other than the total, by time and process, after Scoping:finish.
+---@param total gcm.Part
+---@param origin? integer the recording's start
+---@return fun(): integer?, gcm.Part
+function Scoping:each(total, origin)
+  local place = 0
+  return function()
+    place = place + 1
+    if place <= self.count then
+      return place, self:describe(place, total, origin)
+    end
+  end
+end
+
+---Settles which scopes there are, after the last event.
 ---@param info gcm.RecordingInfo
----@return gcm.Part[] parts the total, then the scopes by time and process
-function Scoping:parts(info)
+---@return gcm.Part total
+---@return integer count of the other scopes
+function Scoping:finish(info)
   ---@type gcm.Part
   local total = { id = 0, total = true, name = {} }
   local first, last = info.start, info.stop
@@ -125,7 +149,7 @@ function Scoping:parts(info)
     total.start, total.wall = start, math.max(stop - start, 0)
     self:include_quiet_scopes(info, start, stop)
   end
-  local keys, unplaced = scopes.list()
+  local count, unplaced = scopes.sort()
   if unplaced then
     recording.warn(
       "some events lack the time or pid that --by, --pid, --from or --to needs: "
@@ -138,19 +162,8 @@ function Scoping:parts(info)
       recording.warn(why:format(info.inputs[1].path, pid))
     end
   end
-  table.sort(keys, function(a, b)
-    if a.iteration ~= b.iteration then
-      return a.iteration < b.iteration
-    elseif a.window ~= b.window then
-      return a.window < b.window
-    end
-    return (a.pid or 0) < (b.pid or 0)
-  end)
-  local parts = { total }
-  for i, key in ipairs(keys) do
-    parts[i + 1] = self:describe(key, total, info.start)
-  end
-  return parts
+  self.count = count
+  return total, count
 end
 
 return Scoping

@@ -2,6 +2,7 @@
 local coverage = require "gcm.result.coverage"
 local names = require "gcm.result.names"
 local render = require "gcm.result.render"
+local scope_list = require "gcm.result.scope_list"
 local summary = require "gcm.result.summary"
 local tables = require "gcm.util.tables"
 
@@ -66,19 +67,13 @@ end
 ---@param result gcm.Result
 ---@param kept table<string, true> metrics
 local function keep_only(result, kept)
-  -- The scopes are the state's too, which may yet be saved.
-  result.results = tables.copy(result.results)
-  for i, scope in ipairs(result.results) do
-    result.results[i] = tables.copy(scope)
-    result.results[i].missing = tables.copy(scope.missing)
-  end
+  local unwanted = {}
   for _, declaration in ipairs(result.instruments) do
-    for _, name in ipairs(kept[declaration.metric] and {} or names.of(declaration)) do
-      for _, scope in ipairs(result.results) do
-        scope.missing[name] = nil
-      end
+    if not kept[declaration.metric] then
+      tables.append(unwanted, names.of(declaration))
     end
   end
+  result.results = scope_list.without_missing(result.results, unwanted)
   result.metrics = tables.filter(result.metrics, function(metric)
     return kept[metric.name]
   end)
@@ -95,7 +90,7 @@ return function(state, options, conclusions)
   local single = #state.runs == 1 and state.runs[1]
   local warmup_runs = not options.by.iteration and options.warmup or 0
   local results = single and single.results or scopes_of_several_runs(state, warmup_runs, conclusions or {})
-  local samples = summary.samples(results)
+  local spreads, spreads_by_name = summary.of(results)
   ---@type gcm.Result
   local result = {
     format = FORMAT,
@@ -105,15 +100,12 @@ return function(state, options, conclusions)
       return not declaration.hidden
     end),
     results = results,
-    summary = summary.of(samples),
+    summary = spreads,
+    summaries = spreads_by_name,
     warnings = tables.append(tables.copy(state.warnings), coverage_warnings(state)),
     started = single and single.started or nil,
     partial = state.partial,
   }
-  for name, group in pairs(summary.by_name(samples) or {}) do
-    result.summaries = result.summaries or {}
-    result.summaries[name] = summary.of(group)
-  end
   if state.partial then
     table.insert(result.warnings, "interrupted: the result is partial")
   end

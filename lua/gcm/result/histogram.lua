@@ -57,11 +57,24 @@ end
 ---@param cell gcm.Cell
 ---@return table<string, number>
 function histogram.statistics(cell)
-  local statistics = { count = cell.count, total = cell.total, min = cell.min, max = cell.max }
   if cell.count == 0 then
+    return { count = 0, total = cell.total }
+  end
+  local statistics = {
+    count = cell.count,
+    total = cell.total,
+    mean = cell.total / cell.count,
+    min = cell.min,
+    p50 = cell.min,
+    p90 = cell.max,
+    p99 = cell.max,
+    p999 = cell.max,
+    max = cell.max,
+  }
+  -- Every percentile of one or two values is an extreme.
+  if cell.count <= 2 then
     return statistics
   end
-  statistics.mean = cell.total / cell.count
   local order = in_order(cell)
   local place, below = 0, 0
   for _, name in ipairs(names.STATISTICS) do

@@ -78,7 +78,9 @@ function Instrument:value()
   if select(3, native.status(self.held)) then
     return nil, UNPLACED
   end
-  local whole = cell_math.fold(self:finishing_cells())
+  local evaluation = self.metric.evaluation
+  local live = not evaluation.merged and evaluation.finishing
+  local whole = cell_math.fold(live and native.folded(self.held, live) or self:finishing_cells())
   return whole.count > 0 and cell_math.value(whole, self.declaration.kind) or nil
 end
 
@@ -149,25 +151,47 @@ local function named_keys(values, by, origin)
   return keys
 end
 
----The cells of a scope, in the form that outlasts the recording.
+---@param cell gcm.Cell
+---@param origin integer
+local function shift_times(cell, origin)
+  cell.min, cell.max = cell.min - origin, cell.max - origin
+  cell.total = cell.total - origin * cell.count
+end
+
+---Returns the cells of a scope, in the form that outlasts the recording.
 ---@param scope integer
 ---@param origin? integer the recording's start
 ---@return gcm.Cell[]
 function Instrument:collect(scope, origin)
   local declaration = self.declaration
-  local cells = native.cells(self.held, scope)
+  local cells, may_repeat = native.cells(self.held, scope), declaration.kind == "stacks"
   for _, cell in ipairs(cells) do
     if declaration.kind == "stacks" then
       cell.keys = stack_key(cell.keys)
-    else
-      cell.keys = named_keys(cell.keys, declaration.by or {}, origin)
+    elseif declaration.by then
+      cell.keys = named_keys(cell.keys, declaration.by, origin)
+      for _, key in pairs(cell.keys) do
+        may_repeat = may_repeat or type(key) == "table"
+      end
     end
     if declaration.unit == "time" and origin then
-      cell.min, cell.max, cell.total = cell.min - origin, cell.max - origin, cell.total - origin * cell.count
+      shift_times(cell, origin)
     end
   end
   -- Stacks that differ only in their addresses have become one.
-  return cells[2] and cell_math.merge({}, cells) or cells
+  return may_repeat and cells[2] and cell_math.merge({}, cells) or cells
+end
+
+---The same with all keys in one cell, which is enough for the instrument's values.
+---@param scope integer
+---@param origin? integer
+---@return gcm.Cell[]
+function Instrument:collect_folded(scope, origin)
+  local cells = native.folded(self.held, scope)
+  if cells[1] and self.declaration.unit == "time" and origin then
+    shift_times(cells[1], origin)
+  end
+  return cells
 end
 
 function Instrument:release()

@@ -1,13 +1,13 @@
 ---@meta gcm.native.scopes
 -- engine/bindings/script/scopes.c. Scope 0 is the total.
 
----@alias gcm.ScopeKey {id: integer, window?: integer, iteration?: integer, pid?: integer, comm?: string}
-
 ---@class gcm.NativeScopes
 ---@field divide fun(how: {process?: boolean, iteration?: boolean, window?: integer, from?: integer, to?: integer, pids: integer[]})
----@field add_iteration fun(iteration: table)
----@field include fun(key: {window?: integer, iteration?: integer})
----@field list fun(): gcm.ScopeKey[], boolean and whether an add had no place
+---@field add_iteration fun(start: integer, duration: integer, pid: integer?, tid: integer?)
+---@field include_windows fun(first: integer, last: integer)
+---@field include_iterations fun(start: integer, stop: integer)
+---@field sort fun(): integer, boolean how many scopes there are, and whether an add had no place
+---@field key_at fun(place: integer): integer, integer?, integer?, integer?, string? id, window, iteration, pid, comm
 ---@field at fun(self: any, place: table)
 ---@field confine fun(id: integer?)
 ---@field current fun(): integer?, integer?

@@ -67,7 +67,7 @@ local function spread_of(column, indexes, values)
   for place = #values, count + 1, -1 do
     values[place] = nil
   end
-  return count > 0 and statistics.spread(values) or nil
+  return count > 0 and statistics.spread(values, true) or nil
 end
 
 ---@param results gcm.ScopeResult[]

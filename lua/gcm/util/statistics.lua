@@ -16,13 +16,47 @@ local function outside_interval(n)
   return 0
 end
 
+---Reorders a part of a list so that the value at `place` is the one that sorting would put there, with
+---none greater before it and none smaller after it. This is Hoare's selection.
+---@param values number[]
+---@param place integer
+---@param first integer
+---@param last integer
+local function select_place(values, place, first, last)
+  while first < last do
+    local pivot, left, right = values[(first + last) // 2], first, last
+    repeat
+      while values[left] < pivot do
+        left = left + 1
+      end
+      while pivot < values[right] do
+        right = right - 1
+      end
+      if left <= right then
+        values[left], values[right] = values[right], values[left]
+        left, right = left + 1, right - 1
+      end
+    until left > right
+    first = right < place and left or first
+    last = place < left and right or last
+  end
+end
+
 ---The median and its 95 % confidence interval, which is the whole range for fewer than nine values.
 ---@param values number[] at least one; sorted in place
+---@param in_any_order? boolean they need not end up sorted, which is much faster for many
 ---@return gcm.Spread
-function statistics.spread(values)
-  table.sort(values)
+function statistics.spread(values, in_any_order)
   local n = #values
   local cut = outside_interval(n)
+  if in_any_order and n > 100 then
+    select_place(values, 1 + cut, 1, n)
+    select_place(values, n - cut, 2 + cut, n)
+    select_place(values, n // 2, 2 + cut, n - cut - 1)
+    select_place(values, n // 2 + 1, n // 2 + 1, n - cut - 1)
+  else
+    table.sort(values)
+  end
   local lower, upper = values[(n + 1) // 2], values[n // 2 + 1]
   local median = lower == upper and lower or lower + (upper - lower) / 2
   return { median = math.tointeger(median) or median, low = values[1 + cut], high = values[n - cut], n = n }

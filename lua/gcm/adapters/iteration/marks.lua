@@ -13,8 +13,9 @@ local gcm = require "gcm"
 
 ---@class gcm.IterationMarker
 ---@field package adapter gcm.Adapter
----@field package open table<string, table<integer, gcm.IterationFacts>> by family and process, then thread
----@field package counts table<string, integer> by process and name
+---@field package open table<integer, gcm.IterationFacts>[] by thread, for each family of each process
+---@field package families table<integer, table<string, table>> the same tables, by process and family
+---@field package counts table<integer, table<string, integer>> by process and name
 ---@field package unmatched integer
 ---@field package misnumbered? string a warning about the first pair whose numbers differ
 local Marker = {}
@@ -29,6 +30,14 @@ local SPELLINGS = {
   allocated = { "allocated", "Allocated", "allocatedBytes", "AllocatedBytes" },
   warmup = { "warmup", "Warmup", "isWarmup", "IsWarmup" },
 }
+
+---@param map table<integer, table>
+---@param key integer
+---@return table
+local function table_in(map, key)
+  map[key] = map[key] or {}
+  return map[key]
+end
 
 ---@param fact string
 ---@param value any
@@ -54,11 +63,15 @@ end
 ---@return gcm.IterationFacts
 function marks.describe(source, read)
   local facts = {}
+  read = read or gcm.field
   for fact, names in pairs(SPELLINGS) do
-    for _, name in ipairs(names) do
-      facts[fact] = as_fact(fact, (read or gcm.field)(source, name))
-      if facts[fact] ~= nil then
-        break
+    for place = 1, #names do
+      local value = read(source, names[place])
+      if value ~= nil then
+        facts[fact] = as_fact(fact, value)
+        if facts[fact] ~= nil then
+          break
+        end
       end
     end
   end
@@ -68,16 +81,16 @@ end
 ---@param adapter gcm.Adapter
 ---@return gcm.IterationMarker
 function marks.new(adapter)
-  return setmetatable({ adapter = adapter, open = {}, counts = {}, unmatched = 0 }, Marker)
+  return setmetatable({ adapter = adapter, open = {}, families = {}, counts = {}, unmatched = 0 }, Marker)
 end
 
 ---@package
 ---@param e gcm.Event
 ---@param facts gcm.IterationFacts
 function Marker:emit(e, facts)
-  local series = (e.pid or 0) .. " " .. (facts.name or "")
-  local count = self.counts[series] or 0
-  self.counts[series] = count + 1
+  local counts, name = table_in(self.counts, e.pid or 0), facts.name or ""
+  local count = counts[name] or 0
+  counts[name] = count + 1
   facts.index = facts.index or count
   self.adapter:emit("iteration", facts)
 end
@@ -87,9 +100,12 @@ end
 ---@param family string
 ---@return table<integer, gcm.IterationFacts>
 function Marker:open_in(e, family)
-  local key = (e.pid or 0) .. " " .. family
-  self.open[key] = self.open[key] or {}
-  return self.open[key]
+  local by_family = table_in(self.families, e.pid or 0)
+  if not by_family[family] then
+    by_family[family] = {}
+    table.insert(self.open, by_family[family])
+  end
+  return by_family[family]
 end
 
 ---@param e gcm.Event

@@ -1,6 +1,8 @@
 -- Iterations marked by lines written to tracefs's trace_marker.
 local gcm = require "gcm"
 local marks = require "gcm.adapters.iteration.marks"
+local memo = require "gcm.util.memo"
+local tables = require "gcm.util.tables"
 
 local PRINT = "ftrace:print"
 local EDGES = { begin = "start", start = "start", ["end"] = "stop", stop = "stop" }
@@ -37,11 +39,17 @@ end
 ---@param a gcm.Adapter
 ---@param marker gcm.IterationMarker
 function text.follow_convention(a, marker)
-  a:on(PRINT, function(e)
-    local family, word, rest = line_of(e):match("^%s*(%w*[Ii]teration)[ _/]?(%a+)(.*)$")
+  local meanings = memo(function(line)
+    local family, word, rest = line:match("^%s*(%w*[Ii]teration)[ _/]?(%a+)(.*)$")
     local edge = word and EDGES[word:lower()]
-    if edge then
-      marker[edge](marker, e, family, describe(rest))
+    return edge and { edge = edge, family = family, facts = describe(rest) } or false
+  end)
+  a:on(PRINT, function(e)
+    local meaning = meanings[line_of(e)]
+    if meaning then
+      -- The marker adds to the facts of a start, but only reads those of a stop.
+      local facts = meaning.edge == "start" and tables.copy(meaning.facts) or meaning.facts
+      marker[meaning.edge](marker, e, meaning.family, facts)
     end
   end)
 end

@@ -6,25 +6,26 @@ return gcm.metric("pause", "How long the collector stopped the application", fun
   m:table("pause.longest", {
     columns = COLUMNS,
     sort = "duration",
+    timeline = "pause",
+    help = "the longest pauses",
     top = m:param("top", 5, "how many of the longest pauses to list"),
   }):observe("gc.pause")
-  m:histogram("pause", "ns", { by = "reason" }):observe("gc.pause", "duration")
+  m:histogram("pause", "ns", { by = "reason", help = "of one pause" }):observe("gc.pause", "duration")
 
   -- Pauses can overlap, and each process or isolate is stopped by its own.
   local stopped = m:sum("pause.stopped", "ns", { by = { "pid", "domain" }, union = true, hidden = true })
-  local worst = m:sum("pause.worst_domain", "ns", { hidden = true })
+  local worst = m:sum("pause.worst_domain", "ns", { from = "gc.pause", hidden = true })
   stopped:observe("gc.pause", "duration")
   m:ratio("pause.share", "ratio", "pause.worst_domain", "wall", { help = "of wall time" })
   if m:charted() then
-    m:table("pause.timeline", { columns = COLUMNS }):observe("gc.pause")
+    m:table("pause.timeline", { columns = COLUMNS, timeline = "pause", help = "every pause" })
+      :observe("gc.pause")
   end
   m:finish(function()
-    local most
+    local most = 0
     for _, row in ipairs(stopped:rows()) do
-      most = math.max(most or 0, row.value)
+      most = math.max(most, row.value)
     end
-    if most then
-      worst:add(most)
-    end
+    worst:add(most)
   end)
 end)

@@ -1,57 +1,47 @@
 local gcm = require "gcm"
-local SEPARATOR = require("gcm.phases").SEPARATOR
+local phases = require "gcm.phases"
 
-local COLUMNS = { "phase", "level", "type", "count:count", "total:ns", "longest:ns" }
-local MERGE = { count = "sum", total = "sum", longest = "max" }
-
-local function path_of(parent, name)
-  local path = {}
-  if parent ~= "" then
-    for ancestor in (parent .. SEPARATOR):gmatch("(.-)" .. SEPARATOR) do
-      table.insert(path, ancestor)
-    end
-  end
-  table.insert(path, name)
-  return path
+local function describe(row)
+  row.level = row.level or 0
+  row.path = phases.split(row.parent, row.name or "")
+  row.phase = ("  "):rep(row.level) .. (row.name or "")
+  row.type = row.concurrent and "concurrent" or "pause"
+  return row
 end
 
 return gcm.metric("phases", "The collector's phases as a tree, and pause against concurrent time", function(m)
+  m:needs("gc.phase")
+  -- The phase that a worker's event is a share of has an event too.
+  local not_a_share = { "~=", true }
   m:sum("phases.pause", "ns", { help = "in top-level pause phases" })
     :observe("gc.phase", "duration", { level = 0, concurrent = false })
-  local concurrent = m:sum("phases.concurrent", "ns", { help = "in top-level phases beside the application" })
 
-  local times =
-    m:sum("phases.times", "ns", { by = { "parent", "name", "level", "concurrent" }, hidden = true })
-  local has_concurrent_phase, has_background_collection = false, false
-  m:needs("gc.phase")
+  local has_background, has_concurrent = false, false
   m:on("gc.collection", { type = "background" }, function()
-    has_background_collection = true
+    has_background = true
   end)
-  m:on("gc.phase", function(e)
-    if e.worker then
-      return -- the phase that it is a share of has an event too
-    elseif e.concurrent and e.level == 0 then
-      concurrent:add(e.duration)
-    end
-    has_concurrent_phase = has_concurrent_phase or e.concurrent
-    times:add(e.duration, e.parent or "", e.name or "", e.level or 0, e.concurrent or false)
+  m:on("gc.phase", { concurrent = true }, function()
+    has_concurrent = true
   end)
+  local function is_reported()
+    return has_concurrent or not has_background, "the trace has background collections, but not their phases"
+  end
+  m
+    :sum(
+      "phases.concurrent",
+      "ns",
+      { from = is_reported, help = "in top-level phases beside the application" }
+    )
+    :observe("gc.phase", "duration", { level = 0, concurrent = true, worker = not_a_share })
 
-  local tree = m:table("phases", { columns = COLUMNS, sort = "total", tree = true, merge = MERGE })
-  m:finish(function()
-    if has_background_collection and not has_concurrent_phase then
-      m:missing("phases.concurrent", "the trace has background collections, but not their phases")
-    end
-    for _, row in ipairs(times:rows()) do
-      tree:add({
-        path = path_of(row.parent, row.name),
-        phase = ("  "):rep(row.level) .. row.name,
-        level = row.level,
-        type = row.concurrent and "concurrent" or "pause",
-        count = row.count,
-        total = row.total,
-        longest = row.max,
-      })
-    end
-  end)
+  local tree = m:table("phases", {
+    by = { "parent", "name", "level", "concurrent" },
+    columns = { "phase", "level", "type", "count" },
+    row = describe,
+    tree = true,
+    help = "each phase below its parent",
+  })
+  tree
+    :sum("total", "ns", { count = "count", max = "longest" })
+    :observe("gc.phase", "duration", { worker = not_a_share })
 end)

@@ -1,84 +1,57 @@
 local gcm = require "gcm"
 local scheduler = require "gcm.scheduler"
 
--- Each figure, its unit, and what the trace must show to give it.
-local FIGURES = {
-  { "running", "ns" },
-  { "runnable", "ns", "switches" },
-  { "sleeping", "ns", "switches" },
-  { "io", "ns", "sleeps" },
-  { "stopped", "ns", "sleeps" },
-  { "blocked", "ns", "switches" },
-  { "switches", "count", "switches" },
-  { "preemptions", "count", "switches" },
-  { "unknown", "ns" },
-  { "open", "ns" },
-}
-
-local KEYS = { "thread", "state", "switch", "open" }
+local SWITCHED = { "voluntary", "preempted" }
 
 return gcm.metric("threads", "Where every thread's time went", function(m)
   local with_open =
     m:param("open", false, "also count turns and waits whose start or end is not in the trace")
-  local times = m:sum("threads.times", "ns", { by = KEYS, hidden = true })
-  times:observe("thread.interval", "duration")
-  local turns = m:sum("threads.turns", "count", { by = { "thread", "switch" }, hidden = true })
-  turns:observe("thread.interval", 1, { state = "running", switch = { "voluntary", "preempted" } })
+  local counted = with_open and { false, true } or false
+  m:thread()
 
-  local columns, merge, totals, rows = { "tid", "pid", "comm" }, {}, {}, {}
-  for _, figure in ipairs(FIGURES) do
-    table.insert(columns, figure[1] .. ":" .. figure[2])
-    merge[figure[1]] = "sum"
-    totals[figure[1]] = m:sum("threads." .. figure[1], figure[2])
+  local function label(row)
+    local thread = m:thread(row.thread, "thread")
+    row.tid, row.pid, row.comm = thread.tid, thread.pid, thread.comm
+    local known = row.running + (row.runnable or 0) + (row.sleeping or 0) + (row.io or 0) + (row.stopped or 0)
+    return (known + row.open > 0 or row.unknown == 0) and row
   end
-  local threads = m:table("threads", { columns = columns, sort = "running", merge = merge })
-  local names = {}
-  m:on("thread.name", function(e)
-    names[e.thread] = { tid = e.tid, pid = e.pid, comm = e.comm }
-  end)
+  local threads =
+    m:table("threads", { by = "thread", columns = { "tid", "pid", "comm" }, row = label, totals = true })
 
-  local function add(thread, figure, amount)
-    local name = names[thread]
-    local row = rows[thread] or { tid = name.tid, pid = name.pid, comm = name.comm }
-    rows[thread], row[figure] = row, (row[figure] or 0) + amount
-    row.known = row.known or figure ~= "unknown"
+  -- `needs` is what the trace must show of the scheduler.
+  local function column(name, unit, needs, help, where)
+    local function is_shown()
+      return not needs or scheduler.coverage(m)[needs],
+        "the trace has no sched_switch; " .. scheduler.RECORD_ALL
+    end
+    threads
+      :sum(name, unit, { from = { "thread.interval", is_shown }, help = help })
+      :observe("thread.interval", unit == "ns" and "duration" or 1, where)
   end
+  column("running", "ns", nil, "on a CPU", { state = "running", open = counted })
+  column("runnable", "ns", "waits", "waiting for a CPU", { state = "runnable", open = counted })
+  column("sleeping", "ns", "waits", "waiting for an event", { state = "sleeping", open = counted })
+  column("io", "ns", "sleeps", "in uninterruptible sleep", { state = "io", open = counted })
+  -- A stop counts even if it outlasts the trace: nothing else would show a process that never ran.
+  column("stopped", "ns", "sleeps", "stopped by a signal, a debugger or a freezer", { state = "stopped" })
+  local off_cpu = { state = { "~=", "running" }, switch = SWITCHED, open = counted }
+  column("blocked", "ns", "switches", "off a CPU after a switch", off_cpu)
+  column("switches", "count", "switches", "off a CPU", { state = "running", switch = SWITCHED })
+  column(
+    "preemptions",
+    "count",
+    "switches",
+    "involuntary switches",
+    { state = "running", switch = "preempted" }
+  )
+  column("unknown", "ns", nil, "in a state that the trace does not tell", { state = "unknown" })
+  local uncounted = { state = { "~=", { "unknown", "stopped" } }, open = { "~=", counted } }
+  column("open", "ns", nil, "in turns and waits that are left out above", uncounted)
 
   m:finish(function(scope)
-    rows = {}
-    for _, part in ipairs(times:rows()) do
-      local counted = with_open or not part.open or part.state == "unknown"
-      add(part.thread, counted and part.state or "open", part.total)
-      if counted and part.switch and part.state ~= "running" then
-        add(part.thread, "blocked", part.total)
-      end
-    end
-    for _, part in ipairs(turns:rows()) do
-      add(part.thread, "switches", part.total)
-      add(part.thread, "preemptions", part.switch == "preempted" and part.total or 0)
-    end
-
-    local basis = scheduler.basis(m)
-    for _, figure in ipairs(m:has("thread.interval") and FIGURES or {}) do
-      local name, needs, total = figure[1], figure[3], 0
-      local told = not needs or basis[needs]
-      for _, row in pairs(rows) do
-        row[name] = told and (row[name] or 0) or nil
-        total = total + (row.known and row[name] or 0)
-      end
-      if told then
-        totals[name]:add(total)
-      else
-        m:missing("threads." .. name, "the trace has no sched_switch; " .. scheduler.RECORD_ALL)
-      end
-    end
-    for _, row in pairs(rows) do
-      if row.known then
-        threads:add(row)
-      end
-    end
-    if scope.total and next(rows) and basis.limit then
-      m:note(basis.limit)
+    local limit = scheduler.coverage(m).limit
+    if scope.total and limit and m:has("thread.interval") then
+      m:note(limit)
     end
   end)
 end)

@@ -38,6 +38,21 @@ function phases.path(phase)
   return phase and phase.name
 end
 
+---The reverse: the names from the top-level phase down to one that `gc.phase` describes.
+---@param parent string?
+---@param name string
+---@return string[]
+function phases.split(parent, name)
+  local path = {}
+  if parent and parent ~= "" then
+    for ancestor in (parent .. phases.SEPARATOR):gmatch("(.-)" .. phases.SEPARATOR) do
+      table.insert(path, ancestor)
+    end
+  end
+  table.insert(path, name)
+  return path
+end
+
 ---Raises an error at the line that called the timer, which is two of its own calls away.
 ---@param format string
 local function refuse(format, ...)

@@ -29,7 +29,10 @@ describe("thousands of iterations", function()
       assert(math.abs(scope.values["duration.per_op"].value - took / i) < 1e-6)
     end
     -- For 5,001 values, the binomial distribution puts the bounds at the ranks 2,431 and 2,571.
-    assert.same({ median = 2501000, low = 2431000, high = 2571000, n = COUNT }, result.summary["duration.max"])
+    assert.same(
+      { median = 2501000, low = 2431000, high = 2571000, n = COUNT },
+      result.summary["duration.max"]
+    )
   end)
 
   it("come back whole from a state", function()

@@ -12,11 +12,13 @@ return gcm.metric("threads", "Where every thread's time went", function(m)
   local function label(row)
     local thread = m:thread(row.thread, "thread")
     row.tid, row.pid, row.comm = thread.tid, thread.pid, thread.comm
-    local known = row.running + (row.runnable or 0) + (row.sleeping or 0) + (row.io or 0) + (row.stopped or 0)
-    return (known + row.open > 0 or row.unknown == 0) and row
+    return row.known > 0 and row
   end
   local threads =
     m:table("threads", { by = "thread", columns = { "tid", "pid", "comm" }, row = label, totals = true })
+  threads
+    :sum("known", "count", { hidden = true })
+    :observe("thread.interval", 1, { state = { "~=", "unknown" } })
 
   -- `needs` is what the trace must show of the scheduler.
   local function column(name, unit, needs, help, where)

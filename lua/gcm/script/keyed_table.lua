@@ -102,13 +102,20 @@ function KeyedTable:aggregate(kind, name, unit, options)
   options = tables.copy(options or {})
   local own = kind == "sum" and "total" or kind
   local aggregate = { name = name, columns = { [own] = name } }
-  self:declare_column(name, unit, own)
-  self.declaration.sort = self.declaration.sort or (kind == "min" and "+" or "") .. name
   for _, member in ipairs(MORE_COLUMNS) do
-    if member ~= own and options[member] then
-      self:declare_column(options[member], member == "count" and "count" or unit, member)
-      aggregate.columns[member] = options[member]
-      options[member] = nil
+    if member ~= own then
+      aggregate.columns[member], options[member] = options[member], nil
+    end
+  end
+  -- A hidden column is for `row` and t:rows alone.
+  local is_shown = not options.hidden
+  if is_shown then
+    self:declare_column(name, unit, own)
+    self.declaration.sort = self.declaration.sort or (kind == "min" and "+" or "") .. name
+    for _, member in ipairs(MORE_COLUMNS) do
+      if member ~= own and aggregate.columns[member] then
+        self:declare_column(aggregate.columns[member], member == "count" and "count" or unit, member)
+      end
     end
   end
   options.by = self.by
@@ -116,7 +123,7 @@ function KeyedTable:aggregate(kind, name, unit, options)
   local metric, table_name = self.metric, self.declaration.name
   aggregate.instrument = metric[kind](metric, ("%s[%s]"):format(table_name, name), unit, options)
   table.insert(self.aggregates, aggregate)
-  if self.totals and kind == "sum" then
+  if self.totals and is_shown and kind == "sum" then
     self.totals[aggregate] = metric:sum(table_name .. "." .. name, unit, { help = options.help })
   end
   return aggregate.instrument
@@ -198,7 +205,7 @@ end
 ---Raises an error for a table that the metric's function has left incomplete.
 function KeyedTable:check()
   local usage = "the table `%s` has `by`, so it needs a column such as t:sum(name, unit)"
-  failure.expect(self.aggregates[1], usage, self.declaration.name)
+  failure.expect(next(self.declaration.merge), usage, self.declaration.name)
   for _, key in ipairs(ordering.order_of(self.declaration.sort)) do
     columns.check(self.declaration, "sort", key.name)
   end

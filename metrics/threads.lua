@@ -11,11 +11,12 @@ return gcm.metric("threads", "Where every thread's time went", function(m)
   local function label(row)
     local thread = m:thread(row.thread, "thread")
     row.tid, row.pid, row.comm = thread.tid, thread.pid, thread.comm
-    return row.known > 0 and row
+    return row.known_intervals > 0 and row
   end
   local t =
     m:table("threads", { by = "thread", columns = { "tid", "pid", "comm" }, row = label, totals = true })
-  t:sum("known", "count", { hidden = true }):observe("thread.interval", 1, { state = { "~=", "unknown" } })
+  local known = t:sum("known", "ns", { count = "known_intervals", hidden = true })
+  known:observe("thread.interval", "duration", { state = { "~=", "unknown" } })
 
   -- `needs` is what the trace must show of the scheduler.
   local function column(name, unit, help, where, needs)

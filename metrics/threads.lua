@@ -27,8 +27,8 @@ return gcm.metric("threads", "Where every thread's time went", function(m)
     sum:observe("thread.interval", unit == "ns" and "duration" or 1, where)
   end
   column("running", "ns", "on a CPU", { state = "running", open = counted })
-  column("runnable", "ns", "waiting for a CPU", { state = "runnable", open = counted }, "switches")
-  column("sleeping", "ns", "waiting for an event", { state = "sleeping", open = counted }, "switches")
+  column("runnable", "ns", "waiting for a CPU", { state = "runnable", open = counted }, "waits")
+  column("sleeping", "ns", "waiting for an event", { state = "sleeping", open = counted }, "waits")
   column("io", "ns", "in uninterruptible sleep", { state = "io", open = counted }, "sleeps")
   -- A stop counts even if it outlasts the trace, since nothing else shows a process that never ran.
   column("stopped", "ns", "stopped by a signal or a debugger", { state = "stopped" }, "sleeps")

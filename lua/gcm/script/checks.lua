@@ -12,7 +12,7 @@ local checks = {}
 ---A name that no input has may still be a raw type; one that all but spells a uniform type is not.
 ---@param pattern string
 function checks.type_name(pattern)
-  if pattern:find("[^%l._]") or types.status(pattern) ~= nil then
+  if pattern:find("[^%l._]") or pattern:find("^gcm%.") or types.status(pattern) ~= nil then
     return
   end
   local known, distance = require "gcm.native.nearest"(pattern, tables.sorted_keys(definitions.events))

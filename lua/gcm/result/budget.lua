@@ -2,6 +2,7 @@
 local display = require "gcm.result.display"
 local coverage = require "gcm.result.coverage"
 local names = require "gcm.result.names"
+local scope_list = require "gcm.result.scope_list"
 local statistics = require "gcm.util.statistics"
 local tables = require "gcm.util.tables"
 local text = require "gcm.util.text"
@@ -149,7 +150,11 @@ local function offenders(result, scope, owner)
   return table.concat(lines, "\n    ")
 end
 
----@alias gcm.Reading {value?: number, why?: string, place: string, scope: gcm.ScopeResult}
+---@class gcm.Reading
+---@field value? number
+---@field why? string there is none
+---@field index integer of its scope in the results
+---@field place? string in words, if that is not simply the scope's name
 
 ---@param result gcm.Result
 ---@param name string
@@ -158,7 +163,7 @@ local function medians(result, name)
   local total, readings = result.results[1], {}
   for group, spreads in pairs(result.summaries or { [""] = result.summary }) do
     local place = group == "" and " (median)" or (" (median of %s)"):format(text.printable(group))
-    local reading = { place = place, scope = total }
+    local reading = { place = place, index = 1 }
     if spreads[name] then
       reading.value = spreads[name].median
     else
@@ -169,16 +174,27 @@ local function medians(result, name)
   return readings
 end
 
----@param scope gcm.ScopeResult
+---@param result gcm.Result
 ---@param name string
----@param place string
+---@param index integer
+---@param value number|false|nil as the scope's column has it
 ---@return gcm.Reading
-local function reading_in(scope, name, place)
-  if scope.values[name] then
-    return { value = scope.values[name].value, place = place, scope = scope }
+local function reading_at(result, name, index, value)
+  if value ~= nil then
+    return { value = value or nil, index = index }
   end
   local no_ops = "there is no operation count; iterations that carry one give it, with --by iteration"
-  return { why = names.why_missing(scope, name) or no_ops, place = place, scope = scope }
+  return { why = names.why_missing(result.results[index], name) or no_ops, index = index }
+end
+
+---@param result gcm.Result
+---@param reading gcm.Reading
+---@return string
+local function place_of(result, reading)
+  if reading.place or reading.index == 1 then
+    return reading.place or ""
+  end
+  return " in " .. display.scope(result.results[reading.index].scope)
 end
 
 ---Each iteration of that name, or their median, without the warm-up.
@@ -187,10 +203,11 @@ end
 ---@return gcm.Reading[]
 local function readings_in_iteration(result, parsed)
   local readings, values, others = {}, {}, {}
-  for _, scope in ipairs(result.results) do
+  local column = scope_list.column(result.results, parsed.name)
+  for index, scope in ipairs(scope_list.outlines(result.results)) do
     local iteration = scope.scope.iteration
     if iteration == parsed.iteration and not scope.scope.warmup then
-      table.insert(readings, reading_in(scope, parsed.name, " in " .. display.scope(scope.scope)))
+      table.insert(readings, reading_at(result, parsed.name, index, column[index]))
       values[#values + 1] = readings[#readings].value
     elseif iteration then
       others[text.printable(iteration)] = true
@@ -201,11 +218,10 @@ local function readings_in_iteration(result, parsed)
     if next(others) then
       why = why .. "; the names are: " .. table.concat(tables.sorted_keys(others), ", ")
     end
-    return { { why = why, place = "", scope = result.results[1] } }
+    return { { why = why, index = 1 } }
   elseif parsed.over == "median" and #values == #readings then
-    table.sort(values)
     local place = (" (median of %s)"):format(text.printable(parsed.iteration or ""))
-    return { { value = statistics.spread(values).median, place = place, scope = result.results[1] } }
+    return { { value = statistics.spread(values).median, place = place, index = 1 } }
   end
   return readings
 end
@@ -222,13 +238,13 @@ local function readings_of(result, parsed)
   elseif parsed.over == "median" or (not parsed.over and only_in_scopes) then
     return medians(result, name)
   elseif parsed.over ~= "each" or not result.results[2] then
-    return { reading_in(total, name, "") }
+    local entry = total.values[name]
+    return { reading_at(result, name, 1, entry and (entry.value or false)) }
   end
-  local readings = {}
-  for i = 2, #result.results do
-    local scope = result.results[i]
-    if not scope.scope.warmup then
-      table.insert(readings, reading_in(scope, name, " in " .. display.scope(scope.scope)))
+  local readings, column = {}, scope_list.column(result.results, name)
+  for index, outline in ipairs(scope_list.outlines(result.results)) do
+    if index > 1 and not outline.scope.warmup then
+      table.insert(readings, reading_at(result, name, index, column[index]))
     end
   end
   return readings
@@ -289,16 +305,16 @@ function budget.check(result, parsed, allow_loss)
   local loss, found = coverage.loss(result), "there was nothing to measure"
   if worst then
     verdict.value = worst.value
-    found = ("%s is %s%s"):format(parsed.name, units.format(worst.value, unit), worst.place)
+    found = ("%s is %s%s"):format(parsed.name, units.format(worst.value, unit), place_of(result, worst))
   end
   if worst and owner and not HOLDS[parsed.operator](worst.value, limit) then
     local wanted = parsed.operator .. " " .. units.format(limit, unit)
     verdict.outcome = "fail"
     verdict.message = ("over budget: %s, but must be %s"):format(found, wanted)
-      .. offenders(result, worst.scope, owner)
+      .. offenders(result, result.results[worst.index], owner)
   elseif unknown then
     verdict.outcome = "unknown"
-    verdict.message = ("cannot check `%s`: %s%s"):format(parsed.text, unknown.why, unknown.place)
+    verdict.message = ("cannot check `%s`: %s%s"):format(parsed.text, unknown.why, place_of(result, unknown))
   elseif loss and not allow_loss then
     verdict.outcome = "unknown"
     verdict.message = ("cannot check `%s`: %s, but %s; --allow-loss accepts that"):format(

@@ -109,6 +109,19 @@ function scope_list.column(results, name)
   return column
 end
 
+---Whether a scope other than the total has a number in this column.
+---@param results gcm.ScopeResult[]
+---@param column table<integer, number|false>
+---@return boolean
+function scope_list.has_any(results, column)
+  for index = 2, #results do
+    if column[index] then
+      return true
+    end
+  end
+  return false
+end
+
 ---@param missing table<string, string>
 ---@param names string[]
 ---@return table<string, string>

@@ -5,6 +5,7 @@ local flame = require "gcm.formats.html.flame"
 local json = require "gcm.json"
 local names = require "gcm.result.names"
 local runs = require "gcm.formats.html.runs"
+local scope_list = require "gcm.result.scope_list"
 local tables = require "gcm.util.tables"
 local text = require "gcm.util.text"
 local thinning = require "gcm.result.thinning"
@@ -150,26 +151,35 @@ local function scopes_of(result, metric, limit)
   if first and first.scope.start then
     tables.append(columns, { { name = "start", unit = "time" }, { name = "input" }, { name = "pid" } })
   end
-  for i = 2, #result.results do
-    local scope = result.results[i]
-    local name = tables.copy(scope.scope)
-    name.input = labels[name.input]
-    rows[i - 1] = { scope = display.scope(name), start = name.start, input = name.input, pid = name.pid }
-  end
+  local units, values = scope_list.units(result.results), {}
   for _, name in ipairs(display.value_order(result, metric)) do
-    local unit
-    for i, row in ipairs(rows) do
-      local entry = result.results[i + 1].values[name]
-      row[name], unit = entry and entry.value, unit or entry and entry.unit
+    local column = scope_list.column(result.results, name)
+    if scope_list.has_any(result.results, column) then
+      values[name] = column
+      table.insert(columns, { name = name, unit = units[name] })
+      if not rank or (name:find("%.max$") and not rank:find("%.max$")) then
+        rank = name
+      end
     end
-    if unit then
-      table.insert(columns, { name = name, unit = unit })
-    end
-    rank = unit and (not rank or name:find("%.max$") and not rank:find("%.max$")) and name or rank
   end
-  local scopes = rank and table_of(columns, rows, thinning.thin(rows, limit // 2, "start", rank))
-  return scopes
-    and { name = metric .. " by scope", kind = "scopes", values = {}, table = scopes, ranked = rank }
+  if not rank then
+    return nil
+  end
+  local outlines = scope_list.outlines(result.results)
+  for index = 2, #outlines do
+    local name = tables.copy(outlines[index].scope)
+    name.input = labels[name.input]
+    local row = { scope = display.scope(name), start = name.start, input = name.input, pid = name.pid }
+    for value, column in pairs(values) do
+      row[value] = column[index] or nil
+    end
+    rows[#rows + 1] = row
+    if #rows >= 2 * limit or index == #outlines then
+      rows = thinning.thin(rows, limit // 2, "start", rank)
+    end
+  end
+  local scopes = table_of(columns, rows, rows)
+  return { name = metric .. " by scope", kind = "scopes", values = {}, table = scopes, ranked = rank }
 end
 
 ---Findings name times in the writer's zone, so the page uses it too, wherever it is opened.

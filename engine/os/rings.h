@@ -28,3 +28,5 @@ bool rings_drain(Rings *rings, Bytes *into, size_t *fullest);
 /* How many records found their ring full; 0 before Linux 6.0. A ring itself tells of a loss only
  * with the next record that fits, which may never come. */
 uint64_t rings_lost(Rings *rings);
+/* For how many ns the event at an index has been counting, summed over its threads and CPUs. */
+uint64_t rings_time_running(Rings *rings, size_t index);

@@ -187,6 +187,33 @@ describe("gcm watch", function()
     assert.same({ 28, 0 }, { results[1].values["pause.count"].value, results[2].values["pause.count"].value })
   end)
 
+  it("gives an alert the last interval's maximum, which falls again", function()
+    local path, first = shell.directory() .. "/gc.prom", shell.quote(pause(7))
+    local second = shell.quote((pause(8):gsub("256.000ms", "2.000ms")))
+    -- The second pause comes once the first interval is over, and the pipe ends with it.
+    local wait = ("timeout 60 sh -c 'until [ -e %s ]; do sleep 0.01; done'"):format(path)
+    local watch = shell.command("watch", "pause", "-", "--every", "60s", "-o", path)
+    shell.run(("(printf %%s %s; %s; printf %%s %s) | %s"):format(first, wait, second, watch))
+    assert.matches("\ngcm_pause_max_seconds 0.002\n", shell.read(path), 1, true)
+    assert.matches("\ngcm_pause_overall_max_seconds 0.128\n", shell.read(path), 1, true)
+  end)
+
+  pending("counts a pause inside another once, also if the log goes quiet between them", function()
+    local line = "[%s][info][gc%s] GC(%d) Pause %s\n"
+    local log = shell.file(
+      "gc.log",
+      line:format("1.000s", ",start", 0, "Young (Allocation Failure)")
+        .. line:format("1.001s", ",start", 1, "Full (Allocation Failure)")
+        .. line:format("1.009s", "", 1, "Full (Allocation Failure) 9M->1M(64M) 8.000ms")
+    )
+    local watch <close> = start(log)
+    for _ = 1, 4 do
+      watch.next()
+    end
+    append(log, line:format("1.010s", "", 0, "Young (Allocation Failure) 9M->1M(64M) 10.000ms"))
+    watch.reaches(10)
+  end)
+
   it("says why a value is missing", function()
     local ran = shell.gcm("watch", "pause", "gc", "spec/fixtures/jvmlog/jdk25-zgc-brief.log", "--count", "1")
     assert.matches("pause is missing: ZGC .*%-Xlog:gc%*", ran.out)
@@ -202,11 +229,12 @@ describe("gcm watch", function()
     assert.equal(1, json.decode(ran.out).results[1].values.flushed.value)
   end)
 
-  it("folds a row that is wider than the terminal", function()
+  it("keeps a row to one line of the terminal, and gives the other values in the total", function()
     local command = shell.command("watch", "pause", "gc", "spec/fixtures/jvmlog/jdk17-g1.log", "--count", "1")
     local out =
       shell.run("NO_COLOR=1 script -qec " .. shell.quote("stty cols 80; " .. command) .. " /dev/null").out
     assert.matches("gc.gen2.count", out, 1, true)
+    assert.equal(1, select(2, out:gsub("%d%d:%d%d:%d%d", "")))
     for line in out:gmatch("[^\r\n]+") do
       assert.is_true(utf8.len(line) <= 80, line)
     end

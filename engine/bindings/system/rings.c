@@ -131,6 +131,12 @@ static int lost(lua_State *lua) {
   return 1;
 }
 
+static int time_running(lua_State *lua) {
+  size_t index = (size_t)luaL_checkinteger(lua, 2) - 1;
+  lua_pushinteger(lua, (lua_Integer)rings_time_running(open_handle(lua)->rings, index));
+  return 1;
+}
+
 static int close_rings(lua_State *lua) {
   RingsHandle *handle = luaL_checkudata(lua, 1, RINGS_TYPE);
   rings_close(handle->rings);
@@ -140,8 +146,11 @@ static int close_rings(lua_State *lua) {
 }
 
 int luaopen_gcm_native_rings(lua_State *lua) {
-  static const luaL_Reg methods[] = {
-      {"enable", enable}, {"drain", drain}, {"lost", lost}, {NULL, NULL}};
+  static const luaL_Reg methods[] = {{"enable", enable},
+                                     {"drain", drain},
+                                     {"lost", lost},
+                                     {"time_running", time_running},
+                                     {NULL, NULL}};
   static const luaL_Reg functions[] = {{"open", open_rings}, {"attr", encode_attr}, {NULL, NULL}};
   define_handle(lua, RINGS_TYPE, methods, close_rings);
   luaL_newlib(lua, functions);

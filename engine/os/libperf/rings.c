@@ -112,9 +112,10 @@ Rings *rings_open(const RingPlan *plan, EventRefusal *refusal) {
   Rings *rings = calloc(1, sizeof *rings);
   if (!rings)
     return NULL;
-  rings->list = open_reading(plan, PERF_FORMAT_ID | FORMAT_LOST, refusal);
+  uint64_t format = PERF_FORMAT_ID | PERF_FORMAT_TOTAL_TIME_RUNNING;
+  rings->list = open_reading(plan, format | FORMAT_LOST, refusal);
   if (!rings->list && refusal->code == EINVAL)
-    rings->list = open_reading(plan, PERF_FORMAT_ID, refusal);
+    rings->list = open_reading(plan, format, refusal);
   if (rings->list) {
     *refusal = (EventRefusal){.code = map_rings(rings, plan), .index = plan->count};
     if (!refusal->code)
@@ -203,4 +204,17 @@ uint64_t rings_lost(Rings *rings) {
       lost += read_copy(event, copy, &counts) ? 0 : counts.lost;
   }
   return lost;
+}
+
+uint64_t rings_time_running(Rings *rings, size_t index) {
+  uint64_t time = 0;
+  struct perf_evsel *event;
+  perf_evlist__for_each_evsel(rings->list, event) {
+    struct perf_counts_values counts;
+    if (index-- != 0)
+      continue;
+    for (int copy = 0; copy < count_copies(event); copy++)
+      time += read_copy(event, copy, &counts) ? 0 : counts.run;
+  }
+  return time;
 }

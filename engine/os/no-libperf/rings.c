@@ -26,3 +26,8 @@ uint64_t rings_lost(Rings *rings) {
   (void)rings;
   return 0;
 }
+
+uint64_t rings_time_running(Rings *rings, size_t index) {
+  (void)rings, (void)index;
+  return 0;
+}

@@ -67,6 +67,14 @@ static int64_t end_of_turn(const Thread *thread, const Reading *reading) {
   return later(thread->since, earlier(later(end, thread->since + busy), reading->to));
 }
 
+/* Between readings that find it runnable, a thread that keeps waiting for a disk is taken to have
+ * done so again. */
+static ThreadState sleep_before(const Thread *thread, const Reading *reading) {
+  if (thread->state != STATE_RUNNABLE)
+    return thread->state;
+  return reading->state == STATE_IO || thread->hint.state == STATE_IO ? STATE_IO : STATE_SLEEPING;
+}
+
 static void estimate(Machine *machine, Thread *thread, const Reading *reading) {
   if (thread->state == STATE_UNKNOWN && !thread->hint.until) {
     int64_t busy_since = reading->to - reading->running - reading->waiting;
@@ -82,8 +90,7 @@ static void estimate(Machine *machine, Thread *thread, const Reading *reading) {
   }
   int64_t end = end_of_turn(thread, reading);
   int64_t start = later(thread->since, end - reading->running);
-  ThreadState rest = thread->state == STATE_RUNNABLE ? STATE_SLEEPING : thread->state;
-  machine_estimate(machine, thread, rest, start - reading->waiting);
+  machine_estimate(machine, thread, sleep_before(thread, reading), start - reading->waiting);
   machine_estimate(machine, thread, STATE_RUNNABLE, start);
   machine_estimate(machine, thread, STATE_RUNNING, end);
 }
@@ -135,6 +142,8 @@ void on_reading(Tracker *tracker, const Event *event, RuleFields fields) {
     if (reading.state == STATE_EXITED && thread->state != STATE_RUNNABLE)
       machine_estimate(machine, thread, thread->state, reading.from);
     machine_assume(thread, reading.state, stack);
+    if (reading.state != STATE_RUNNABLE)
+      thread->hint.state = reading.state;
   }
   thread->hint.until = reading.to;
 }

@@ -44,6 +44,15 @@ local function pair_marks(a)
   end)
 end
 
+local MADE_FROM = {
+  ["gcm.memory"] = "memory.usage",
+  ["gcm.cpu_stat"] = "cgroup.cpu",
+  ["gcm.unavailable"] = "counter.caveat",
+  ["gcm.mark"] = "iteration",
+}
+
+local NO_CPU_STAT = "the recorder saw no quota, but before Linux 6.6 it cannot see one above its container"
+
 local options = { emits = { "memory.usage", "cgroup.cpu", "counter.caveat", "iteration" } }
 
 return gcm.adapter("samples", options, function(a)
@@ -71,4 +80,14 @@ return gcm.adapter("samples", options, function(a)
   if a:wants("iteration") then
     pair_marks(a)
   end
+  a:flush(function()
+    for raw, uniform in pairs(MADE_FROM) do
+      if a:has(raw) then
+        a:supplies(uniform)
+      end
+    end
+    if a:has("gcm.memory") and not a:has("gcm.cpu_stat") then
+      a:lacks("cgroup.cpu", NO_CPU_STAT)
+    end
+  end)
 end)

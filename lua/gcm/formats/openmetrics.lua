@@ -177,6 +177,21 @@ function Exposition:keyed(declaration, rows, help)
   end
 end
 
+---An alert must clear again, so while a trace is followed the plain names are the last interval's.
+---@param name string of a histogram
+---@param total gcm.ScopeResult
+---@param interval gcm.ScopeResult?
+function Exposition:statistics(name, total, interval)
+  for _, statistic in ipairs { "p50", "p99", "max" } do
+    local value = name .. "." .. statistic
+    if interval then
+      self:single(value, interval.values[value], "gauge", value .. ", in the last interval")
+    end
+    local family = interval and name .. ".overall." .. statistic or value
+    self:single(family, total.values[value], "gauge", value .. ", over the whole trace")
+  end
+end
+
 ---@param result gcm.Result
 function Exposition:inputs(result)
   local events, lost = 0, 0
@@ -197,15 +212,16 @@ return function(result, write, options)
     descriptions[metric.name] = metric.description
   end
   out:inputs(result)
+  local interval = options.state.is_followed and result.results[2] or nil
+  if interval then
+    out:single("interval", { value = interval.wall, unit = "ns" }, "gauge", "Length of the last interval")
+  end
   for _, declaration in ipairs(result.instruments) do
     local name, rows = declaration.name, total.tables[declaration.name]
     local help = ("%s: %s"):format(name, declaration.help or descriptions[declaration.metric])
     if total.values[name .. ".count"] and declaration.kind == "histogram" then
       out:histogram(declaration, cells.fold(options.state.total.data[name] or {}), help)
-      for _, statistic in ipairs { "p50", "p99", "max" } do
-        local value = name .. "." .. statistic
-        out:single(value, total.values[value], "gauge", value .. ", over the whole trace")
-      end
+      out:statistics(name, total, interval)
     else
       out:single(name, total.values[name], declaration.kind == "sum" and "sum" or "gauge", help)
       out:single(name .. ".per_op", total.values[name .. ".per_op"], "gauge", help)

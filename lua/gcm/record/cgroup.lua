@@ -54,19 +54,43 @@ function cgroup.quota(directory)
   return scaled(quota, 1000), scaled(period, 1000)
 end
 
----A limit further up holds too. Gives those that have one, or else the process's own.
----@param directory string
+---Whether the mount starts at the true root, and not at a container's own cgroup.
 ---@param top string
----@return string[]
+---@return boolean
+local function shows_all(top)
+  if proc.read_file(top .. "/cgroup.controllers") then
+    return not proc.read_file(top .. "/cgroup.type")
+  end
+  return proc.read_file(top .. "/release_agent") ~= nil
+end
+
+---From Linux 6.6 on, this is how long a cgroup was throttled by any quota, its own or one above it.
+---@param directory string
+---@return integer? ns
+function cgroup.throttled_by_any(directory)
+  local text = proc.read_file(directory .. "/cpu.stat.local") or ""
+  return scaled(text:match("throttled_usec (%d+)"), 1000) or scaled(text:match("throttled_time (%d+)"), 1)
+end
+
+---The cgroups whose statistics tell of a process's throttling. A quota further up holds too.
+---@param directory string the process's own
+---@param top string
+---@return string[] directories none if there may be a quota that cannot be seen
+---@return boolean is_local whether to ask `throttled_by_any`
 function cgroup.limiting(directory, top)
-  local found, above = {}, directory
+  local found, above, is_whole = {}, directory, shows_all(top)
   while #above >= #top do
-    if cgroup.quota(above) then
+    if not is_whole and cgroup.throttled_by_any(above) then
+      return { above }, true
+    elseif cgroup.quota(above) then
       table.insert(found, above)
     end
     above = above:match("^(.*)/") or ""
   end
-  return #found > 0 and found or { directory }
+  if is_whole and not found[1] then
+    return { directory }, false
+  end
+  return found, false
 end
 
 ---@param directory string

@@ -1,46 +1,38 @@
--- Serves `gcm watch -p`, the parent process, which reads the recording as it grows.
+-- The recorder's side of `gcm watch`, which is its parent process and frees what it has read.
 local files = require "gcm.native.files"
 local proc = require "gcm.record.proc"
 local processes = require "gcm.native.processes" ---@type gcm.NativeProcesses
 
-local follower = {}
+-- The file that tells the watch that all traces have been turned on.
+local follower = { READY = ".ready" }
 
-local TRIM_INTERVAL = 5 * 1000000000
-local KEPT = 1 << 20 -- at the start and before the reader, which may look at either again
+local CHECK_INTERVAL = 500000000
 
----Frees the disk space of what the reader has passed, so that watching can go on for any time.
----@param reader integer
----@param directory string
-local function trim(reader, directory)
-  for _, descriptor in ipairs(files.list(("/proc/%d/fd"):format(reader)) or {}) do
-    local path = files.resolve(("/proc/%d/fd/%s"):format(reader, descriptor))
-    local position = tonumber((proc.read(reader, "fdinfo/" .. descriptor) or ""):match("^pos:%s*(%d+)"))
-    if path and path:match("^(.*)/") == directory and position and position > 2 * KEPT then
-      local file <close> = files.open(path, "write")
-      if file then
-        file:discard(KEPT, position - 2 * KEPT)
-      end
-    end
+---@param directory gcm.RecordingDirectory
+---@return integer bytes
+local function space_taken(directory)
+  local bytes = 0
+  for _, name in ipairs(directory:names()) do
+    local file <close> = files.open(directory.path .. "/" .. name)
+    bytes = bytes + (file and select(2, file:size()) or 0)
   end
+  return bytes
 end
 
----Tells the reader that the files are there, by writing this process's id to standard output.
+---While the watch is stopped or stuck, events are dropped rather than let fill the disk.
 ---@param session gcm.RecordSession
----@param on_leaving fun() called when the reader closes that pipe
+---@param on_leaving fun() called if the watch dies
 function follower.serve(session, on_leaving)
-  local own = processes.self().pid
-  local reader, pipe = assert(proc.status(own)).parent, files.open("/proc/self/fd/1", "write")
-  if not pipe then
-    return on_leaving()
-  end
-  pipe:write(own .. "\n")
-  session.loop:watch(pipe, function()
-    session.loop:watch(pipe, nil)
-    on_leaving()
-  end)
-  session.loop:after(TRIM_INTERVAL, function()
-    trim(reader, session.directory.path)
-    return TRIM_INTERVAL
+  local own, directory = processes.self().pid, session.directory
+  local watch, most_bytes = assert(session.options.followed):match("^(%d+),(%d+)$")
+  directory:append(follower.READY, "")
+  session.loop:after(0, function()
+    if assert(proc.status(own)).parent ~= tonumber(watch) then
+      on_leaving()
+      return nil
+    end
+    directory.is_full = space_taken(directory) > tonumber(most_bytes)
+    return CHECK_INTERVAL
   end)
 end
 

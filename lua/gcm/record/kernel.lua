@@ -1,5 +1,6 @@
 -- Opens the kernel's events for a recording, and copies their ring buffers to `data`.
 local files = require "gcm.native.files"
+local multiplexing = require "gcm.record.multiplexing"
 local perfdata = require "gcm.record.perfdata"
 local proc = require "gcm.record.proc"
 local processes = require "gcm.native.processes" ---@type gcm.NativeProcesses
@@ -94,28 +95,42 @@ local function describe_present(session, everyone)
   for pid in pairs(session.tree.members) do
     table.insert(parts, perfdata.threads(pid) .. (session.options.pid and perfdata.mappings(pid) or ""))
   end
-  session.directory:append("data", table.concat(parts))
+  session.directory:append("data", table.concat(parts) .. perfdata.END_OF_ROUND)
+end
+
+---Returns a function that writes a round of records. Those that find no room count as lost.
+---@param session gcm.RecordSession
+---@return fun(records: string)
+local function round_writer(session)
+  local dropped = 0
+  return function(records)
+    local loss = dropped > 0 and perfdata.loss(dropped) or ""
+    if session.directory:append("data", loss .. records .. perfdata.END_OF_ROUND) == false then
+      dropped = dropped + perfdata.count_records(records)
+    else
+      dropped = 0
+    end
+  end
 end
 
 ---libperf cannot wait for its rings together with other files, so a timer empties them.
 ---@param session gcm.RecordSession
 ---@param sets gcm.EventSet[]
 local function keep_draining(session, sets)
-  local interval = BUSY_INTERVAL
+  local interval, write = BUSY_INTERVAL, round_writer(session)
   local function drain()
-    local busy, any = false, false
+    local round, busy = "", false
     local calm = CALM_INTERVAL
     for _, set in ipairs(sets) do
       local records, fullest = set.rings:drain()
-      session.directory:append("data", records)
+      round = round .. records
       busy = busy or fullest > set.size // 8
-      any = any or fullest > 0
       if set.size < LARGEST_RING then
         calm = CALM_INTERVAL // 2
       end
     end
-    if any then
-      session.directory:append("data", perfdata.END_OF_ROUND)
+    if round ~= "" then
+      write(round)
     end
     interval = busy and BUSY_INTERVAL or math.min(interval * 2, calm)
     return interval
@@ -126,9 +141,12 @@ local function keep_draining(session, sets)
       set.rings:enable(false)
     end
     drain()
+    local lost = 0
     for _, set in ipairs(sets) do
-      session.directory:append("data", perfdata.total_loss(set.rings:lost()))
+      lost = lost + set.rings:lost()
     end
+    -- A followed recording is cut into pieces, and the sum would be charged to the last one.
+    write(session.options.followed and "" or perfdata.total_loss(lost))
   end)
 end
 
@@ -187,6 +205,7 @@ function kernel.start(session, request)
   session.directory:append("data", perfdata.header(events, request.tracefs))
   describe_present(session, sets[2] and sets[2].everyone)
   keep_draining(session, sets)
+  multiplexing.check(session, sets[1])
   for _, set in ipairs(sets) do
     if not set.events[1].on_exec then
       set.rings:enable(true)

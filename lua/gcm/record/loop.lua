@@ -9,7 +9,7 @@ local processes = require "gcm.native.processes" ---@type gcm.NativeProcesses
 local Loop = {}
 Loop.__index = Loop
 
-local LONGEST_WAIT = 1000000000
+local LONGEST_WAIT, GRID = 1000000000, 10000000
 
 ---@return gcm.Loop
 function Loop.new()
@@ -49,6 +49,14 @@ function Loop:drop_timers()
   self.timers = {}
 end
 
+---Timers that repeat keep to one grid, so that they share their wakeups.
+---@param now integer
+---@param delay integer
+---@return integer due
+local function aligned(now, delay)
+  return delay < GRID and now + delay or (now + delay + GRID // 2) // GRID * GRID
+end
+
 ---Serves the files that are ready within `wait` ns, then the timers that are due.
 ---@param wait integer
 ---@return boolean busy whether any file was
@@ -69,7 +77,7 @@ function Loop:turn(wait)
     if timer.due <= now then
       local delay = timer.run(now)
       if delay then
-        timer.due = now + delay
+        timer.due = aligned(now, delay)
       else
         table.remove(self.timers, index)
       end

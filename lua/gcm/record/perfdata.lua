@@ -7,7 +7,7 @@ local rings = require "gcm.native.rings" ---@type gcm.NativeRings
 
 local perfdata = {}
 
-local MMAP, COMM, MMAP2, LOST_SAMPLES = 1, 3, 10, 13
+local MMAP, LOST, COMM, MMAP2, LOST_SAMPLES = 1, 2, 3, 10, 13
 local ATTR, TRACING_DATA, FINISHED_ROUND, EVENT_UPDATE, FEATURE = 64, 66, 68, 78, 80
 local MISC_KERNEL, MISC_USER = 1, 2
 local FEATURE_NRCPUS, FEATURE_CLOCK_DATA = 7, 29
@@ -44,6 +44,24 @@ local function synthesize(type, misc, pid, tid, body)
 end
 
 perfdata.END_OF_ROUND = record(FINISHED_ROUND, "")
+
+---Tells of records that the recorder has dropped until now, on any CPU.
+---@param count integer
+---@return string
+function perfdata.loss(count)
+  return record(LOST, string.pack("I8i8i4i4i8i4I4I8", 1, count, 0, 0, processes.now(), -1, 0, 1))
+end
+
+---@param records string
+---@return integer
+function perfdata.count_records(records)
+  local count, at = 0, 1
+  while at < #records do
+    count = count + 1
+    at = at + string.unpack("I2", records, at + 6)
+  end
+  return count
+end
 
 ---Sums up a loss at the end, as perf does. It includes what the kernel's LOST records have told.
 ---@param count integer

@@ -1,13 +1,12 @@
--- Writes `samples`: memory, cpu.stat and the program's marks. gcm.sources.samples reads it.
-local cgroup = require "gcm.record.cgroup"
-local proc = require "gcm.record.proc"
+-- Writes `samples`: memory, cpu.stat, pressure and marks. gcm.sources.samples reads it.
+local pressure = require "gcm.record.pressure"
 local processes = require "gcm.native.processes" ---@type gcm.NativeProcesses
+local throttling = require "gcm.record.throttling"
 
 local samples = {}
 
 local MS = 1000000
 local FIRST_INTERVAL, MEMORY_INTERVAL, SLOWEST_INTERVAL = 5 * MS, 50 * MS, 1000 * MS
-local QUOTA_INTERVAL = 10 * MS
 -- With many processes, looking less often keeps the cost to this part of one CPU.
 local CPU_SHARE = 1 / 400
 
@@ -45,73 +44,6 @@ local function sample_memory(session, member)
   member.before = now
 end
 
----@class gcm.WatchedCgroup
----@field id integer stands for its path, which stays out of the recording
----@field pid integer
----@field quota? integer
----@field period? integer
----@field refreshed integer
-
----Returns a function that notes which cgroups hold a process.
----@param session gcm.RecordSession
----@return fun(member: gcm.Member|{membership?: string, located?: integer})
-local function watch_cgroups(session)
-  local mounts = proc.read("self", "mountinfo") or ""
-  local watched, count = {}, 0 ---@type table<string, gcm.WatchedCgroup>, integer
-  local function sample(directory, group)
-    local stat = cgroup.read(directory)
-    if stat then
-      write(
-        session,
-        "cpu",
-        group.pid,
-        group.id,
-        stat.periods,
-        stat.throttled_periods,
-        stat.throttled_time,
-        stat.usage,
-        group.quota,
-        group.period
-      )
-    end
-  end
-  local function watch(directory)
-    count = count + 1
-    local group = { id = count }
-    session.loop:after(0, function(now)
-      if now - group.refreshed > 3 * SLOWEST_INTERVAL then
-        watched[directory] = nil
-        return nil
-      end
-      if not group.quota then
-        group.quota, group.period = cgroup.quota(directory) -- one may have been set since
-      end
-      sample(directory, group)
-      return group.quota and QUOTA_INTERVAL or SLOWEST_INTERVAL
-    end)
-    return group
-  end
-  session:at_close(function()
-    for directory, group in pairs(watched) do
-      sample(directory, group)
-    end
-  end)
-  return function(member)
-    local membership, now = proc.read(member.pid, "cgroup") or "", processes.now()
-    if membership == member.membership and now - member.located < SLOWEST_INTERVAL then
-      return
-    end
-    member.membership, member.located = membership, now
-    local own, top = cgroup.locate(membership, mounts)
-    for _, directory in ipairs(own and cgroup.limiting(own, top) or {}) do
-      local group = watched[directory] or watch(directory)
-      watched[directory], group.refreshed = group, now
-      group.pid = session.tree.members[group.pid] and group.pid or member.pid
-      group.quota, group.period = cgroup.quota(directory)
-    end
-  end
-end
-
 ---Notes when the recording begins and ends, so that a reader can tell if it was cut short.
 ---@param session gcm.RecordSession
 function samples.frame(session)
@@ -131,7 +63,8 @@ end
 ---Samples the session's processes from now on.
 ---@param session gcm.RecordSession
 function samples.start(session)
-  local note_cgroups = watch_cgroups(session)
+  local note_cgroups = throttling.start(session)
+  pressure.start(session)
   local interval = FIRST_INTERVAL
   session.loop:after(0, function()
     local began = processes.now("cpu")

@@ -28,6 +28,18 @@ local function cpu(s, words)
   return values[1] and e
 end
 
+local PRESSURE_FIELDS = { "duration", "cpu", "io", "memory", "steal" }
+
+---@type gcm.SampleParser
+local function pressure(s, words)
+  local values = { words:match("^(%d+)" .. (" ([%d-]+)"):rep(#PRESSURE_FIELDS - 1) .. " (%l+)$") }
+  local e = { of = values[#PRESSURE_FIELDS + 1], duration = s:number(values[1]) }
+  for index = 2, #PRESSURE_FIELDS do
+    e[PRESSURE_FIELDS[index] .. "_time"] = s:number(values[index])
+  end
+  return e.duration and e
+end
+
 ---"begin" or "end", then the words of a name and any of `warmup` and the keys of MARK_NUMBERS.
 ---@type gcm.SampleParser
 local function mark(s, words)
@@ -86,6 +98,18 @@ local KINDS = {
       usage = "ns",
       quota = "ns",
       period = "ns",
+    },
+  },
+  pressure = {
+    parse = pressure,
+    type = "gcm.pressure",
+    fields = {
+      duration = "ns",
+      of = "text",
+      cpu_time = "ns",
+      io_time = "ns",
+      memory_time = "ns",
+      steal_time = "ns",
     },
   },
   mark = {

@@ -26,7 +26,9 @@ return gcm.source("gcm-threads", { detect = detect, rank = "none" }, function(s,
   s:on(function(line)
     local time, pid, tid, length, running, waiting, turns, state, wchan, name = read(line, 1)
     if time and select(2, s:line()) then
-      emit(time, pid, tid, length, running, waiting, turns, state, wchan ~= "-" and wchan or nil, name)
+      wchan = wchan ~= "-" and wchan or nil
+      name = name ~= "" and name or nil -- A thread that has ended has none.
+      emit(time, pid, tid, length, running, waiting, turns, state, wchan, name)
       return
     end
     local at, interval = read_interval(line, 1)

@@ -45,6 +45,7 @@
 ---@field enable fun(self, on: boolean)
 ---@field drain fun(self): string, integer the records, and the most bytes that one ring held
 ---@field lost fun(self): integer how many records found their ring full; 0 before Linux 6.0
+---@field time_running fun(self, index: integer): integer of one event, in ns
 ---@field close fun(self)
 
 ---gcm.native.rings

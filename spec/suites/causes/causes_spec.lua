@@ -102,6 +102,43 @@ describe("why, on causes injected into real runtimes,", function()
   end)
 end)
 
+-- Each of these runs was recorded twice at once: with the scheduler's events, and from /proc by a gcm
+-- inside the program's cgroup that was refused perf events.
+describe("why, in a container without perf events,", function()
+  local function in_container(scenario)
+    local result = shell.json("run", "pause", "why", ("%s/%s.container.data"):format(FOLDER, scenario))
+    assert.same({}, result.warnings)
+    return result.results[1]
+  end
+
+  local CAUSES = { neighbour = "cpu_wait", quota = "throttled", stopped = "stopped", swapped = "io" }
+  for injected, cause in pairs(CAUSES) do
+    it("names the cause, with shares near those of the scheduler's events: " .. injected, function()
+      local traced, estimated =
+        explain("container-jvm-" .. injected), in_container("container-jvm-" .. injected)
+      for _, row in ipairs(estimated.tables.why) do
+        assert.equal(cause, row.cause)
+      end
+      for _, part in ipairs(PARTS) do
+        local entry = estimated.values["why." .. part]
+        assert.near(traced[part] / traced.pause, (entry and entry.value or 0) / traced.pause, 0.05, part)
+      end
+      assert.matches("estimates from /proc, read every 10 ms", table.concat(estimated.notes, " "))
+    end)
+  end
+
+  it("leaves throttling missing where a quota above the container cannot be seen", function()
+    assert.is_string(in_container("nested-container-jvm-quota").missing["why.throttled"])
+    assert_every_cause("throttled", explain("nested-container-jvm-quota"), 4)
+  end)
+
+  pending("sees a quota above the container in cpu.stat.local", function()
+    local traced, estimated = explain("nested-container-jvm-cpus"), in_container("nested-container-jvm-cpus")
+    assert.near(traced.throttled, estimated.values["why.throttled"].value, 0.15 * traced.pause)
+    assert.is_true(traced.throttled > 0.3 * traced.pause)
+  end)
+end)
+
 describe("why, on several runs,", function()
   local NEIGHBOUR, NOTHING = FOLDER .. "/jvm-neighbour.data", FOLDER .. "/jvm-nothing.data"
 

@@ -1,10 +1,11 @@
 #!/bin/sh
-# record.sh GCM CACHE OUTPUT SCENARIO...
+# record.sh GCM CACHE OUTPUT KERNEL CPUS SCENARIO...
 # Records the scenarios of guest/init in a qemu guest, and unpacks the recordings in OUTPUT.
+# KERNEL is the Debian package that stands for the guest's kernel.
 set -eu
 here=$(cd "$(dirname "$0")" && pwd)
-gcm=$1 cache=$2 output=$3
-shift 3
+gcm=$1 cache=$2 output=$3 kernel=$4 cpus=$5
+shift 5
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
@@ -25,10 +26,13 @@ pack() {
 }
 
 # The kernel and the runtimes seldom change, so they are kept.
+if [ ! -e "$cache/$kernel" ]; then
+  mkdir -p "$cache" "$work/kernel"
+  (cd "$work/kernel" && sh "$here/../../../engine/make/download.sh" "$kernel" &&
+    dpkg-deb --fsys-tarfile linux-image-*.deb | tar x ./boot && mv boot/vmlinuz-* "$cache/$kernel")
+fi
 if [ ! -e "$cache/runtimes.cpio" ]; then
-  mkdir -p "$cache" "$work/kernel" "$work/base/proc" "$work/base/sys" "$work/base/dev" "$work/base/tmp"
-  (cd "$work/kernel" && sh "$here/../../../engine/make/download.sh" linux-image-cloud-amd64 &&
-    dpkg-deb --fsys-tarfile linux-image-*.deb | tar x ./boot && mv boot/vmlinuz-* "$cache/vmlinuz")
+  mkdir -p "$work/base/proc" "$work/base/sys" "$work/base/dev" "$work/base/tmp"
   base=$work/base
   install -D /bin/busybox "$base/bin/busybox"
   jlink --add-modules java.base --no-header-files --no-man-pages --output "$base/jre"
@@ -45,6 +49,8 @@ fi
 
 top=$work/top
 add_program "$top" "$gcm" usr/bin/gcm
+add_program "$top" "$(command -v unshare)" usr/bin/unshare
+cc -o "$top/usr/bin/without_perf" "$here/../../fixtures/without_perf.c"
 cp -r "$here/guest" "$top/app"
 mv "$top/app/init" "$top/init"
 javac -d "$top/app" "$here/guest/Orders.java"
@@ -52,8 +58,8 @@ javac -d "$top/app" "$here/guest/Orders.java"
 
 # -icount makes the guest's clock count instructions, so a busy host cannot add causes of its own.
 truncate -s 128M "$work/results" "$work/swap"
-timeout 3600 qemu-system-x86_64 -accel tcg -icount shift=0 -smp 1 -m 1024 -nic none -nographic -no-reboot \
-  -kernel "$cache/vmlinuz" -initrd "$work/initrd" -device nvme,serial=1 \
+timeout 3600 qemu-system-x86_64 -accel tcg -icount shift=0 -smp "$cpus" -m 1024 -nic none -nographic \
+  -no-reboot -kernel "$cache/$kernel" -initrd "$work/initrd" -device nvme,serial=1 \
   -drive "file=$work/results,format=raw,if=none,id=results" -device nvme-ns,drive=results \
   -drive "file=$work/swap,format=raw,if=none,id=swap,throttling.iops-read=500" -device nvme-ns,drive=swap \
   -append "console=ttyS0 quiet panic=-1 nokaslr tsc=reliable mitigations=off scenarios=$(echo "$@" | tr ' ' ,)" \

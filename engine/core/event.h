@@ -74,6 +74,9 @@ typedef struct Schema {
   uint64_t count;
   /* Whether anything subscribes. Settled after every source is open: test it while reading. */
   bool wanted;
+  /* How many of the bindings need only one event of each thread. If all, a source may skip the
+   * rest. */
+  size_t once_per_thread;
 
   /* The engine's own. */
   EventType *type;

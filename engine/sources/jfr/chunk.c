@@ -84,6 +84,9 @@ bool jfr_chunk_begin(JfrChunk *chunk, JfrFile *file, const JfrHeader *header, bo
       return false;
     /* Whether a type is wanted is known only once it is declared. */
     type->listed = file->subscribed && (!type->schema || type->schema->wanted);
+    type->once_per_thread = type->schema &&
+                            type->schema->once_per_thread == type->schema->bindings.count &&
+                            type->thread && type->thread->pooled;
   }
   chunk->in_background = in_background && thread_is_worthwhile(header->size, WORTH_A_THREAD) &&
                          thread_start(&chunk->thread, index_in_background, chunk);
@@ -98,17 +101,10 @@ static void await(JfrChunk *chunk) {
   chunk->in_background = false;
 }
 
-static inline const JfrType *type_at(const JfrChunk *chunk, uint32_t offset, Cursor *body) {
-  Cursor records = jfr_chunk_at(chunk, offset);
-  *body = jfr_record(&records);
-  return map_get_pointer(&chunk->metadata.by_id, jfr_varint(body));
-}
-
 static void drop_unwanted(JfrChunk *chunk) {
   size_t count = 0;
-  Cursor body;
   for (size_t i = 0; i < chunk->entries.count; i++)
-    if (type_at(chunk, chunk->entries.items[i].offset, &body)->schema->wanted)
+    if (chunk->metadata.types.items[chunk->entries.items[i].type].schema->wanted)
       chunk->entries.items[count++] = chunk->entries.items[i];
   chunk->entries.count = count;
 }
@@ -137,13 +133,26 @@ bool jfr_chunk_complete(JfrChunk *chunk) {
   return jfr_read_notices(chunk);
 }
 
+/* Most types are written by one thread. */
+static const JfrThread *thread_of_event(JfrChunk *chunk, JfrType *type) {
+  Cursor field = jfr_event_field(type, type->thread), peek = field;
+  uint64_t key = jfr_varint(&peek);
+  if (!type->last_thread || key != type->last_thread_key || !type->thread->pooled || peek.failed) {
+    type->last_thread = jfr_thread(chunk, jfr_item(chunk, &field, type->thread));
+    type->last_thread_key = key;
+  }
+  return type->last_thread;
+}
+
 bool jfr_chunk_take(JfrChunk *chunk, Event *event) {
   /* The records are in the file's order, and were last touched by another thread. */
   if (chunk->entries.count - chunk->taken > PREFETCH)
     __builtin_prefetch(chunk->bytes.items + chunk->entries.items[chunk->taken + PREFETCH].offset);
   JfrEntry entry = chunk->entries.items[chunk->taken++];
-  Cursor body;
-  const JfrType *type = type_at(chunk, entry.offset, &body);
+  JfrType *type = &chunk->metadata.types.items[entry.type];
+  Cursor record = jfr_chunk_at(chunk, entry.offset);
+  Cursor body = jfr_record(&record);
+  jfr_varint(&body); /* the type's id */
   chunk->fields[0] = body.at;
   chunk->event_end = body.end;
   chunk->fields_found = 1;
@@ -155,8 +164,7 @@ bool jfr_chunk_take(JfrChunk *chunk, Event *event) {
   event->record = type;
   if (!type->thread)
     return true;
-  body = jfr_event_field(type, type->thread);
-  const JfrThread *thread = jfr_thread(chunk, jfr_item(chunk, &body, type->thread));
+  const JfrThread *thread = thread_of_event(chunk, type);
   if (thread) {
     event->tid = thread->tid;
     event->comm = thread->name;

@@ -22,6 +22,7 @@ typedef struct JfrFile {
 typedef struct JfrEntry {
   int64_t time;
   uint32_t offset; /* of the record in `bytes` */
+  uint32_t type;   /* its index among the metadata's */
 } JfrEntry;
 
 typedef ARRAY(JfrEntry) JfrEntries;

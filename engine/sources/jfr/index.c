@@ -52,9 +52,21 @@ static int64_t end_time(const JfrChunk *chunk, const JfrType *type, Cursor body)
 }
 
 static bool list_event(JfrChunk *chunk, const JfrType *type, const JfrRecord *record) {
-  JfrEntry entry = {.time = end_time(chunk, type, record->body)};
+  JfrEntry entry = {.time = end_time(chunk, type, record->body),
+                    .type = (uint32_t)(type - chunk->metadata.types.items)};
   return keep(chunk, record, &entry.offset) &&
          (array_push(&chunk->entries, entry) || no_memory(chunk));
+}
+
+/* Workers write dozens of events in each pause, and often all that is asked is who they are. */
+static bool list_if_first_of_thread(JfrChunk *chunk, JfrType *type, const JfrRecord *record) {
+  Cursor body = record->body;
+  jfr_seek(&body, type, type->thread);
+  uint64_t key = jfr_varint(&body);
+  if (map_get(&type->listed_threads, key))
+    return true;
+  return (map_put(&type->listed_threads, key, true) || no_memory(chunk)) &&
+         list_event(chunk, type, record);
 }
 
 /* Notes in `counts` the types whose further records need only be counted. */
@@ -76,7 +88,10 @@ static bool read_record(JfrChunk *chunk, const JfrRecord *record, uint64_t offse
   if (type->id < USUAL_IDS && !type->listed && !is_notice && !chunk->header.cut)
     counts[type->id] = &type->count;
   type->count++;
-  return !type->listed || list_event(chunk, type, record);
+  if (!type->listed)
+    return true;
+  return type->once_per_thread ? list_if_first_of_thread(chunk, type, record)
+                               : list_event(chunk, type, record);
 }
 
 /* Nearly every record is an event that nobody wants, of a type that was met before. */

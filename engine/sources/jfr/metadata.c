@@ -270,6 +270,7 @@ void jfr_metadata_free(JfrMetadata *metadata) {
   for (size_t i = 0; i < metadata->types.count; i++) {
     map_free(&metadata->types.items[i].pool);
     map_free(&metadata->types.items[i].resolved);
+    map_free(&metadata->types.items[i].listed_threads);
   }
   array_free(&metadata->types);
   map_free(&metadata->by_id);

@@ -47,11 +47,22 @@ typedef struct JfrField {
   int64_t ns_per_unit; /* of UNIT_NS and UNIT_TIME; 0: the chunk's ticks */
 } JfrField;
 
+enum { JFR_RECENT_TEXTS = 4 };
+
+typedef struct JfrRecentText {
+  uint64_t key;
+  Value text;
+} JfrRecentText;
+
 struct JfrType {
   /* Of an event type. */
   Schema *schema; /* NULL until it is declared */
   uint64_t count;
-  bool listed; /* its events are kept for delivery */
+  bool listed;              /* its events are kept for delivery */
+  bool once_per_thread;     /* but only the first of each thread */
+  Map listed_threads;       /* for that, by their keys */
+  uint64_t last_thread_key; /* that an event of the type had */
+  const struct JfrThread *last_thread;
   JfrChunk *chunk;
   const JfrField *thread;
   const JfrField *stack;
@@ -66,6 +77,7 @@ struct JfrType {
   size_t field_count;
   Map pool;     /* key -> offset of the constant in the chunk */
   Map resolved; /* offset -> what has been made of the constant */
+  JfrRecentText recent[JFR_RECENT_TEXTS];
 };
 
 /* A zeroed JfrMetadata is empty. */

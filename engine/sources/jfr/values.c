@@ -64,14 +64,20 @@ void jfr_seek(Cursor *cursor, const JfrType *type, const JfrField *field) {
   *cursor = local;
 }
 
+/* The cursor reaches to the chunk's end, since a varint is quickest to read with eight bytes ahead.
+ * The caller checks that it has stayed inside the event. */
 static inline __attribute__((always_inline)) Cursor event_field(const JfrType *type, size_t index) {
   JfrChunk *chunk = type->chunk;
+  const uint8_t *end = chunk->bytes.items + chunk->bytes.count;
   size_t found = chunk->fields_found;
   if (index < found)
-    return (Cursor){chunk->fields[index], chunk->event_end, true, false};
-  Cursor cursor = {chunk->fields[found - 1], chunk->event_end, true, false};
-  for (size_t next = found; next <= index; next++) {
+    return (Cursor){chunk->fields[index], end, true, false};
+  Cursor cursor = {chunk->fields[found - 1], end, true, false};
+  for (size_t next = found; next <= index && cursor.at <= chunk->event_end; next++) {
+    if (!type->fields[next - 1].is_varint)
+      cursor.end = chunk->event_end;
     skip_field(&cursor, &type->fields[next - 1], 0);
+    cursor.end = end;
     if (next < JFR_REMEMBERED_FIELDS)
       chunk->fields[found++] = cursor.at;
   }
@@ -79,8 +85,15 @@ static inline __attribute__((always_inline)) Cursor event_field(const JfrType *t
   return cursor;
 }
 
+static inline Cursor within_event(const JfrChunk *chunk, Cursor cursor) {
+  cursor.end = chunk->event_end;
+  if (cursor.at > cursor.end)
+    cursor_fail(&cursor);
+  return cursor;
+}
+
 Cursor jfr_event_field(const JfrType *type, const JfrField *field) {
-  return event_field(type, (size_t)(field - type->fields));
+  return within_event(type->chunk, event_field(type, (size_t)(field - type->fields)));
 }
 
 static JfrPlace find_constant(const JfrChunk *chunk, JfrType *type, Cursor *key) {
@@ -242,11 +255,30 @@ static Value decode_field(Decoder *decoder, Cursor *cursor, const JfrField *fiel
   return (Value){.kind = VALUE_LIST, .size = (uint32_t)count, .items = items};
 }
 
+/* Causes, collectors and the like are a few constants that nearly every event refers to. */
+static Value pooled_text(const JfrChunk *chunk, Cursor *cursor, JfrType *type) {
+  Cursor peek = *cursor;
+  uint64_t key = jfr_varint(&peek);
+  JfrRecentText *recent = &type->recent[key % JFR_RECENT_TEXTS];
+  if (recent->text.kind == VALUE_TEXT && recent->key == key && !peek.failed)
+    return recent->text;
+  Value text = jfr_text(chunk, find_constant(chunk, type, cursor));
+  /* A text that had to be converted lasts only until the next event. */
+  if (text.kind == VALUE_TEXT &&
+      (uintptr_t)text.text - (uintptr_t)chunk->bytes.items < chunk->bytes.count)
+    *recent = (JfrRecentText){key, text};
+  return text;
+}
+
 static Value decode_other(const JfrChunk *chunk, Cursor *cursor, const JfrField *field) {
   JfrType *type = field->type;
   if (!field->array && field->pooled && type->role == JFR_WRAPPER && !type->fields->array &&
       type->fields->type->encoding == JFR_STRING)
-    return jfr_text(chunk, find_constant(chunk, type, cursor));
+    return pooled_text(chunk, cursor, type);
+  Value text;
+  if (!field->array && !field->pooled && type->encoding == JFR_STRING &&
+      jfr_take_ascii(cursor, &text))
+    return text;
   if (!field->array && !field->pooled && type->encoding == JFR_STRING)
     return jfr_text(chunk, jfr_item(chunk, cursor, field));
   Decoder decoder = {.chunk = chunk};
@@ -260,8 +292,12 @@ Value jfr_read_field(const Event *event, const Field *field) {
   Value value;
   if (described->is_varint && !described->pooled) {
     value = decode_integer(type->chunk, &cursor, described);
+    if (cursor.at > type->chunk->event_end) {
+      cursor.failed = true;
+      value = value_nil();
+    }
   } else {
-    Cursor copy = cursor; /* lets the other stay in registers */
+    Cursor copy = within_event(type->chunk, cursor); /* lets the other stay in registers */
     value = decode_other(type->chunk, &copy, described);
     cursor.failed = copy.failed;
   }

@@ -76,6 +76,19 @@ static bool is_ascii(Cursor units) {
   return !(bits & UINT64_C(0x8080808080808080));
 }
 
+bool jfr_take_ascii(Cursor *cursor, Value *text) {
+  Cursor rest = *cursor;
+  uint8_t tag = cursor_u8(&rest);
+  if (tag != JFR_STRING_UTF8 && tag != JFR_STRING_LATIN1)
+    return false;
+  Cursor units = cursor_slice(&rest, jfr_varint(&rest));
+  if (rest.failed || !is_ascii(units))
+    return false;
+  *text = value_text((const char *)units.at, cursor_left(&units));
+  *cursor = rest;
+  return true;
+}
+
 bool jfr_read_string(Cursor *cursor, Arena *arena, Value *text) {
   Cursor units = *cursor;
   jfr_skip_string(cursor);

@@ -44,7 +44,7 @@ static inline __attribute__((always_inline)) uint64_t jfr_varint(Cursor *cursor)
 }
 
 /* Times take five to nine bytes, whose end is found at once. */
-static inline void jfr_skip_varint(Cursor *cursor) {
+static inline __attribute__((always_inline)) void jfr_skip_varint(Cursor *cursor) {
   Cursor peek = {cursor->at, cursor->end, .big_endian = false};
   uint64_t last_bytes = ~cursor_u64(&peek) & UINT64_C(0x8080808080808080);
   if (peek.failed)
@@ -70,6 +70,8 @@ static inline Cursor jfr_record(Cursor *records) {
 }
 
 void jfr_skip_string(Cursor *cursor);
+/* Takes a string if it is plain ASCII in place, as most are. */
+bool jfr_take_ascii(Cursor *cursor, Value *text);
 /* Reads a string as UTF-8 that points into the input or `arena`; a pooled one gives nil. False
  * without memory. */
 bool jfr_read_string(Cursor *cursor, Arena *arena, Value *text);

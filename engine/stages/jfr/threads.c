@@ -35,7 +35,10 @@ static bool on_event(const Raw *raw) {
 }
 
 const Listener jfr_thread_listeners[] = {
-    {"jdk.SafepointBegin", on_event, 0},    {"jdk.GCPhasePause", on_event, 0},
-    {"jdk.GCPhaseConcurrent", on_event, 0}, {"jdk.GCPhaseParallel", on_event, 0},
-    {"jdk.ZThreadPhase", on_event, 0},      {0},
+    {"jdk.SafepointBegin", on_event, ONCE_PER_THREAD},
+    {"jdk.GCPhasePause", on_event, ONCE_PER_THREAD},
+    {"jdk.GCPhaseConcurrent", on_event, ONCE_PER_THREAD},
+    {"jdk.GCPhaseParallel", on_event, ONCE_PER_THREAD},
+    {"jdk.ZThreadPhase", on_event, ONCE_PER_THREAD},
+    {0},
 };

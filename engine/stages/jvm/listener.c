@@ -54,6 +54,7 @@ static bool bind(Subscriber *subscriber, Schema *schema, Binding **binding) {
   handler->subscription = subscription;
   for (size_t i = 0; i < count; i++)
     handler->fields[i] = schema_field(schema, subscription->names[i]);
+  schema->once_per_thread += subscription->listener->detail == ONCE_PER_THREAD;
   *binding = &handler->binding;
   return true;
 }

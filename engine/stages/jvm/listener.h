@@ -33,8 +33,11 @@ typedef struct Listener {
   const char *type;
   /* False stops the run, with the recording's error set. */
   bool (*handle)(const Raw *raw);
-  int detail;
+  int detail; /* for the handler, unless it is ONCE_PER_THREAD */
 } Listener;
+
+/* The listener needs no more than one event of each thread. */
+enum { ONCE_PER_THREAD = -1 };
 
 /* Subscribes each listener up to one without a type. `names` ends with NULL. */
 bool jvm_listen(Processes *processes, const Listener *listeners, const char *const *names);

@@ -16,7 +16,7 @@ local collect = {}
 
 ---@param evaluation gcm.Evaluation
 ---@param scope integer
----@param part? gcm.Part without one, only m:conclude is run
+---@param part? gcm.ScopePart without one, only m:conclude is run
 local function run_callbacks(evaluation, scope, part)
   evaluation.finishing = scope
   scopes.confine(scope)
@@ -35,7 +35,7 @@ local function run_callbacks(evaluation, scope, part)
 end
 
 ---@param evaluation gcm.Evaluation
----@param part gcm.Part
+---@param part gcm.ScopePart
 function collect.finish(evaluation, part)
   run_callbacks(evaluation, part.id, part)
 end
@@ -116,7 +116,7 @@ local function set_data(totals, name, data, omitted)
 end
 
 ---@param evaluation gcm.Evaluation
----@param part gcm.Part
+---@param part gcm.ScopePart
 ---@param absent table<string, string>
 ---@param origin? integer the recording's start
 ---@param for_merging? boolean also take the hidden instruments that m:conclude may read
@@ -143,7 +143,7 @@ end
 ---Runs m:finish for every scope but the total. Returns what the callbacks said of each scope, packed,
 ---since they may say much the same of very many.
 ---@param evaluation gcm.Evaluation
----@param total gcm.Part
+---@param total gcm.ScopePart
 ---@param origin? integer
 ---@return {missing?: table<string, string>, notes?: string[]}[]
 local function finish_scopes(evaluation, total, origin)
@@ -185,7 +185,7 @@ local function sources_of_scopes(evaluation, absent, with_tables)
 end
 
 ---@param evaluation gcm.Evaluation
----@param total gcm.Part
+---@param total gcm.ScopePart
 ---@param origin? integer
 ---@param absent table<string, string>
 ---@param remarks table[]

@@ -74,7 +74,7 @@ end
 ---ends where the events that were delivered do.
 ---@param run gcm.Followed
 ---@param info gcm.RecordingInfo
----@return gcm.Part
+---@return gcm.ScopePart
 local function close_stretch(run, info)
   run.origin = run.origin or info.start
   local start, now = run.elapsed, math.max(info.horizon or recording.now(), run.closed_at)

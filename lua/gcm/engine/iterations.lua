@@ -70,9 +70,10 @@ function Iterations:start(warmup)
   for place = 1, #self.list do
     local iteration = self.list[self.order and self.order[place] or place]
     local pid, name = iteration.pid or false, iteration.name or false
-    counts[pid] = counts[pid] or {}
-    counts[pid][name] = (counts[pid][name] or 0) + 1
-    packed.append(self.ordinals, counts[pid][name])
+    local by_name = counts[pid] or {}
+    counts[pid] = by_name
+    by_name[name] = (by_name[name] or 0) + 1
+    packed.append(self.ordinals, by_name[name])
     scopes.add_iteration(iteration.start, iteration.duration, iteration.pid, iteration.tid)
   end
 end

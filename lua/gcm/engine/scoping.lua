@@ -12,7 +12,7 @@ local scopes = require "gcm.native.scopes"
 local Scoping = {}
 Scoping.__index = Scoping
 
----@class gcm.Part: gcm.Scope
+---@class gcm.ScopePart: gcm.Scope
 ---@field id integer
 ---@field name gcm.ScopeName
 
@@ -74,9 +74,9 @@ function Scoping:include_quiet_scopes(info, start, stop)
 end
 
 ---@param place integer in the order of the scopes
----@param total gcm.Part
+---@param total gcm.ScopePart
 ---@param origin? integer the recording's start
----@return gcm.Part
+---@return gcm.ScopePart
 function Scoping:describe(place, total, origin)
   local id, window, iteration_place, pid, comm = scopes.key_at(place)
   local start, stop = self.from or math.mininteger, self.to or math.maxinteger
@@ -119,9 +119,9 @@ function Scoping:describe(place, total, origin)
 end
 
 ---Iterates over the scopes other than the total, by time and process, after Scoping:finish.
----@param total gcm.Part
+---@param total gcm.ScopePart
 ---@param origin? integer the recording's start
----@return fun(): integer?, gcm.Part
+---@return function
 function Scoping:each(total, origin)
   local place = 0
   return function()
@@ -129,15 +129,16 @@ function Scoping:each(total, origin)
     if place <= self.count then
       return place, self:describe(place, total, origin)
     end
+    return nil
   end
 end
 
 ---Settles which scopes there are, after the last event.
 ---@param info gcm.RecordingInfo
----@return gcm.Part total
+---@return gcm.ScopePart total
 ---@return integer count of the other scopes
 function Scoping:finish(info)
-  ---@type gcm.Part
+  ---@type gcm.ScopePart
   local total = { id = 0, total = true, name = {} }
   local first, last = info.start, info.stop
   if first and last then

@@ -8,11 +8,11 @@ local columns = {}
 
 local IS_PLAIN = { number = true, string = true, boolean = true }
 
----@param declaration gcm.Declaration that has columns
+---@param list gcm.Column[]
 ---@return string[]
-function columns.names(declaration)
+function columns.names(list)
   local names = {}
-  for i, column in ipairs(declaration.columns) do
+  for i, column in ipairs(list) do
     names[i] = column.name
   end
   return names
@@ -23,7 +23,7 @@ end
 ---@param option string
 ---@param column any
 function columns.check(declaration, option, column)
-  local names = declaration.columns and columns.names(declaration)
+  local names = declaration.columns and columns.names(declaration.columns)
   if names and not tables.find(names, column) then
     local hint = failure.suggest(tostring(column), names)
     failure.expect(false, "`%s` names no column of %s%s", option, declaration.name, hint)
@@ -61,7 +61,7 @@ function columns.copy_row(owner, row)
       declaration.columns[i] = { name = tostring(name) }
     end
   end
-  owner.names = owner.names or columns.names(declaration)
+  owner.names = owner.names or columns.names(declaration.columns)
   local copy
   if type(row) == "table" and rawlen(row) > 0 then
     copy = {}

@@ -97,6 +97,7 @@ end
 function Instrument:rows()
   local rows, has_named_keys = self:finishing_cells(), self.metric.evaluation.merged
   for i, cell in ipairs(rows) do
+    ---@type table<string, any>
     local row = { count = cell.count, total = cell.total, min = cell.min, max = cell.max }
     if self.declaration.kind == "histogram" then
       row = histogram.statistics(cell)

@@ -20,7 +20,7 @@ local tables = require "gcm.util.tables"
 ---@field keys string[]
 ---@field aggregates gcm.Aggregate[]
 ---@field amend? fun(row: table): table?
----@field totals table<gcm.Aggregate, gcm.Sum>?
+---@field totals table<gcm.Aggregate, gcm.CellInstrument>?
 ---@field names? string[] of its columns, once it has a row
 local KeyedTable = {}
 KeyedTable.__index = KeyedTable
@@ -60,7 +60,7 @@ function KeyedTable.new(declaration, metric, options)
     declaration = declaration,
     metric = metric,
     by = options.by,
-    keys = columns.names { columns = declaration.by },
+    keys = columns.names(declaration.by),
     aggregates = {},
     amend = options.row,
   }, KeyedTable)
@@ -87,7 +87,7 @@ function KeyedTable:declare_column(name, unit, member)
   failure.expect(type(name) == "string", "a column's name is a text, not a %s", type(name))
   local is_taken = declaration.merge[name] or tables.find(self.keys, name)
   failure.expect(not is_taken, "the table `%s` would have two columns `%s`", declaration.name, name)
-  local place = tables.find(columns.names(declaration), name) or #declaration.columns + 1
+  local place = tables.find(columns.names(declaration.columns), name) or #declaration.columns + 1
   declaration.columns[place] = { name = name, unit = unit }
   declaration.merge[name] = MERGES[member]
 end
@@ -124,7 +124,7 @@ function KeyedTable:aggregate(kind, name, unit, options)
   aggregate.instrument = metric[kind](metric, ("%s[%s]"):format(table_name, name), unit, options)
   table.insert(self.aggregates, aggregate)
   if self.totals and is_shown and kind == "sum" then
-    self.totals[aggregate] = metric:sum(table_name .. "." .. name, unit, { help = options.help })
+    self.totals[aggregate] = metric[kind](metric, table_name .. "." .. name, unit, { help = options.help })
   end
   return aggregate.instrument
 end

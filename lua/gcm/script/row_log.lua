@@ -54,7 +54,7 @@ function RowLog:observe(pattern, where)
   end
   local subscription = { pattern = pattern, where = where, instrument = self, read = {} }
   self.metric:register(subscription)
-  native.observe(self.held, pattern, columns.names(self.declaration), subscription.filter)
+  native.observe(self.held, pattern, columns.names(self.declaration.columns), subscription.filter)
   return self
 end
 

@@ -45,11 +45,17 @@ function bench.input(name, make)
   return path
 end
 
+-- The size of a file or directory, in bytes.
+function bench.size(path)
+  return tonumber(bench.run("du -sbL " .. shell.quote(path)):match("%d+"))
+end
+
 -- Runs a line once, dropping its output; returns {seconds, cpu, rss}, the last in bytes.
 function bench.time(line)
   -- GNU time knows the peak memory, but only bash's prints milliseconds.
-  local timed = ("TIMEFORMAT='%%3R %%3U %%3S'; time /usr/bin/time -f '\\n%%M' sh -c %s >/dev/null")
-    :format(shell.quote(line))
+  local timed = ("TIMEFORMAT='%%3R %%3U %%3S'; time /usr/bin/time -f '\\n%%M' sh -c %s >/dev/null"):format(
+    shell.quote(line)
+  )
   local _, report = bench.run("LC_NUMERIC=C bash -c " .. shell.quote(timed))
   local kibibytes, wall, user, system = report:match("(%d+)\n(%S+) (%S+) (%S+)\n$")
   return { seconds = tonumber(wall), cpu = tonumber(user) + tonumber(system), rss = kibibytes * 1024 }
@@ -82,7 +88,7 @@ local function peer_line(peer, input)
   return peer.line
 end
 
-local function verdict(met, target)
+function bench.verdict(met, target)
   return ("  (target %s: %s)"):format(target, met and "met" or "MISSED")
 end
 
@@ -102,7 +108,7 @@ end
 When no peer can run, `cat` stands in. ]]
 function bench.compare(row)
   local input = shell.quote(row.input)
-  print(("%s (%.0f MB)"):format(row.title, bench.run("du -sbL " .. input):match("%d+") / 1e6))
+  print(("%s (%.0f MB)"):format(row.title, bench.size(row.input) / 1e6))
   local ours = { name = "gcm", line = row.gcm }
   local entries = { ours }
   for _, peer in ipairs(row.peers or {}) do
@@ -118,11 +124,14 @@ function bench.compare(row)
   end
   race(entries)
 
-  print(figures(ours) .. (row.max_rss and verdict(ours.rss <= row.max_rss * 1e6, row.max_rss .. " MB") or ""))
+  print(
+    figures(ours)
+      .. (row.max_rss and bench.verdict(ours.rss <= row.max_rss * 1e6, row.max_rss .. " MB") or "")
+  )
   for index = 2, #entries do
     local peer = entries[index]
     local ratio = peer.seconds / ours.seconds
-    local target = peer.target and verdict(ratio >= peer.target, peer.target .. "x") or ""
+    local target = peer.target and bench.verdict(ratio >= peer.target, peer.target .. "x") or ""
     print(("%s %7.2fx gcm's time%s"):format(figures(peer), ratio, target))
   end
   return entries

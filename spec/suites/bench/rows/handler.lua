@@ -12,7 +12,7 @@ return function(bench)
       {
         name = "perf script -s (Python)",
         line = ("perf script -s %s/run_time.py -i %s"):format(bench.workloads, bench.quote(trace)),
-        target = 30,
+        target = 20,
       },
     },
   }

@@ -12,7 +12,7 @@ return function(bench)
       {
         name = "perf sched timehist -s",
         line = "perf sched timehist -s -i " .. bench.quote(trace),
-        target = 10,
+        target = 5,
       },
       { name = "gcm --jobs 1", line = bench.gcm("run", "threads", "--jobs", "1", trace) },
     },

@@ -91,6 +91,8 @@ typedef struct Schema {
   NestedField *nested;    /* the paths into its fields that subscriptions name */
   uint8_t headers_found;  /* a bit for each HeaderField in which a filter has seen a value */
   uint8_t headers_missed; /* and one for each in which it has seen nil */
+  uint64_t named;         /* a bit for each field whose value a filter has found a name for */
+  uint64_t unnamed;       /* and one for each where it found none */
 } Schema;
 
 struct EventType {

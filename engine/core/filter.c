@@ -65,16 +65,24 @@ bool values_equal(Value a, Value b) {
   return a.kind == VALUE_NIL || a.integer == b.integer;
 }
 
+/* The name that the trace gives to a number. */
+static Value symbol_of(const Event *event, const Field *field) {
+  Schema *schema = event->schema;
+  if (field->layout == FIELD_HEADER || field->layout == FIELD_NESTED)
+    return value_nil();
+  Value name = schema->ops && schema->ops->symbol ? schema->ops->symbol(event, field) : value_nil();
+  uint64_t *seen = name.kind == VALUE_NIL ? &schema->unnamed : &schema->named;
+  *seen |= UINT64_C(1) << ((field - schema->fields) & 63);
+  return name;
+}
+
 static bool is_among(const Condition *condition, const Event *event, Value value) {
-  const SchemaOps *ops = event->schema->ops;
   for (size_t i = 0; i < condition->count; i++) {
     Value wanted = condition->values[i];
     if (values_equal(value, wanted))
       return true;
-    /* A number may be asked for by the name that the trace gives it. */
-    if (wanted.kind == VALUE_TEXT && value.kind == VALUE_INTEGER && ops && ops->symbol &&
-        condition->field->layout != FIELD_HEADER && condition->field->layout != FIELD_NESTED &&
-        values_equal(ops->symbol(event, condition->field), wanted))
+    if (wanted.kind == VALUE_TEXT && value.kind == VALUE_INTEGER &&
+        values_equal(symbol_of(event, condition->field), wanted))
       return true;
   }
   return false;

@@ -56,7 +56,8 @@ struct Source {
 
   /* Set by the source. */
   void *state;
-  const char *kind; /* format->kind, unless the source knows better */
+  const char *kind;    /* format->kind, unless the source knows better */
+  const char *machine; /* that it was recorded on, as uname names it; or NULL */
   SourceClock clock;
   SourceRank rank;
   /* What the file covers, on its own clock, whether or not those events are wanted. `start` is

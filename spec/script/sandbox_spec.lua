@@ -19,7 +19,33 @@ describe("a script", function()
     end
   end)
 
-  it("has them when the host allows it", function()
+  it("cannot require the engine's or the command's modules", function()
+    for _, module in ipairs({ "gcm.cli.console", "gcm.engine.session", "gcm.result.budget", "gcm.record" }) do
+      assert.matches("is private to gcm", scripts.failure(("require %q"):format(module), EVENTS))
+    end
+    assert.matches("no module `argparse`", scripts.failure('require "argparse"', EVENTS))
+  end)
+
+  it("reaches nothing of the engine through what it is given", function()
+    local body = [[local given = { m, m:sum("a", "ns"), m:table("b"), m:table("c", { top = 1, sort = "x" }) }
+      local keyed = m:table("d", { by = "tid" })
+      given[5], given[6] = keyed, keyed:sum("n", "ns")
+      given[7], given[8] = m:derived("e", "ns", function() end), given[2]:observe("gc.pause", 1)
+      for _, object in ipairs(given) do
+        assert(not getmetatable(object) and not object.evaluation and not object.metric)
+        for name, value in next, object do assert(type(value) == "function", name) end
+      end
+      m:note(#given .. " objects")]]
+    assert.same({ "8 objects" }, scripts.run(body, EVENTS).results[1].notes)
+  end)
+
+  it("cannot drop a budget", function()
+    local body = [[pcall(function() m.evaluation.settings.budgets = {} end)
+      m:sum("x", "count"):observe("*", 1)]]
+    assert.equal(1, shell.gcm("eval", body, TRACE, "--budget", "x < 1").status)
+  end)
+
+  it("has files when the host allows it", function()
     local result = scripts.run([[m:note(io.open("LICENSE"):read(3))]], EVENTS, { unrestricted = true })
     assert.same({ "MIT" }, result.results[1].notes)
   end)

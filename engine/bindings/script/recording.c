@@ -1,4 +1,6 @@
 /* gcm.native.recording: opens and runs the engine's one recording. */
+#include <sys/utsname.h>
+
 #include "bindings/common/record.h"
 #include "bindings/script/fields.h"
 #include "bindings/script/natives.h"
@@ -133,6 +135,26 @@ static int stop_following(lua_State *lua) {
   return 0;
 }
 
+/* Ends the reading early, though a few more events may come. */
+static int stop(lua_State *lua) {
+  script_recording(lua)->stopped = true;
+  return 0;
+}
+
+/* -> the architecture that an input names, else this machine's */
+static int machine(lua_State *lua) {
+  const Recording *recording = script_of(lua)->recording;
+  for (size_t i = 0; recording && i < recording->sources.count; i++) {
+    if (recording->sources.items[i]->machine) {
+      lua_pushstring(lua, recording->sources.items[i]->machine);
+      return 1;
+    }
+  }
+  struct utsname host;
+  lua_pushstring(lua, uname(&host) == 0 ? host.machine : "");
+  return 1;
+}
+
 static int now(lua_State *lua) {
   lua_pushinteger(lua, time_now());
   return 1;
@@ -230,6 +252,8 @@ int luaopen_gcm_native_recording(lua_State *lua) {
                                        {"supersede", supersede},
                                        {"stop_following", stop_following},
                                        {"now", now},
+                                       {"stop", stop},
+                                       {"machine", machine},
                                        {"warn", warn},
                                        {"interrupted", interrupted},
                                        {"describe", describe},

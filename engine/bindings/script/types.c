@@ -156,6 +156,19 @@ static int never_found(lua_State *lua) {
   return 1;
 }
 
+/* (name) -> the set of fields for whose numbers a name was looked for, and never found */
+static int never_named(lua_State *lua) {
+  const EventType *type = find(lua);
+  lua_newtable(lua);
+  for (size_t i = 0; type && i < type->schemas.count; i++) {
+    const Schema *schema = type->schemas.items[i];
+    for (size_t j = 0; j < schema->field_count; j++)
+      note_search(lua, schema->fields[j].name, schema->named >> (j & 63) & 1,
+                  schema->unnamed >> (j & 63) & 1);
+  }
+  return 1;
+}
+
 /* (glob) -> names */
 static int matching(lua_State *lua) {
   const Dispatch *dispatch = &script_recording(lua)->dispatch;
@@ -177,10 +190,10 @@ static int supply(lua_State *lua) {
 }
 
 int luaopen_gcm_native_types(lua_State *lua) {
-  static const luaL_Reg functions[] = {{"declare", declare}, {"fields", fields},
-                                       {"status", status},   {"matching", matching},
-                                       {"supply", supply},   {"never_found", never_found},
-                                       {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"declare", declare},         {"fields", fields},
+                                       {"status", status},           {"matching", matching},
+                                       {"supply", supply},           {"never_found", never_found},
+                                       {"never_named", never_named}, {NULL, NULL}};
   luaL_newlib(lua, functions);
   return 1;
 }

@@ -58,10 +58,19 @@ static void read_clock_data(Source *source, Cursor *bytes) {
   }
 }
 
+static bool read_machine(PerfHeader *header, Cursor bytes) {
+  Cursor name = cursor_slice(&bytes, cursor_u32(&bytes));
+  Source *source = header->source;
+  if (!cursor_left(&name))
+    return true;
+  source->machine = arena_copy(&header->attrs.arena, name.at, cursor_left(&name));
+  return source->machine || source_no_memory(source);
+}
+
 bool perfdata_uses_feature(uint64_t feature) {
-  return feature == FEATURE_TRACING_DATA || feature == FEATURE_BUILD_ID ||
-         feature == FEATURE_EVENT_DESC || feature == FEATURE_AUXTRACE || feature == FEATURE_STAT ||
-         feature == FEATURE_CLOCK_DATA;
+  return feature == FEATURE_ARCH || feature == FEATURE_TRACING_DATA ||
+         feature == FEATURE_BUILD_ID || feature == FEATURE_EVENT_DESC ||
+         feature == FEATURE_AUXTRACE || feature == FEATURE_STAT || feature == FEATURE_CLOCK_DATA;
 }
 
 bool perfdata_read_feature(PerfHeader *header, uint64_t feature, Cursor bytes, uint64_t offset) {
@@ -76,6 +85,8 @@ bool perfdata_read_feature(PerfHeader *header, uint64_t feature, Cursor bytes, u
   } else if (feature == FEATURE_EVENT_DESC) {
     what = "the event names";
     read = read_event_names(header, &bytes);
+  } else if (feature == FEATURE_ARCH) {
+    read = read_machine(header, bytes);
   } else if (feature == FEATURE_CLOCK_DATA) {
     read_clock_data(header->source, &bytes);
   } else if (feature == FEATURE_AUXTRACE) {

@@ -34,6 +34,7 @@ static bool handle(Binding *binding, const Event *event) {
   sample.payload = output->payload;
   sample.size = output_event(output).size;
   sample.cause = event;
+  output->schema->count++;
   return dispatch_deliver(&recording->dispatch, &sample);
 }
 

@@ -7,6 +7,7 @@ local flags = require "gcm.cli.flags"
 return {
   examples = {
     "gcm dump --event gc.pause trace.data",
+    "gcm dump --event gc.pause --where 'duration > 10ms' --limit 5 gc.log",
     "gcm dump --event 'sched:*' --from 1s --to 2s perf.data",
     "gcm dump --format chrome trace.data -o perfetto.json",
   },
@@ -14,6 +15,11 @@ return {
     parser:usage("Usage: gcm dump [--event GLOB] TRACE... [FLAG]...")
     parser:argument("traces", "The files of one recording."):args("+"):argname("TRACE")
     parser:option("-e --event", "Only these types; * and ? match any text."):count("*"):argname("GLOB")
+    parser
+      :option("--where", "Only events that meet this, as in 'duration > 10ms'.")
+      :count("*")
+      :argname("CONDITION")
+    parser:option("--limit", "Stop after this many events."):argname("N")
     parser
       :option("--format", "JSON lines (the default), or a trace for Perfetto.")
       :choices({ "jsonl", "chrome" })
@@ -23,6 +29,12 @@ return {
   end,
   run = function(args)
     local engine <close> = engines.new(args)
+    for _, condition in ipairs(args.where) do
+      console.check(engine:configure("where", condition))
+    end
+    if args.limit then
+      console.check(engine:configure("limit", args.limit))
+    end
     local output <close> = Output.open(args.output, args.traces)
     local write, warnings = output:writer(), {}
     local arguments = { args.format or "jsonl", table.concat(args.event, "\n"), table.unpack(args.traces) }

@@ -1,5 +1,6 @@
 -- The command line: finds the command, parses its arguments and turns failures into statuses.
 local console = require "gcm.cli.console"
+local tables = require "gcm.util.tables"
 
 ---Each is lua/gcm/cli/NAME.lua.
 ---@class gcm.Command
@@ -10,7 +11,8 @@ local console = require "gcm.cli.console"
 
 local COMMANDS = {
   { "run", "evaluate metrics on traces" },
-  { "report", "run every shipped metric that a trace can feed" },
+  { "eval", "evaluate a metric that is written on the command line" },
+  { "report", "run every metric that fits a trace" },
   { "compare", "compare two traces or results, and fail on a regression" },
   { "merge", "total results that were saved with --format state" },
   { "watch", "follow a growing log or a process, with a result per interval" },
@@ -33,7 +35,7 @@ Examples:
 
 `gcm COMMAND --help` has each command's flags.
 Exit status: 0 done; 1 a budget or comparison failed; 2 wrong usage or a script error;
-3 the input is unreadable or cannot feed the metrics; 4 the measured command failed.
+3 the input is unreadable or has nothing that the metrics need; 4 the measured command failed.
 ]]
 
 ---@return string
@@ -98,11 +100,10 @@ local function dispatch(arguments)
   end
   local parser, command = parser_of(name)
   local words
-  for i = 1, command.takes_command and #arguments or 0 do
-    if arguments[i] == "--" then
-      words, arguments = { table.unpack(arguments, i + 1) }, { table.unpack(arguments, 1, i - 1) }
-      break
-    end
+  local dashes = command.takes_command and tables.find(arguments, "--")
+  if dashes then
+    words = { table.unpack(arguments, dashes + 1) }
+    arguments = { table.unpack(arguments, 1, dashes - 1) }
   end
   for _, argument in ipairs(arguments) do
     if argument == "-h" or argument == "--help" then

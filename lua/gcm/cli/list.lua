@@ -46,17 +46,21 @@ return {
   run = function(args)
     local engine <close> = engines.new(args)
     local output <close> = Output.open()
-    local metrics, page, rows = engines.ask(engine, "describe", args.metrics), output:page(), {}
-    for i, metric in ipairs(args.format ~= "json" and metrics or {}) do
-      if args.metrics[1] then
+    local metrics, page = engines.ask(engine, "describe", args.metrics), output:page()
+    if args.format == "json" then
+      page.write(json.encode(metrics, { name = -1 }) .. "\n")
+    elseif args.metrics[1] then
+      for i, metric in ipairs(metrics) do
         page.write(i > 1 and "\n" or "")
         describe(page, metric)
-      else
+      end
+    else
+      local rows = {}
+      for i, metric in ipairs(metrics) do
         rows[i] = row(metric.name, metric.description, not metric.shipped and "(on GCM_PATH)" or nil)
       end
+      page:grid(COLUMNS, rows, "")
     end
-    page:grid(COLUMNS, rows, "")
-    page.write(args.format == "json" and json.encode(metrics, { name = -1 }) .. "\n" or "")
     output:commit()
   end,
 }

@@ -1,7 +1,6 @@
-local console = require "gcm.cli.console"
 local engines = require "gcm.cli.engine"
+local evaluate = require "gcm.cli.evaluate"
 local recorder = require "gcm.cli.recorder"
-local results = require "gcm.cli.results"
 local traces = require "gcm.cli.traces"
 
 ---@type gcm.Command
@@ -27,14 +26,6 @@ return {
   end,
   run = function(args)
     local engine <close> = engines.new(args)
-    local paths = engines.load_metrics(engine, args.words)
-    local output <close> = results.prepare(engine, args)
-    if args.command then
-      console.check(not paths[1] and not args.each[1], "give traces or a command after `--`, not both")
-      return recorder.measure(engine, args, output)
-    end
-    console.check(not recorder.is_asked_for(args), "the flags of recording need a command after `--`")
-    traces.read(engine, paths, args, output)
-    return results.deliver(engine, args, output)
+    return evaluate(engine, engines.load_metrics(engine, args.words), args)
   end,
 }

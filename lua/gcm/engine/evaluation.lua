@@ -2,6 +2,7 @@
 local Adapter = require "gcm.script.adapter"
 local Scoping = require "gcm.engine.scoping"
 local Metric = require "gcm.script.metric"
+local absence = require "gcm.script.absence"
 local checks = require "gcm.script.checks"
 local definitions = require "gcm.script.definitions"
 local failure = require "gcm.script.failure"
@@ -179,6 +180,10 @@ function Evaluation:flush()
         checks.fields(subscription)
         warn_of_empty_keys(subscription)
       end
+    end
+    local why = not self.declarations[1] and not metric.definition.shipped and absence.of_all_events(metric)
+    if why then
+      recording.warn(("%s: %s"):format(metric.definition.name, why))
     end
   end
 end

@@ -1,6 +1,5 @@
 -- What an engine holds between calls.
 local failure = require "gcm.script.failure"
-local library = require "gcm.script.library"
 local settings = require "gcm.engine.settings"
 local states = require "gcm.result.state"
 
@@ -25,8 +24,8 @@ local session = {
 
 ---@return gcm.Defined[]
 function session.metrics()
-  if session.settings.report and not session.loaded[1] then
-    return library.shipped_metrics()
+  if session.settings.report_metrics and not session.loaded[1] then
+    return session.settings.report_metrics
   end
   if not session.loaded[1] then
     failure.usage("no metric is loaded; `gcm list` shows them")

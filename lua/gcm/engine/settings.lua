@@ -25,6 +25,8 @@ local units = require "gcm.util.units"
 ---@field counters? string[] what gcm_begin and gcm_count count
 ---@field name? string of the iterations that they make
 ---@field command_to_stderr? boolean
+---@field where? gcm.Where the events that the question `dump` gives
+---@field limit? integer and how many of them
 ---@field strict? boolean
 ---@field continued? boolean each trace that is followed goes on from the one before
 ---@field allow_loss? boolean
@@ -34,6 +36,7 @@ local units = require "gcm.util.units"
 ---@field labels? table<string, string> for every series of OpenMetrics
 ---@field full? boolean the text of a report has every table
 ---@field report? boolean leave out the metrics that the trace cannot supply
+---@field report_metrics? gcm.Defined[] to run when none is loaded
 
 local settings = {}
 
@@ -100,6 +103,7 @@ local SETTERS = {
   jobs = number_from(1),
   width = number_from(1),
   rows = number_from(1),
+  limit = number_from(1),
   iteration = set_text,
   symfs = set_text,
   table = set_text,
@@ -150,6 +154,36 @@ function SETTERS.label(all, value)
   all.labels[name] = given
 end
 
+---@param word string
+---@return gcm.Scalar
+local function operand(word)
+  local quoted = word:match('^"(.*)"$') or word:match("^'(.*)'$")
+  if quoted then
+    return quoted
+  elseif word == "true" or word == "false" then
+    return word == "true"
+  end
+  return tonumber(word) or units.parse(word) or word
+end
+
+local OPERATORS = { ["="] = "==", ["=="] = "==", ["!="] = "~=", ["~="] = "~=" }
+
+function SETTERS.where(all, value)
+  all.where = all.where or {}
+  local field, sign, word = value:match("^%s*([^%s<>=!~]+)%s*([<>=!~]+)%s*(%S.-)%s*$")
+  if not field or not (OPERATORS[sign] or sign:find("^[<>]=?$")) then
+    failure.usage("--where takes one condition such as 'duration > 10ms' or 'comm == java', not `%s`", value)
+  elseif word:find("^[^\"']- and %S+%s*[<>=!~]") then
+    failure.usage("--where takes one condition; give it again for each further one")
+  end
+  -- A bound keeps its unit, which is then checked against the field's.
+  local parts = { OPERATORS[sign] or sign, word }
+  if OPERATORS[sign] then
+    parts[2] = operand(word)
+  end
+  all.where[field] = tables.append(all.where[field] or {}, parts)
+end
+
 function SETTERS.budget(all, value)
   local budget, why = require("gcm.result.budget").parse(value)
   table.insert(all.budgets, budget or failure.usage("%s", why))
@@ -176,6 +210,7 @@ end
 
 function SETTERS.report(all)
   all.report = true
+  all.report_metrics = require "gcm.engine.report_metrics"(settings.new())
 end
 
 ---@param all gcm.Settings

@@ -202,6 +202,21 @@ local function why_unsure(metric)
   return first_reason
 end
 
+---A metric without instruments has no value that could be missing, so it would fall silent.
+---@param metric gcm.MetricEvaluator
+---@return string? why none of its subscriptions can get anything
+function absence.of_all_events(metric)
+  local first_reason
+  for _, subscription in ipairs(metric.subscriptions) do
+    local why = why_unsupplied(subscription, metric)
+    if not why then
+      return nil
+    end
+    first_reason = first_reason or why
+  end
+  return first_reason
+end
+
 ---@param instrument {declaration: gcm.Declaration, metric: gcm.MetricEvaluator}
 ---@return string? why the `from` of its declaration is not met
 function absence.by_declaration(instrument)

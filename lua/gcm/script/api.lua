@@ -24,6 +24,18 @@ function api.runtimes()
   return require("gcm.script.runtime").all()
 end
 
+---@param number? integer
+---@return string?
+function api.syscall(number)
+  return require("gcm.script.system_calls").syscall(number)
+end
+
+---@param number? integer
+---@return string?
+function api.errno(number)
+  return require("gcm.script.system_calls").errno(number)
+end
+
 ---@param name string
 ---@return gcm.CounterDescription
 function api.counter(name)

@@ -55,6 +55,10 @@ function checks.fields(subscription)
   local pattern, site = subscription.pattern, subscription.site
   for _, condition in ipairs(subscription.conditions) do
     checks.field(pattern, condition.field, site)
+    local wrong_unit = site and condition.unit and checks.mismatch(pattern, condition)
+    if wrong_unit then
+      failure.usage("%s: %s", site, wrong_unit)
+    end
   end
   for _, key in ipairs(subscription.keys or {}) do
     checks.field(pattern, key, site)
@@ -87,7 +91,9 @@ end
 ---@param condition gcm.Condition
 ---@return string? why the condition makes no sense for its field
 function checks.mismatch(type_name, condition)
-  local has_symbols = not definitions.events[type_name] and not copies.HEADER[condition.field]
+  local has_symbols = not definitions.events[type_name]
+    and not copies.HEADER[condition.field]
+    and not types.never_named(type_name)[condition.field:gsub("^args%.", "")]
   local why = where.mismatch(condition, checks.unit_of(type_name, condition.field) or "any", has_symbols)
   return why and ("the `%s` of %s %s"):format(condition.field, type_name, why)
 end

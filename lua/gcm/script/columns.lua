@@ -84,7 +84,7 @@ end
 function columns.portable_rows(declaration, origin)
   local units = { stands_from = "time", stands_to = "time" }
   for _, column in ipairs(declaration.columns or {}) do
-    units[column.name] = (column.unit == "time" or column.unit == "address") and column.unit or nil
+    units[column.name] = portable.CONVERTED[column.unit] and column.unit or nil
   end
   return function(row)
     for name, value in next, row do

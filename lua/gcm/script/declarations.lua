@@ -15,7 +15,7 @@ local function set_of(words)
 end
 
 local UNITS = set_of "ns time bytes count ratio number"
-local COLUMN_UNITS = set_of "address id text boolean table stack"
+local COLUMN_UNITS = set_of "address id text boolean table stack syscall errno"
 local OPTIONS = {
   instrument = set_of "by better help top hidden union rows_only window from",
   derived = set_of "better help hidden",

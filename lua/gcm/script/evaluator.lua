@@ -65,6 +65,11 @@ function Evaluator:register(subscription)
   local too_late = "subscribe in the %s's own function: what is read is settled before the first event"
   failure.expect(not self.evaluation.scoping, too_late, self.definition.kind)
   subscription.conditions = where_of.conditions(subscription.where)
+  for _, condition in ipairs(subscription.conditions) do
+    if pattern:find("^raw_syscalls:") and condition.field == "id" then
+      require("gcm.script.system_calls").resolve(condition)
+    end
+  end
   subscription.filter = where_of.filter(subscription.conditions)
   checks.subscription(subscription)
   subscription.site = native_failure.site()

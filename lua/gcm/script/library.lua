@@ -35,8 +35,9 @@ local function load_own(entry)
   local kind = files.stat(entry)
   if kind == "file" then
     sandbox.run_file(entry)
+    return
   end
-  local names = kind == "directory" and files.list(entry) or {}
+  local names = files.list(entry) or {}
   table.sort(names)
   for _, name in ipairs(names) do
     if name:find("^[^.].*%.lua$") and not name:find("_spec%.lua$") then
@@ -147,16 +148,24 @@ local function shipped_metric_names()
     table.insert(names, name)
   end
   for _, name in ipairs(shipped_names("metrics.")) do
-    names[#names + 1] = not tables.find(names, name) and name or nil
+    if not tables.find(names, name) then
+      table.insert(names, name)
+    end
   end
   return names
+end
+
+---@param name string
+---@return boolean
+function library.is_shipped_name(name)
+  return tables.find(shipped_names("metrics."), name) ~= nil
 end
 
 ---@return string[]
 function library.metric_names()
   local names, own = shipped_metric_names(), load_all()
   for _, name in ipairs(tables.sorted_keys(own)) do
-    if not native.load_embedded("metrics." .. name, {}) then
+    if not library.is_shipped_name(name) then
       table.insert(names, name)
     end
   end
@@ -178,6 +187,12 @@ local function shipped_metric(name)
   return shipped_metrics[name]
 end
 
+---@param name string
+---@return gcm.Defined? metric the one on GCM_PATH, else the shipped one
+function library.metric_named(name)
+  return load_all()[name] or shipped_metric(name)
+end
+
 ---@return gcm.Defined[]
 function library.shipped_metrics()
   load_all()
@@ -192,14 +207,19 @@ end
 ---@param source? string
 ---@return gcm.Defined[] metrics none, for a script that defines only adapters or sources
 function library.load(name, source)
-  local own = load_all()
+  load_all()
   if not source and not name:find("%.lua$") and not name:find("/", 1, true) then
-    local metric = own[name] or shipped_metric(name)
+    local metric = library.metric_named(name)
     if not metric then
       local hint = failure.suggest(name, library.metric_names())
       failure.usage("there is no metric `%s`%s, and `gcm list` shows them all", name, hint)
     end
     return { metric }
+  end
+  -- The manual calls the shipped metrics by their paths in the checkout.
+  local stem = name:gsub("^%./", ""):match("^metrics/([^/.]+)%.lua$")
+  if stem and not source and not files.stat(name) and shipped_metric(stem) then
+    return { shipped_metric(stem) }
   end
   local list
   if source then

@@ -3,9 +3,13 @@ local failure = require "gcm.script.failure"
 
 local portable = {}
 
+---The units whose numbers it changes.
+portable.CONVERTED = { time = true, address = true, syscall = true, errno = true }
+
 local DEPTH_LIMIT = 32
 
----A stack becomes its frames, leaf first; an address hex; a time the time since `origin`.
+---A stack becomes its frames, leaf first; an address hex; a time the time since `origin`; a system
+---call or its result a name.
 ---@param value any
 ---@param unit? string
 ---@param origin? integer
@@ -16,6 +20,10 @@ function portable.value(value, unit, origin, depth)
   if kind == "number" then
     if unit == "address" and math.type(value) == "integer" then
       return ("0x%x"):format(value)
+    elseif unit == "syscall" or (unit == "errno" and value < 0) then
+      return require("gcm.script.system_calls")[unit](value) or tostring(value)
+    elseif unit == "errno" then
+      return "none"
     end
     return unit == "time" and origin and value - origin or value
   elseif kind == "userdata" and getmetatable(value) == "stack" then

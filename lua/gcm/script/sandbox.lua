@@ -1,8 +1,10 @@
 -- The environment of a script: no files, processes or C modules unless the host allows them.
 local failure = require "gcm.script.failure"
 local files = require "gcm.native.files"
+local json = require "gcm.json"
 local native = require "gcm.native.engine"
 local old_names = require "gcm.script.old_names"
+local portable = require "gcm.script.portable"
 local tables = require "gcm.util.tables"
 local watch_coroutine = require("gcm.native.failure").watch_coroutine
 
@@ -24,6 +26,19 @@ function sandbox.repeat_prints_from(count)
   sandbox.prints = count
 end
 
+---A plain table, such as a field's, is shown by what it holds.
+---@param value any
+---@return string
+local function printed(value)
+  if type(value) == "table" and getmetatable(value) == nil then
+    local is_data, data = pcall(portable.value, value)
+    if is_data then
+      return json.encode(data)
+    end
+  end
+  return tostring(value)
+end
+
 ---@param ... any
 local function print_to_host(...)
   sandbox.prints = sandbox.prints + 1
@@ -33,7 +48,7 @@ local function print_to_host(...)
   prints_shown = sandbox.prints
   local words = table.pack(...)
   for i = 1, words.n do
-    words[i] = tostring(words[i])
+    words[i] = printed(words[i])
   end
   native.print(table.concat(words, "\t") .. "\n")
 end
@@ -95,8 +110,8 @@ local loaded = {}
 ---@return string? path
 local function find_file(name, directory)
   local relative = "/" .. name:gsub("%.", "/")
-  for i = directory and 0 or 1, #sandbox.search_path do
-    local stem = (i == 0 and directory or sandbox.search_path[i]) .. relative
+  for _, root in ipairs(tables.append({ directory }, sandbox.search_path)) do
+    local stem = root .. relative
     for _, path in ipairs({ stem .. ".lua", stem .. "/init.lua" }) do
       if files.stat(path) == "file" then
         return path
@@ -119,12 +134,31 @@ local function require_stock(name)
   return package.loaded[name] or failure.expect(false, "no module `%s` is installed", name)
 end
 
+-- The parts of gcm's library that are the engine and the command, and not for scripts.
+local PRIVATE = "busted cli compare core counters engine formats host native record result script system"
+
+---@param name string
+---@return boolean
+local function is_library(name)
+  local part = name:match("^gcm%.([^.]+)")
+  if part then
+    return not (" " .. PRIVATE .. " "):find(" " .. part .. " ", 1, true)
+  end
+  return name:find("^metrics%.") ~= nil
+end
+
 ---Modules of gcm's own library are loaded anew in here, so they can do no more than a script can.
 ---@param name string
 ---@param directory? string
 ---@return any
 local function require_from(name, directory)
   failure.expect(type(name) == "string", "require takes a module's name")
+  local is_public = name == "gcm" or is_library(name) or native.unrestricted
+  failure.expect(
+    is_public or not name:find("^gcm%."),
+    "`%s` is private to gcm; scripts cannot require it",
+    name
+  )
   name = old_names[name] or name
   if name == "gcm" or name == "gcm.json" then
     loaded[name] = loaded[name] or tables.copy(require(name))
@@ -134,7 +168,7 @@ local function require_from(name, directory)
     if path then
       return sandbox.run_file(path)
     end
-    local chunk = native.load_embedded(name, sandbox.environment())
+    local chunk = is_public and native.load_embedded(name, sandbox.environment())
     loaded[name] = (chunk or require_stock)(name) or true
   end
   return loaded[name]

@@ -52,7 +52,7 @@ return function(evaluator, begin_type, end_type, options, handler)
   failure.expect(type(handler) == "function", "m:span takes two types, optional options and a function")
   failure.check_options(options or {}, OPTIONS)
   local key_of, where = key_function(options and options.key), options and options.where
-  local conditions = where_of.conditions(where)
+  local conditions ---@type gcm.Condition[] of the event that begins
   local open, place = {}, {}
   local unended, unbegun = 0, 0
 
@@ -74,6 +74,7 @@ return function(evaluator, begin_type, end_type, options, handler)
     unended = unended + (open[key] and 1 or 0)
     open[key] = copies.copy(e)
   end)
+  conditions = evaluator.subscriptions[#evaluator.subscriptions].conditions
 
   evaluator:flush(function()
     for _ in pairs(open) do

@@ -173,6 +173,11 @@ function where.mismatch(condition, unit, has_symbols)
     return wrong and ("is in %s, not %s"):format(KIND_OF_QUANTITY[unit], condition.unit) or nil
   end
   for _, value in ipairs(condition.values) do
+    -- A list such as { "=>", 5 } is a misspelt comparison.
+    if held == "number" and type(value) == "string" and value:find("^[<>=!~]+$") then
+      local why = "is a number, so it cannot be compared with %q; the signs are <, <=, >, >=, == and ~="
+      return why:format(value)
+    end
     local may_be_symbol = has_symbols and type(value) == "string" and not looks_like_a_number(value)
     if type(value) == held or (held == "number" and may_be_symbol) then
       return nil

@@ -23,6 +23,8 @@
 ---@field start fun()
 ---@field run fun(most_events?: integer, up_to?: integer): "ended"|"idle"|"stopped"
 ---@field stop_following fun() nothing more will be written to its files
+---@field stop fun() ends the reading early, though a few more events may come
+---@field machine fun(): string the architecture that an input names, else this machine's
 ---@field now fun(): integer on a steady clock
 ---@field drain fun()
 ---@field finish fun()

@@ -10,5 +10,6 @@
 ---@field matching fun(glob: string): string[]
 ---@field supply fun(name: string)
 ---@field never_found fun(name: string): table<string, boolean> header fields and paths that were looked for in vain
+---@field never_named fun(name: string): table<string, boolean> fields whose numbers turned out to have no names
 local types = {}
 return types

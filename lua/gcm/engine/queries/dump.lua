@@ -1,14 +1,18 @@
 -- The events of a recording as JSON lines or a Chrome trace: answers {lines =} any number of times, then
 -- {warnings =}.
 local FileInput = require "gcm.engine.file_input"
+local checks = require "gcm.script.checks"
 local collect = require "gcm.engine.collect"
 local copies = require "gcm.script.copies"
 local failure = require "gcm.script.failure"
 local json = require "gcm.json"
 local passes = require "gcm.engine.passes"
+local recording = require "gcm.native.recording"
 local scopes = require "gcm.native.scopes"
 local session = require "gcm.engine.session"
+local tables = require "gcm.util.tables"
 local types = require "gcm.native.types"
+local where_of = require "gcm.script.where"
 
 local LINES_PER_ANSWER = 256
 
@@ -29,6 +33,73 @@ local function json_lines(put)
   }
 end
 
+---A type that lacks a field does not match, so a misspelt field would only give nothing.
+---@param globs string[]
+---@param conditions gcm.Condition[]
+local function check_conditions(globs, conditions)
+  for _, condition in ipairs(conditions) do
+    local fields, fits, mismatch = {}, false, nil
+    for _, glob in ipairs(globs) do
+      for _, name in ipairs(types.matching(glob)) do
+        tables.append(fields, tables.sorted_keys((types.fields(name))))
+        if checks.unit_of(name, condition.field) then
+          local why = checks.mismatch(name, condition)
+          fits, mismatch = fits or not why, mismatch or why
+        end
+      end
+    end
+    if mismatch and not fits then
+      failure.usage("--where: %s", mismatch)
+    elseif fields[1] and not fits then
+      failure.usage(
+        "--where: no event has a field `%s`%s",
+        condition.field,
+        failure.suggest(condition.field, fields)
+      )
+    end
+  end
+end
+
+---@param globs string[]
+---@param are_named boolean the user gave them, and so expects such events
+---@param take fun(e: table)
+---@return gcm.Defined
+local function dumping_metric(globs, are_named, take)
+  local where, left = session.settings.where, session.settings.limit or math.maxinteger
+  local is_first = true
+  local function handle(e)
+    if left > 0 and scopes.current() then
+      if is_first then
+        is_first = false
+        check_conditions({ e.event }, where_of.conditions(where))
+      end
+      take(e)
+      left = left - 1
+      if left == 0 then
+        recording.stop()
+      end
+    end
+  end
+  ---@param m gcm.Metric
+  local function build(m)
+    for _, glob in ipairs(globs) do
+      m:on(glob, where or {}, handle)
+    end
+    m:flush(function()
+      if left == 0 then
+        return
+      end
+      check_conditions(globs, where_of.conditions(where))
+      for _, glob in ipairs(globs) do
+        if are_named and not m:has(glob) then
+          m:warn(("the trace has no %s events%s"):format(glob, failure.suggest(glob, types.matching("*"))))
+        end
+      end
+    end)
+  end
+  return { kind = "metric", name = "dump", build = build, shipped = true }
+end
+
 ---@param arguments string[] the format; globs, joined by line breaks; then the traces of one recording
 ---@param answer fun(part: {lines?: string, warnings?: string[]})
 return function(arguments, answer)
@@ -38,32 +109,21 @@ return function(arguments, answer)
     lines = {}
     answer({ lines = full[1] and table.concat(full, "\n") .. "\n" })
   end
-  local encoder = (arguments[1] == "chrome" and require("gcm.engine.chrome").new or json_lines)(
-    function(line)
-      lines[#lines + 1] = line
-    end
-  )
-  local globs = arguments[2] ~= "" and arguments[2]
-  ---@param m gcm.Metric
-  local function build(m)
-    for glob in (globs or encoder.EVENTS):gmatch("[^\n]+") do
-      m:on(glob, function(e)
-        if scopes.current() then
-          encoder:add(copies.plain(e, known))
-        end
-        if #lines >= LINES_PER_ANSWER then
-          flush()
-        end
-      end)
-      m:flush(function()
-        if globs and not m:has(glob) then
-          m:warn(("the trace has no %s events%s"):format(glob, failure.suggest(glob, types.matching("*"))))
-        end
-      end)
-    end
+  local new_encoder = arguments[1] == "chrome" and require("gcm.engine.chrome").new or json_lines
+  local encoder = new_encoder(function(line)
+    lines[#lines + 1] = line
+  end)
+  local are_named, globs = arguments[2] ~= "", {}
+  for glob in (are_named and arguments[2] or encoder.EVENTS):gmatch("[^\n]+") do
+    table.insert(globs, glob)
   end
+  local metric = dumping_metric(globs, are_named, function(e)
+    encoder:add(copies.plain(e, known))
+    if #lines >= LINES_PER_ANSWER then
+      flush()
+    end
+  end)
   local input <close> = FileInput.new(table.move(arguments, 3, #arguments, 1, {}))
-  local metric = { kind = "metric", name = "dump", build = build, shipped = true }
   local evaluation <close> = passes.start(input, session.settings, { metric })
   local _, why = failure.unless_bad_input(function()
     evaluation:read()

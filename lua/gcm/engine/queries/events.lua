@@ -1,20 +1,15 @@
 -- The event types of a recording, with their counts and fields.
 local FileInput = require "gcm.engine.file_input"
 local collect = require "gcm.engine.collect"
-local definitions = require "gcm.script.definitions"
 local passes = require "gcm.engine.passes"
 local recording = require "gcm.native.recording"
 local session = require "gcm.engine.session"
-local tables = require "gcm.util.tables"
 local types = require "gcm.native.types"
 
----Sources count raw events anyway; the others come only when something subscribes.
+---Adapters, and the sources of text, make only the events that something subscribes to.
 ---@param m gcm.Metric
-local function want_uniform_events(m)
-  local seen = m:sum("seen", "count")
-  for _, name in ipairs(tables.sorted_keys(definitions.events)) do
-    seen:observe(name, 1)
-  end
+local function want_every_event(m)
+  m:sum("seen", "count"):observe("*", 1)
 end
 
 ---@return table[]
@@ -40,7 +35,7 @@ end
 ---@param answer fun(listing: table)
 return function(traces, answer)
   local input <close> = FileInput.new(traces)
-  local metric = { kind = "metric", name = "events", build = want_uniform_events, shipped = true }
+  local metric = { kind = "metric", name = "events", build = want_every_event, shipped = true }
   local evaluation <close> = passes.start(input, session.settings, { metric })
   evaluation:read()
   local info = recording.describe()

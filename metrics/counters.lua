@@ -1,8 +1,9 @@
 local gcm = require "gcm"
+local memo = require "gcm.util.memo"
 
-local IPC = { better = "higher", help = "instructions per cycle" }
+-- Each ratio, and the counters that it divides.
 local RATIOS = {
-  { "counters.ipc", "instructions", "cycles", unit = "count", options = IPC },
+  { "counters.ipc", "instructions", "cycles", unit = "count", better = "higher" },
   { "counters.branch_miss_rate", "branch-misses", "branches" },
   { "counters.cache_miss_rate", "cache-misses", "cache-references" },
   { "counters.l1_miss_rate", "L1-dcache-load-misses", "L1-dcache-loads" },
@@ -10,21 +11,6 @@ local RATIOS = {
   { "counters.dtlb_miss_rate", "dTLB-load-misses", "dTLB-loads" },
 }
 local SHARE = { better = "higher", help = "of the time that it was counted; the rest is scaled up" }
-
--- How many samples are remembered, since a pause is known only once it is over.
-local HISTORY = 65536
-
----A table that makes each entry when it is first read.
----@param make fun(key: any): any
----@return table
-local function on_demand(make)
-  return setmetatable({}, {
-    __index = function(made, key)
-      made[key] = make(key)
-      return made[key]
-    end,
-  })
-end
 
 ---Declares the ratios of counters that count in the same modes.
 ---@param m gcm.Metric
@@ -34,7 +20,8 @@ local function declare_ratios(m, generic)
     for _, modes in ipairs({ "", ":u", ":k" }) do
       local above, below = generic[ratio[2] .. modes], generic[ratio[3] .. modes]
       if above and below then
-        m:ratio(ratio[1], ratio.unit or "ratio", above, below, ratio.options)
+        local help = ratio.better and "instructions per cycle" or nil
+        m:ratio(ratio[1], ratio.unit or "ratio", above, below, { better = ratio.better, help = help })
         break
       end
     end
@@ -50,11 +37,11 @@ local function total(m)
     local counter = gcm.counter(name)
     return m:sum("counters." .. name, counter.unit, { better = counter.better })
   end
-  local sums = on_demand(function(name)
+  local sums = memo(function(name)
     table.insert(names, name)
     return new_sum(name)
   end)
-  local shares = on_demand(function(name)
+  local shares = memo(function(name)
     return m:min(("counters.%s.share"):format(name), "ratio", SHARE)
   end)
   m:on("counter.sample", function(e)
@@ -67,9 +54,12 @@ local function total(m)
     elseif e.share then
       shares[e.counter]:add(e.share)
     end
+    if e.note then
+      m:note(e.note)
+    end
   end)
   m:flush(function()
-    local plain, taken = on_demand(new_sum), {}
+    local plain, taken = memo(new_sum), {}
     for _, name in ipairs(names) do
       local counter = gcm.counter(name)
       generic[(counter.generic or name) .. counter.modes] = "counters." .. counter.name
@@ -92,103 +82,91 @@ end
 ---@param m gcm.Metric
 ---@param names string[]
 local function split_by_collector(m, names)
-  local keyed = { by = { "counter", "tid" }, hidden = true }
-  local by_thread = m:sum("counters.by_thread", "count", keyed):observe("counter.sample", "period")
-  local in_pauses = m:sum("counters.in_pauses", "count", keyed)
-  local collectors, has_collector, gc, application = {}, false, {}, {}
-  local times, tids, counters, periods, newest = {}, {}, {}, {}, 0
-  m:on("counter.sample", function(e)
-    newest = newest % HISTORY + 1
-    times[newest], tids[newest], counters[newest], periods[newest] = e.time, e.tid, e.counter, e.period
+  local has_collector, gc, application = false, {}, {}
+  local function label(row)
+    local thread = m:thread(row.tid) or {}
+    row.comm, row.gc = thread.comm, thread.role and row.period or row.gc
+    return has_collector and row
+  end
+  local threads = m:table("counters.threads", {
+    by = { "counter", "tid" },
+    columns = { "counter", "tid", "comm" },
+    row = label,
+    help = "each thread's count, and the collector's part of it",
+  })
+  threads:sum("period", "count"):observe("counter.sample", "period")
+  local in_pauses = threads:sum("gc", "count")
+  m:thread()
+  m:on("gc.thread", function()
+    has_collector = true
   end)
-  m:on("gc.thread", function(e)
-    collectors[e.tid or false], has_collector = true, true
-  end)
+  m:samples()
   m:on("gc.pause", function(e)
-    local tid, start = e.tid, e.start
-    for age = 0, tid and start and HISTORY - 1 or -1 do
-      local at = (newest - age - 1) % HISTORY + 1
+    if e.tid and e.start then
       has_collector = true
-      if not times[at] or times[at] < start then
-        break
-      elseif tids[at] == tid and times[at] < start + e.duration then
-        m:at({ time = times[at] })
-        in_pauses:add(periods[at], counters[at], tid)
+      for _, sample in ipairs(m:samples(e.start, e.start + e.duration, { e.tid })) do
+        m:at { time = sample.time }
+        in_pauses:add(sample.period, sample.counter, sample.tid)
       end
     end
   end)
   m:flush(function()
-    for _, name in ipairs(has_collector and names or {}) do
-      local unit = gcm.counter(name).unit
-      gc[name] = m:sum(("counters.%s.gc"):format(name), unit)
-      application[name] = m:sum(("counters.%s.application"):format(name), unit)
+    if has_collector then
+      for _, name in ipairs(names) do
+        gc[name] = m:sum(("counters.%s.gc"):format(name), gcm.counter(name).unit)
+        application[name] = m:sum(("counters.%s.application"):format(name), gcm.counter(name).unit)
+      end
     end
   end)
   m:finish(function()
-    for _, row in ipairs(has_collector and by_thread:rows() or {}) do
-      (collectors[row.tid] and gc or application)[row.counter]:add(row.value)
-    end
-    for _, row in ipairs(has_collector and in_pauses:rows() or {}) do
-      local moved = collectors[row.tid] and 0 or row.value
-      gc[row.counter]:add(moved)
-      application[row.counter]:add(-moved)
+    for _, row in ipairs(threads:rows()) do
+      gc[row.counter]:add(row.gc)
+      application[row.counter]:add(row.period - row.gc)
     end
   end)
 end
 
----Samples by instruction and by function.
+---Samples by function and by instruction.
 ---@param m gcm.Metric
 local function locate(m)
-  local by_ip = m:sum("counters.by_ip", "count", { by = { "counter", "ip" }, hidden = true })
-  local by_symbol = m:sum("counters.by_symbol", "count", { by = { "counter", "symbol" }, hidden = true })
-  local merge = { samples = "sum", period = "sum" }
-  local symbols = m:table("symbols", {
-    columns = { "counter", "symbol", "samples:count", "period:count" },
-    sort = "samples,period",
-    merge = merge,
-  })
-  local ips = m:table("ips", {
-    columns = { "counter", "ip:address", "symbol", "samples:count", "period:count" },
-    sort = "samples,period",
-    merge = merge,
-  })
   local symbol_at = {}
-  local known = on_demand(function()
+  local by_symbol = m:table("symbols", {
+    by = { "counter", "symbol" },
+    columns = { "counter", "symbol", "samples", "period" },
+    sort = "samples,period",
+    help = "samples by function",
+  }):sum("period", "count", { count = "samples" })
+  local by_ip = m:table("ips", {
+    by = { "counter", "ip:address" },
+    columns = { "counter", "ip:address", "symbol", "samples", "period" },
+    sort = "samples,period",
+    help = "samples by instruction",
+    row = function(row)
+      row.symbol = symbol_at[row.ip]
+      return row
+    end,
+  }):sum("period", "count", { count = "samples" })
+  -- Looking a symbol up is slow, so it is done once for each address of each process.
+  local symbols_of = memo(function()
     return {}
   end)
   m:on("counter.sample", function(e)
-    local ip = e.ip
+    local ip, symbols = e.ip, symbols_of[e.pid or 0]
     if ip then
-      local in_process = known[e.pid or 0]
-      if in_process[ip] == nil then
-        in_process[ip] = e.stack and e.stack:frames()[1] or false
-        symbol_at[ip] = symbol_at[ip] or in_process[ip] or nil
+      if symbols[ip] == nil then
+        symbols[ip] = e.stack and e.stack:frames()[1] or false
+        symbol_at[ip] = symbol_at[ip] or symbols[ip] or nil
       end
       by_ip:add(e.period, e.counter, ip)
-      by_symbol:add(e.period, e.counter, in_process[ip] or nil)
-    end
-  end)
-  m:finish(function()
-    for output, sum in pairs({ [ips] = by_ip, [symbols] = by_symbol }) do
-      for _, row in ipairs(sum:rows()) do
-        row.samples, row.period, row.symbol = row.count, row.total, row.symbol or symbol_at[row.ip]
-        output:add(row)
-      end
+      by_symbol:add(e.period, e.counter, symbols[ip] or nil)
     end
   end)
 end
 
-return gcm.metric(
-  "counters",
-  "Hardware and software counters: totals, rates and where they happen",
-  function(m)
-    m:needs("counter.sample")
-    split_by_collector(m, total(m))
-    locate(m)
-    m:on("counter.caveat", function(e)
-      if e.note then
-        m:note(e.note)
-      end
-    end)
-  end
-)
+local DESCRIPTION = "Hardware and software counters: totals, rates and where they happen"
+
+return gcm.metric("counters", DESCRIPTION, function(m)
+  m:needs("counter.sample")
+  split_by_collector(m, total(m))
+  locate(m)
+end)

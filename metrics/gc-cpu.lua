@@ -1,73 +1,77 @@
 local gcm = require "gcm"
 local scheduler = require "gcm.scheduler"
+local tables = require "gcm.util.tables"
+
+local COLUMNS = { "tid", "comm", "role" }
 
 return gcm.metric("gc-cpu", "CPU time that the collector used", function(m)
-  local cpu_time = m:sum("gc.cpu_time", "ns")
-  local reported = m:sum("gc.cpu_time.reported", "ns", { hidden = true })
-  reported:observe("gc.collection", "cpu_time")
-  local of_threads = m:sum("gc.cpu_time.threads", "ns", { by = "tid", hidden = true })
-  local in_pauses = m:sum("gc.cpu_time.pauses", "ns", { hidden = true })
+  -- A trace of all CPUs also shows the collectors of processes that are not its subject.
+  local paused, ran, ran_in_pause = {}, {}, false
+  local function is_subject(thread)
+    return not thread.thread or paused[thread.local_pid] or paused.any or not next(paused)
+  end
+  local function has_threads()
+    return tables.any(ran, is_subject)
+  end
+  local function is_traced()
+    local why = m:has("thread.interval") and "the trace shows no thread of a collector running"
+    return has_threads() or ran_in_pause, why or "the trace has no CPU samples or switches; use `gcm record`"
+  end
+  local function label(row)
+    local thread = m:thread(row.tid, "tid") or {}
+    row.comm, row.role = thread.comm, thread.role
+    return (not thread.role or is_subject(thread)) and row
+  end
 
-  local dedicated, header_tid, process_of, paused = {}, {}, {}, {}
-  m:on("thread.name", function(e)
-    header_tid[e.tid], process_of[e.local_tid or e.tid] = e.local_tid, e.local_pid or e.pid
-  end)
-  m:on("gc.thread", function(e)
-    dedicated[e.tid or false] = "named"
-  end)
+  local cpu_time = m:sum("gc.cpu_time", "ns", { help = "of its threads, else as the runtime reports it" })
+  local reported = m:sum("gc.cpu_time.reported", "ns", { help = "as the runtime reports it" })
+  reported:observe("gc.collection", "cpu_time")
+  local threads =
+    m:table("gc.threads", { by = "tid", columns = COLUMNS, row = label, help = "that collected" })
+  local running = threads:sum("running", "ns", { from = is_traced })
+
+  m:thread()
   m:on("thread.interval", { state = "running" }, function(e)
-    local tid = header_tid[e.tid] or e.tid
-    if dedicated[tid] then
-      dedicated[tid] = "ran"
-      of_threads:add_span(e.start, e.duration, tid)
+    local thread = m:thread(e.tid, "tid")
+    if thread and thread.role then
+      if not thread.has_run then
+        thread.has_run = true
+        table.insert(ran, thread)
+      end
+      running:add_span(e.start, e.duration, e.tid)
     end
   end)
 
   -- An application thread that collects counts during its pauses only.
-  local ran_in_pause = false
   m:states()
   m:on("gc.pause", function(e)
     paused[e.pid or "any"] = true
-    if not e.start or dedicated[e.tid] then
-      return
-    end
-    for _, state in ipairs(m:states({ e.tid }, e.start, e.start + e.duration)) do
-      if state.state == "running" then
-        ran_in_pause = true
-        in_pauses:add_span(state.start, state.duration)
+    if e.start and not (m:thread(e.tid) or {}).role then
+      for _, state in ipairs(m:states({ e.tid }, e.start, e.start + e.duration)) do
+        if state.state == "running" then
+          ran_in_pause = true
+          running:add_span(state.start, state.duration, state.tid)
+        end
       end
     end
   end)
 
-  -- A trace of all CPUs also shows the collectors of processes that are not its subject.
-  local function counts(tid)
-    return paused[process_of[tid]] or paused.any or not next(paused) or not next(process_of)
-  end
-
   m:finish(function(scope)
-    local has_threads, measured = false, in_pauses:value() or 0
-    for tid, seen in pairs(dedicated) do
-      has_threads = has_threads or seen == "ran" and counts(tid)
-    end
-    for _, row in ipairs(of_threads:rows()) do
-      measured = measured + (counts(row.tid) and row.total or 0)
-    end
+    local traced, why = is_traced()
     -- Without threads of its own, a collector may also work outside pauses, as Go's does.
-    if not has_threads and m:has("gc.collection", "cpu_time") then
-      cpu_time:add(reported:value() or 0)
-    elseif has_threads or ran_in_pause then
-      cpu_time:add(measured)
-      if scope.total and not scheduler.basis(m).switches then
-        m:note("gc.cpu_time is an estimate from CPU samples")
-      elseif scope.total and not has_threads then
-        m:note(
-          "gc.cpu_time is of the pausing thread during pauses: the trace names no other collector thread"
-        )
-      end
-    elseif m:has("thread.interval") then
-      m:missing("gc.cpu_time", "the trace shows no thread of a collector running")
-    else
-      m:missing("gc.cpu_time", "the trace has no CPU samples or scheduler events; record with `gcm record`")
+    if not has_threads() and m:has("gc.collection", "cpu_time") then
+      return cpu_time:add(reported:value() or 0)
+    elseif not traced then
+      return m:missing("gc.cpu_time", why)
+    end
+    cpu_time:add(0)
+    for _, row in ipairs(threads:rows()) do
+      cpu_time:add(row.running)
+    end
+    if scope.total and not scheduler.coverage(m).switches then
+      m:note("gc.cpu_time is an estimate, since the trace has no switches")
+    elseif scope.total and not has_threads() then
+      m:note("gc.cpu_time is of the pausing thread during pauses: the trace names no other collector thread")
     end
   end)
 end)

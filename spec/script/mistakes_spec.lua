@@ -62,7 +62,7 @@ describe("a shipped metric whose other events are there", function()
     local without_gc =
       shell.gcm("run", "why", "--join", "examples/trace.data/data", "examples/trace.data/samples")
     assert.equal(3, without_gc.status)
-    assert.matches("no gc.pause events", without_gc.err, 1, true)
+    assert.matches("No runtime wrote a GC trace", without_gc.err, 1, true)
     local without_samples = shell.gcm("run", "counters", "examples/trace.data/jvm-134.log")
     assert.equal(3, without_samples.status)
     assert.matches("no counter.sample events", without_samples.err, 1, true)

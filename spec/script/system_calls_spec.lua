@@ -43,13 +43,13 @@ describe("gcm.syscall and gcm.errno", function()
     local events = {
       { event = "raw_syscalls:sys_exit", time = 1, id = 435, ret = -11 },
       { event = "raw_syscalls:sys_exit", time = 2, id = 435, ret = 2 },
-      { event = "raw_syscalls:sys_exit", time = 3, id = 435, ret = 3 },
+      { event = "raw_syscalls:sys_exit", time = 3, id = 435, ret = 2 },
       { event = "raw_syscalls:sys_exit", time = 4, id = 436, ret = 0 },
     }
     local body = [[m:sum("x", "count", { by = { "id:syscall", "ret:errno" } })
       :observe("raw_syscalls:sys_exit", 1, { id = %q })]]
     assert.same({
-      { id = "clone3", ret = "none", value = 2, count = 2 },
+      { id = "clone3", ret = "2", value = 2, count = 2 },
       { id = "clone3", ret = "EAGAIN", value = 1, count = 1 },
     }, scripts.run(body:format("clone3"), events).results[1].tables.x)
     assert.matches("no system call `futx`.*nearest is `futex`", scripts.failure(body:format("futx"), events))

@@ -23,7 +23,7 @@ function portable.value(value, unit, origin, depth)
     elseif unit == "syscall" or (unit == "errno" and value < 0) then
       return require("gcm.script.system_calls")[unit](value) or tostring(value)
     elseif unit == "errno" then
-      return "none"
+      return tostring(value)
     end
     return unit == "time" and origin and value - origin or value
   elseif kind == "userdata" and getmetatable(value) == "stack" then

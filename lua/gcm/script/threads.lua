@@ -2,6 +2,7 @@
 -- so a script may add fields to them.
 local events = require "gcm.native.events"
 local failure = require "gcm.script.failure"
+local handle = require "gcm.script.handle"
 local native = require "gcm.native.history"
 
 ---@class gcm.ThreadDirectory
@@ -75,6 +76,12 @@ function Threads.follow(metric)
   events.subscribe(metric.owner, "gc.thread", nil, function(e)
     threads:give_role(e)
   end, {})
+  -- Handlers ask on every event, so the script's own m:thread goes straight to the records.
+  local by_field = { thread = threads.thread, tid = threads.tid, local_tid = threads.local_tid }
+  handle.of(metric).thread = function(_, id, field)
+    local records = by_field[field or "local_tid"]
+    return records and records[id] or threads:find(id, field)
+  end
   return threads
 end
 
@@ -89,7 +96,8 @@ function Threads:find(id, field)
   elseif math.type(id) ~= "integer" or (field and not ID_FIELDS[field]) then
     failure.expect(false, 'm:thread takes an id, and "tid", "local_tid" or "thread" to say which it is')
   elseif field then
-    return self[field][id]
+    local unnamed = self.local_tid[id]
+    return self[field][id] or (field == "tid" and unnamed and not unnamed.thread and unnamed) or nil
   end
   return self.local_tid[id] or self.tid[id] or (native.thread(id) and self:add(id))
 end

@@ -14,7 +14,26 @@ static void merge(const JfrEntry *from, size_t start, size_t middle, size_t end,
   }
 }
 
+/* A thread writes the events of a pause together, in no order. Moving each back by a few places at
+ * most joins thousands of short runs into one. */
+static void join_runs(JfrEntries *entries) {
+  enum { REACH = 32 };
+  JfrEntry *items = entries->items;
+  for (size_t next = 1, run = 0; next < entries->count; next++) {
+    JfrEntry entry = items[next];
+    if (next - run > REACH && entry.time < items[next - REACH].time) {
+      run = next;
+      continue;
+    }
+    size_t place = next;
+    for (; place > run && entry.time < items[place - 1].time; place--)
+      items[place] = items[place - 1];
+    items[place] = entry;
+  }
+}
+
 bool jfr_order(JfrEntries *entries, JfrEntries *spare) {
+  join_runs(entries);
   while (end_of_run(entries, 0) < entries->count) {
     spare->count = 0;
     if (!array_reserve(spare, entries->count))

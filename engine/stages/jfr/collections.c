@@ -3,6 +3,8 @@
 
 /* Heap summaries and CPU times may be written just after their collection has ended. */
 #define LINGER NS_PER_SECOND
+/* They surely have been when so many later ones have ended too. */
+enum { LINGERING_LIMIT = 16 };
 
 typedef enum Style { BLOCKING, MARKING, RELOCATING } Style;
 
@@ -215,7 +217,9 @@ static bool emit(Jvm *jvm, Collection *collection) {
 }
 
 static bool emit_ended_before(Jvm *jvm, int64_t time) {
-  for (Collection *first; (first = (Collection *)jvm->first_ended) && first->end < time;) {
+  for (Collection *first; (first = (Collection *)jvm->first_ended) &&
+                          (first->end < time || jvm->ended_count >= LINGERING_LIMIT);) {
+    jvm->ended_count--;
     jvm->first_ended = first->entry.next;
     entries_remove(&jvm->collections, &first->entry);
     if (!emit(jvm, first))
@@ -282,6 +286,7 @@ static bool on_collection(const Raw *raw) {
   if (!collection || !describe(raw, collection))
     return false;
   collection->has_ended = true;
+  jvm->ended_count++;
   *(jvm->first_ended ? &jvm->last_ended->next : &jvm->first_ended) = &collection->entry;
   jvm->last_ended = &collection->entry;
   return note_collector(jvm, collection->collector);

@@ -63,6 +63,7 @@ typedef struct Entry {
 
 typedef struct Entries {
   Map open;
+  Entry *latest; /* that was asked for, or NULL */
   Entry *spare;
 } Entries;
 
@@ -79,6 +80,7 @@ typedef struct Jvm {
   Entries collections;
   Entry *first_ended;
   Entry *last_ended;
+  size_t ended_count;
   const char *collector;
   Allocation allocation;
   Value last_number;

@@ -6,6 +6,7 @@ enum {
   /* Without the event that ends a collection, one that is this far past is taken to have ended. */
   MOST_AT_ONCE = 10000,
   ROUNDING = 100, /* ns, from ticks */
+  MOST_MOVES = 32,
   CONCURRENT = 1 << 8,
 };
 
@@ -33,6 +34,13 @@ static int by_start(const void *left, const void *right) {
   if (a->level != b->level)
     return a->level - b->level;
   return (a->duration > b->duration) - (a->duration < b->duration);
+}
+
+static bool is_sorted(const Tree *tree) {
+  for (size_t i = 1; i < tree->phases.count; i++)
+    if (by_start(&tree->phases.items[i - 1], &tree->phases.items[i]) > 0)
+      return false;
+  return true;
 }
 
 /* NULL with the error set. */
@@ -68,7 +76,7 @@ static bool emit_tree(Jvm *jvm, int64_t number) {
   if (!tree)
     return true;
   entries_remove(&jvm->phases, &tree->entry);
-  if (tree->phases.count > 1)
+  if (!is_sorted(tree))
     qsort(tree->phases.items, tree->phases.count, sizeof(Phase), by_start);
   Phase *latest[2] = {0};
   for (size_t i = 0; i < tree->phases.count; i++) {
@@ -96,7 +104,17 @@ static bool gather(Jvm *jvm, int64_t number, Phase phase) {
   }
   if (phase.level == 0 && !phase.concurrent)
     tree->paused = time_add(tree->paused, phase.duration);
-  return array_push(&tree->phases, phase) || error_no_memory(&jvm->process.recording->error);
+  if (!array_push(&tree->phases, phase))
+    return error_no_memory(&jvm->process.recording->error);
+  /* Phases come as they end, so a parent follows its few children. Putting it before them spares a
+   * sort. */
+  Phase *place = &tree->phases.items[tree->phases.count - 1];
+  for (int moves = 0;
+       moves < MOST_MOVES && place > tree->phases.items && by_start(place - 1, &phase) > 0;
+       moves++, place--)
+    *place = place[-1];
+  *place = phase;
+  return true;
 }
 
 static bool on_phase(const Raw *raw) {

@@ -38,10 +38,12 @@ const Meaning *jfr_meaning(const Raw *raw, int field) {
 
 Entry *entries_get(Jvm *jvm, Entries *entries, int64_t number, size_t size, bool *is_new) {
   Recording *recording = jvm->process.recording;
-  Entry *entry = map_get_pointer(&entries->open, (uint64_t)number);
+  Entry *entry = entries->latest;
+  if (!entry || entry->number != number)
+    entry = map_get_pointer(&entries->open, (uint64_t)number);
   *is_new = !entry;
   if (entry)
-    return entry;
+    return entries->latest = entry;
   entry = entries->spare ? entries->spare : arena_alloc(&recording->arena, 1, size);
   if (!entry || !map_put_pointer(&entries->open, (uint64_t)number, entry)) {
     error_no_memory(&recording->error);
@@ -49,11 +51,12 @@ Entry *entries_get(Jvm *jvm, Entries *entries, int64_t number, size_t size, bool
   }
   entries->spare = entry->next;
   *entry = (Entry){.number = number};
-  return entry;
+  return entries->latest = entry;
 }
 
 void entries_remove(Entries *entries, Entry *entry) {
   map_remove(&entries->open, (uint64_t)entry->number);
+  entries->latest = NULL;
   entry->next = entries->spare;
   entries->spare = entry;
 }

@@ -47,13 +47,13 @@ bool jvm_listen(Processes *processes, const Listener *listeners, const char *con
 bool jvm_declares(const Process *process, const EventType *type);
 bool jvm_occurs(const Process *process, const EventType *type);
 
-static inline Value raw_value(const Raw *raw, int field) {
+static inline __attribute__((always_inline)) Value raw_value(const Raw *raw, int field) {
   const Field *found = raw->fields[field];
   return found ? event_read(raw->process->recording, raw->event, found) : value_nil();
 }
 
 /* Nil unless the field holds an integer, which a pushed event or a damaged file need not. */
-static inline Value raw_number(const Raw *raw, int field) {
+static inline __attribute__((always_inline)) Value raw_number(const Raw *raw, int field) {
   Value value = raw_value(raw, field);
   return value.kind == VALUE_INTEGER ? value : value_nil();
 }

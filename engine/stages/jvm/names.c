@@ -4,7 +4,11 @@
 
 Names names_new(Recording *recording, size_t size, bool (*interpret)(Names *, void *)) {
   Interner limited = {.may_grow = recording->strings.may_grow, .context = recording};
-  return (Names){recording, limited, limited, size, interpret};
+  return (Names){.recording = recording,
+                 .texts = limited,
+                 .paths = limited,
+                 .size = size,
+                 .interpret = interpret};
 }
 
 void names_free(Names *names) {
@@ -20,12 +24,18 @@ static void *no_memory(const Names *names) {
 const void *names_get(Names *names, Value text) {
   if (text.kind != VALUE_TEXT)
     text = value_string("?");
+  /* A few names take turns, and their sizes and last bytes tell most of them apart. */
+  size_t slot = text.size ? (text.size * 7 + (uint8_t)text.text[text.size - 1]) % RECENT_NAMES : 0;
+  const Name *recent = names->recent[slot];
+  if (recent && recent->text.size == text.size &&
+      memcmp(recent->text.text, text.text, text.size) == 0)
+    return recent;
   const char *known = intern(&names->texts, text.text, text.size);
   if (!known)
     return no_memory(names);
   void **attached = interned_attachment(known);
   if (*attached)
-    return *attached;
+    return names->recent[slot] = *attached;
   Name *name = arena_alloc(&names->texts.arena, 1, names->size);
   if (!name)
     return no_memory(names);

@@ -3,10 +3,13 @@
 
 #include "core/recording.h"
 
+enum { RECENT_NAMES = 128 };
+
 typedef struct Names {
   Recording *recording;
   Interner texts; /* each has its Name attached */
   Interner paths;
+  const struct Name *recent[RECENT_NAMES];
   size_t size; /* of what a stage knows about a name, which starts with a Name */
   bool (*interpret)(struct Names *names, void *name); /* may be NULL */
 } Names;

@@ -34,19 +34,6 @@ bool jvm_open_outputs(Outputs *outputs, Recording *recording) {
   return true;
 }
 
-Origin jvm_origin(const Process *process) {
-  const Event *event = process->event;
-  Origin origin = {.process = process, .pid = process->pid, .tid = NO_ID};
-  if (event) {
-    origin.pid = event_pid(process->recording, event);
-    origin.tid = event->tid;
-    origin.comm = event->comm;
-  }
-  if (origin.pid != NO_ID)
-    origin.domain = value_integer(origin.pid);
-  return origin;
-}
-
 /* Returns a bit for each field of the schema that has a value. */
 static uint64_t fill(const Output *output, const Value *values, size_t count, Value domain) {
   uint64_t seen = UINT64_C(1) << ((output->fields[count] - output->payload) & 63);

@@ -66,7 +66,18 @@ typedef struct Origin {
 } Origin;
 
 /* That of the event being handled, with its pid as the domain. */
-Origin jvm_origin(const Process *process);
+static inline Origin jvm_origin(const Process *process) {
+  const Event *event = process->event;
+  Origin origin = {.process = process, .pid = process->pid, .tid = NO_ID};
+  if (event) {
+    origin.pid = event->pid != NO_ID ? event->pid : event_pid(process->recording, event);
+    origin.tid = event->tid;
+    origin.comm = event->comm;
+  }
+  if (origin.pid != NO_ID)
+    origin.domain = value_integer(origin.pid);
+  return origin;
+}
 
 /* `fields` is the kind's struct. False stops the run. */
 bool jvm_emit(const Outputs *outputs, UniformKind kind, const Origin *origin, const void *fields);

@@ -89,9 +89,17 @@ static inline LogStage *stage_of(const Jvm *jvm) {
   return jvm->process.stage;
 }
 
+static inline Origin jvmlog_origin(const Jvm *jvm) {
+  Origin origin = jvm_origin(&jvm->process);
+  if (!jvm->process.event && jvm->last_pid)
+    origin.pid = jvm->last_pid;
+  origin.domain = either(jvm->domain, origin.domain);
+  return origin;
+}
+
 /* What the event's `name` means. NULL with the error set. */
 const Meaning *jvmlog_meaning(const Raw *raw);
-Origin jvmlog_origin(const Jvm *jvm);
+
 bool jvmlog_emit(const Jvm *jvm, UniformKind kind, const void *fields);
 bool jvmlog_runs(const Jvm *jvm, const char *collector);
 /* Takes a name as a sign of which collector runs, in a log that lacks its first lines. */

@@ -26,14 +26,6 @@ const Meaning *jvmlog_meaning(const Raw *raw) {
   return names_get(&stage->names, without_uptimes(raw_value(raw, IN_NAME)));
 }
 
-Origin jvmlog_origin(const Jvm *jvm) {
-  Origin origin = jvm_origin(&jvm->process);
-  if (!jvm->process.event && jvm->last_pid)
-    origin.pid = jvm->last_pid;
-  origin.domain = either(jvm->domain, origin.domain);
-  return origin;
-}
-
 bool jvmlog_emit(const Jvm *jvm, UniformKind kind, const void *fields) {
   Origin origin = jvmlog_origin(jvm);
   return jvm_emit(&stage_of(jvm)->outputs, kind, &origin, fields);

@@ -198,7 +198,7 @@ describe("gcm watch", function()
     assert.matches("\ngcm_pause_overall_max_seconds 0.128\n", shell.read(path), 1, true)
   end)
 
-  pending("counts a pause inside another once, also if the log goes quiet between them", function()
+  it("counts a pause inside another once, also if the log goes quiet between them", function()
     local line = "[%s][info][gc%s] GC(%d) Pause %s\n"
     local log = shell.file(
       "gc.log",

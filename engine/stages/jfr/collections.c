@@ -180,23 +180,15 @@ static void derive_old_space(Collection *collection) {
     event->promoted = unless_negative(value_minus(old->after, old->before));
 }
 
-/* Collections are reported as they end, so a number that is skipped is that of a cycle under way.
- */
+/* A cycle under way leaves a gap of one in the numbers; a wider gap is a loss. */
 static void derive_allocation(Jvm *jvm, Collection *collection) {
   GcCollection *event = &collection->event;
-  Value step = value_minus(event->number, jvm->last_number);
-  if (step.integer >= 0)
-    jvm->last_number = event->number;
-  if (step.integer > 2 || !collection->collector || collection->collector->style == RELOCATING) {
+  if (!collection->collector || collection->collector->style != BLOCKING)
+    return;
+  if (value_minus(event->number, jvm->last_number).integer > 2)
     jvm->allocation = (Allocation){0};
-  } else if (collection->collector->style == MARKING) {
-    jvm->is_in_cycle = false;
-    jvm->allocation.is_sweeping = true;
-  } else {
-    jvm->is_in_cycle = (jvm->is_in_cycle || step.integer == 2) && event->generation.integer == 0;
-    jvm->allocation.is_sweeping |= jvm->is_in_cycle;
-    event->allocated = allocation_at(&jvm->allocation, event, &collection->spaces[YOUNG]);
-  }
+  jvm->last_number = event->number;
+  event->allocated = allocation_at(&jvm->allocation, event, &collection->spaces[YOUNG]);
 }
 
 static bool emit(Jvm *jvm, Collection *collection) {

@@ -84,7 +84,6 @@ typedef struct Jvm {
   const char *collector;
   Allocation allocation;
   Value last_number;
-  bool is_in_cycle;
 
   /* phases.c */
   Entries phases;

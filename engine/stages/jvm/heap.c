@@ -23,10 +23,13 @@ Value spaces_describe(const Space spaces[SPACE_COUNT], SpacesRecord *record) {
   return count ? record_of(record->spaces, count) : value_nil();
 }
 
-/* The young generation alone misses large objects, so it serves only where the heap cannot. */
+/* The heap grows by less where a concurrent cycle frees memory meanwhile, and the young generation
+ * misses large objects, so the greater growth is the nearer. */
 Value allocation_at(Allocation *allocation, const GcCollection *collection, const Space *young) {
-  Value growth = allocation->is_sweeping ? value_minus(young->before, allocation->young)
-                                         : value_minus(collection->heap_before, allocation->heap);
+  Value growth = value_minus(collection->heap_before, allocation->heap);
+  Value of_young = value_minus(young->before, allocation->young);
   *allocation = (Allocation){.heap = collection->heap_after, .young = young->after};
-  return unless_negative(growth);
+  if (is_known(growth) && growth.integer < of_young.integer)
+    growth.integer = of_young.integer;
+  return growth.integer < 0 ? value_integer(0) : growth;
 }

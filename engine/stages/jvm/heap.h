@@ -25,7 +25,7 @@ Value spaces_describe(const Space spaces[SPACE_COUNT], SpacesRecord *record);
 typedef struct Allocation {
   Value heap; /* in use after the last collection, less what has been freed since */
   Value young;
-  bool is_sweeping; /* a concurrent cycle has been freeing amounts that the trace does not give */
+
 } Allocation;
 
 /* The bytes allocated since the blocking collection before this one, or nil. */

@@ -20,12 +20,6 @@ static Collection *join_cycle(Jvm *jvm, int64_t number, const Meaning *meaning) 
     return NULL;
   if (meaning->is_young)
     cycle->event.generation = value_integer(0);
-  /* G1 frees memory in pauses, which say how much, and ZGC counts what is allocated meanwhile. */
-  Allocation *allocation = &jvm->collections->allocation;
-  if (jvmlog_runs(jvm, "Shenandoah"))
-    *allocation = (Allocation){0};
-  else if (!jvmlog_runs(jvm, "G1"))
-    allocation->is_sweeping = true;
   return cycle;
 }
 
@@ -55,7 +49,7 @@ static bool on_begin_or_concurrent(const Raw *raw) {
   Jvm *jvm = (Jvm *)raw->process;
   bool is_end = raw->detail;
   const Meaning *meaning = jvmlog_meaning(raw);
-  if (!meaning || !collections_of(jvm) || !jvmlog_infer_collector(jvm, meaning))
+  if (!meaning || !collections_of(jvm))
     return false;
   if (!is_end && !meaning->is_concurrent)
     return on_mention(raw);
@@ -112,7 +106,7 @@ static Details *details_for(Collections *collections, Value id) {
 static bool on_space(const Raw *raw) {
   Jvm *jvm = (Jvm *)raw->process;
   const Meaning *meaning = jvmlog_meaning(raw);
-  if (!meaning || !collections_of(jvm) || !jvmlog_infer_collector(jvm, meaning))
+  if (!meaning || !collections_of(jvm))
     return false;
   Value id = raw_number(raw, IN_ID);
   Value before = raw_number(raw, IN_BEFORE), after = raw_number(raw, IN_AFTER);
@@ -251,9 +245,13 @@ static bool add_blocking(Jvm *jvm, const Pause *pause, const Details *details) {
   collection->is_cycle = false;
   describe(event, pause, details);
   event->spaces = spaces_describe(details->spaces, &spaces);
-  /* The pause around a nested one has the sizes from before and after both. */
-  if (!pause->is_nested)
-    event->allocated = allocation_at(&jvm->collections->allocation, event, &details->spaces[YOUNG]);
+  /* The pause around a nested one has the sizes from before and after both. Shenandoah does not say
+   * what is allocated during its cycles, and G1 gives its young generation only in whole regions.
+   */
+  if (!pause->is_nested && !jvmlog_runs(jvm, "Shenandoah"))
+    event->allocated =
+        allocation_at(&jvm->collections->allocation, event,
+                      jvmlog_runs(jvm, "G1") ? &(Space){0} : &details->spaces[YOUNG]);
   return ledger_close(jvm, collection);
 }
 

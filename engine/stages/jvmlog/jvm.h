@@ -102,8 +102,7 @@ const Meaning *jvmlog_meaning(const Raw *raw);
 
 bool jvmlog_emit(const Jvm *jvm, UniformKind kind, const void *fields);
 bool jvmlog_runs(const Jvm *jvm, const char *collector);
-/* Takes a name as a sign of which collector runs, in a log that lacks its first lines. */
-bool jvmlog_infer_collector(Jvm *jvm, const Meaning *meaning);
+
 /* The reason for a collection of ZGC that is under way, or nil. */
 Value jvmlog_zgc_reason(const Jvm *jvm, int64_t number);
 

@@ -60,13 +60,22 @@ static bool set_collector(Jvm *jvm, const char *collector) {
   return !collector || jvmlog_emit(jvm, GC_CONFIG, &(GcConfig){value_string(collector)});
 }
 
-bool jvmlog_infer_collector(Jvm *jvm, const Meaning *meaning) {
+/* Takes a name as a sign of which collector runs, in a log that lacks its first lines. */
+static bool infer_collector(Jvm *jvm, const Meaning *meaning) {
   if (!meaning->collector || jvm->has_banner)
     return true;
   /* Up to JDK 8, CMS could run with Serial's young generation. */
   bool is_news =
       !jvm->collector || (jvmlog_runs(jvm, "Serial") && strcmp(meaning->collector, "CMS") == 0);
   return !is_news || set_collector(jvm, meaning->collector);
+}
+
+static bool on_sign_of_collector(const Raw *raw) {
+  Jvm *jvm = (Jvm *)raw->process;
+  if (jvm->has_banner)
+    return true;
+  const Meaning *meaning = jvmlog_meaning(raw);
+  return meaning && infer_collector(jvm, meaning);
 }
 
 static bool end_run(Jvm *jvm) {
@@ -179,7 +188,7 @@ static bool on_pause(const Raw *raw) {
   const Outputs *outputs = &stage_of(jvm)->outputs;
   Pause pause;
   note_process(jvm);
-  if (!read_pause(raw, &pause) || !jvmlog_infer_collector(jvm, pause.meaning))
+  if (!read_pause(raw, &pause) || !infer_collector(jvm, pause.meaning))
     return false;
   if (!pause.is_nested && !stalls_add_pause(jvm, &pause))
     return false;
@@ -196,6 +205,12 @@ static const Listener LISTENERS[] = {
     {"jvmlog.trigger", on_zgc_collection, true},
     {"jvmlog.cycle", on_zgc_collection, false},
     {"jvmlog.pause", on_pause, 0},
+    {0},
+};
+
+static const Listener COLLECTOR_LISTENERS[] = {
+    {"jvmlog.space", on_sign_of_collector, 0},
+    {"jvmlog.concurrent", on_sign_of_collector, 0},
     {0},
 };
 
@@ -216,6 +231,10 @@ static bool start(Recording *recording, void **state) {
   stage->processes = (Processes){recording, stage, sizeof(Jvm), .by_file = true};
   stage->names = names_new(recording, sizeof(Meaning), meaning_interpret);
   if (!jvm_open_outputs(&stage->outputs, recording))
+    return false;
+  bool needs_collector =
+      jvm_is_wanted(&stage->outputs, GC_CONFIG) || jvm_is_wanted(&stage->outputs, GC_COLLECTION);
+  if (needs_collector && !jvm_listen(&stage->processes, COLLECTOR_LISTENERS, FIELDS))
     return false;
   for (size_t i = 0; i < COUNT_OF(parts); i++)
     if (jvm_is_wanted(&stage->outputs, parts[i].kind) &&

@@ -1,4 +1,5 @@
--- The raw events that both forms of JVM log give.
+-- The raw events of a JVM's log, for a user's source that reads one in Lua. It is `gcm.jvmlog.records`.
+-- The shipped sources do the same in C, in engine/sources/jvmlog/records.c.
 --
 -- A pause's record is spread over lines: its CPU times and its safepoint follow it. So the latest
 -- pause is held back, and later events wait behind it.

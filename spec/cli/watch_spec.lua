@@ -202,7 +202,8 @@ describe("gcm watch", function()
     local line = "[%s][info][gc%s] GC(%d) Pause %s\n"
     local log = shell.file(
       "gc.log",
-      line:format("1.000s", ",start", 0, "Young (Allocation Failure)")
+      "[0.010s][info][gc] Using Serial\n"
+        .. line:format("1.000s", ",start", 0, "Young (Allocation Failure)")
         .. line:format("1.001s", ",start", 1, "Full (Allocation Failure)")
         .. line:format("1.009s", "", 1, "Full (Allocation Failure) 9M->1M(64M) 8.000ms")
     )

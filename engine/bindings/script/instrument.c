@@ -127,8 +127,8 @@ static int observe(lua_State *lua) {
              : script_raise_recording_error(lua);
 }
 
-static void push_cell(lua_State *lua, const Cell *cell) {
-  lua_createtable(lua, 0, 6);
+static void push_cell(lua_State *lua, const Cell *cell, int further_fields) {
+  lua_createtable(lua, 0, 4 + further_fields);
   script_set_field(lua, "count", value_integer((int64_t)cell->count));
   script_set_field(lua, "total", cell->total);
   script_set_field(lua, "min", cell->min);
@@ -162,7 +162,7 @@ static int cells(lua_State *lua) {
   const Cell *cell = cells_newest(all, (ScopeId)luaL_checkinteger(lua, 2));
   lua_createtable(lua, cell != NULL, 0);
   for (lua_Integer count = 1; cell; cell = cell->older) {
-    push_cell(lua, cell);
+    push_cell(lua, cell, 2);
     script_set_field(lua, "keys",
                      (Value){.kind = VALUE_LIST, .size = cell->key_count, .items = cell->keys});
     if (all->bucketed)
@@ -172,8 +172,8 @@ static int cells(lua_State *lua) {
   return 1;
 }
 
-/* (instrument, scope) -> a list of one cell that has no keys and holds all the others, or of none
- */
+/* (instrument, scope, for_percentiles) -> a list of one cell that has no keys and holds all the
+ * others, or of none. It has buckets only if percentiles need them. */
 static int folded(lua_State *lua) {
   const Cells *all = &held_at(lua, 1)->instrument.cells;
   const Cell *first = cells_newest(all, (ScopeId)luaL_checkinteger(lua, 2));
@@ -183,8 +183,8 @@ static int folded(lua_State *lua) {
   Cell whole = {0};
   for (const Cell *cell = first; cell; cell = cell->older)
     cell_absorb(&whole, cell);
-  push_cell(lua, &whole);
-  if (all->bucketed)
+  push_cell(lua, &whole, 0);
+  if (all->bucketed && whole.count > 2 && lua_toboolean(lua, 3))
     set_buckets(lua, first, NULL);
   lua_rawseti(lua, -2, 1);
   return 1;

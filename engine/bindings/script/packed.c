@@ -222,20 +222,38 @@ static int new_view(lua_State *lua) {
   return 1;
 }
 
-/* (list, value) */
-static int append(lua_State *lua) {
-  PackedList *list = luaL_checkudata(lua, 1, NAME);
+static void append_top(lua_State *lua, PackedList *list) {
   size_t offset = list->bytes.count;
-  script_pack(lua, 2, list->packer, &list->item);
+  list->item.count = 0;
+  pack_top(lua, list->packer, &list->item, 0);
   ensure(lua, array_reserve(&list->offsets, 1) && pack_list_item(&list->bytes, &list->item));
   list->offsets.items[list->offsets.count++] = offset;
   charge(lua, list);
+}
+
+/* (list, value) */
+static int append(lua_State *lua) {
+  lua_settop(lua, 2);
+  append_top(lua, luaL_checkudata(lua, 1, NAME));
+  return 0;
+}
+
+/* (lists, values): appends to each list the value that has its key, or nil. */
+static int append_each(lua_State *lua) {
+  for (lua_pushnil(lua); lua_next(lua, 1); lua_pop(lua, 2)) {
+    lua_pushvalue(lua, -2);
+    lua_rawget(lua, 2);
+    append_top(lua, lua_touserdata(lua, -2));
+  }
   return 0;
 }
 
 int luaopen_gcm_native_packed(lua_State *lua) {
-  static const luaL_Reg functions[] = {
-      {"new", new_list}, {"append", append}, {"view", new_view}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"new", new_list},
+                                       {"append", append},
+                                       {"append_each", append_each},
+                                       {"view", new_view},
+                                       {NULL, NULL}};
   luaL_newlib(lua, functions);
   return 1;
 }

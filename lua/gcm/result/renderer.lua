@@ -29,6 +29,7 @@ local units = require "gcm.util.units"
 ---@field with_tables boolean whether to make tables and the bars of histograms
 ---@field instruments gcm.RenderStep[]
 ---@field ratios gcm.Declaration[]
+---@field scales table<gcm.Declaration, number> what each ratio is multiplied by
 ---@field owners table<string, string> the instrument that yields each value
 ---@field hidden table<string, true>
 local Renderer = {}
@@ -115,6 +116,7 @@ function Renderer:prepare(declaration)
   end
   if not why and declaration.kind == "ratio" then
     table.insert(self.ratios, declaration)
+    self.scales[declaration] = units.PER[declaration.unit:match("/(.*)$")] or 1
   elseif not why then
     table.insert(self.instruments, step)
   end
@@ -131,6 +133,7 @@ function Renderer.new(declarations, absent, with_tables)
     with_tables = with_tables,
     instruments = {},
     ratios = {},
+    scales = {},
     owners = {},
     hidden = {},
   }, Renderer)
@@ -213,7 +216,9 @@ function Renderer:operand(ratio, operand, other, totals, numbers, outline)
     why = self:why_missing(operand, outline) or self:why_missing(operand:match("^(.+)%.per_op$"), outline)
     why = why or NO_MEASURE.ops
   end
-  put(outline, "missing", ratio.name, why)
+  if why then
+    put(outline, "missing", ratio.name, why)
+  end
   return value
 end
 
@@ -237,7 +242,7 @@ function Renderer:set_ratio(ratio, totals, numbers, outline)
       return put(outline, "missing", ratio.name, why)
     end
   end
-  local scale = units.PER[ratio.unit:match("/(.*)$")] or 1
+  local scale = self.scales[ratio]
   numbers[ratio.name] = numerator and denominator and denominator ~= 0 and numerator / denominator * scale
 end
 

@@ -39,14 +39,11 @@ end
 ---@param name gcm.ScopeName
 ---@param notes? string[]
 function Packed:add(totals, name, notes)
-  local append = self.native.append
   local numbers, outline = self.renderer:figures(totals, self.numbers)
   outline.scope, outline.notes = name, notes
-  append(self.outlines, outline)
-  for value_name, column in pairs(self.columns) do
-    append(column, numbers[value_name])
-  end
-  for value_name in pairs(numbers) do
+  self.native.append(self.outlines, outline)
+  self.native.append_each(self.columns, numbers)
+  for value_name in next, numbers do
     numbers[value_name] = nil
   end
 end

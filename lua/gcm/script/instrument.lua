@@ -188,7 +188,7 @@ end
 ---@param origin? integer
 ---@return gcm.Cell[]
 function Instrument:collect_folded(scope, origin)
-  local cells = native.folded(self.held, scope)
+  local cells = native.folded(self.held, scope, true)
   if cells[1] and self.declaration.unit == "time" and origin then
     shift_times(cells[1], origin)
   end

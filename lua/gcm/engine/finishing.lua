@@ -1,0 +1,82 @@
+-- The steps that end a scope, whether it is the total or one of many.
+local scopes = require "gcm.native.scopes"
+local tables = require "gcm.util.tables"
+
+local finishing = {}
+
+---@param evaluation gcm.Evaluation
+---@param scope integer
+---@param part? gcm.ScopePart without one, only m:conclude is run
+function finishing.run_callbacks(evaluation, scope, part)
+  evaluation.finishing = scope
+  scopes.confine(scope)
+  for _, metric in ipairs(evaluation.metrics) do
+    if part then
+      for _, callback in ipairs(metric.finishes) do
+        callback(tables.copy(part))
+      end
+    end
+    for _, callback in ipairs(metric.conclusions) do
+      callback()
+    end
+  end
+  evaluation.finishing = nil
+  scopes.confine(nil)
+end
+
+---Computes the values of m:derived from what the totals hold.
+---@param evaluation gcm.Evaluation
+---@param totals gcm.Totals
+---@param left_out? table<string, any> those that the script has called missing
+function finishing.derive(evaluation, totals, left_out)
+  local merged = evaluation.merged
+  evaluation.merged, evaluation.finishing = totals, 0
+  for _, metric in ipairs(evaluation.metrics) do
+    for _, derived in ipairs(metric.derived_values) do
+      if not (left_out and left_out[derived.declaration.name]) then
+        derived:update(totals)
+      end
+    end
+  end
+  evaluation.merged, evaluation.finishing = merged, nil
+end
+
+---An instrument is in the result unless it is hidden and no ratio reads any of its values.
+---@param declaration gcm.Declaration
+---@param declarations gcm.Declaration[]
+---@return boolean
+function finishing.is_in_result(declaration, declarations)
+  if not declaration.hidden then
+    return true
+  end
+  for _, ratio in ipairs(declarations) do
+    for _, operand in ipairs({ ratio.numerator, ratio.denominator }) do
+      if operand:sub(1, #declaration.name) == declaration.name then
+        return true
+      end
+    end
+  end
+  return false
+end
+
+---@param totals gcm.Totals
+---@param reasons? table<string, string>
+function finishing.set_missing(totals, reasons)
+  for name, why in pairs(reasons or {}) do
+    totals.missing[name] = { why = why, runs = 1, wall = totals.wall, ops = totals.ops }
+  end
+end
+
+---@param totals gcm.Totals
+---@param name string
+---@param data table[]
+---@param omitted? integer
+function finishing.set_data(totals, name, data, omitted)
+  totals.data[name] = data
+  if omitted and omitted > 0 then
+    totals.omitted = totals.omitted or {}
+    totals.omitted[name] = omitted
+  end
+end
+
+return finishing

@@ -1,3 +1,9 @@
+-- The values are named after the counters that the trace has. `counters.NAME` is a counter's total.
+-- Where the collector's threads are known, `counters.NAME.gc` and `counters.NAME.application` split it.
+-- `counters.NAME.share` is the share of the time that it was counted, if it had to be scaled up.
+-- With both of their counters there are also `counters.ipc`, `counters.branch_miss_rate`,
+-- `counters.cache_miss_rate`, `counters.l1_miss_rate`, `counters.llc_miss_rate` and
+-- `counters.dtlb_miss_rate`.
 local gcm = require "gcm"
 local memo = require "gcm.util.memo"
 

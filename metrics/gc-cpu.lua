@@ -27,7 +27,7 @@ return gcm.metric("gc-cpu", "CPU time that the collector used", function(m)
   local reported = m:sum("gc.cpu_time.reported", "ns", { help = "as the runtime reports it" })
   reported:observe("gc.collection", "cpu_time")
   local threads =
-    m:table("gc.threads", { by = "tid", columns = COLUMNS, row = label, help = "that collected" })
+    m:table("gc.threads", { by = "tid", columns = COLUMNS, row = label, help = "the threads that collected" })
   local running = threads:sum("running", "ns", { from = is_traced })
 
   m:thread()

@@ -1,10 +1,13 @@
 ---@meta
 -- The script API, for editors and the type checker. docs/reference/script-api.md explains it.
 
----@alias gcm.Unit "ns"|"time"|"bytes"|"count"|"ratio"
+---@alias gcm.Unit "ns"|"time"|"bytes"|"count"|"ratio"|"number"
 ---@alias gcm.FieldUnit gcm.Unit|"text"|"id"|"address"|"boolean"|"table"|"stack"
 ---@alias gcm.Scalar string|number|boolean
----@alias gcm.Where table<string, gcm.Scalar|gcm.Scalar[]>
+---For each field: a value, a list of values, or comparisons such as `{ ">", "10ms" }`.
+---@alias gcm.Where table<string, gcm.Scalar|(gcm.Scalar|gcm.Scalar[])[]>
+---What a value depends on: a type, `{ [type] = field }`, a test that also says why not, or a list of these.
+---@alias gcm.From string|table|fun(m: gcm.Metric): any, string?
 ---@alias gcm.Key gcm.Scalar|gcm.Stack|nil
 
 ---@class gcm
@@ -54,6 +57,16 @@ function gcm.symbol(e, name) end
 ---@return string
 function gcm.format(value, unit) end
 
+---The name of a system call, for the architecture that the trace names, else for this machine's.
+---@param number integer?
+---@return string?
+function gcm.syscall(number) end
+
+---The name of an error, such as "ENOENT" for 2 or -2.
+---@param number integer?
+---@return string?
+function gcm.errno(number) end
+
 ---@class gcm.CounterDescription
 ---@field name string without PMU, terms and precision: "cycles:u" for "cpu_core/cycles/upp"
 ---@field generic? string perf's name for it, if every machine knows it: "cache-misses" for "miss"
@@ -84,6 +97,8 @@ function Stack:frames() end
 ---@field better? "lower"|"higher"
 ---@field help? string
 ---@field top? integer keep only the largest rows of the keyed table
+---@field from? gcm.From without which it is missing, not zero
+---@field window? integer of a maximum: the most time that spans cover in any window of this length
 ---@field union? boolean of a sum: time that spans of one key share counts once
 ---@field hidden? boolean for use in `finish` and ratios only; not shown
 ---@field rows_only? boolean show the keyed table but no value, as when another instrument has the same total
@@ -111,7 +126,13 @@ function Instrument:observe(type, field, where) end
 
 ---In `finish`: the scope's sum, minimum or maximum (a histogram's total); nil if nothing was added.
 ---@return number?
+---@return string? why a `window` has none
 function Instrument:value() end
+
+---In `finish`: a histogram's percentile by nearest rank; nil if nothing was added.
+---@param percent number from 0 to 100
+---@return number?
+function Instrument:percentile(percent) end
 
 ---In `finish`: the scope's rows. Each has its keys by name, and value, count, total, min and max.
 ---@return table[]
@@ -134,6 +155,34 @@ function Table:admits(value) end
 ---@return self
 function Table:observe(type, where) end
 
+---@class gcm.ColumnOptions: gcm.InstrumentOptions
+---@field count? string the name of a further column, for how many numbers were added
+---@field min? string the same for the smallest of them
+---@field max? string and for the largest
+
+---Adds a column to a table that has `by`. The instrument takes the table's keys.
+---@param name string
+---@param unit gcm.Unit
+---@param options? gcm.ColumnOptions
+---@return gcm.Instrument
+function Table:sum(name, unit, options) end
+
+---@param name string
+---@param unit gcm.Unit
+---@param options? gcm.ColumnOptions
+---@return gcm.Instrument
+function Table:min(name, unit, options) end
+
+---@param name string
+---@param unit gcm.Unit
+---@param options? gcm.ColumnOptions
+---@return gcm.Instrument
+function Table:max(name, unit, options) end
+
+---In `finish`: the scope's rows of a table that has `by`, in no order.
+---@return table[]
+function Table:rows() end
+
 ---@class gcm.Stacks
 local Stacks = {}
 
@@ -144,7 +193,11 @@ local Stacks = {}
 function Stacks:add(value, stack, ...) end
 
 ---@class gcm.TableOptions
----@field columns string[] each "name" or "name:unit", such as "duration:ns"
+---@field by? string|string[] keys, with a row for each combination; `t:sum` and its like add columns
+---@field row? fun(row: table): table|false|nil with `by`: adds labels to a row, or drops it
+---@field totals? boolean with `by`: each sum is also the value TABLE.COLUMN
+---@field from? gcm.From
+---@field columns? string[] each "name" or "name:unit", such as "duration:ns"
 ---@field top? integer keep only the first rows
 ---@field sort? string columns, as in "total,+name": largest first, or smallest first after +
 ---@field merge? table<string, "sum"|"min"|"max"> rows of several runs that agree in the rest become one
@@ -256,10 +309,43 @@ local Metric = {}
 ---@param place {pid?: integer, tid?: integer, time?: integer}
 function Metric:at(place) end
 
----Without events of this type, the metric's other subscriptions cannot give it values: what got
----nothing is then missing, not zero.
----@param type string
-function Metric:needs(type) end
+---The `from` of the whole metric, whose other subscriptions only assist: an instrument that got nothing
+---is missing if this is not met, and zero if it is.
+---@param from gcm.From
+function Metric:needs(from) end
+
+---What is known of a thread so far. A script may add fields of its own.
+---@class gcm.Thread
+---@field thread? integer the number that `thread.interval` gives it
+---@field tid integer
+---@field pid? integer
+---@field local_tid integer in a pid namespace: the id that event headers and runtimes use; else `tid`
+---@field local_pid? integer
+---@field comm? string
+---@field role? "pause"|"concurrent"|"both" if it works for the collector
+---@field [string] any
+
+---Without arguments it only asks for the history, where the metric is built.
+---@param id? integer
+---@param field? "tid"|"local_tid"|"thread" which id it is; by default the local one, else `tid`
+---@return gcm.Thread thread nil if it is unknown
+function Metric:thread(id, field) end
+
+---@class gcm.Sample
+---@field time integer
+---@field counter string
+---@field period integer
+---@field pid? integer
+---@field tid? integer
+
+---The counter samples from one time until another, oldest first.
+---@param from integer
+---@param to integer
+---@param tids? integer[]
+---@return gcm.Sample[]
+---@return boolean complete false if some of them are no longer kept
+---@overload fun(self) only asks for the history, where the metric is built
+function Metric:samples(from, to, tids) end
 
 ---For a value that looks back in time: where the total starts, and the scope that an add would go to
 ---now, if there is one. Each is math.mininteger where no edge bounds it.
@@ -273,7 +359,7 @@ function Metric:starts() end
 ---@param from integer
 ---@param to integer
 ---@return gcm.ThreadState[]
----@overload fun(self) keeps the history for a library's sake; call it where the metric is built
+---@overload fun(self) only asks for the history, where the metric is built
 function Metric:states(which, from, to) end
 
 ---The stretch that a time such as "14:05:00", "2026-01-31T14:05:00.250Z" or "12.5s" names, on the
@@ -359,6 +445,14 @@ function Metric:stacks(name, unit, options) end
 ---@param denominator string
 ---@param options? {better?: "lower"|"higher", help?: string}
 function Metric:ratio(name, unit, numerator, denominator, options) end
+
+---A value that is computed from instruments, for each scope and for each total of several runs.
+---@param name string
+---@param unit gcm.Unit|string
+---@param compute fun(): number?, string? nil is null; nil and a reason is missing
+---@param options? {better?: "lower"|"higher", help?: string, hidden?: boolean}
+---@return {value: fun(self): number?} derived which a later one can read
+function Metric:derived(name, unit, compute, options) end
 
 ---@class gcm.Adapter: gcm.Evaluator
 local Adapter = {}

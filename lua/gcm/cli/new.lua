@@ -9,10 +9,8 @@ local gcm = require "gcm"
 return gcm.metric("$NAME", "Pauses that are longer than a limit", function(m)
   local limit = m:param("limit", 1000000, "the longest pause that is not counted")
   local long = m:histogram("$NAME", "ns")
-  m:on("gc.pause", function(e)
-    if e.duration > limit then
-      long:add(e.duration)
-    end
+  m:on("gc.pause", { duration = { ">", limit } }, function(e)
+    long:add(e.duration)
   end)
 end)
 ]]

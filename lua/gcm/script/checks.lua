@@ -2,6 +2,7 @@
 local copies = require "gcm.script.copies"
 local definitions = require "gcm.script.definitions"
 local failure = require "gcm.script.failure"
+local native_failure = require "gcm.native.failure"
 local tables = require "gcm.util.tables"
 local types = require "gcm.native.types"
 local uniform = require "gcm.script.uniform"
@@ -44,9 +45,15 @@ end
 ---@param path string
 ---@param site? string the line to blame, if it is not the one that is running
 function checks.field(type_name, path, site)
-  if not checks.unit_of(type_name, path) then
-    copies.no_such_field(type_name, path, site)
+  if checks.unit_of(type_name, path) then
+    return
   end
+  local outer = path:match("^(.+)%.[^.]+$")
+  if outer and checks.unit_of(type_name, outer) then
+    local message = "%s: the field `%s` of %s is a single value, so there is no `%s`"
+    failure.usage(message, site or native_failure.site() or "--where", outer, type_name, path)
+  end
+  copies.no_such_field(type_name, path, site)
 end
 
 ---Raises an error for a field that the subscription names and its type lacks.

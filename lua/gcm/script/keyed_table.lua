@@ -151,7 +151,10 @@ end
 ---The table is missing if all its aggregates are.
 ---@return string?
 function KeyedTable:why_missing()
-  local first
+  local first = absence.by_declaration(self)
+  if first then
+    return first
+  end
   for _, aggregate in ipairs(self.aggregates) do
     local why = self:why_column_is_missing(aggregate)
     if not why then

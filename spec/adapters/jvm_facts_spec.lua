@@ -112,6 +112,16 @@ describe("the collections of a JVM's log", function()
   end)
 end)
 
+describe("the phases of G1 on JDK 8", function()
+  it("do not lie inside the times that -XX:+PrintReferenceGC adds", function()
+    local phases = events_in("gc.phase", {
+      "1.000: [GC pause (young)1.010: [JNI Weak Reference, 0.0000100 secs], 0.0200000 secs]",
+      "   [Parallel Time: 12.9 ms, GC Workers: 2]",
+    })
+    assert.same({ { 0 }, { 1 }, { 1 } }, columns(phases, "level"))
+  end)
+end)
+
 describe("the collections of a JFR file", function()
   it("agree with its heap summaries about what was allocated", function()
     local path = "spec/fixtures/jfr/jdk25-parallel.jfr.gz"

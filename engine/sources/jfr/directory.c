@@ -7,6 +7,7 @@
 enum {
   CHUNK_SIZE_LIMIT = 1 << 30,
   CHUNK_COUNT_LIMIT = 1 << 20,
+  BLOCK_SIZE = 16 * 1024,
   FLAG_VARINTS = 1,
   NS_PER_MS = 1000000,
   /* Between reading the two clocks of a header. */
@@ -48,7 +49,7 @@ static HeaderState parse_header(Source *source, const uint8_t *bytes, JfrHeader 
   int64_t duration = (int64_t)cursor_u64(&cursor);
   header->clock.ticks = (int64_t)cursor_u64(&cursor);
   header->clock.per_second = (int64_t)cursor_u64(&cursor);
-  header->finished = cursor_u8(&cursor) == 0;
+  bool finished = cursor_u8(&cursor) == 0;
   cursor_skip(&cursor, 2);
   bool varints = cursor_u8(&cursor) & FLAG_VARINTS;
   header->own_clock = header->clock;
@@ -72,7 +73,7 @@ static HeaderState parse_header(Source *source, const uint8_t *bytes, JfrHeader 
     source_fail(source, header->offset,
                 "the chunk's integers are not compressed, which no JDK writes: " JFR_DAMAGED);
   else
-    return header->finished ? HEADER_FINISHED : HEADER_UNFINISHED;
+    return finished ? HEADER_FINISHED : HEADER_UNFINISHED;
   return HEADER_REFUSED;
 }
 
@@ -151,10 +152,7 @@ static int by_start(const void *left, const void *right) {
 static int by_identity(const JfrHeader *a, const JfrHeader *b) {
   if (a->own_clock.unix_ns != b->own_clock.unix_ns)
     return a->own_clock.unix_ns < b->own_clock.unix_ns ? -1 : 1;
-  if (a->own_clock.ticks != b->own_clock.ticks)
-    return a->own_clock.ticks < b->own_clock.ticks ? -1 : 1;
-  return (a->own_clock.per_second > b->own_clock.per_second) -
-         (a->own_clock.per_second < b->own_clock.per_second);
+  return (a->own_clock.ticks > b->own_clock.ticks) - (a->own_clock.ticks < b->own_clock.ticks);
 }
 
 static int by_identity_and_size(const void *left, const void *right) {
@@ -164,10 +162,19 @@ static int by_identity_and_size(const void *left, const void *right) {
   return order ? order : (a->size < b->size) - (a->size > b->size);
 }
 
-/* A chunk that was finished cannot have grown since. */
-static bool is_repeat(const JfrHeader *fuller, const JfrHeader *other) {
-  return by_identity(fuller, other) == 0 &&
-         (!other->finished || other->cut || other->size == fuller->size);
+/* A chunk only grows at its end, so one that was dumped earlier is the start of the fuller one. */
+static bool is_repeat(Reader *reader, const JfrHeader *fuller, const JfrHeader *other) {
+  if (by_identity(fuller, other) != 0)
+    return false;
+  uint8_t blocks[2][BLOCK_SIZE];
+  for (uint64_t at = JFR_HEADER_SIZE; at < other->size; at += BLOCK_SIZE) {
+    size_t size = other->size - at < BLOCK_SIZE ? (size_t)(other->size - at) : BLOCK_SIZE;
+    if (reader_read_at(reader, fuller->offset + at, blocks[0], size) != size ||
+        reader_read_at(reader, other->offset + at, blocks[1], size) != size ||
+        memcmp(blocks[0], blocks[1], size) != 0)
+      return false;
+  }
+  return true;
 }
 
 /* Each dump of a running recording holds the chunks of those before it. The fullest copy stays. */
@@ -176,7 +183,7 @@ static void drop_repeats(Source *source, JfrDirectory *directory) {
   qsort(headers, directory->count, sizeof *headers, by_identity_and_size);
   size_t kept = 1;
   for (size_t i = 1; i < directory->count; i++)
-    if (!is_repeat(&headers[kept - 1], &headers[i]))
+    if (!is_repeat(source->reader, &headers[kept - 1], &headers[i]))
       headers[kept++] = headers[i];
   if (kept < directory->count)
     source_warn(source, "holds some chunks more than once, as from several dumps of one "

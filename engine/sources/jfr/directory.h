@@ -22,7 +22,6 @@ typedef struct JfrHeader {
   int64_t end;
   JfrClock own_clock; /* as the header has it, which tells this chunk from all others */
   JfrClock clock;
-  bool finished;
   bool cut; /* its end is missing, so `metadata` and `end` cannot be trusted */
 } JfrHeader;
 

@@ -58,8 +58,13 @@ static Collection *collection_of(const Raw *raw) {
   bool is_new;
   Collection *collection = (Collection *)entries_get(jvm, &jvm->collections, number.integer,
                                                      sizeof *collection, &is_new);
-  if (collection && is_new)
-    *collection = (Collection){.entry = collection->entry, .event = {.number = number}};
+  if (!collection || !is_new)
+    return collection;
+  *collection = (Collection){.entry = collection->entry, .event = {.number = number}};
+  Collection *stale =
+      map_get_pointer(&jvm->collections.open, (uint64_t)number.integer - MOST_AT_ONCE);
+  if (stale && !stale->has_ended)
+    entries_remove(&jvm->collections, &stale->entry);
   return collection;
 }
 

@@ -55,6 +55,9 @@ typedef struct Meaning {
   const struct Collector *collector;
 } Meaning;
 
+/* Without the event that ends a collection, one that is this far past is taken to have ended. */
+enum { MOST_AT_ONCE = 10000 };
+
 /* Items by the number of their collection, each of which starts with an Entry. */
 typedef struct Entry {
   struct Entry *next; /* while it is spare, or waits its turn */

@@ -3,8 +3,7 @@
 #include "stages/jfr/jvm.h"
 
 enum {
-  /* Without the event that ends a collection, one that is this far past is taken to have ended. */
-  MOST_AT_ONCE = 10000,
+
   ROUNDING = 100, /* ns, from ticks */
   MOST_MOVES = 32,
   CONCURRENT = 1 << 8,

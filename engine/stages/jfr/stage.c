@@ -65,10 +65,13 @@ static bool start(Recording *recording, void **state) {
   static const struct {
     UniformKind kind;
     const Listener *listeners;
-  } parts[] = {{GC_COLLECTION, jfr_collection_listeners},
-               {GC_PHASE, jfr_phase_listeners},
-               {GC_THREAD, jfr_thread_listeners},
-               {GC_PAUSE, jfr_pause_listeners}};
+  } parts[] = {
+      /* Scripts rely on a pause coming before its phases. */
+      {GC_PAUSE, jfr_pause_listeners},
+      {GC_COLLECTION, jfr_collection_listeners},
+      {GC_PHASE, jfr_phase_listeners},
+      {GC_THREAD, jfr_thread_listeners},
+  };
   JfrStage *stage = *state = arena_alloc(&recording->arena, 1, sizeof *stage);
   if (!stage)
     return error_no_memory(&recording->error);

@@ -71,9 +71,13 @@ void legacy_read_part(Legacy *legacy, Cursor text) {
   if (find_sizes(text, ": ", &sizes, &head, &tail))
     keep_part(legacy, JVM_SPACE, name,
               (JvmFields){.before = sizes.before, .after = sizes.after, .size = sizes.capacity});
+  /* The phases that G1 lists below a pause have an indent of 3, and do not lie inside these. */
+  Cursor record = cursor_over(legacy->text.items, legacy->text.count, false);
+  cursor_skip(&record, legacy->brackets[0].start);
+  int64_t indent = text_starts(record, "GC pause") ? 3 : 2;
   if (cut_figure(&text, ", ", " secs", NS_PER_SECOND, &duration))
     keep_part(legacy, JVM_PHASE, name,
-              (JvmFields){.duration = value_integer(duration), .indent = value_integer(2)});
+              (JvmFields){.duration = value_integer(duration), .indent = value_integer(indent)});
 }
 
 /* Other flags print figures in parentheses: "(max 15)", "(plab_sz = 8  desired_plab_sz = 256)". */

@@ -33,6 +33,7 @@ install: all $(BUILD)/gcm.1
 	install -Dm644 -t '$(DESTDIR)$(DATADIR)/gcm/meta' lua/meta/*.lua
 	install -Dm644 -t '$(DESTDIR)$(DATADIR)/doc/gcm' README.md LICENSE
 	@for page in $$(find docs -type f); do install -Dm644 $$page '$(DESTDIR)$(DATADIR)/doc/gcm'/$$page || exit; done
+	cp -R examples '$(DESTDIR)$(DATADIR)/gcm' && chmod -R a+rX '$(DESTDIR)$(DATADIR)/gcm/examples'
 	install -Dm644 $(BUILD)/gcm.1 '$(DESTDIR)$(DATADIR)/man/man1/gcm.1'
 	install -Dm644 engine/hosts/command/completion.bash '$(DESTDIR)$(DATADIR)/bash-completion/completions/gcm'
 	install -Dm644 engine/hosts/command/completion.zsh '$(DESTDIR)$(DATADIR)/zsh/site-functions/_gcm'

@@ -33,6 +33,7 @@ run_main_job() {
 tar xf "$tarball"
 quietly make -C "$name" install CFLAGS="$cflags" DESTDIR="$work/stage" PREFIX="$work/usr"
 mv "stage$work/usr" usr
+usr/bin/gcm report usr/share/gcm/examples/traces/jvm17-g1.log >/dev/null
 run_main_job 'the tarball' "$work/usr" usr/share/gcm/metrics
 man --warnings -l usr/share/man/man1/gcm.1 2>log | grep -e '--budget' >/dev/null && [ ! -s log ]
 printf '#include <gcm.h>\nint main(void) { gcm *g = gcm_new(0); gcm_free(g); return !g; }\n' >host.c

@@ -54,6 +54,7 @@
 ---@field allocated? integer bytes that the program allocated since the last collection that has this field
 ---@field metaspace? integer bytes of class metadata in use afterwards
 ---@field evacuation_failed? boolean there was no room for the objects that survived
+---@field live? integer bytes in objects afterwards, where `heap_after` also counts the gaps between them
 ---@field old_only? boolean it left the young generation alone, so `heap_after` includes young garbage
 
 ---"explicit" is the program's own call, "tool" a heap dump or the like, and "large" a large object.
@@ -81,7 +82,8 @@
 
 ---@class gcm.Stall: gcm.Span, gcm.OfRuntime
 ---@field name string
----@field kind? "allocation"|"assist" whether the thread waited for memory or did the collector's work
+---@field kind? "allocation"|"relocation"|"assist" the thread waited for memory, waited for an object to
+---be moved, or did the collector's work
 
 ---@class gcm.RuntimeStop: gcm.Span, gcm.OfRuntime
 ---@field name string the runtime's word for what it did, such as "ThreadDump"

@@ -60,7 +60,13 @@
 ---@field missing table<string, string>
 ---@field notes string[]
 
----@alias gcm.Spread {median: number, low: number, high: number, n: integer}
+---@class gcm.Spread
+---@field median number
+---@field low number
+---@field high number
+---@field n integer
+---@field mean? number of windows in a comparison; `low` and `high` then bound this
+---@field highest? number of the windows' maxima
 ---@alias gcm.MetricInfo {name: string, description: string}
 
 ---@class gcm.Result

@@ -207,6 +207,7 @@ function Stacks:add(value, stack, ...) end
 ---@field help? string
 
 ---@class gcm.Scope
+---@field id integer as `m:scopes` gives it
 ---@field total boolean whether this is the whole recording
 ---@field wall? integer its length
 ---@field start? integer where it begins, on the clock of `e.time`
@@ -352,6 +353,12 @@ function Metric:samples(from, to, tids) end
 ---@return integer total
 ---@return integer? scope
 function Metric:starts() end
+
+---For state that instruments cannot hold: the ids of the scopes that an add would go to now. There are
+---none if a filter leaves the event out, and the second is that of a scope of `--by`.
+---@return integer? total
+---@return integer? scope
+function Metric:scopes() end
 
 ---What threads or a CPU did between two times, up to the present. Each thread's rows cover the range
 ---in order; what the trace or the bounded history cannot tell is `unknown`.

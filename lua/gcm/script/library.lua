@@ -139,7 +139,7 @@ end
 
 -- Findings first, then their details; metrics that are not listed follow by name.
 local READING_ORDER =
-  "pause why gc gc-cpu phases mmu alloc heap memory duration threads sched-latency blocked"
+  "diagnose pause why gc gc-cost gc-cpu phases mmu alloc heap memory duration threads sched-latency blocked"
 
 ---@return string[]
 local function shipped_metric_names()

@@ -34,6 +34,7 @@ local Metric = Evaluator.extend {
   "samples",
   "at",
   "starts",
+  "scopes",
   "finish",
   "conclude",
   "needs",
@@ -46,6 +47,7 @@ local Metric = Evaluator.extend {
 
 Metric.at = scopes.at
 Metric.starts = scopes.starts
+Metric.scopes = scopes.current
 Metric.states = history.states
 Metric.explain = history.explain
 Metric.thread = history.thread

@@ -41,7 +41,7 @@ return {
       .. "longest_pause:ns suspension:ns final_pause:ns heap_before:bytes heap_after:bytes "
       .. "promoted:bytes cpu_time:ns spaces:table "
       .. "trigger:text heap_size:bytes allocated:bytes metaspace:bytes evacuation_failed:boolean "
-      .. "old_only:boolean"
+      .. "old_only:boolean live:bytes"
       .. GC,
     {
       exclusive = true,
@@ -70,7 +70,7 @@ return {
   ),
   ["gc.stall"] = event(SPAN .. "name:text kind:text" .. GC, {
     exclusive = true,
-    values = { kind = { "allocation", "assist" } },
+    values = { kind = { "allocation", "relocation", "assist" } },
     advice = "ZGC, V8's trace events and Go's execution trace report stalls",
   }),
   ["runtime.stop"] = event(SPAN .. "suspension:ns name:text" .. GC, {

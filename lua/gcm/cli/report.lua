@@ -11,6 +11,7 @@ return {
   define = function(parser)
     parser:usage("Usage: gcm report TRACE... [FLAG]...")
     parser:argument("traces", "Files or directories; - is standard input."):args("*"):argname("TRACE")
+    parser:flag("--full", "Show every table in text, and not only the findings and main figures.")
     traces.define(parser)
   end,
   run = function(args)
@@ -21,6 +22,7 @@ return {
       ("report runs every metric; to choose, use `gcm run %s TRACE`"):format(first)
     )
     console.check(engine:configure("report"))
+    console.check(engine:configure("full", tostring(args.full == true)))
     local output <close> = results.prepare(engine, args)
     traces.read(engine, args.traces, args, output)
     return results.deliver(engine, args, output)

@@ -1,4 +1,5 @@
 -- Parts of a result as people read them, safe for a terminal.
+local clock = require "gcm.util.clock"
 local names = require "gcm.result.names"
 local tables = require "gcm.util.tables"
 local text = require "gcm.util.text"
@@ -70,13 +71,15 @@ function display.row(row, declaration)
 end
 
 ---@param scope gcm.ScopeName
+---@param started? integer the recording's start in ns since 1970, to name a window by its time of day
+---@param length? integer of the recording
 ---@return string
-function display.scope(scope)
+function display.scope(scope, started, length)
   local parts = { scope.input }
   if scope.iteration then
     table.insert(parts, ("%s #%s"):format(scope.iteration, scope.index))
   elseif scope.start then
-    table.insert(parts, units.format(scope.start, "time"))
+    table.insert(parts, clock.moment(scope.start, started, length))
   end
   if scope.pid then
     table.insert(parts, scope.comm and ("%s (%d)"):format(scope.comm, scope.pid) or "pid " .. scope.pid)

@@ -44,11 +44,12 @@ function findings.ranked(result, scope)
   local list, rank, place = {}, {}, {}
   for number, declaration in ipairs(result.instruments) do
     local rows = declaration.findings and scope.tables[declaration.name] or {}
-    local highest = { problem = 0, note = 0 }
+    local highest = {}
     for index = #rows, 1, -1 do
       local finding = finding_of(rows[index], declaration.metric)
-      highest[finding.severity] = math.max(highest[finding.severity], finding.cost or 0)
-      rank[finding] = highest[finding.severity]
+      local group = finding.severity .. (finding.input or "")
+      highest[group] = math.max(highest[group] or 0, finding.cost or 0)
+      rank[finding] = highest[group]
       place[finding] = number << 32 | index
       table.insert(list, finding)
     end

@@ -1,10 +1,14 @@
 -- Lines, aligned columns and colour for a terminal. Texts must be printable already.
+local clock = require "gcm.util.clock"
+local display = require "gcm.result.display"
 local text = require "gcm.util.text"
 
 ---@class gcm.Page
 ---@field write fun(text: string)
 ---@field color boolean
 ---@field width integer
+---@field started? integer the recording's start in ns since 1970, which makes times into times of day
+---@field length? integer of the recording
 local Page = {}
 Page.__index = Page
 
@@ -29,20 +33,46 @@ function Page:line(line)
   self.write((line or "") .. "\n")
 end
 
+---@param value any
+---@param unit? string
+---@return string
+function Page:cell(value, unit)
+  if unit == "time" and type(value) == "number" then
+    return clock.moment(value, self.started, self.length)
+  end
+  return display.cell(value, unit)
+end
+
+---Fills lines with pieces that are never broken.
+---@param pieces string[]
+---@param gap string between two pieces on a line
+---@param indent string
+---@param style? string
+function Page:fill(pieces, gap, indent, style)
+  local line = pieces[1]
+  for index = 2, #pieces do
+    local longer = line .. gap .. pieces[index]
+    if text.width(indent .. longer) > self.width then
+      self:line(indent .. self:styled(style, line))
+      longer = pieces[index]
+    end
+    line = longer
+  end
+  if line then
+    self:line(indent .. self:styled(style, line))
+  end
+end
+
 ---Breaks a text between words to fit the width.
 ---@param words string
 ---@param indent string
 ---@param style? string
 function Page:paragraph(words, indent, style)
-  local line = ""
+  local pieces = {}
   for word in words:gmatch("%S+") do
-    if line ~= "" and text.width(indent .. line .. " " .. word) > self.width then
-      self:line(indent .. self:styled(style, line))
-      line = ""
-    end
-    line = line == "" and word or line .. " " .. word
+    table.insert(pieces, word)
   end
-  self:line(indent .. self:styled(style, line))
+  self:fill(pieces, " ", indent, style)
 end
 
 ---@alias gcm.GridColumn {heading?: string, left?: boolean, style?: string}

@@ -8,8 +8,9 @@ local scopes = {}
 
 local COLUMN_LIMIT = 8
 local SHOWN_RUNS = 20
+local HEADLINE_STATISTICS = { count = true, total = true, max = true }
 
----The values that get a column: of a histogram only the most telling ones.
+---These values get a column. A histogram has too many to show them all.
 ---@param result gcm.Result
 ---@param metric string
 ---@return string[]
@@ -21,18 +22,19 @@ local function headline_values(result, metric)
     end
   end
   for _, declaration in ipairs(result.instruments) do
-    for _, name in ipairs(declaration.metric == metric and names.values(declaration) or {}) do
-      local statistic = declaration.kind == "histogram" and name:match("[^.]*$")
-      local telling = not statistic or statistic == "count" or statistic == "total" or statistic == "max"
-      if telling and present[name] then
-        table.insert(chosen, name)
+    if declaration.metric == metric then
+      for _, name in ipairs(names.values(declaration)) do
+        local is_headline = declaration.kind ~= "histogram" or HEADLINE_STATISTICS[name:match("[^.]*$")]
+        if is_headline and present[name] then
+          table.insert(chosen, name)
+        end
       end
     end
   end
   return chosen
 end
 
----Of very many runs, those that are worst in one value.
+---Of very many runs, only those that are worst in one value are shown.
 ---@param result gcm.Result
 ---@param values string[]
 ---@param limit integer
@@ -70,7 +72,7 @@ local function write_grid(page, shown, values)
     columns[i + 1] = { heading = display.name(name) }
   end
   for i, scope in ipairs(shown) do
-    rows[i] = { display.scope(scope.scope) }
+    rows[i] = { display.scope(scope.scope, page.started, page.length) }
     for j, name in ipairs(values) do
       local entry = scope.values[name]
       rows[i][j + 1] = entry and display.cell(entry.value, entry.unit)

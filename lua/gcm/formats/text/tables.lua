@@ -12,7 +12,7 @@ local function shortened(cell)
   return text.shortened(cell, CELL_WIDTH)
 end
 
----Its tags, then its innermost frames.
+---A stack is shown as its tags, then its innermost frames.
 ---@param row {frames: string[], tags: integer}
 ---@return string
 local function stack_cell(row)
@@ -65,7 +65,7 @@ return function(page, declaration, rows, limit, count)
     cells[i] = {}
     for j, column in ipairs(columns) do
       cells[i][j] = declaration.kind == "stacks" and column.name == "frames" and stack_cell(rows[i])
-        or shortened(display.cell(rows[i][column.name], column.unit))
+        or shortened(page:cell(rows[i][column.name], column.unit))
     end
   end
   local has_values = declaration.kind ~= "table" and declaration.kind ~= "stacks"

@@ -1,14 +1,31 @@
 -- Go's gctrace lines. A cycle is two stops of the world with concurrent marking between them.
 local gcm = require "gcm"
 
-local options = { emits = { "gc.pause", "gc.collection", "gc.phase" } }
+---The function gives what was allocated from the end of the cycle before to the end of this one.
+---@return fun(e: gcm.Event): integer?
+local function new_allocation_counter()
+  local run, number, live
+  return function(e)
+    local follows = e.run == run and e.number == number + 1
+    local allocated = follows and math.max(e.heap_end - live, 0) or nil
+    run, number, live = e.run, e.number, e.heap_live
+    return allocated
+  end
+end
+
+local options = { emits = { "gc.pause", "gc.collection", "gc.phase", "gc.out_of_memory" } }
 
 return gcm.adapter("go-gctrace", options, function(a)
-  for _, type in ipairs(options.emits) do
+  for _, type in ipairs { "gc.pause", "gc.collection", "gc.phase" } do
     a:supplies(type)
   end
   a:lacks("gc.stall", "gctrace gives only the sum of mark assists: record an execution trace")
   local wants_phases = a:wants("gc.phase")
+  local allocated_by = new_allocation_counter()
+
+  a:on("go.oom", function()
+    a:emit("gc.out_of_memory", { runtime = "go", space = "heap" })
+  end)
 
   a:on("go.gctrace", function(e)
     local reason = e.forced and "forced" or nil
@@ -48,6 +65,9 @@ return gcm.adapter("go-gctrace", options, function(a)
       final_pause = e.mark_termination,
       heap_before = e.heap_start,
       heap_after = e.heap_live,
+      heap_size = e.heap_goal,
+      allocated = allocated_by(e),
+      trigger = e.forced and "explicit" or "allocation",
       cpu_time = e.sweep_termination_cpu
         + e.assist_cpu
         + e.background_cpu

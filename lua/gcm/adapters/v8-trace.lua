@@ -2,6 +2,7 @@
 -- to itself. V8.GCScavenger and its like cover the same time again, and are left alone.
 local gcm = require "gcm"
 local phases = require "gcm.phases"
+local trigger_of = require "gcm.adapters.v8.triggers"
 
 local GENERATIONS = { MinorGC = 0, MajorGC = 2 }
 local CONCURRENT = { "V8.GC_MC_BACKGROUND_MARKING", "V8.GC_MC_BACKGROUND_SWEEPING" }
@@ -18,6 +19,7 @@ local PARTS_LIMIT = 4096
 ---@field thread_start integer?
 ---@field reason string?
 ---@field heap_before integer?
+---@field allocated integer?
 
 ---@param e gcm.Event
 ---@return string
@@ -94,6 +96,8 @@ local function emit_collection(a, pause, fields, heap_after)
     longest_pause = fields.duration,
     heap_before = pause.heap_before,
     heap_after = heap_after,
+    allocated = pause.allocated,
+    trigger = trigger_of(pause.reason),
   })
 end
 
@@ -102,7 +106,7 @@ end
 local function follow_pauses(a, recent)
   ---@type table<string, gcm.V8Pause>
   local open = {}
-  local numbers = {}
+  local numbers, heap_after = {}, {}
   local wants_collections, wants_phases = a:wants("gc.collection"), a:wants("gc.phase")
 
   local function finish(e, domain, pause, duration, thread_time)
@@ -123,7 +127,10 @@ local function follow_pauses(a, recent)
       recent[domain] = nil
     end
     if wants_collections then
-      emit_collection(a, pause, fields, bytes(e, "usedHeapSizeAfter"))
+      local before, left = pause.heap_before, heap_after[domain]
+      pause.allocated = before and left and math.max(before - left, 0)
+      heap_after[domain] = bytes(e, "usedHeapSizeAfter")
+      emit_collection(a, pause, fields, heap_after[domain])
     end
   end
 
@@ -197,6 +204,7 @@ local function follow_marking_steps(a)
   for _, name in ipairs(STEPS) do
     on_span(a, name, function(e, start, duration)
       local fields = { runtime = "v8", domain = isolate(e), name = name, start = start, duration = duration }
+      fields.kind = "assist"
       a:emit("gc.stall", fields)
     end)
   end

@@ -1,12 +1,38 @@
 -- Emits gc.collection once a collection's pauses, sizes and history are all known.
 local SPACES = { "gen0", "gen1", "gen2", "loh", "poh" }
 
+-- Any other reason that the runtime gives is "other".
+local TRIGGERS = {
+  AllocSmall = "allocation",
+  OutOfSpaceSOH = "allocation",
+  AllocLarge = "large",
+  OutOfSpaceLOH = "large",
+  Induced = "explicit",
+  InducedNotForced = "explicit",
+  InducedCompacting = "explicit",
+  InducedAggressive = "explicit",
+}
+
 local collections = {}
 
 ---@param gc gcm.dotnet.Collection
 ---@return gcm.dotnet.History?
 local function whole_history(gc)
   return gc.history and gc.history.heaps_left == 0 and gc.history or nil
+end
+
+---The heap's size includes the free space between objects, which a background collection leaves.
+---@param history gcm.dotnet.History?
+---@return integer?
+local function bytes_in_objects(history)
+  if not history then
+    return nil
+  end
+  local bytes = 0
+  for _, after in ipairs(history.after) do
+    bytes = bytes + after
+  end
+  return bytes
 end
 
 ---@param a gcm.Adapter
@@ -37,6 +63,8 @@ local function emit(a, process, gc)
     final_pause = gc.final_pause,
     heap_before = history and history.size_before,
     heap_after = gc.stats.total,
+    live = bytes_in_objects(history),
+    trigger = TRIGGERS[gc.reason] or "other",
     promoted = gc.stats.promoted,
     spaces = spaces,
     runtime = "dotnet",

@@ -74,7 +74,7 @@ local function follow_counters(a)
 end
 
 return gcm.adapter("dotnet", {
-  emits = { "gc.pause", "gc.collection", "gc.phase", "gc.thread", "gc.alloc", "memory.usage" },
+  emits = { "gc.pause", "gc.collection", "gc.phase", "gc.thread", "gc.alloc", "gc.config", "memory.usage" },
 }, function(a)
   for _, type in ipairs(OF_COLLECTOR) do
     if a:wants(type) then
@@ -84,6 +84,9 @@ return gcm.adapter("dotnet", {
   end
   if a:wants("gc.alloc") then
     require("gcm.adapters.dotnet.allocations").follow(a)
+  end
+  if a:wants("gc.config") then
+    require("gcm.adapters.dotnet.config").follow(a)
   end
   if a:wants("memory.usage") then
     follow_counters(a)

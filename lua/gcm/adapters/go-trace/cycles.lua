@@ -13,6 +13,7 @@ local SWEEP_TERMINATION, MARK_TERMINATION = "GC sweep termination", "GC mark ter
 ---@field longest integer
 ---@field heap_before integer?
 ---@field heap_after integer?
+---@field goal integer?
 ---@field marking_since integer?
 ---@field marked boolean?
 
@@ -28,6 +29,7 @@ local REASONS = {
   ["runtime.GC"] = "forced",
   ["runtime.forcegchelper"] = "periodic",
 }
+local TRIGGERS = { forced = "explicit", periodic = "periodic" }
 
 ---@param stack gcm.Stack?
 ---@return string?
@@ -77,6 +79,8 @@ local function emit_collection(a, cycle, finish, final_pause)
     final_pause = final_pause,
     heap_before = cycle.heap_before,
     heap_after = cycle.heap_after,
+    heap_size = cycle.goal,
+    trigger = TRIGGERS[cycle.reason] or "allocation",
   })
 end
 
@@ -85,6 +89,7 @@ end
 ---@field cycle gcm.GoCycle? the one under way
 ---@field stop gcm.GoStop? the one under way
 ---@field heap integer? the latest reading
+---@field goal integer?
 
 ---@param a gcm.Adapter
 ---@param collector gcm.GoCollector
@@ -102,6 +107,7 @@ local function follow_cycles(a, collector)
       pause = 0,
       longest = 0,
       heap_before = collector.heap,
+      goal = collector.goal,
     }
   end)
 
@@ -202,6 +208,9 @@ return function(a)
   if a:wants("gc.collection") then
     a:on("HeapAlloc", function(e)
       collector.heap = e.heapalloc
+    end)
+    a:on("HeapGoal", function(e)
+      collector.goal = e.heapgoal ~= 0 and e.heapgoal or nil -- There is none while the collector is off.
     end)
   end
   follow_cycles(a, collector)

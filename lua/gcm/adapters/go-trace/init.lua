@@ -26,7 +26,10 @@ local function follow_assists(a)
     since[goroutine] = nil
     if start and trace.whole then
       local duration = e.time - start
-      a:emit("gc.stall", { runtime = "go", name = "GC mark assist", start = start, duration = duration })
+      a:emit(
+        "gc.stall",
+        { runtime = "go", name = "GC mark assist", kind = "assist", start = start, duration = duration }
+      )
     end
   end)
 end

@@ -54,3 +54,62 @@ describe("the heap metric", function()
     assert.matches("two collections", result.results[1].missing["heap.growth"])
   end)
 end)
+
+describe("heap.live and heap.growth", function()
+  it("leave out a concurrent cycle's occupancy, which has young garbage in it", function()
+    local result = run {
+      { start = 0, generation = 0, heap_after = 51 * MB },
+      { start = SECOND, generation = 2, old_only = true, pause = 1, heap_after = 74 * MB },
+    }
+    assert.equal(51 * MB, result:value("heap.live.max"))
+  end)
+
+  it("see no trend in a warm-up", function()
+    local collections = {}
+    for second = 0, 99 do
+      table.insert(collections, { start = second * SECOND, heap_after = math.min(second, 40) * MB })
+    end
+    assert.equal(0, run(collections):value("heap.growth"))
+  end)
+
+  it("give a process that was restarted its own growth, not that of a line through both runs", function()
+    local collections = {}
+    for second = 0, 39 do
+      local number = second % 20
+      table.insert(collections, { start = second * SECOND, number = number, heap_after = number * MB })
+    end
+    assert.near(3600 * MB, run(collections):value("heap.growth"), MB)
+  end)
+
+  it("take the lowest size between two cycles for the live one", function()
+    local collections = {}
+    for second = 0, 99 do
+      local cycle = second % 10 == 0
+      local heap = cycle and 90 or 20 + second % 10 * 5
+      table.insert(collections, {
+        start = second * SECOND,
+        generation = cycle and 2 or 0,
+        old_only = cycle,
+        pause = 1,
+        heap_after = heap * MB,
+      })
+    end
+    assert.equal(0, run(collections):value("heap.growth"))
+  end)
+end)
+
+describe("alloc.rate", function()
+  it("comes from a log's heap sizes", function()
+    -- The Go program allocates 220 slices of 1,024 bytes in each turn of a little over 1 ms.
+    local total = assert(gcm.run({ "alloc" }, { "spec/fixtures/diagnosis/go126-healthy.log.gz" }))
+    assert.is_true(total:value("alloc.rate") > 150 * MB and total:value("alloc.rate") < 226 * MB)
+  end)
+
+  it("is missing where too few collections tell it", function()
+    local events = gcm.events { { event = "gc.collection", start = 0, duration = 1, allocated = MB } }
+    assert.matches(
+      "several collections",
+      gcm.run({ "alloc", "gc" }, { events }).results[1].missing["alloc.bytes"]
+    )
+  end)
+end)

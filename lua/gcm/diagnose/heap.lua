@@ -1,0 +1,259 @@
+-- What the rules know of one heap. One pass over the uniform events gathers it for all of them.
+local LiveSize = require "gcm.diagnose.live"
+local Series = require "gcm.diagnose.series"
+local crowding = require "gcm.diagnose.crowding"
+local tables = require "gcm.util.tables"
+
+---Some collections or stalls. The times are nil if there are none, or if the trace has no stamps.
+---@class gcm.Occurrences
+---@field count integer
+---@field time integer for which they stopped the program
+---@field longest integer
+---@field longest_at? integer
+---@field first? integer
+---@field last? integer
+
+---@class gcm.Heap
+---@field key integer|string its domain or pid
+---@field config gcm.Config the latest of each fact
+---@field runtime? string
+---@field first? integer the start of its first collection
+---@field last? integer the end of its last
+---@field length? integer of the time that the trace shows it for
+---@field pause integer of all its collections
+---@field busy integer the time in which any of them ran
+---@field size? integer its capacity at the end
+---@field size_since? integer when it last grew
+---@field private size_then? integer
+---@field used? integer after the last collection
+---@field has_cycles? boolean its collector marks the old generation beside the program
+---@field live gcm.LiveSize
+---@field crowding? gcm.Crowding the longest stretch in which it was nearly full
+---@field crowding_now? table
+---@field metaspace gcm.Series
+---@field metaspace_peak? integer
+---@field metaspace_stuck integer full collections in a row for metaspace that did not let it grow
+---@field stalls gcm.Occurrences of threads that waited for memory
+---@field out_of_memory table<string, gcm.Occurrences> by space
+---@field next_old? table the old generation's sizes in the collection that comes next
+---@field private groups table<string, table<integer, gcm.Occurrences>> by trigger and kind
+---@field private old gcm.OldCollection the latest
+---@field private metaspace_at_full? integer
+local Heap = {}
+Heap.__index = Heap
+
+-- The bits of a collection's kind.
+local FULL, FAILED, BACKGROUND = 1, 2, 4
+
+---@return gcm.Occurrences
+function Heap.none()
+  return { count = 0, time = 0, longest = 0 }
+end
+
+---@param occurrences gcm.Occurrences
+---@param start? integer
+---@param time integer
+---@param longest? integer
+function Heap.note(occurrences, start, time, longest)
+  occurrences.count = occurrences.count + 1
+  occurrences.time = occurrences.time + time
+  occurrences.first = occurrences.first or start
+  occurrences.last = start
+  longest = longest or time
+  if longest >= occurrences.longest then
+    occurrences.longest, occurrences.longest_at = longest, start
+  end
+end
+
+---@param key integer|string
+---@return gcm.Heap
+function Heap.new(key)
+  return setmetatable({
+    key = key,
+    config = {},
+    pause = 0,
+    busy = 0,
+    live = LiveSize.new(),
+    metaspace = Series.new(),
+    metaspace_stuck = 0,
+    stalls = Heap.none(),
+    out_of_memory = {},
+    groups = {},
+    old = { pause = 0, busy = 0 },
+  }, Heap)
+end
+
+---@param e gcm.Collection
+---@param is_full boolean
+---@param used integer
+function Heap:add_metaspace(e, is_full, used)
+  if used > (self.metaspace_peak or -1) then
+    self.metaspace_peak = used
+  end
+  if e.start then
+    self.metaspace:add(e.start, used)
+  end
+  if is_full and e.trigger == "metaspace" then
+    local before = self.metaspace_at_full
+    if before and math.abs(used - before) <= 0.01 * before then
+      self.metaspace_stuck = self.metaspace_stuck + 1
+    end
+    self.metaspace_at_full = used
+  end
+end
+
+---@param e gcm.Collection
+---@param is_full boolean
+---@param live? integer after the one before it
+function Heap:add_old(e, is_full, live)
+  local old, trigger = self.old, e.trigger or "allocation"
+  if live then
+    crowding.add(self, old, live)
+  end
+  old.start, old.size = e.start, self.size
+  old.pause, old.busy = self.pause, self.busy
+  old.before = is_full and trigger == "allocation" and e.heap_before or nil
+  old.old, self.next_old = self.next_old, nil
+  self.has_cycles = self.has_cycles or e.old_only
+end
+
+---Old JVMs log no trigger, but a full collection of a heap that is mostly empty was not for lack of room.
+---@param e gcm.Collection
+---@param is_full boolean
+---@return "unknown"|"unexplained"
+local function unknown_trigger(e, is_full)
+  local size, before = e.heap_size, e.heap_before
+  if is_full and size and before and before < 0.4 * size and not e.evacuation_failed then
+    return "unexplained"
+  end
+  return "unknown"
+end
+
+---@param e gcm.Collection
+function Heap:add(e)
+  local start, pause, duration = e.start, e.pause or 0, e.duration or 0
+  local is_full = e.generation == 2 and e.type == "blocking"
+  local kind = (is_full and FULL or 0) | (e.evacuation_failed and FAILED or 0)
+  kind = kind | (e.type == "background" and BACKGROUND or 0)
+  local trigger = e.trigger or unknown_trigger(e, is_full)
+  local groups = self.groups[trigger]
+  if not (groups and groups[kind]) then
+    groups = groups or {}
+    groups[kind] = Heap.none()
+    self.groups[trigger] = groups
+    self.runtime = e.runtime
+  end
+  Heap.note(groups[kind], start, pause, e.longest_pause)
+  self.pause = self.pause + pause
+  if start then
+    -- Young collections run inside a concurrent cycle, and that time counts once.
+    local last = self.last or start
+    self.busy = self.busy + (start < last and duration - pause or duration)
+    self.first = self.first or start
+    self.last = math.max(last, start + duration)
+  end
+  local size = e.heap_size
+  if size and size ~= self.size then
+    self.size = size
+    if size > 1.05 * (self.size_then or 0) then
+      self.size_then, self.size_since = size, start
+    end
+  end
+  self.used = e.heap_after or self.used
+  if e.metaspace then
+    self:add_metaspace(e, is_full, e.metaspace)
+  end
+  local is_old, live = self.live:add(e)
+  if is_old then
+    self:add_old(e, is_full, live)
+  end
+end
+
+---After the last event.
+---@param wall? integer of the scope, if this is its only heap
+function Heap:finish(wall)
+  local live = self.live:finish()
+  if live then
+    crowding.add(self, self.old, live)
+  end
+  self.length = wall or self.first and self.last - self.first
+end
+
+---@param into gcm.Occurrences
+---@param more gcm.Occurrences
+local function merge(into, more)
+  into.count = into.count + more.count
+  into.time = into.time + more.time
+  if more.first and more.last then
+    into.first = math.min(more.first, into.first or more.first)
+    into.last = math.max(more.last, into.last or more.last)
+  end
+  if more.longest > into.longest or into.count == more.count then
+    into.longest, into.longest_at = more.longest, more.longest_at
+  end
+end
+
+---@class gcm.CollectionFilter
+---@field trigger? string|string[] without one, a collection is "unknown", or "unexplained" if it was
+---full though the heap had much room
+---@field full? boolean it stopped the program to collect the whole heap
+---@field evacuation_failed? boolean
+---@field background? boolean
+
+---@param wanted boolean?
+---@param bits integer
+---@return boolean
+local function fits(wanted, bits)
+  return wanted == nil or wanted == (bits ~= 0)
+end
+
+---The collections that pass a filter.
+---@param filter? gcm.CollectionFilter
+---@return gcm.Occurrences
+function Heap:collections(filter)
+  filter = filter or {}
+  local triggers = type(filter.trigger) == "table" and filter.trigger or { filter.trigger }
+  if not filter.trigger then
+    triggers = tables.sorted_keys(self.groups)
+  end
+  local sum = Heap.none()
+  for _, trigger in ipairs(triggers) do
+    for kind = 0, FULL | FAILED | BACKGROUND do
+      local group = self.groups[trigger] and self.groups[trigger][kind]
+      local is_of_kind = fits(filter.full, kind & FULL) and fits(filter.background, kind & BACKGROUND)
+      if group and is_of_kind and fits(filter.evacuation_failed, kind & FAILED) then
+        merge(sum, group)
+      end
+    end
+  end
+  return sum
+end
+
+---Whether the trace says what set off any collection.
+---@return boolean
+function Heap:has_triggers()
+  return self:collections({ trigger = { "unknown", "unexplained" } }).count < self:collections().count
+end
+
+---@param time number
+---@return number share of the heap's time, or 0 in a trace without stamps
+function Heap:share(time)
+  return self.length and self.length > 0 and time / self.length or 0
+end
+
+---The runtime's major version, such as 8 for "1.8.0_292".
+---@return integer?
+function Heap:version()
+  local version = self.config.version or ""
+  return math.tointeger(tonumber(version:match("^1%.(%d+)") or version:match("^%d+") or ""))
+end
+
+---Picks from a table by the heap's collector, else by its runtime, else the first item.
+---@generic T
+---@param choices table<string|integer, T>
+---@return T
+function Heap:pick(choices)
+  return choices[self.config.collector] or choices[self.runtime] or choices[1]
+end
+
+return Heap

@@ -1,0 +1,68 @@
+-- Follows how much of a heap is live. Only a collection of the old generation can tell, and under G1
+-- or CMS only the collections after it: so the live size is the lowest that the heap gets between one
+-- such collection and the next.
+local Series = require "gcm.diagnose.series"
+
+---@class gcm.LiveSize
+---@field series gcm.Series
+---@field count integer of the collections of the old generation that it has a size for
+---@field package time? integer of the latest such collection
+---@field package lowest? integer since then
+---@field package settling? boolean the heap may still be falling after it
+local LiveSize = {}
+LiveSize.__index = LiveSize
+
+---@return gcm.LiveSize
+function LiveSize.new()
+  return setmetatable({ series = Series.new(), count = 0 }, LiveSize)
+end
+
+---@return integer? bytes
+function LiveSize:close()
+  local bytes = self.lowest
+  if bytes then
+    self.count = self.count + 1
+    if self.time then
+      self.series:add(self.time, bytes)
+    end
+  end
+  self.lowest, self.settling = nil, nil
+  return bytes
+end
+
+---@param e gcm.Collection
+---@return boolean is_old whether it collected the old generation
+---@return integer? bytes the live size after the one before it, which is final now
+function LiveSize:add(e)
+  local after = e.live or e.heap_after
+  if (e.generation or 2) < 2 then
+    local lowest = self.lowest
+    if after and lowest and after >= lowest then
+      self.settling = false
+    elseif after and (lowest or self.settling) then
+      self.lowest = after
+    end
+    return false
+  elseif e.old_only and not e.pause then
+    return false -- The cycle was given up before it had marked anything.
+  end
+  local bytes = self:close()
+  self.time = e.start
+  if e.old_only then
+    self.settling = true
+  else
+    self.lowest = after
+  end
+  return true, bytes
+end
+
+---After the last collection.
+---@return integer? bytes
+function LiveSize:finish()
+  if self.settling then
+    self.lowest = nil
+  end
+  return self:close()
+end
+
+return LiveSize

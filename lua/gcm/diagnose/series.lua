@@ -1,0 +1,139 @@
+-- A size over time, in bounded memory, and its trend.
+local statistics = require "gcm.util.statistics"
+
+---@class gcm.Series
+---@field times integer[]
+---@field sizes integer[]
+---@field private step integer the least time between two points
+local Series = {}
+Series.__index = Series
+
+local MOST_POINTS = 128
+local FEWEST_POINTS = 4
+
+---@return gcm.Series
+function Series.new()
+  return setmetatable({ times = {}, sizes = {}, step = 1 }, Series)
+end
+
+---Of the points in one step of time only the lowest is kept, since garbage can only add to a size.
+---@param time integer
+---@param size integer
+function Series:add(time, size)
+  local times, sizes = self.times, self.sizes
+  local last = #times
+  if last > 0 and time // self.step <= times[last] // self.step then
+    if size < sizes[last] then
+      times[last], sizes[last] = math.max(time, times[last]), size
+    end
+    return
+  end
+  times[last + 1], sizes[last + 1] = time, size
+  if last == MOST_POINTS then
+    self.step = math.max(2 * self.step, (time - times[1]) // (MOST_POINTS // 2))
+    self.times, self.sizes = {}, {}
+    for index, old in ipairs(times) do
+      self:add(old, sizes[index])
+    end
+  end
+end
+
+---@param first integer
+---@param last integer
+---@return number
+function Series:median(first, last)
+  return statistics.spread(table.move(self.sizes, first, last, 1, {})).median
+end
+
+---Whether each quarter of the points lies well above the one before, as no single step would make it.
+---@param series gcm.Series
+---@param first integer
+---@param last integer
+---@param slope number
+---@return boolean
+local function is_steady(series, first, last, slope)
+  local count = last - first + 1
+  local parts = math.min(count, 4)
+  local level, time
+  for part = 1, parts do
+    local from, to = first + count * (part - 1) // parts, first + count * part // parts - 1
+    local next_level, next_time = series:median(from, to), (series.times[from] + series.times[to]) / 2
+    if level and next_level - level <= 0.3 * slope * (next_time - time) then
+      return false
+    end
+    level, time = next_level, next_time
+  end
+  return slope > 0
+end
+
+---A trend takes the later half of the time. If that has too few points it reaches further back, but
+---never into the first tenth.
+---@param times integer[]
+---@param last integer
+---@return integer
+local function first_of_trend(times, last)
+  local first = last
+  while first > 1 do
+    local share = (times[first - 1] - times[1]) / (times[last] - times[1])
+    if share < (last - first + 1 < FEWEST_POINTS and 0.1 or 0.5) then
+      break
+    end
+    first = first - 1
+  end
+  return first
+end
+
+---@class gcm.Trend
+---@field from integer the time of its first point
+---@field to integer
+---@field first number the size at `from`, on the line
+---@field last number
+---@field slope number in bytes per ns
+---@field points integer
+---@field steady boolean it rises all along, to a level that the points before it never had
+
+---The line through the later half of the points, which leaves out the warm-up. Its slope is the
+---median of those between all pairs (Theil and Sen), so that a few outliers do not tilt it.
+---@param before? integer leave out the points after this time
+---@return gcm.Trend? trend nil with too few points
+function Series:trend(before)
+  local times, sizes = self.times, self.sizes
+  local last = #times
+  while before and last > 0 and times[last] > before do
+    last = last - 1
+  end
+  if last < 2 then
+    return nil
+  end
+  local first = last == 2 and 1 or first_of_trend(times, last)
+  if first == last then
+    return nil
+  end
+  local slopes, levels = {}, {}
+  for i = first, last - 1 do
+    for j = i + 1, last do
+      table.insert(slopes, (sizes[j] - sizes[i]) / (times[j] - times[i]))
+    end
+  end
+  local slope = statistics.spread(slopes).median
+  for i = first, last do
+    table.insert(levels, sizes[i] + slope * (times[last] - times[i]))
+  end
+  local level = statistics.spread(levels).median
+  local rise = slope * (times[last] - times[first])
+  -- A load that comes and goes has been about as high before, for more than a moment.
+  local earlier = table.move(sizes, 1, first - 1, 1, {})
+  table.sort(earlier)
+  local was_higher = first > 1 and earlier[math.ceil(0.9 * #earlier)] >= level - rise / 4
+  return {
+    from = times[first],
+    to = times[last],
+    first = level - rise,
+    last = level,
+    slope = slope,
+    points = last - first + 1,
+    steady = not was_higher and is_steady(self, first, last, slope),
+  }
+end
+
+return Series

@@ -1,10 +1,11 @@
 -- Compares two sets of results. docs/guide/compare.md explains the rules.
 local coverage = require "gcm.result.coverage"
-local rank_test = require "gcm.compare.rank_test"
+local findings = require "gcm.result.findings"
 local samples = require "gcm.compare.samples"
-local statistics = require "gcm.util.statistics"
-local summary = require "gcm.result.summary"
 local tables = require "gcm.util.tables"
+local verdicts = require "gcm.compare.verdicts"
+local windows = require "gcm.compare.windows"
+local words = require "gcm.compare.words"
 
 ---@class gcm.Change
 ---@field group? string the name of the iterations, if there are several
@@ -13,9 +14,10 @@ local tables = require "gcm.util.tables"
 ---@field better "lower"|"higher"
 ---@field base gcm.Spread
 ---@field new? gcm.Spread
----@field change? number of the median, as a share of the base's; nil if that is 0
+---@field change? number as a share of the base's value; nil if that is 0
 ---@field p? number
----@field verdict "worse"|"better"|"same"|"untested"|"missing"
+---@field verdict "worse"|"better"|"same"|"untested"|"missing"|"context"
+---@field reason? string why it counts as the same
 
 ---@class gcm.Comparison
 ---@field format integer
@@ -23,136 +25,150 @@ local tables = require "gcm.util.tables"
 ---@field new string
 ---@field threshold number
 ---@field alpha number
+---@field window? integer the length of the windows that are the samples
 ---@field changes gcm.Change[]
 ---@field regressions integer
+---@field problems? {gone: string[], new: string[]} the rules that found one on one side only
+---@field conclusion? string
 ---@field warnings string[]
 
 ---@class gcm.CompareOptions
 ---@field threshold? number the smallest change that counts, as a share
 ---@field alpha? number the accepted chance of any false alarm
 ---@field values? string[] globs
+---@field context? string[] globs of values that are shown but not judged
+---@field rates? boolean each side is one trace of any length, so totals are compared as rates
+---@field warmup? integer windows to leave out
 ---@field base_name? string
 ---@field new_name? string
 
-local THRESHOLD, ALPHA = 0.1, 0.05
-local EXACT_FROM = 3
+local THRESHOLD = 0.1
+-- One trace cannot show how much a second run of the same program would differ from it.
+local WINDOW_THRESHOLD = 0.25
+local ALPHA = 0.05
 
----One for all the values whose samples rank alike, since they are one piece of evidence.
----@alias gcm.Test {p: number, smallest: number, level?: number, significant?: boolean}
+---@alias gcm.Pair {group?: string, base: gcm.Side, new: gcm.Side}
 
----@param values number[] sorted
----@return boolean
-local function is_exact(values)
-  return #values >= EXACT_FROM and values[1] == values[#values]
+---@param base gcm.Result[]
+---@param new gcm.Result[]
+---@return gcm.Pair[]
+local function pairs_of_repeats(base, new)
+  local old_groups, new_groups = samples.groups(base), samples.groups(new)
+  local names, new_names = tables.sorted_keys(old_groups), tables.sorted_keys(new_groups)
+  local list = {}
+  for index, group in ipairs(names) do
+    local counterpart = new_groups[#names == 1 and #new_names == 1 and new_names[1] or group]
+    list[index] = {
+      group = names[2] and group,
+      base = samples.side(old_groups[group], base[1]),
+      new = samples.side(counterpart or {}, new[1] or base[1]),
+    }
+  end
+  return list
 end
 
----@param base gcm.ScopeResult[]
+---@param pair gcm.Pair
 ---@param name string
----@return gcm.Value
-local function entry_of(base, name)
-  for _, sample in ipairs(base) do
-    if sample.values[name] then
-      return sample.values[name]
+---@return gcm.Change
+local function change_of(pair, name)
+  local old, new = pair.base.samples[name], pair.new.samples[name]
+  ---@type gcm.Change
+  local change = {
+    group = pair.group,
+    name = name,
+    unit = old.unit,
+    better = old.better or "lower",
+    base = old.spread,
+    new = new and new.spread,
+    verdict = "missing",
+  }
+  if new then
+    local before = verdicts.centre(old.spread)
+    local difference = verdicts.centre(new.spread) - before
+    if difference == 0 then
+      change.change = 0
+    elseif before ~= 0 then
+      change.change = difference / math.abs(before)
     end
   end
-  return { unit = "count", better = "lower" }
-end
-
----@param change gcm.Change
----@param old number[]
----@param new number[]
----@param tests table<string, gcm.Test>
----@return gcm.Test? test nil if none is needed
-local function measure(change, old, new, tests)
-  local ranks = rank_test.doubled_ranks(old, new)
-  change.base, change.new = statistics.spread(old), statistics.spread(new)
-  local difference = change.new.median - change.base.median
-  change.change = difference == 0 and 0
-    or change.base.median ~= 0 and difference / math.abs(change.base.median)
-    or nil
-  if is_exact(old) and is_exact(new) then
-    return nil
-  end
-  local pattern = #old .. ":" .. table.concat(ranks, " ")
-  tests[pattern] = tests[pattern]
-    or { p = rank_test.p(ranks, #old), smallest = rank_test.smallest_p(#old, #new) }
-  change.p = tests[pattern].p
-  return tests[pattern]
-end
-
----Holm's method: with many values, one would otherwise stand out by chance.
----@param tests table<string, gcm.Test>
----@param alpha number
-local function decide(tests, alpha)
-  local list, going = {}, true
-  for _, test in pairs(tests) do
-    table.insert(list, test)
-  end
-  table.sort(list, function(a, b)
-    return a.p < b.p
-  end)
-  for i, test in ipairs(list) do
-    going = going and (alpha >= 1 or test.p <= alpha / (#list - i + 1))
-    test.significant, test.level = going, alpha >= 1 and 1 or alpha / #list
-  end
-end
-
----@param first gcm.Spread
----@param second gcm.Spread
----@return boolean
-local function overlap(first, second)
-  return first.low <= second.high and second.low <= first.high
-end
-
----@param change gcm.Change
----@param test? gcm.Test
----@param threshold number
----@return "worse"|"better"|"same"|"untested"
-local function verdict_of(change, test, threshold)
-  if test and not test.significant then
-    return test.smallest > test.level and "untested" or "same"
-  elseif change.change and math.abs(change.change) <= threshold then
-    return "same"
-  elseif test and test.level < 1 and overlap(change.base, change.new) then
-    -- Runs in a row share the machine's mood, which the test takes for evidence.
-    return "same"
-  end
-  return (change.new.median > change.base.median) == (change.better ~= "higher") and "worse" or "better"
+  return change
 end
 
 ---@param comparison gcm.Comparison
----@param tested table<gcm.Change, gcm.Test>
-local function warn_of_gaps(comparison, tested)
-  local missing, thinnest = {}, nil
+---@param list gcm.Pair[]
+---@param options gcm.CompareOptions
+local function add_changes(comparison, list, options)
+  local tests, test_of = {}, {}
+  for _, pair in ipairs(list) do
+    for _, name in ipairs(samples.chosen_values(pair.base, pair.new, options.values)) do
+      local change = change_of(pair, name)
+      if samples.matches(options.context or {}, name) then
+        change.verdict = "context"
+      elseif change.new then
+        test_of[change] = verdicts.test(pair.base.samples[name], pair.new.samples[name], tests)
+      end
+      table.insert(comparison.changes, change)
+    end
+  end
+  verdicts.find_significant(tests, comparison.alpha)
+  for _, change in ipairs(comparison.changes) do
+    if change.new and change.verdict ~= "context" then
+      change.p = test_of[change] and test_of[change].p
+      change.verdict, change.reason = verdicts.of(change, test_of[change], comparison.threshold)
+    end
+    if change.verdict == "worse" then
+      comparison.regressions = comparison.regressions + 1
+    end
+  end
+end
+
+---@param comparison gcm.Comparison
+---@param rates? boolean
+local function warn_of_gaps(comparison, rates)
+  local missing, untested = {}, nil
   for _, change in ipairs(comparison.changes) do
     if change.verdict == "missing" then
       table.insert(missing, change.name)
+    elseif change.verdict == "untested" then
+      untested = change
     end
-    thinnest = change.verdict == "untested" and change or thinnest
   end
   if missing[1] then
     table.insert(comparison.warnings, ("%s lacks %s"):format(comparison.new, table.concat(missing, ", ")))
   end
-  if thinnest then
-    local enough = 2
-    while rank_test.smallest_p(enough, enough) > tested[thinnest].level do
-      enough = enough + 1
-    end
-    local warning = "too few runs (%d and %d) to tell a change from chance: it takes %d on each side, "
-      .. "or --alpha 1 to go by the threshold alone"
-    table.insert(comparison.warnings, warning:format(thinnest.base.n, thinnest.new.n, enough))
+  if not untested then
+    return
   end
+  local warning = "too few %s (%d and %d) to tell a change from chance: it takes %d on each side, "
+    .. "or --alpha 1 to go by the threshold alone"
+  if rates and not comparison.window then
+    warning = warning .. "; longer traces, or --by TIME, would be compared window by window"
+  end
+  local needed = verdicts.runs_needed(#comparison.changes - #missing, comparison.alpha)
+  local samples_are = comparison.window and "windows with a value" or "runs"
+  table.insert(comparison.warnings, warning:format(samples_are, untested.base.n, untested.new.n, needed))
 end
 
----@param comparison gcm.Comparison
----@param results gcm.Result[]
-local function warn_of_loss(comparison, results)
-  for _, result in ipairs(results) do
-    local loss = coverage.loss(result)
-    if loss then
-      table.insert(comparison.warnings, loss .. ", so its figures may be too low")
+---@param result gcm.Result
+---@return string[] rules of `diagnose` that found a problem
+local function problems_of(result)
+  local rules = {}
+  for _, finding in ipairs(findings.ranked(result)) do
+    if finding.metric == "diagnose" and finding.severity == "problem" then
+      table.insert(rules, finding.rule)
     end
   end
+  return rules
+end
+
+---@param result gcm.Result
+---@param other gcm.Result
+---@return string[] rules
+local function problems_only_in(result, other)
+  local others = problems_of(other)
+  return tables.filter(problems_of(result), function(rule)
+    return not tables.find(others, rule)
+  end)
 end
 
 ---@param base gcm.Result[]
@@ -160,47 +176,41 @@ end
 ---@param options gcm.CompareOptions
 ---@return gcm.Comparison
 return function(base, new, options)
+  local has_windows = #base == 1 and #new == 1 and windows.of(base[1])[2] and windows.of(new[1])[2]
   ---@type gcm.Comparison
   local comparison = {
     format = 1,
     base = options.base_name or "base",
     new = options.new_name or "new",
-    threshold = options.threshold or THRESHOLD,
+    threshold = options.threshold or has_windows and WINDOW_THRESHOLD or THRESHOLD,
     alpha = options.alpha or ALPHA,
     changes = {},
     regressions = 0,
     warnings = {},
   }
-  local old_groups, new_groups, tests, tested = samples.groups(base), samples.groups(new), {}, {}
-  local names, new_names = tables.sorted_keys(old_groups), tables.sorted_keys(new_groups)
-  for _, group in ipairs(names) do
-    local old = old_groups[group]
-    local counterpart = new_groups[#names == 1 and #new_names == 1 and new_names[1] or group]
-    local old_series, new_series = summary.series(old), summary.series(counterpart or {})
-    for _, name in ipairs(samples.chosen_values(old, counterpart or old, base[1], options.values)) do
-      local entry = entry_of(old, name)
-      local change = {
-        group = names[2] and group,
-        name = name,
-        unit = entry.unit,
-        better = entry.better,
-        verdict = "missing",
-      }
-      if new_series[name] then
-        tested[change] = measure(change, old_series[name], new_series[name], tests)
-      else
-        change.base = statistics.spread(old_series[name])
-      end
-      table.insert(comparison.changes, change)
+  if has_windows or options.rates then
+    local pair =
+      { base = windows.side(base[1], options.warmup or 0), new = windows.side(new[1], options.warmup or 0) }
+    comparison.window = has_windows and pair.base.width or nil
+    comparison.problems =
+      { gone = problems_only_in(base[1], new[1]), new = problems_only_in(new[1], base[1]) }
+    add_changes(comparison, { pair }, options)
+    if has_windows and pair.base.width ~= pair.new.width then
+      table.insert(
+        comparison.warnings,
+        "the windows of the two sides differ in length; give both the same --by"
+      )
+    end
+  else
+    add_changes(comparison, pairs_of_repeats(base, new), options)
+  end
+  warn_of_gaps(comparison, options.rates)
+  for _, result in ipairs(tables.append(tables.copy(base), new)) do
+    local loss = coverage.loss(result)
+    if loss then
+      table.insert(comparison.warnings, loss .. ", so its figures may be too low")
     end
   end
-  decide(tests, comparison.alpha)
-  for _, change in ipairs(comparison.changes) do
-    change.verdict = change.new and verdict_of(change, tested[change], comparison.threshold) or "missing"
-    comparison.regressions = comparison.regressions + (change.verdict == "worse" and 1 or 0)
-  end
-  warn_of_gaps(comparison, tested)
-  warn_of_loss(comparison, base)
-  warn_of_loss(comparison, new)
+  comparison.conclusion = words.conclusion(comparison)
   return comparison
 end

@@ -49,7 +49,10 @@ local function exact(ranks, size, distance)
   end
   local as_far, all = 0, 0
   for sum, count in pairs(ways[size]) do
-    all, as_far = all + count, as_far + (math.abs(sum - size * (#ranks + 1)) >= distance and count or 0)
+    all = all + count
+    if math.abs(sum - size * (#ranks + 1)) >= distance then
+      as_far = as_far + count
+    end
   end
   return as_far / all
 end
@@ -61,23 +64,30 @@ local function normal_tails(z)
   local density = math.exp(-z * z / 2) / math.sqrt(2 * math.pi)
   local fraction, series = z, 1
   for k = 60, 1, -1 do
-    fraction, series = z + k / fraction, 1 + series * z * z / (2 * k + 1)
+    fraction = z + k / fraction
+    series = 1 + series * z * z / (2 * k + 1)
   end
   return z > 3 and 2 * density / fraction or 1 - 2 * density * z * series
 end
 
 ---@param ranks integer[] from doubled_ranks
 ---@param size integer of the first sample
+---@param worth? number of a sample, as a share of an independent one; 1 by default
 ---@return number p
-function rank_test.p(ranks, size)
-  local middle, sum, squares = #ranks + 1, 0, 0
+function rank_test.p(ranks, size, worth)
+  worth = worth or 1
+  local middle = #ranks + 1
+  local sum, squares = 0, 0
   for i, rank in ipairs(ranks) do
-    sum, squares = sum + (i <= size and rank - middle or 0), squares + (rank - middle + 0.0) ^ 2
+    squares = squares + (rank - middle + 0.0) ^ 2
+    if i <= size then
+      sum = sum + rank - middle
+    end
   end
-  if #ranks <= EXACT_UP_TO then
+  if #ranks <= EXACT_UP_TO and worth == 1 then
     return exact(ranks, size, math.abs(sum))
   end
-  local deviation = math.sqrt(squares * size * (#ranks - size) / (#ranks * (#ranks - 1)))
+  local deviation = math.sqrt(squares * size * (#ranks - size) / (#ranks * (#ranks - 1)) / worth)
   return deviation > 0 and normal_tails(math.max(math.abs(sum) - 1, 0) / deviation) or 1
 end
 

@@ -2,6 +2,7 @@
 local Page = require "gcm.formats.text.page"
 local markup = require "gcm.formats.markup"
 local text = require "gcm.util.text"
+local units = require "gcm.util.units"
 local words = require "gcm.compare.words"
 
 ---@alias gcm.ComparisonContext {color?: boolean, width?: integer, base: gcm.Result[], new: gcm.Result[]}
@@ -11,7 +12,14 @@ local words = require "gcm.compare.words"
 ---@type table<string, gcm.ComparisonWriter>
 local writers = {}
 
-local STYLES = { worse = "bad", better = "good", untested = "warning", missing = "warning" }
+local STYLES = {
+  worse = "bad",
+  better = "good",
+  untested = "warning",
+  missing = "warning",
+  same = "faint",
+  context = "faint",
+}
 
 function writers.text(comparison, write, context)
   local page, columns, rows = Page.new(write, context), {}, {}
@@ -30,10 +38,14 @@ function writers.text(comparison, write, context)
       ("new:  %s (n = %d)"):format(text.printable(comparison.new), first.new and first.new.n or 0)
     )
   )
+  if comparison.window then
+    local method = "Each figure is the mean over windows of %s, so a max is that of a usual window."
+    page:line(page:styled("faint", method:format(units.format(comparison.window, "ns"))))
+  end
   page:line()
   page:grid(columns, rows, "  ")
   page:line()
-  page:line(page:styled(comparison.regressions > 0 and "bad" or "title", words.conclusion(comparison)))
+  page:paragraph(words.conclusion(comparison), "", comparison.regressions > 0 and "bad" or "title")
 end
 
 function writers.json(comparison, write)
@@ -45,7 +57,11 @@ function writers.markdown(comparison, write)
   for i, change in ipairs(comparison.changes) do
     rows[i] = words.cells(change)
   end
-  write(("### %s\n\n"):format(markup.markdown(words.conclusion(comparison))))
+  local headline, rest = words.conclusion(comparison):match("^(.-%.)%f[ %z] ?(.*)")
+  write(("### %s\n\n"):format(markup.markdown(headline)))
+  if rest ~= "" then
+    write(markup.markdown(rest) .. "\n\n")
+  end
   write(("Base: %s. New: %s.\n\n"):format(markup.markdown(comparison.base), markup.markdown(comparison.new)))
   write(markup.markdown_table(words.HEADINGS, rows))
   write(markup.markdown_list(comparison.warnings, "Warning: "))
@@ -55,7 +71,7 @@ function writers.html(comparison, write, context)
   require("gcm.formats.html.document").comparison(comparison, context.base, context.new, write)
 end
 
-local OUTCOMES = { worse = "fail", untested = "skip", missing = "skip" }
+local OUTCOMES = { worse = "fail", untested = "skip", missing = "skip", context = "skip" }
 
 ---@param comparison gcm.Comparison
 ---@return gcm.Check[]

@@ -62,4 +62,23 @@ function statistics.spread(values, in_any_order)
   return { median = math.tointeger(median) or median, low = values[1 + cut], high = values[n - cut], n = n }
 end
 
+---@param values number[] in the order of time
+---@return number deviation the standard one
+---@return number correlation of each value with the next
+function statistics.serial(values)
+  local mean = 0
+  for _, value in ipairs(values) do
+    mean = mean + value / #values
+  end
+  local squares, products = 0, 0
+  for index, value in ipairs(values) do
+    squares = squares + (value - mean) ^ 2
+    products = products + (value - mean) * ((values[index + 1] or mean) - mean)
+  end
+  if squares == 0 then
+    return 0, 0
+  end
+  return math.sqrt(squares / (#values - 1)), products / squares
+end
+
 return statistics

@@ -1,4 +1,5 @@
 local gcm = require "gcm"
+local series = require "gcm.util.series"
 
 local COLUMNS = { "start:time", "duration:ns", "safepoint:ns", "name", "reason", "collection", "pid" }
 
@@ -13,7 +14,7 @@ return gcm.metric("pause", "How long the collector stopped the application", fun
   m:histogram("pause", "ns", { by = "reason", help = "of one pause" }):observe("gc.pause", "duration")
 
   -- Pauses can overlap, and each process or isolate is stopped by its own.
-  local stopped = m:sum("pause.stopped", "ns", { by = { "pid", "domain" }, union = true, hidden = true })
+  local stopped = m:sum("pause.stopped", "ns", { by = series.KEYS, union = true, hidden = true })
   local worst = m:sum("pause.worst_domain", "ns", { from = "gc.pause", hidden = true })
   stopped:observe("gc.pause", "duration")
   m:ratio("pause.share", "ratio", "pause.worst_domain", "wall", { help = "of wall time" })
@@ -22,10 +23,6 @@ return gcm.metric("pause", "How long the collector stopped the application", fun
       :observe("gc.pause")
   end
   m:finish(function()
-    local most = 0
-    for _, row in ipairs(stopped:rows()) do
-      most = math.max(most, row.value)
-    end
-    worst:add(most)
+    worst:add(series.greatest_total(stopped:rows()))
   end)
 end)

@@ -46,6 +46,7 @@ const luaL_Reg engine_modules[] = {
     {"gcm.json", luaopen_gcm_json},
     {"gcm.native.counters", luaopen_gcm_native_counters},
     {"gcm.native.engine", luaopen_gcm_native_engine},
+    {"gcm.native.archive", luaopen_gcm_native_archive},
     {"gcm.native.date", luaopen_gcm_native_date},
     {"gcm.native.events", luaopen_gcm_native_events},
     {"gcm.native.failure", luaopen_gcm_native_failure},

@@ -53,12 +53,20 @@ static const SourceFormat *detect(Source *source) {
   return NULL;
 }
 
-OpenResult recording_open_file(Recording *recording, const char *path, const char *name) {
+OpenResult recording_open_file(Recording *recording, const char *path, const char *name,
+                               bool in_directory) {
   if (is_open(recording, path))
     return OPEN_ALREADY;
+  size_t files_before = recording->open_files.count;
   Source *source = source_new(recording, name);
   if (!source || !(source->reader = recording_open_reader(recording, path, name)))
     return OPEN_FAILED;
+  source->in_directory = in_directory;
+  source->file = intern_string(&recording->strings, path);
+  if (!source->file) {
+    source_no_memory(source);
+    return OPEN_FAILED;
+  }
   const uint8_t *head;
   size_t size = reader_peek(source->reader, sizeof recording->foreign_head, &head);
   recording->foreign_size =
@@ -68,6 +76,8 @@ OpenResult recording_open_file(Recording *recording, const char *path, const cha
   if (error_failed(&recording->error))
     return OPEN_FAILED;
   if (!source->format) {
+    /* It may yet turn out to be a part of a log. */
+    recording->open_files.count = files_before;
     source_free(source);
     recording->sources.count--;
     return OPEN_FOREIGN;

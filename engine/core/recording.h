@@ -47,7 +47,7 @@ struct Recording {
   ARRAY(const char *) asked_stages; /* the names that adapters have given as their `stage` */
   ARRAY(const char *) warnings;
   ARRAY(FileIdentity) open_files;
-  uint8_t foreign_head[128]; /* after OPEN_FOREIGN, how that file starts */
+  uint8_t foreign_head[4096]; /* after OPEN_FOREIGN, how that file starts */
   size_t foreign_size;
 
   const Components *components;
@@ -80,7 +80,8 @@ void recording_free(Recording *recording);
 
 /* Detects the format of a file and opens it; `name` is what messages call it. */
 typedef enum OpenResult { OPEN_DONE, OPEN_ALREADY, OPEN_FOREIGN, OPEN_FAILED } OpenResult;
-OpenResult recording_open_file(Recording *recording, const char *path, const char *name);
+OpenResult recording_open_file(Recording *recording, const char *path, const char *name,
+                               bool in_directory);
 
 /* Opens a file for one of the recording's sources; NULL with the error set. */
 Reader *recording_open_reader(Recording *recording, const char *path, const char *name);

@@ -15,6 +15,7 @@ Source *source_new(Recording *recording, const char *name) {
   }
   source->recording = recording;
   source->path = path;
+  source->file = path;
   source->pid = NO_ID;
   source->clock = (SourceClock){.to_monotonic = NO_TIME, .to_unix = NO_TIME};
   source->start = source->end = NO_TIME;

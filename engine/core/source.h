@@ -49,7 +49,9 @@ struct Source {
   const SourceFormat *format;
   Recording *recording;
   Reader *reader;
-  const char *path;
+  const char *path;    /* what messages call it */
+  const char *file;    /* where it is, which differs for a file from an archive */
+  bool in_directory;   /* all files of its directory are being read */
   int64_t shift;       /* from the source's clock to the recording's */
   int64_t clock_error; /* how far off that can be */
   int32_t pid;         /* of the process that the file is about, if the recorder said; or NO_ID */

@@ -5,16 +5,19 @@
 #include <inttypes.h>
 #include <poll.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/array.h"
 #include "io/decompress.h"
 #include "io/temporary.h"
+#include "io/unpacker.h"
 
 enum {
   BLOCK_SIZE = 128 * 1024, /* small enough to stay in the CPU's cache while it is decoded */
   PIPE_SIZE = 1024 * 1024,
+  RECENT_SIZE = 256,
   EXPANSION_LIMIT = 2000,
   EXPANSION_ALLOWANCE = 256 * 1024 * 1024,
 };
@@ -36,7 +39,14 @@ struct Reader {
   size_t at;
   uint64_t offset; /* of buffer.items[at] */
 
+  /* A followed log's last bytes, which are read again to see that it is still the same log. */
+  bool follows_log;
+  bool was_emptied;
+  uint8_t recent[RECENT_SIZE];
+  size_t recent_size;
+
   Decompressor *decompressor;
+  Unpacker *unpacker; /* in its place, for the rarer kinds of compression */
   Bytes packed;
   Cursor unpacking;
   uint64_t unpacked;
@@ -50,6 +60,15 @@ static bool fail(Reader *reader, const char *action) {
     return error_no_memory(reader->error);
   return error_set(reader->error, GCM_BAD_INPUT, "%s: cannot %s: %s", reader->name, action,
                    strerror(errno));
+}
+
+bool reader_fail(Reader *reader, const char *format, ...) {
+  char message[512];
+  va_list args;
+  va_start(args, format);
+  vsnprintf(message, sizeof message, format, args);
+  va_end(args);
+  return error_set(reader->error, GCM_BAD_INPUT, "%s: %s", reader->name, message);
 }
 
 static bool open_file(Reader *reader, const char *path) {
@@ -85,12 +104,19 @@ Reader *reader_open(const char *path, const char *name, Error *error) {
   return NULL;
 }
 
+Reader *reader_open_descriptor(int descriptor, const char *name, Error *error) {
+  char path[sizeof "/proc/self/fd/2147483647"];
+  snprintf(path, sizeof path, "/proc/self/fd/%d", descriptor);
+  return reader_open(path, name, error);
+}
+
 void reader_close(Reader *reader) {
   if (!reader)
     return;
   if (reader->descriptor >= 0)
     close(reader->descriptor);
   decompressor_free(reader->decompressor);
+  unpacker_close(reader->unpacker);
   array_free(&reader->buffer);
   array_free(&reader->packed);
   free(reader->name);
@@ -132,10 +158,32 @@ static size_t read_file(Reader *reader, uint64_t offset, void *into, size_t room
   return 0;
 }
 
+/* Checks, after `got` more bytes were read, that those before them have not changed. Zeros in their
+ * place are only a hole, unless the new bytes are part of it. */
+static bool is_same_log(Reader *reader, const uint8_t *added, size_t got) {
+  static const uint8_t hole[RECENT_SIZE];
+  uint8_t now[RECENT_SIZE];
+  size_t size = reader->recent_size;
+  if (pread(reader->descriptor, now, size, (off_t)(reader->file_offset - size)) != (ssize_t)size)
+    return false;
+  if (memcmp(now, reader->recent, size) != 0 && (memcmp(now, hole, size) != 0 || (got && !*added)))
+    return false;
+  size_t new = got < RECENT_SIZE ? got : RECENT_SIZE;
+  size_t kept = size < RECENT_SIZE - new ? size : RECENT_SIZE - new;
+  memmove(reader->recent, reader->recent + size - kept, kept);
+  memcpy(reader->recent + kept, added + got - new, new);
+  reader->recent_size = kept + new;
+  return true;
+}
+
 static bool append_from_file(Reader *reader, Bytes *bytes) {
   if (!array_reserve(bytes, BLOCK_SIZE))
     return error_no_memory(reader->error);
   size_t got = read_file(reader, reader->file_offset, bytes->items + bytes->count, BLOCK_SIZE);
+  if (reader->follows_log && !reader->was_emptied)
+    reader->was_emptied = !is_same_log(reader, bytes->items + bytes->count, got);
+  if (reader->was_emptied)
+    return false;
   bytes->count += got;
   reader->file_offset += got;
   /* The position shows a recorder, through /proc, what it need not keep any longer. */
@@ -149,6 +197,54 @@ static bool refuse_stream(Reader *reader, const char *cause) {
                    "%s: at offset %" PRIu64 ": cannot decompress it: %s; if it is whole, "
                    "decompress it first",
                    reader->name, reader->file_offset - cursor_left(&reader->unpacking), cause);
+}
+
+bool reader_allows_expansion(Reader *reader, uint64_t unpacked) {
+  return unpacked < EXPANSION_ALLOWANCE || unpacked / EXPANSION_LIMIT < reader->file_offset ||
+         refuse_stream(reader, "it expands more than the limit of 2000 times");
+}
+
+static bool read_packed(Reader *reader) {
+  reader->packed.count = 0;
+  bool more = append_from_file(reader, &reader->packed);
+  reader->unpacking = cursor_over(reader->packed.items, reader->packed.count, false);
+  return more;
+}
+
+static size_t give_packed(void *context, const uint8_t **data) {
+  Reader *reader = context;
+  if (!cursor_left(&reader->unpacking))
+    read_packed(reader);
+  size_t size = cursor_left(&reader->unpacking);
+  *data = cursor_take(&reader->unpacking, size);
+  return size;
+}
+
+static bool append_from_unpacker(Reader *reader) {
+  Bytes *buffer = &reader->buffer;
+  if (!array_reserve(buffer, BLOCK_SIZE))
+    return error_no_memory(reader->error);
+  size_t made = unpacker_read(reader->unpacker, buffer->items + buffer->count, BLOCK_SIZE);
+  buffer->count += made;
+  reader->unpacked += made;
+  reader->cut = unpacker_was_cut(reader->unpacker);
+  if (unpacker_failure(reader->unpacker) && !reader->cut)
+    return refuse_stream(reader, unpacker_failure(reader->unpacker));
+  return made > 0 && reader_allows_expansion(reader, reader->unpacked);
+}
+
+static bool start_unpacker(Reader *reader) {
+  reader->unpacker =
+      unpacker_open(PACKING_STREAM, give_packed, reader, reader->name, reader->error);
+  if (!reader->unpacker)
+    return false;
+  Member member;
+  bool is_empty = !unpacker_next(reader->unpacker, &member) && !unpacker_failure(reader->unpacker);
+  if (!is_empty)
+    return append_from_unpacker(reader);
+  unpacker_close(reader->unpacker);
+  reader->unpacker = NULL;
+  return false;
 }
 
 static bool append_unpacked(Reader *reader) {
@@ -165,18 +261,14 @@ static bool append_unpacked(Reader *reader) {
       return refuse_stream(reader, wrong);
     if (made || cursor_left(&reader->unpacking))
       continue;
-    reader->packed.count = 0;
-    bool more = append_from_file(reader, &reader->packed);
-    reader->unpacking = cursor_over(reader->packed.items, reader->packed.count, false);
+    bool more = read_packed(reader);
     reader->cut = !more && decompressor_is_midway(reader->decompressor);
     if (!more)
       return false;
   }
   buffer->count += made;
   reader->unpacked += made;
-  return reader->unpacked < EXPANSION_ALLOWANCE ||
-         reader->unpacked / EXPANSION_LIMIT < reader->file_offset ||
-         refuse_stream(reader, "it expands more than the limit of 2000 times");
+  return reader_allows_expansion(reader, reader->unpacked);
 }
 
 static bool examine(Reader *reader) {
@@ -184,11 +276,14 @@ static bool examine(Reader *reader) {
   while (reader->buffer.count < COMPRESSION_MAGIC_SIZE && append_from_file(reader, &reader->buffer))
     continue;
   Compression compression = compression_of(reader->buffer.items, reader->buffer.count);
-  if (compression == COMPRESSION_NONE)
+  bool is_rare = packing_of(reader->buffer.items, reader->buffer.count) == PACKING_STREAM;
+  if (compression == COMPRESSION_NONE && !is_rare)
     return reader->buffer.count > 0;
   reader->packed = reader->buffer;
   reader->buffer = (Bytes){0};
   reader->unpacking = cursor_over(reader->packed.items, reader->packed.count, false);
+  if (is_rare)
+    return start_unpacker(reader);
   reader->decompressor = decompressor_new(compression);
   return reader->decompressor ? append_unpacked(reader) : error_no_memory(reader->error);
 }
@@ -202,6 +297,8 @@ static bool refill(Reader *reader) {
   }
   if (!reader->examined)
     return examine(reader);
+  if (reader->unpacker)
+    return append_from_unpacker(reader);
   return reader->decompressor ? append_unpacked(reader) : append_from_file(reader, buffer);
 }
 
@@ -218,7 +315,7 @@ void reader_consume(Reader *reader, size_t size) {
 }
 
 static bool is_seekable(const Reader *reader) {
-  return reader->regular && reader->examined && !reader->decompressor;
+  return reader->regular && reader->examined && !reader->decompressor && !reader->unpacker;
 }
 
 uint64_t reader_offset(const Reader *reader) {
@@ -241,6 +338,8 @@ bool reader_make_seekable(Reader *reader) {
   close(reader->descriptor);
   decompressor_free(reader->decompressor);
   reader->decompressor = NULL;
+  unpacker_close(reader->unpacker);
+  reader->unpacker = NULL;
   reader->descriptor = copy;
   reader->regular = true;
   reader->file_size = reader->offset;
@@ -284,6 +383,46 @@ void reader_follow(Reader *reader) {
   reader->follow = true;
 }
 
+void reader_follow_log(Reader *reader) {
+  reader->follow = true;
+  reader->follows_log = !reader->is_pipe;
+  size_t size = reader->file_offset < RECENT_SIZE ? (size_t)reader->file_offset : RECENT_SIZE;
+  ssize_t got =
+      pread(reader->descriptor, reader->recent, size, (off_t)(reader->file_offset - size));
+  reader->recent_size = got == (ssize_t)size ? size : 0;
+}
+
+bool reader_was_emptied(const Reader *reader) {
+  return reader->was_emptied;
+}
+
+bool reader_resume(Reader *copy, const Reader *emptied, size_t unread) {
+  uint64_t end = emptied->file_offset;
+  size_t overlap = unread > emptied->recent_size ? unread : emptied->recent_size;
+  if (overlap > end)
+    return false;
+  const uint8_t *data;
+  if (reader_peek(copy, 1, &data) && is_seekable(copy))
+    reader_seek(copy, end - overlap);
+  for (size_t size; copy->offset < end - overlap && (size = reader_peek(copy, 1, &data)) > 0;) {
+    uint64_t left = end - overlap - copy->offset;
+    reader_consume(copy, size < left ? size : (size_t)left);
+  }
+  if (reader_peek(copy, overlap, &data) < overlap ||
+      memcmp(data + overlap - emptied->recent_size, emptied->recent, emptied->recent_size) != 0)
+    return false;
+  reader_consume(copy, overlap - unread);
+  return true;
+}
+
+const char *reader_name(const Reader *reader) {
+  return reader->name;
+}
+
+Error *reader_error(const Reader *reader) {
+  return reader->error;
+}
+
 bool reader_has_hung_up(const Reader *reader) {
   return reader->hung_up;
 }
@@ -299,6 +438,10 @@ bool reader_wait(Reader *reader) {
 
 bool reader_was_cut(const Reader *reader) {
   return reader->cut;
+}
+
+void reader_mark_cut(Reader *reader) {
+  reader->cut = true;
 }
 
 void reader_progress(const Reader *reader, uint64_t *done, uint64_t *total) {

@@ -1,4 +1,4 @@
-/* Buffered input from a file or a pipe, with gzip and zstd opened on the way.
+/* Buffered input from a file or a pipe, with gzip, zstd, xz, bzip2 and lz4 opened on the way.
  * Offsets count decompressed bytes. */
 #pragma once
 
@@ -11,6 +11,8 @@ typedef struct Reader Reader;
 
 /* "-" is standard input. `name` is what messages call it. Failures, now or later, go to `error`. */
 Reader *reader_open(const char *path, const char *name, Error *error);
+/* Reads the file behind a descriptor from its start. The descriptor stays the caller's. */
+Reader *reader_open_descriptor(int descriptor, const char *name, Error *error);
 void reader_close(Reader *reader);
 
 /* Points at the unread bytes and returns how many there are: at least `wanted`, often many more,
@@ -36,13 +38,31 @@ void reader_supervise(Reader *reader, bool (*go_on)(void *context), void *contex
 void reader_report_to(Reader *reader, Error *error);
 /* The file is still being written, so it is no failure if it shrinks. */
 void reader_follow(Reader *reader);
+/* The same for a log, which may also be emptied and written anew. */
+void reader_follow_log(Reader *reader);
 /* A followed pipe is read without waiting, once it has begun. This waits for more of it; false if
  * none can come, or if it is no pipe. */
 bool reader_wait(Reader *reader);
 bool reader_has_hung_up(const Reader *reader);
 
+/* Whether a followed file has been emptied since it was opened, as logrotate's copytruncate does.
+ * It then gives nothing more. */
+bool reader_was_emptied(const Reader *reader);
+/* Moves a new reader on to where the `emptied` one stopped, less `unread` bytes. False if its file
+ * is not a copy of what that one had read. */
+bool reader_resume(Reader *copy, const Reader *emptied, size_t unread);
+
+/* Sets the error to "NAME: MESSAGE", and returns false. */
+bool reader_fail(Reader *reader, const char *format, ...) PRINTF_LIKE(2, 3);
+const char *reader_name(const Reader *reader);
+Error *reader_error(const Reader *reader);
+/* False with the error set if `unpacked` bytes are too many for what has been read of the file. */
+bool reader_allows_expansion(Reader *reader, uint64_t unpacked);
+
 /* Whether the input ended inside a compressed stream. */
 bool reader_was_cut(const Reader *reader);
+/* Says so of an input that was unpacked before. */
+void reader_mark_cut(Reader *reader);
 /* Bytes taken from the file so far, and its size (0 for a pipe). */
 void reader_progress(const Reader *reader, uint64_t *done, uint64_t *total);
 /* The descriptor beneath, for identifying the file. */

@@ -159,7 +159,7 @@ bool kallsyms_fit(Recording *recording, const Kallsyms *kallsyms, const Module *
 
 static bool open_perf_map(const Recording *recording, int32_t pid, SymbolFile *file) {
   for (size_t i = 0; i < recording->sources.count; i++) {
-    const char *trace = recording->sources.items[i]->path;
+    const char *trace = recording->sources.items[i]->file;
     const char *slash = strrchr(trace, '/');
     if (symbol_file_open(file, "%.*sperf-%d.map", slash ? (int)(slash + 1 - trace) : 0, trace, pid))
       return true;

@@ -32,6 +32,7 @@
 ---@field user_time? integer CPU time of the process in user mode during the pause
 ---@field system_time? integer the same in the kernel
 ---@field thread_time? integer CPU time of the pausing thread during the pause
+---@field series? string the same for runs that follow each other in one log; nil once a run is seen to overlap another
 
 ---@class gcm.Collection: gcm.Span, gcm.OfRuntime
 ---@field number? integer

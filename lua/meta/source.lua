@@ -9,6 +9,7 @@ local gcm = {}
 ---@field detect? fun(line: string): any says whether a line is of this format; the first format to say so reads the file
 ---@field lines? string[] plain texts, one of which each of the format's lines holds; no other line enters Lua. Without it all do, and `detect` sees only the file's first 64 KiB
 ---@field order? fun(line: string): number? how far into the log a line is. With it, rotated files (NAME.0, NAME.1 ...) are read as one, in their true order
+---@field stamps? string[][] templates that find a record's stamp, each followed by the roles of its values: "start", "time", "number", "duration" or "stream". With them, repeated and swapped lines are put right
 ---@field single_lines? boolean promises not to call `s:more`, so that a second thread can pick out the lines
 ---@field rank? "trace"|"log"|"probes"|"none" which file wins when several report the same pauses; "log" by default, "none" without events of a language runtime
 

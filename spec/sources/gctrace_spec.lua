@@ -95,7 +95,10 @@ describe("a gctrace log", function()
   end)
 
   it("keeps apart processes that follow or overlap each other", function()
-    local collections, result = read(cycle(1) .. cycle(2) .. cycle(3) .. cycle(1) .. cycle(4) .. cycle(2))
+    local function other(number)
+      return (cycle(number):gsub("21%%", "5%%"))
+    end
+    local collections, result = read(cycle(1) .. cycle(2) .. cycle(3) .. other(1) .. cycle(4) .. other(2))
     assert.same({ 6, 0 }, { #collections, result.inputs[1].lost })
     assert.same({ [4] = "run 2", [6] = "run 2" }, expect.column(collections, "domain"))
   end)

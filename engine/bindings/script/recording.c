@@ -40,11 +40,11 @@ static int close_recording(lua_State *lua) {
   return 0;
 }
 
-/* (path, name) -> "opened" | "already" | "foreign", how a foreign file starts */
+/* (path, name, in_directory) -> "opened" | "already" | "foreign", how a foreign file starts */
 static int add_file(lua_State *lua) {
   Recording *recording = enter(lua);
-  OpenResult result =
-      recording_open_file(recording, luaL_checkstring(lua, 1), luaL_checkstring(lua, 2));
+  OpenResult result = recording_open_file(recording, luaL_checkstring(lua, 1),
+                                          luaL_checkstring(lua, 2), lua_toboolean(lua, 3));
   leave(lua, result != OPEN_FAILED);
   lua_pushstring(lua, result == OPEN_DONE      ? "opened"
                       : result == OPEN_ALREADY ? "already"
@@ -164,6 +164,14 @@ static int finish(lua_State *lua) {
   return leave(lua, merge_finish(enter(lua)));
 }
 
+/* (warning): marks the last input as cut. */
+static int cut(lua_State *lua) {
+  Recording *recording = script_recording(lua);
+  recording->sources.items[recording->sources.count - 1]->truncated = true;
+  recording_warn(recording, "%s", luaL_checkstring(lua, 1));
+  return 0;
+}
+
 static int warn(lua_State *lua) {
   recording_warn(script_recording(lua), "%s", luaL_checkstring(lua, 1));
   return 0;
@@ -255,6 +263,7 @@ int luaopen_gcm_native_recording(lua_State *lua) {
                                        {"stop", stop},
                                        {"machine", machine},
                                        {"warn", warn},
+                                       {"cut", cut},
                                        {"interrupted", interrupted},
                                        {"describe", describe},
                                        {NULL, NULL}};

@@ -3,7 +3,8 @@
 
 #include <lauxlib.h>
 
-/* Only an engine's Lua state can load this one. */
+/* Only an engine's Lua state can load these two. */
+int luaopen_gcm_native_archive(lua_State *lua);
 int luaopen_gcm_native_engine(lua_State *lua);
 
 int luaopen_gcm_native_files(lua_State *lua);

@@ -1,10 +1,12 @@
-/* Which format a text has, and which rotated files belong to it. */
-#include <string.h>
-
+/* Which format a text file has, whether it is an export, and whether it is newest first. */
+#include "bindings/text/parsers.h"
 #include "bindings/text/reading.h"
 
 /* How much of a program's own output may come before the first line of a known format. */
 static const uint64_t SEARCH_LIMIT = UINT64_C(256) << 20;
+
+/* The direction of a log is judged by so many steps of its stamps, within so many bytes. */
+enum { DIRECTION_STEPS = 12, DIRECTION_SIZE = 1 << 20 };
 
 enum { SELF = 1 };
 
@@ -22,9 +24,15 @@ bool reading_add_lines(lua_State *lua, int index, Keywords *keywords, int tag) {
   return done;
 }
 
+static bool peek(lua_State *lua, Reading *reading, size_t index, size_t limit, Line *line) {
+  LineStep step = log_file_peek(&reading->parsing.log.file, index, limit, line);
+  reading_ensure(lua, reading, step != LINE_FAILED);
+  return step == LINE_READ;
+}
+
 static bool holds_keyword(const Keywords *keywords, const Line *line) {
-  return keywords_find(keywords, line->text - line->prefix, line->prefix + line->size).keyword !=
-         NULL;
+  Line whole = line_as_seen(*line, true);
+  return keywords_find(keywords, whole.text, whole.size).keyword != NULL;
 }
 
 static void gather_keywords(lua_State *lua, Reading *reading) {
@@ -43,7 +51,7 @@ static bool recognise(lua_State *lua, Reading *reading, const Line *line, bool i
     if (lua_toboolean(lua, -2)) {
       lua_setiuservalue(lua, SELF, READING_DETECTED);
       lua_setiuservalue(lua, SELF, READING_FORMAT);
-      reading->parsing.keeps_prefixes = with_prefix;
+      reading->parsing.log.sequence.selection.with_prefix = with_prefix;
       return true;
     }
     lua_pop(lua, 2);
@@ -51,121 +59,162 @@ static bool recognise(lua_State *lua, Reading *reading, const Line *line, bool i
   return false;
 }
 
-/* Reads the current file up to a line that a format recognises. Past the head, only the lines that
- * hold one of `keywords` are shown to the formats. */
-static bool search(lua_State *lua, Reading *reading) {
+/* Reads the current file up to a line that a format recognises, and gives that line's index in the
+ * head. Past the first head, only the lines that hold a keyword are shown to the formats. */
+static bool find_known_line(lua_State *lua, Reading *reading, size_t *index) {
   Log *log = &reading->parsing.log;
   bool is_late = false;
-  size_t index = 0;
-  for (Line line; reader_offset(log->reader) < SEARCH_LIMIT;) {
-    LineStep step = log_peek(log, index, &line);
-    reading_ensure(lua, reading, step != LINE_FAILED);
-    if (step == LINE_END && log->ahead_size < SOURCE_HEAD_SIZE) {
-      if (!reader_wait(log->reader))
-        break;
-    } else if (step == LINE_END) {
-      log_drop(log, index);
-      index = 0;
+  *index = 0;
+  for (Line line; reader_offset(log->reader) < SEARCH_LIMIT || log->file.reversal;) {
+    if (peek(lua, reading, *index, SOURCE_HEAD_SIZE, &line)) {
+      if (line.size > 0 && (!is_late || holds_keyword(&reading->parsing.keywords, &line)) &&
+          recognise(lua, reading, &line, is_late)) {
+        size_t dropped = is_late ? *index : 0;
+        log_file_drop(&log->file, dropped);
+        *index -= dropped;
+        return true;
+      }
+      ++*index;
+    } else if (log->file.head_size >= SOURCE_HEAD_SIZE) {
+      log_file_drop(&log->file, *index);
+      *index = 0;
       is_late = true;
       gather_keywords(lua, reading);
-    } else if (line.size > 0 && (!is_late || holds_keyword(&reading->parsing.keywords, &line)) &&
-               recognise(lua, reading, &line, is_late)) {
-      log_drop(log, is_late ? index : 0);
-      return true;
-    } else {
-      index++;
+    } else if (!reader_wait(log->reader)) {
+      break;
     }
   }
   return false;
 }
 
-static bool search_file(lua_State *lua, Reading *reading, const RotatedFile *file) {
-  reading_ensure(lua, reading,
-                 log_open(&reading->parsing.log, reading->parsing.source, file->path));
-  return search(lua, reading);
+/* A format may know a line of an export by the record inside it, before the cell that holds the
+ * record has ended. The field is that of the first known line inside, if there is one. */
+static uint32_t find_field(lua_State *lua, Reading *reading, size_t index) {
+  for (Line line; peek(lua, reading, index, SOURCE_HEAD_SIZE, &line); index++)
+    if (line.field && recognise(lua, reading, &line, false))
+      return line.field;
+  return 0;
 }
 
-/* What the format's `order` makes of the file's head; false if it makes nothing of it. */
-static bool find_position(lua_State *lua, Reading *reading, RotatedFile *file) {
-  if (!search_file(lua, reading, file))
-    return false;
+static void choose_stamps(lua_State *lua, Reading *reading) {
+  Selection *selection = &reading->parsing.log.sequence.selection;
+  int top = lua_gettop(lua);
   lua_getiuservalue(lua, SELF, READING_FORMAT);
-  bool is_same = lua_rawequal(lua, -1, -2);
-  lua_pop(lua, 1);
-  int found = 0;
-  Line line;
-  for (size_t index = 0; is_same && !found; index++) {
-    LineStep step = log_peek(&reading->parsing.log, index, &line);
-    reading_ensure(lua, reading, step != LINE_FAILED);
-    if (step == LINE_END)
-      break;
-    lua_pushvalue(lua, -1);
-    reading_push_line(lua, &line, reading->parsing.keeps_prefixes);
-    reading_call_runtime(lua, "position", 2, 1);
-    file->position = lua_tonumberx(lua, -1, &found);
-    lua_pop(lua, 1);
+  lua_getfield(lua, top + 1, "name");
+  const LineParser *parser = parser_named(lua_tostring(lua, -1));
+  selection->stamp = NULL;
+  selection->jitter = 0;
+  if (parser && lua_getfield(lua, top + 1, "parser") != LUA_TNIL) {
+    selection->stamp = parser->stamp;
+    selection->jitter = parser->jitter;
+  } else if (lua_getfield(lua, top + 1, "stamps") == LUA_TTABLE) {
+    reading_compile_stamps(lua, selection);
   }
-  return is_same;
+  lua_settop(lua, top);
 }
 
-/* Keeps the files that have the format on top of the stack, and reads them in their order. */
-static void read_as_set(lua_State *lua, Reading *reading, RotatedFiles *files,
-                        const struct stat *own) {
-  Source *source = reading->parsing.source;
-  size_t kept = 0;
-  for (size_t index = 0; index < files->count; index++) {
-    RotatedFile file = files->items[index];
-    bool is_own = rotation_same_file(&file.status, own);
-    if (!find_position(lua, reading, &file) && !is_own && file.number >= 0)
-      continue;
-    reading_ensure(lua, reading, is_own || source_open_sibling(source, file.path));
-    files->items[kept++] = file;
-  }
-  files->count = kept;
-  rotation_order(files);
-  if (kept > 1)
-    source_warn(source, "read as one log with its rotated files, %zu in all, starting with %s",
-                kept, files->items[0].path);
-  /* The clock is described from the oldest file. */
-  for (size_t index = 0; index < kept; index++) {
-    reading->parsing.log.files_taken = index + 1;
-    if (search_file(lua, reading, &files->items[index]))
-      break;
-  }
-  lua_setiuservalue(lua, SELF, READING_FORMAT);
-}
-
-static bool can_be_rotated(lua_State *lua) {
+static bool has_order(lua_State *lua) {
   lua_getiuservalue(lua, SELF, READING_FORMAT);
-  bool has_order = lua_getfield(lua, -1, "order") != LUA_TNIL;
+  bool found = lua_getfield(lua, -1, "order") != LUA_TNIL;
   lua_pop(lua, 2);
-  return has_order;
+  return found;
 }
 
-static bool detect_set(lua_State *lua, Reading *reading, bool found) {
-  Log *log = &reading->parsing.log;
-  const char *path = reading->parsing.source->path;
-  struct stat own;
-  if (!log->is_file || fstat(reader_descriptor(log->reader), &own) != 0)
-    return found;
-  RotatedFiles *files = &log->files;
-  reading_ensure(lua, reading, rotation_list(path, &log->paths, files));
-  if (files->count < 2) {
-    files->count = 0;
-    return found;
-  }
-  /* A file that has just been rotated may hold nothing yet. */
-  for (size_t index = 0; !found && index < files->count; index++)
-    found = search_file(lua, reading, &files->items[index]);
-  if (!found || !can_be_rotated(lua))
-    return false;
+static bool call_order(lua_State *lua, const Line *line, double *position) {
   lua_getiuservalue(lua, SELF, READING_FORMAT);
-  read_as_set(lua, reading, files, &own);
+  reading_push_line(lua, line, false);
+  reading_call_runtime(lua, "position", 2, 1);
+  int found;
+  *position = lua_tonumberx(lua, -1, &found);
+  lua_pop(lua, 1);
+  return found;
+}
+
+static bool read_stamp(const Selection *selection, const Line *line, double *position,
+                       uint64_t *stream) {
+  LineStamp stamp = {.number = -1};
+  if (!selection->stamp(selection->stamp_context, line, &stamp))
+    return false;
+  *position = (double)(stamp.time == NO_TIME ? stamp.number : stamp.time);
+  *stream = stamp.stream;
   return true;
 }
 
-bool reading_detect(lua_State *lua, Reading *reading) {
-  reading_ensure(lua, reading, log_open(&reading->parsing.log, reading->parsing.source, NULL));
-  bool found = search(lua, reading);
-  return (found && !can_be_rotated(lua)) || detect_set(lua, reading, found);
+/* Counts the steps forward and back of the streams in a file's head. */
+typedef struct Direction {
+  uint64_t streams[STREAM_LIMIT];
+  double positions[STREAM_LIMIT];
+  size_t count;
+  int forward;
+  int back;
+} Direction;
+
+static void count_step(Direction *direction, uint64_t stream, double position) {
+  size_t index = 0;
+  while (index < direction->count && direction->streams[index] != stream)
+    index++;
+  if (index == STREAM_LIMIT)
+    return;
+  if (index < direction->count) {
+    direction->forward += position > direction->positions[index];
+    direction->back += position < direction->positions[index];
+  } else {
+    direction->streams[direction->count++] = stream;
+  }
+  direction->positions[index] = position;
+}
+
+/* One step back is a restart, and so are a few among as many steps forward. */
+static bool is_newest_first(lua_State *lua, Reading *reading) {
+  const Log *log = &reading->parsing.log;
+  const Selection *selection = &log->sequence.selection;
+  if (log_is_growing(log) || (!selection->stamp && !has_order(lua)))
+    return false;
+  Direction direction = {0};
+  Line line;
+  for (size_t index = 0; direction.forward + direction.back < DIRECTION_STEPS; index++) {
+    /* Without any stamp in the usual head, the log probably has none. */
+    if (!peek(lua, reading, index, direction.count ? DIRECTION_SIZE : SOURCE_HEAD_SIZE, &line))
+      break;
+    line = line_as_seen(line, selection->with_prefix);
+    double position;
+    uint64_t stream = 0;
+    if (!log_file_is_aside(&log->file, &line) &&
+        (selection->stamp ? read_stamp(selection, &line, &position, &stream)
+                          : call_order(lua, &line, &position)))
+      count_step(&direction, stream, position);
+  }
+  return direction.back >= 2 && direction.back > 2 * direction.forward;
+}
+
+bool reading_detect_file(lua_State *lua, Reading *reading, const RotatedFile *file) {
+  Log *log = &reading->parsing.log;
+  reading_ensure(lua, reading, log_open(log, reading->parsing.source, file));
+  size_t index;
+  if (!find_known_line(lua, reading, &index))
+    return false;
+  log_file_set_field(&log->file, find_field(lua, reading, index));
+  choose_stamps(lua, reading);
+  if (!is_newest_first(lua, reading))
+    return true;
+  reading_ensure(lua, reading, log_file_reverse(&log->file));
+  bool is_known = find_known_line(lua, reading, &index);
+  choose_stamps(lua, reading);
+  return is_known;
+}
+
+bool reading_find_position(lua_State *lua, Reading *reading, double *position) {
+  const Selection *selection = &reading->parsing.log.sequence.selection;
+  bool by_order = has_order(lua);
+  Line line;
+  for (size_t index = 0;
+       (by_order || selection->stamp) && peek(lua, reading, index, SOURCE_HEAD_SIZE, &line);
+       index++) {
+    line = line_as_seen(line, selection->with_prefix);
+    uint64_t stream;
+    if (by_order ? call_order(lua, &line, position)
+                 : read_stamp(selection, &line, position, &stream))
+      return true;
+  }
+  return false;
 }

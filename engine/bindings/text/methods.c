@@ -118,13 +118,13 @@ static int next_of_head(lua_State *lua) {
   Reading *reading = reading_running(lua, lua_touserdata(lua, lua_upvalueindex(1)));
   lua_Integer index = lua_tointeger(lua, lua_upvalueindex(2));
   Line line;
-  LineStep step = reading->built ? LINE_END : log_peek(&reading->parsing.log, (size_t)index, &line);
-  reading_ensure(lua, reading, step != LINE_FAILED);
-  if (step != LINE_READ)
+  bool has_line = !reading->built && parsing_head(&reading->parsing, (size_t)index, &line);
+  reading_ensure(lua, reading, !error_failed(&reading->parsing.source->recording->error));
+  if (!has_line)
     return 0;
   lua_pushinteger(lua, index + 1);
   lua_replace(lua, lua_upvalueindex(2));
-  reading_push_line(lua, &line, reading->parsing.keeps_prefixes);
+  reading_push_line(lua, &line, false);
   return 1;
 }
 

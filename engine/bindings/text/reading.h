@@ -29,6 +29,7 @@ typedef struct Reading {
 enum {
   READING_FORMAT = 1,
   READING_DETECTED,
+  READING_STAMPS,
   READING_HANDLERS,
   READING_ON_IDLE,
   READING_ON_FINISH,
@@ -51,8 +52,16 @@ int reading_declare(lua_State *lua);
 int reading_make_emitter(lua_State *lua);
 int reading_compile_template(lua_State *lua);
 
-/* With `s` at index 1: finds the format, and the files that belong to the log. */
+/* These four have `s` at index 1. The first finds the format, and the files that belong to the log.
+ */
 bool reading_detect(lua_State *lua, Reading *reading);
+/* Opens one file, or for NULL the source's own, and finds its format and form. */
+bool reading_detect_file(lua_State *lua, Reading *reading, const RotatedFile *file);
+/* How far into the log that file begins. False if its format cannot tell. */
+bool reading_find_position(lua_State *lua, Reading *reading, double *position);
+/* Makes a selection use the option `stamps`, which is on top of the stack. */
+void reading_compile_stamps(lua_State *lua, Selection *selection);
+
 /* Adds the `lines` of the format at `index`; the empty text if it has none. */
 bool reading_add_lines(lua_State *lua, int index, Keywords *keywords, int tag);
 

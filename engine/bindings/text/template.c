@@ -1,5 +1,7 @@
 /* s:template: reads the figures of a line straight into integers. Lua's patterns take several times
  * as long, and make a string of each figure first. */
+#include "bindings/text/template.h"
+
 #include <string.h>
 
 #include "bindings/text/reading.h"
@@ -14,20 +16,12 @@ typedef struct Piece {
   size_t size;
 } Piece;
 
-enum { PIECE_LIMIT = 64 };
-
-typedef struct Template {
+struct Template {
   Piece pieces[PIECE_LIMIT];
   size_t count;
   uint8_t results[PIECE_LIMIT]; /* the pieces that give a value */
   int result_count;
-} Template;
-
-/* A number, or the offset and size of a text. */
-typedef struct Capture {
-  int64_t value;
-  size_t size;
-} Capture;
+};
 
 static const Piece FIELDS[] = {
     {WHOLE, 1, "{int}", 0},         {DECIMAL, NS_PER_SECOND, "{s}", 0},
@@ -149,6 +143,24 @@ static bool scan_template(Cursor text, const uint8_t *line, const Template *temp
   return true;
 }
 
+__attribute__((flatten)) bool template_match(const Template *template, const char *line,
+                                             size_t size, size_t at, Capture *results) {
+  Cursor text = cursor_over(line, size, false);
+  Capture captures[PIECE_LIMIT];
+  if (!cursor_skip(&text, at) || !scan_template(text, (const uint8_t *)line, template, captures))
+    return false;
+  for (int result = 0; result < template->result_count; result++) {
+    size_t index = template->results[result];
+    results[result].value = captures[index].value;
+    results[result].size = template->pieces[index].kind == TEXT ? captures[index].size : 0;
+  }
+  return true;
+}
+
+int template_result_count(const Template *template) {
+  return template->result_count;
+}
+
 /* (line, at) -> values, or nil */
 __attribute__((flatten)) static int apply(lua_State *lua) {
   const Template *template = lua_touserdata(lua, lua_upvalueindex(1));
@@ -193,25 +205,32 @@ static Piece next_piece(lua_State *lua, Cursor *text) {
   return (Piece){LITERAL, 0, start, size};
 }
 
-int reading_compile_template(lua_State *lua) {
-  const char *source = luaL_checkstring(lua, 2);
+const Template *template_push(lua_State *lua, int index) {
+  index = lua_absindex(lua, index);
+  const char *source = luaL_checkstring(lua, index);
   Cursor text = cursor_over(source, strlen(source), false);
-  Template *template = lua_newuserdatauv(lua, sizeof *template, 0);
+  Template *template = lua_newuserdatauv(lua, sizeof *template, 1);
+  lua_pushvalue(lua, index);
+  lua_setiuservalue(lua, -2, 1);
   bool needs_literal = false;
   template->result_count = 0;
   for (template->count = 0; cursor_left(&text); template->count++) {
     if (template->count == PIECE_LIMIT)
-      return script_error(lua, "a template has more than the limit of %d parts", PIECE_LIMIT);
+      script_error(lua, "a template has more than the limit of %d parts", PIECE_LIMIT);
     Piece piece = template->pieces[template->count] = next_piece(lua, &text);
     bool is_let_by = needs_literal && piece.kind == POSITION && cursor_left(&text) &&
                      is_open_ended(template->pieces[template->count - 1].kind);
     if (needs_literal && piece.kind != LITERAL && !is_let_by)
-      return script_error(lua, "in a template, plain text must follow {text} and {}");
+      script_error(lua, "in a template, plain text must follow {text} and {}");
     needs_literal = is_let_by || is_open_ended(piece.kind);
     if (piece.kind != LITERAL && piece.kind != END && piece.kind != GAP)
       template->results[template->result_count++] = (uint8_t) template->count;
   }
-  lua_pushvalue(lua, 2);
-  lua_pushcclosure(lua, apply, 2);
+  return template;
+}
+
+int reading_compile_template(lua_State *lua) {
+  template_push(lua, 2);
+  lua_pushcclosure(lua, apply, 1);
   return 1;
 }

@@ -86,7 +86,7 @@ static SourceStep read_on(Source *source, Event *event) {
 
 static bool open_links(Source *source) {
   source->clock.to_monotonic = 0;
-  source->state = lines_open(source->reader, &source->recording->error);
+  source->state = lines_open(source->reader, 0);
   return source->state != NULL;
 }
 

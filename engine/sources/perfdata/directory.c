@@ -29,10 +29,10 @@ static bool add_file(Source *source, PerfScanner *scanner, const char *directory
 }
 
 bool perfdata_open_directory(Source *source, PerfScanner *scanner) {
-  const char *slash = strrchr(source->path, '/');
+  const char *slash = strrchr(source->file, '/');
   char directory[PATH_MAX] = "./";
   if (slash)
-    snprintf(directory, sizeof directory, "%.*s", (int)(slash + 1 - source->path), source->path);
+    snprintf(directory, sizeof directory, "%.*s", (int)(slash + 1 - source->file), source->file);
   struct dirent **entries = NULL;
   int count = scandir(directory, &entries, is_data_file, versionsort);
   if (count < 0 && errno == ENOMEM)

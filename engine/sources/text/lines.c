@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/utf8.h"
+#include "io/unpacker.h"
 #include "sources/text/wrappers.h"
 
 typedef enum Encoding { ENCODING_UNKNOWN, UTF8, UTF16_LITTLE, UTF16_BIG } Encoding;
@@ -11,7 +12,6 @@ enum { ESCAPE = 033, UTF16_BLOCK = 64 * 1024 };
 
 struct LineReader {
   Reader *reader;
-  Error *error;
   Encoding encoding;
   char ending;
 
@@ -25,6 +25,7 @@ struct LineReader {
 
   uint64_t number;
   bool in_overlong;
+  Cursor overflow;
   Bytes cleaned;
   Bytes pieces[2]; /* of a line that a container runtime split, on stdout and on stderr */
   Bytes joined;
@@ -42,6 +43,8 @@ static Encoding encoding_of(const uint8_t *head, size_t size) {
 
 bool lines_look_like_text(const uint8_t *head, size_t size) {
   enum { SAMPLE = 1024 };
+  if (packing_of(head, size) == PACKING_ARCHIVE)
+    return false;
   if (encoding_of(head, size) != UTF8)
     return true;
   /* logrotate's copytruncate leaves a hole of NULs at the start of a log. */
@@ -54,12 +57,12 @@ bool lines_look_like_text(const uint8_t *head, size_t size) {
   return odd * 20 <= end - start;
 }
 
-LineReader *lines_open(Reader *reader, Error *error) {
+LineReader *lines_open(Reader *reader, uint64_t number) {
   LineReader *lines = calloc(1, sizeof *lines);
   if (lines)
-    *lines = (LineReader){.reader = reader, .error = error, .window = "", .ending = '\n'};
+    *lines = (LineReader){.reader = reader, .window = "", .ending = '\n', .number = number};
   else
-    error_no_memory(error);
+    error_no_memory(reader_error(reader));
   return lines;
 }
 
@@ -72,11 +75,6 @@ void lines_close(LineReader *lines) {
   array_free(&lines->pieces[1]);
   array_free(&lines->joined);
   free(lines);
-}
-
-void lines_report_to(LineReader *lines, Error *error) {
-  lines->error = error;
-  reader_report_to(lines->reader, error);
 }
 
 static bool convert_more(LineReader *lines, size_t left) {
@@ -92,10 +90,10 @@ static bool convert_more(LineReader *lines, size_t left) {
   if (units > 1 && (data[2 * units - 1 - big_endian] & 0xfc) == 0xd8)
     units--; /* the first half of a pair */
   if (!array_reserve(text, 3 * units + 1))
-    return error_no_memory(lines->error);
+    return error_no_memory(reader_error(lines->reader));
   size_t added;
   if (!utf8_from_utf16(data, units, big_endian, (char *)text->items + left, &added))
-    return error_set(lines->error, GCM_BAD_INPUT, "%s", UTF16_UNAVAILABLE);
+    return reader_fail(lines->reader, "%s", UTF16_UNAVAILABLE);
   text->count += added;
   reader_consume(lines->reader, 2 * units);
   lines->window = (const char *)text->items;
@@ -144,6 +142,7 @@ static void take(LineReader *lines, size_t size, size_t ending, Line *line) {
   /* A hole of NULs is no part of the line that follows it. */
   for (; line->size > 0 && !*line->text; line->size--)
     line->text++;
+  const char *end = line->text + line->size;
   if (lines->in_overlong)
     line->size = 0;
   else if (line->size > 0 || ending)
@@ -153,6 +152,21 @@ static void take(LineReader *lines, size_t size, size_t ending, Line *line) {
   if (line->overlong)
     line->size = LINE_LIMIT;
   line->number = lines->number;
+  lines->overflow =
+      cursor_over(line->text + line->size, (size_t)(end - line->text) - line->size, false);
+}
+
+Cursor lines_overflow(const LineReader *lines, bool *goes_on) {
+  *goes_on = lines->in_overlong;
+  return lines->overflow;
+}
+
+uint64_t lines_count(const LineReader *lines) {
+  return lines->number;
+}
+
+size_t lines_unread(const LineReader *lines) {
+  return lines->encoding == UTF8 ? lines->size - lines->taken : 0;
 }
 
 /* The rest of an overlong line comes as empty ones, so that a caller is never held up for long. */
@@ -168,7 +182,7 @@ static LineStep split(LineReader *lines, bool growing, Line *line) {
     if (!refill(lines))
       break;
   }
-  if (error_failed(lines->error))
+  if (error_failed(reader_error(lines->reader)))
     return LINE_FAILED;
   if (growing || lines->size == lines->taken)
     return LINE_END;
@@ -187,12 +201,39 @@ static void trim(Line *line) {
   }
 }
 
+static void remove_prefixes(Line *line, Wrapper *wrapper) {
+  *wrapper = wrapper_find_prefixes(line->text, line->size);
+  line->text += wrapper->size;
+  line->size -= wrapper->size;
+  line->prefix = wrapper->size;
+  line->sender = wrapper->sender;
+}
+
+void line_remove_prefixes(Line *line) {
+  Wrapper wrapper;
+  trim(line);
+  remove_prefixes(line, &wrapper);
+}
+
+Line line_block_take(LineBlock *block) {
+  while (!*block->text.at)
+    cursor_skip(&block->text, 1);
+  const uint8_t *end = memchr(block->text.at, '\n', cursor_left(&block->text));
+  Line line = {.text = (const char *)block->text.at,
+               .size = (size_t)(end - block->text.at),
+               .number = block->first++};
+  cursor_skip(&block->text, line.size + 1);
+  block->count--;
+  line_remove_prefixes(&line);
+  return line;
+}
+
 static bool unwrap(LineReader *lines, Line *line, Wrapper *wrapper) {
   trim(line);
-  bool is_json = line->size > 0 && line->text[0] == '{';
+  bool is_json = line->size > 0 && line->text[0] == '{' && !line->overlong;
   if (is_json || (lines->has_formatting && wrapper_has_formatting(line->text, line->size))) {
     if (!array_reserve(&lines->cleaned, line->size))
-      return error_no_memory(lines->error);
+      return error_no_memory(reader_error(lines->reader));
     char *copy = (char *)lines->cleaned.items;
     size_t size = line->size;
     bool is_docker = is_json && wrapper_open_docker(line->text, line->size, copy, &size, wrapper);
@@ -204,18 +245,14 @@ static bool unwrap(LineReader *lines, Line *line, Wrapper *wrapper) {
     if (is_docker)
       return true;
   }
-  *wrapper = wrapper_find_prefixes(line->text, line->size);
-  line->text += wrapper->size;
-  line->size -= wrapper->size;
-  line->prefix = wrapper->size;
-  line->sender = wrapper->sender;
+  remove_prefixes(line, wrapper);
   return true;
 }
 
 static bool add_piece(LineReader *lines, Bytes *pieces, const Line *line) {
   size_t room = LINE_LIMIT - pieces->count;
   return bytes_append(pieces, line->text, line->size < room ? line->size : room) ||
-         error_no_memory(lines->error);
+         error_no_memory(reader_error(lines->reader));
 }
 
 static void take_pieces(LineReader *lines, Bytes *pieces, Line *line) {
@@ -274,16 +311,20 @@ static size_t count_bytes(const char *text, size_t size, char byte) {
 }
 
 /* The window's last line is left, so that a file's last line is always read. */
-Found lines_skip(LineReader *lines, const Keywords *keywords) {
-  if (lines->taken >= lines->last_line || lines->has_formatting || lines->in_overlong ||
-      lines->pieces[0].count || lines->pieces[1].count)
+Found lines_skip(LineReader *lines, const Keywords *keywords, LineBlock *skipped) {
+  if ((skipped && lines->ending != '\n') || lines->taken >= lines->last_line ||
+      lines->has_formatting || lines->in_overlong || lines->pieces[0].count ||
+      lines->pieces[1].count)
     return (Found){0};
   const char *text = lines->window + lines->taken;
   Found found = keywords_search(keywords, text, lines->last_line - lines->taken, lines->ending);
   size_t next = found.keyword
                     ? start_of_line(lines, lines->taken, (size_t)(found.at - lines->window))
                     : lines->last_line;
-  lines->number += count_bytes(text, next - lines->taken, lines->ending);
+  size_t count = count_bytes(text, next - lines->taken, lines->ending);
+  if (skipped)
+    *skipped = (LineBlock){cursor_over(text, next - lines->taken, false), lines->number + 1, count};
+  lines->number += count;
   lines->taken = next;
   return found;
 }

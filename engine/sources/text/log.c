@@ -1,79 +1,81 @@
 #include "sources/text/log.h"
 
-#include <string.h>
+#include <inttypes.h>
 
 #include "base/thread.h"
-#include "core/recording.h"
+#include "io/archive.h"
+#include "sources/text/follow.h"
 
 static void close_file(Log *log) {
   prefetch_stop(log->prefetch);
   log->prefetch = NULL;
-  log->has_started = false;
-  lines_close(log->lines);
+  log_file_close(&log->file);
   if (log->reader && log->reader != log->source->reader)
     reader_close(log->reader);
-  log->lines = NULL;
   log->reader = NULL;
-  log_drop(log, log->ahead.count - log->ahead_taken);
 }
 
-bool log_open(Log *log, Source *source, const char *path) {
-  Error *error = &source->recording->error;
-  log->source = source;
+static bool start_file(Log *log, Reader *reader, const char *name, uint64_t number) {
   close_file(log);
-  log->name = path ? path : source->path;
-  log->reader = path ? reader_open(path, path, error) : source->reader;
-  if (!log->reader)
+  log->reader = reader;
+  log->name = name;
+  if (!reader)
     return false;
-  if (source->recording->follow)
-    reader_follow(log->reader);
   struct stat own, named;
-  log->is_file = fstat(reader_descriptor(log->reader), &own) == 0 && S_ISREG(own.st_mode) &&
-                 (path || (stat(source->path, &named) == 0 && rotation_same_file(&own, &named)));
-  log->lines = lines_open(log->reader, error);
-  return log->lines != NULL;
+  log->is_file = fstat(reader_descriptor(reader), &own) == 0 && S_ISREG(own.st_mode) &&
+                 (reader != log->source->reader ||
+                  (stat(log->source->file, &named) == 0 && rotation_same_file(&own, &named)));
+  log->file.is_growing = log_is_growing(log);
+  if (log->file.is_growing && log->is_file)
+    reader_follow_log(reader);
+  repeats_start_file(&log->sequence.repeats);
+  return log_file_open(&log->file, reader, number);
+}
+
+static Reader *open_reader(const Source *source, const RotatedFile *file) {
+  Reader *reader = reader_open(file->path, file->name, &source->recording->error);
+  if (reader && source->recording->follow)
+    reader_follow(reader);
+  return reader && file->is_packed && archive_is_next(reader) ? archive_join(reader) : reader;
+}
+
+bool log_open(Log *log, Source *source, const RotatedFile *file) {
+  log->source = source;
+  if (!file)
+    return start_file(log, source->reader, source->path, 0);
+  return start_file(log, open_reader(source, file), file->name, 0);
+}
+
+bool log_switch(Log *log, Reader *reader, const char *name, uint64_t number, FileForm form) {
+  if (!start_file(log, reader, name, number))
+    return false;
+  log_file_set_field(&log->file, form.field);
+  return !form.is_reversed || log_file_reverse(&log->file);
 }
 
 void log_close(Log *log) {
   close_file(log);
+  sequence_free(&log->sequence);
   array_free(&log->files);
-  array_free(&log->ahead);
-  arena_free(&log->paths);
-  arena_free(&log->ahead_texts);
 }
 
 bool log_is_growing(const Log *log) {
   return log->source->recording->follow && log->files_taken == log->files.count;
 }
 
-LineStep log_peek(Log *log, size_t index, Line *line) {
-  if (log->ahead_taken + index < log->ahead.count) {
-    *line = log->ahead.items[log->ahead_taken + index];
-    return LINE_READ;
-  }
-  if (log->ahead_size >= SOURCE_HEAD_SIZE)
-    return LINE_END;
-  LineStep step = lines_next(log->lines, log_is_growing(log), line);
-  if (step != LINE_READ)
-    return step;
-  if (log->ahead.count == 0)
-    arena_reset(&log->ahead_texts);
-  const char *copy =
-      arena_copy(&log->ahead_texts, line->text - line->prefix, line->prefix + line->size);
-  line->text = copy ? copy + line->prefix : NULL;
-  if (!copy || !array_push(&log->ahead, *line)) {
-    source_no_memory(log->source);
-    return LINE_FAILED;
-  }
-  log->ahead_size += line->size + 1;
-  return LINE_READ;
+bool log_has_ended(const Log *log) {
+  return !log->source->recording->follow && log->files_taken == log->files.count &&
+         !reader_was_emptied(log->reader);
 }
 
-void log_drop(Log *log, size_t count) {
-  for (; count > 0; count--)
-    log->ahead_size -= log->ahead.items[log->ahead_taken++].size + 1;
-  if (log->ahead_taken == log->ahead.count)
-    log->ahead_taken = log->ahead.count = 0;
+/* What an emptied file leaves of its last line is in the copy too. */
+static void check_growth(Log *log) {
+  if (log->file.is_growing && !reader_was_emptied(log->reader))
+    log->file.is_growing = log_is_growing(log);
+}
+
+LineStep log_peek(Log *log, size_t index, Line *line) {
+  return log_file_peek(&log->file, index, SOURCE_HEAD_SIZE, line);
 }
 
 static bool is_worth_a_thread(const Log *log) {
@@ -81,94 +83,98 @@ static bool is_worth_a_thread(const Log *log) {
   const Recording *recording = log->source->recording;
   uint64_t done, total;
   reader_progress(log->reader, &done, &total);
-  return log->may_prefetch && recording->may_use_threads && !recording->follow &&
+  return recording->may_use_threads && !recording->follow &&
          thread_is_worthwhile(total, LEAST_SIZE);
 }
 
-static LineStep read_line(Log *log, const Keywords *wanted, Line *line, Found *found) {
-  if (!log->has_started && is_worth_a_thread(log))
-    log->prefetch = prefetch_start(log->source->recording, log->lines, wanted);
-  log->has_started = true;
-  if (log->prefetch)
-    return prefetch_next(log->prefetch, line, found);
-  if (wanted)
-    *found = lines_skip(log->lines, wanted);
-  return lines_next(log->lines, log_is_growing(log), line);
+/* A format without stamps that may ask for any line gains nothing from batches. */
+static LineStep read_directly(Log *log, bool wants_any, Line *line, Found *found) {
+  const Selection *selection = &log->sequence.selection;
+  LineStep step;
+  do {
+    if (!wants_any)
+      *found = log_file_skip(&log->file, selection->keywords, NULL);
+    step = log_file_next(&log->file, line);
+  } while (step == LINE_READ && log_file_is_aside(&log->file, line));
+  if (step == LINE_READ)
+    *line = line_as_seen(*line, selection->with_prefix);
+  return step;
 }
 
-LineStep log_next(Log *log, const Keywords *wanted, Line *line, Found *found) {
-  if (log->ahead.count == 0)
-    return read_line(log, wanted, line, found);
-  *line = log->ahead.items[log->ahead_taken];
-  log_drop(log, 1);
-  return LINE_READ;
+LineStep log_next(Log *log, bool wants_any, Line *line, Found *found) {
+  const Selection *selection = &log->sequence.selection;
+  check_growth(log);
+  if (!selection->single_lines && !selection->stamp)
+    return read_directly(log, wants_any, line, found);
+  if (!log->prefetch)
+    log->prefetch =
+        prefetch_start(log->source->recording, &log->sequence, &log->file, is_worth_a_thread(log));
+  return log->prefetch ? prefetch_next(log->prefetch, wants_any, line, found) : LINE_FAILED;
 }
 
-static int by_age(const void *left, const void *right) {
-  const RotatedFile *a = left, *b = right;
-  if ((a->number < 0) != (b->number < 0))
-    return a->number < 0 ? 1 : -1;
-  return rotation_written_after(&a->status, &b->status) -
-         rotation_written_after(&b->status, &a->status);
-}
+enum { WARNED_REPEATED = 1, WARNED_MOVED = 2, WARNED_MISPLACED = 4, WARNED_DAMAGED = 8 };
 
-static bool is_compressed(const char *path) {
-  const char *ending = strrchr(path, '.');
-  return ending && (strcmp(ending, ".gz") == 0 || strcmp(ending, ".zst") == 0);
-}
-
-/* Lists the files that took over from the open one; several, if the log rotates fast. */
-static bool find_successors(Log *log, const struct stat *own) {
-  RotatedFiles *files = &log->files;
-  files->count = log->files_taken = 0;
-  Arena paths = {0};
-  bool done = rotation_list(log->source->path, &paths, files);
-  size_t kept = 0;
-  bool has_moved_on = false;
-  for (size_t index = 0; done && index < files->count; index++) {
-    RotatedFile file = files->items[index];
-    if (rotation_same_file(&file.status, own) || is_compressed(file.path) ||
-        (file.number >= 0 && !rotation_written_after(&file.status, own)))
-      continue;
-    /* Until the program writes to the new file, it may still be writing to the old one. */
-    has_moved_on |= file.status.st_size > 0;
-    file.path = intern_string(&log->source->recording->strings, file.path);
-    done = file.path != NULL;
-    files->items[kept++] = file;
-  }
-  files->count = done && has_moved_on ? kept : 0;
-  if (files->count > 1)
-    qsort(files->items, files->count, sizeof *files->items, by_age);
-  arena_free(&paths);
-  return done || source_no_memory(log->source);
-}
-
-static LineStep notice_rotation(Log *log) {
-  struct stat own, named;
-  uint64_t done, total;
-  if (!log->is_file || fstat(reader_descriptor(log->reader), &own) != 0)
-    return LINE_END;
-  reader_progress(log->reader, &done, &total);
-  if (stat(log->name, &named) == 0 && rotation_same_file(&own, &named) &&
-      (uint64_t)own.st_size < done)
-    return log_open(log, log->source, log->name) ? LINE_READ : LINE_FAILED; /* emptied in place */
-  if (stat(log->source->path, &named) == 0 && rotation_same_file(&own, &named))
-    return LINE_END;
-  if (!find_successors(log, &own))
-    return LINE_FAILED;
-  /* The caller reads on, to the true end of the old file. */
-  return log->files.count > 0 ? LINE_READ : LINE_END;
-}
-
-LineStep log_next_file(Log *log) {
+/* A followed log would otherwise give the same warning with other figures each time it is read. */
+static bool may_warn(Log *log, unsigned warning) {
+  bool is_new = !(log->warned & warning);
   if (log_is_growing(log))
-    return notice_rotation(log);
-  if (log->reader != log->source->reader && reader_was_cut(log->reader)) {
+    log->warned |= warning;
+  return is_new;
+}
+
+static void report_lines(Log *log, Irregular *lines, unsigned warning, const char *what) {
+  if (lines->count > 0 && may_warn(log, warning))
+    recording_warn(log->source->recording, "%s: %s (%" PRIu64 " line%s, from line %" PRIu64 ")",
+                   log->name, what, lines->count, lines->count == 1 ? "" : "s", lines->first);
+  lines->count = 0;
+}
+
+static void report_export(Log *log) {
+  Source *source = log->source;
+  uint64_t damaged = export_damaged_line(log->file.export);
+  if (damaged && may_warn(log, WARNED_DAMAGED)) {
+    source->lost++;
+    recording_warn(source->recording,
+                   "%s: the export is not valid JSON or CSV at line %" PRIu64
+                   ", and records there may be left out",
+                   log->name, damaged);
+  }
+  if (export_is_midway(log->file.export) && !log_is_growing(log) && !source->recording->stopped) {
+    source->truncated = true;
+    recording_warn(source->recording, "%s: the export is cut short", log->name);
+  }
+}
+
+static void report_file(Log *log) {
+  Sequence *sequence = &log->sequence;
+  log->source->lost += sequence->misplaced.count;
+  report_lines(log, &sequence->repeated, WARNED_REPEATED,
+               "lines that repeat earlier ones count once");
+  report_lines(log, &sequence->moved, WARNED_MOVED,
+               "lines that were out of order are read in the order of their stamps");
+  report_lines(log, &sequence->misplaced, WARNED_MISPLACED,
+               "lines are too far out of order to be put right, so shares and rates may be wrong; "
+               "sort them by time, or give the parts as rotated files");
+  if (log->file.form.is_reversed)
+    recording_warn(log->source->recording, "%s: is newest first, and is read from its end",
+                   log->name);
+  if (log->file.form.field)
+    report_export(log);
+  if (log->reader != log->source->reader && reader_was_cut(log->reader) && !log_is_growing(log)) {
     log->source->truncated = true;
     source_warn(log->source, "%s ends inside its compressed data", log->name);
   }
+}
+
+LineStep log_next_file(Log *log) {
+  report_file(log);
+  if (reader_was_emptied(log->reader))
+    return follow_emptied(log) ? LINE_READ : LINE_FAILED;
+  if (log_is_growing(log))
+    return follow_renamed(log);
   if (log->files_taken == log->files.count)
     return LINE_END;
-  const char *path = log->files.items[log->files_taken++].path;
-  return log_open(log, log->source, path) ? LINE_READ : LINE_FAILED;
+  const RotatedFile *file = &log->files.items[log->files_taken++];
+  return log_switch(log, open_reader(log->source, file), file->name, 0, file->form) ? LINE_READ
+                                                                                    : LINE_FAILED;
 }

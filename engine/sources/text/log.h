@@ -1,8 +1,10 @@
-/* The lines of one log: through its rotated files and, while it is followed, into those to come. */
+/* The lines of one log: through its rotated files and, while it is followed, into those to come.
+ *
+ *   reader → lines → export → reversal    (log_file.h, for each file)
+ *          → batch → repeats, reorder     (sequence.h, across files)
+ *          → prefetch → the format        (parsing.h) */
 #pragma once
 
-#include "core/source.h"
-#include "sources/text/lines.h"
 #include "sources/text/prefetch.h"
 #include "sources/text/rotation.h"
 
@@ -10,36 +12,32 @@ typedef struct Log {
   Source *source;
   const char *name; /* what messages call the file being read */
   Reader *reader;
-  LineReader *lines;
   bool is_file; /* that has a name, and not a pipe or standard input */
-
-  bool may_prefetch; /* log_next always gets the same keywords, and nobody reads prefixes */
-  bool has_started;
+  LogFile file;
+  Sequence sequence; /* its selection must be set before log_next */
   Prefetch *prefetch;
+  unsigned warned; /* a bit for each warning that a followed log has had */
 
   RotatedFiles files; /* to be read after this one */
   size_t files_taken;
-  Arena paths;
-
-  ARRAY(Line) ahead; /* looked at, and not yet taken */
-  size_t ahead_taken;
-  size_t ahead_size;
-  Arena ahead_texts;
 } Log;
 
-/* Starts on a file, or for NULL on the source's own. These fail with the recording's error set. */
-bool log_open(Log *log, Source *source, const char *path);
+/* Starts on a file, or for NULL on the source's own, without knowing its form. These fail with the
+ * recording's error set. */
+bool log_open(Log *log, Source *source, const RotatedFile *file);
+/* Goes on in `reader`, which it takes over, after `number` lines of a file of that form. */
+bool log_switch(Log *log, Reader *reader, const char *name, uint64_t number, FileForm form);
 void log_close(Log *log);
 
-/* Looks at a line of the current file without taking it; `index` counts on from 0. It gives
- * LINE_END once SOURCE_HEAD_SIZE bytes are waiting. */
+/* Looks at the head of the current file, as log_file_peek does. */
 LineStep log_peek(Log *log, size_t index, Line *line);
-/* Drops the first lines of those that were looked at. */
-void log_drop(Log *log, size_t count);
 
-/* Unless `wanted` is NULL, it may pass over lines and set *found, as lines_skip does. */
-LineStep log_next(Log *log, const Keywords *wanted, Line *line, Found *found);
+/* Gives the next line that holds a keyword, or with `wants_any` the very next. Other lines may come
+ * too. It sets *found as far as that is known. */
+LineStep log_next(Log *log, bool wants_any, Line *line, Found *found);
 /* After LINE_END: goes on to the next file, if there is one. */
 LineStep log_next_file(Log *log);
-/* Whether more may come after LINE_END. */
+/* Whether more may be written to the current file. */
 bool log_is_growing(const Log *log);
+/* After LINE_END: whether nothing more can come. */
+bool log_has_ended(const Log *log);

@@ -35,10 +35,8 @@ typedef struct LineParser {
   bool (*detect)(const Line *line);
   /* Gives a number that grows along the log, for ordering its files. False if the line has none. */
   bool (*order)(const Line *line, double *position);
-  /* With this, repeated lines are dropped and swapped ones are put right. It may be NULL. Its
-   * context is `stamp_context_size` bytes of its own, which start as zeros. */
+  /* With this, repeated lines are dropped and swapped ones are put right. It may be NULL. */
   StampFinder stamp;
-  size_t stamp_context_size;
   int64_t jitter; /* how far, in ns, the stamps of a sound log can go back */
 
   /* Declares the events and the clock, given the line that `detect` accepted. Returns its state. */

@@ -18,9 +18,12 @@ Source *parsing_source(const Parsing *parsing) {
 }
 
 bool parsing_head(Parsing *parsing, size_t index, Line *line) {
-  if (log_peek(&parsing->log, index, line) != LINE_READ)
+  Log *log = &parsing->log;
+  if (log_peek(log, index, line) != LINE_READ)
     return false;
-  *line = line_as_seen(*line, parsing->keeps_prefixes);
+  *line = line_as_seen(*line, log->sequence.selection.with_prefix);
+  if (log_file_is_aside(&log->file, line))
+    line->size = 0;
   return true;
 }
 
@@ -117,7 +120,8 @@ static bool choose_lines(Parsing *parsing) {
     done = parsing_ask(parsing, marks[index], NO_RULE);
   parsing->has_keywords = true;
   parsing->rule = NO_RULE;
-  parsing->log.may_prefetch = parsing->parser->single_lines && !parsing->keeps_prefixes;
+  parsing->log.sequence.selection.keywords = &parsing->keywords;
+  parsing->log.sequence.selection.single_lines = parsing->parser->single_lines;
   return done;
 }
 
@@ -151,7 +155,7 @@ static bool flush(Parsing *parsing, bool is_final) {
 /* At the end of a file. Gives LINE_END if there is nothing more to read for now. */
 static LineStep move_on(Parsing *parsing) {
   Log *log = &parsing->log;
-  if (!log_is_growing(log) && log->files_taken == log->files.count) {
+  if (log_has_ended(log)) {
     if (!flush(parsing, true))
       return LINE_FAILED;
     parsing->ended = true;
@@ -174,9 +178,9 @@ bool parsing_read(Parsing *parsing) {
   while (step == LINE_READ && parsing->queue.events.count < BATCH) {
     Line line;
     Found found = {0};
-    step = log_next(&parsing->log, parsing->wants_more ? NULL : &parsing->keywords, &line, &found);
+    step = log_next(&parsing->log, parsing->wants_more, &line, &found);
     if (step == LINE_READ) {
-      parsing->line = line_as_seen(line, parsing->keeps_prefixes);
+      parsing->line = line;
       parsing->idle_rounds = 0;
       if (!handle_line(parsing, found))
         return false;

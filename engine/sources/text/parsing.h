@@ -19,8 +19,7 @@ struct Parsing {
 
   Log log;
   Line line;
-  bool keeps_prefixes; /* what looks like a collector's prefix is the format's own */
-  Keywords keywords;   /* tagged with their rules */
+  Keywords keywords; /* tagged with their rules */
   bool has_keywords;
   int rule; /* that has the current line */
   bool wants_more;
@@ -39,13 +38,3 @@ bool parsing_read(Parsing *parsing);
 /* As SourceFormat.next. `read` must call parsing_read. */
 SourceStep parsing_next(Parsing *parsing, bool (*read)(Source *source), Event *event);
 void parsing_close(Parsing *parsing);
-
-/* The line as its format sees it. */
-static inline Line line_as_seen(Line line, bool with_prefix) {
-  if (with_prefix) {
-    line.text -= line.prefix;
-    line.size += line.prefix;
-    line.prefix = 0;
-  }
-  return line;
-}

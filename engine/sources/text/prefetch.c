@@ -2,119 +2,121 @@
 
 #include "base/read_ahead.h"
 
-/* A batch ends after so many bytes of text or so many rounds, so that neither side waits long. */
-enum { QUEUE_SIZE = 8, BATCH_SIZE = 96 * 1024, BATCH_ROUNDS = 2048 };
-
-typedef struct Kept {
-  Line line;
-  const Keyword *keyword;
-  size_t text; /* offsets in the batch's texts */
-  size_t at;
-} Kept;
-
-typedef struct Batch {
-  ARRAY(Kept) lines;
-  Bytes texts;
-  LineStep step; /* what follows it */
-} Batch;
+enum { QUEUE_SIZE = 6 };
 
 struct Prefetch {
   Recording *recording;
   ReadAhead ring;
+  bool has_thread;
   Batch queue[QUEUE_SIZE];
 
   /* The thread's. */
-  LineReader *lines;
-  const Keywords *keywords;
+  Sequence *sequence;
+  LogFile *file;
   Error error;
 
   /* The taker's. */
   const Batch *batch;
   size_t taken;
+  LineBlock block; /* the rest of the entry before */
+  bool with_prefix;
 };
-
-static bool keep(Batch *batch, const Line *line, Found found) {
-  size_t offset = batch->texts.count;
-  Kept kept = {*line, found.keyword, offset, offset + (size_t)(found.at - line->text)};
-  return bytes_append(&batch->texts, line->text, line->size) && array_push(&batch->lines, kept);
-}
-
-static LineStep fill(Prefetch *prefetch, Batch *batch) {
-  Line last = {.text = ""};
-  LineStep step = LINE_READ;
-  bool kept = true;
-  batch->lines.count = batch->texts.count = 0;
-  for (int round = 0; kept && round < BATCH_ROUNDS && batch->texts.count < BATCH_SIZE; round++) {
-    Line line;
-    Found found = lines_skip(prefetch->lines, prefetch->keywords);
-    if ((step = lines_next(prefetch->lines, false, &line)) != LINE_READ)
-      break;
-    found = keywords_find_again(prefetch->keywords, line.text, line.size, found);
-    last.number = found.keyword ? 0 : line.number;
-    last.unfinished = line.unfinished;
-    kept = !found.keyword || keep(batch, &line, found);
-  }
-  if (kept && (!last.number || keep(batch, &last, (Found){.at = last.text})))
-    return step;
-  error_no_memory(&prefetch->error);
-  return LINE_FAILED;
-}
 
 static bool fill_slot(void *context, size_t slot) {
   Prefetch *prefetch = context;
-  Batch *batch = &prefetch->queue[slot];
-  return (batch->step = fill(prefetch, batch)) == LINE_READ;
+  sequence_fill(prefetch->sequence, prefetch->file, &prefetch->queue[slot]);
+  return prefetch->queue[slot].step == LINE_READ;
 }
 
-Prefetch *prefetch_start(Recording *recording, LineReader *lines, const Keywords *keywords) {
-  Prefetch *prefetch = malloc(sizeof *prefetch);
-  if (!prefetch)
+Prefetch *prefetch_start(Recording *recording, Sequence *sequence, LogFile *file,
+                         bool with_thread) {
+  Prefetch *prefetch = calloc(1, sizeof *prefetch);
+  if (!prefetch) {
+    error_no_memory(&recording->error);
     return NULL;
-  *prefetch = (Prefetch){.recording = recording,
-                         .ring = {.slots = QUEUE_SIZE, .context = prefetch, .fill = fill_slot},
-                         .lines = lines,
-                         .keywords = keywords};
-  lines_report_to(lines, &prefetch->error);
-  if (read_ahead_start(&prefetch->ring))
-    return prefetch;
-  lines_report_to(lines, &recording->error);
-  free(prefetch);
-  return NULL;
+  }
+  prefetch->recording = recording;
+  prefetch->ring = (ReadAhead){.slots = QUEUE_SIZE, .context = prefetch, .fill = fill_slot};
+  prefetch->sequence = sequence;
+  prefetch->file = file;
+  prefetch->with_prefix = sequence->selection.with_prefix;
+  if (with_thread) {
+    reader_report_to(file->reader, &prefetch->error);
+    prefetch->has_thread = read_ahead_start(&prefetch->ring);
+  }
+  if (!prefetch->has_thread)
+    reader_report_to(file->reader, &recording->error);
+  return prefetch;
+}
+
+static void stop_thread(Prefetch *prefetch) {
+  if (!prefetch->has_thread)
+    return;
+  read_ahead_stop(&prefetch->ring);
+  reader_report_to(prefetch->file->reader, &prefetch->recording->error);
+  prefetch->has_thread = false;
 }
 
 static void take_batch(Prefetch *prefetch) {
-  /* The reader asks this only on the recording's own thread. */
-  recording_goes_on(prefetch->recording);
-  prefetch->batch = &prefetch->queue[read_ahead_take(&prefetch->ring)];
+  size_t slot = 0;
+  if (prefetch->has_thread) {
+    /* The reader asks this only on the recording's own thread. */
+    recording_goes_on(prefetch->recording);
+    slot = read_ahead_take(&prefetch->ring);
+  } else {
+    fill_slot(prefetch, slot);
+  }
+  prefetch->batch = &prefetch->queue[slot];
   prefetch->taken = 0;
 }
 
-LineStep prefetch_next(Prefetch *prefetch, Line *line, Found *found) {
-  while (!prefetch->batch || prefetch->taken == prefetch->batch->lines.count) {
-    if (prefetch->batch && prefetch->batch->step == LINE_FAILED)
-      error_set(&prefetch->recording->error, prefetch->error.status, "%s", prefetch->error.message);
-    if (prefetch->batch && prefetch->batch->step != LINE_READ)
-      return prefetch->batch->step;
-    take_batch(prefetch);
+/* After the last batch for now. */
+static LineStep finish(Prefetch *prefetch) {
+  LineStep step = prefetch->batch->step;
+  prefetch->batch = NULL;
+  stop_thread(prefetch);
+  if (error_failed(&prefetch->error))
+    error_set(&prefetch->recording->error, prefetch->error.status, "%s", prefetch->error.message);
+  return step;
+}
+
+LineStep prefetch_next(Prefetch *prefetch, bool wants_any, Line *line, Found *found) {
+  while (!wants_any || prefetch->block.count == 0) {
+    const Batch *batch = prefetch->batch;
+    prefetch->block.count = 0;
+    if (!batch || prefetch->taken == batch->entries.count) {
+      if (batch && batch->step != LINE_READ)
+        return finish(prefetch);
+      take_batch(prefetch);
+      continue;
+    }
+    const Entry *entry = &batch->entries.items[prefetch->taken++];
+    const char *text = batch_text(batch, entry);
+    if (entry->is_dropped)
+      continue;
+    if (entry->block_lines) {
+      prefetch->block = (LineBlock){cursor_over(text, entry->size, false), entry->line_number,
+                                    entry->block_lines};
+      continue;
+    }
+    *line = (Line){.text = text,
+                   .size = entry->size,
+                   .number = entry->line_number,
+                   .sender = entry->sender,
+                   .unfinished = entry->unfinished,
+                   .overlong = entry->overlong};
+    *found = (Found){entry->keyword, text + entry->at};
+    return LINE_READ;
   }
-  const Kept *kept = &prefetch->batch->lines.items[prefetch->taken++];
-  const char *texts =
-      prefetch->batch->texts.count ? (const char *)prefetch->batch->texts.items : "";
-  *line = kept->line;
-  line->text = texts + kept->text;
-  line->prefix = 0;
-  *found = (Found){kept->keyword, texts + kept->at};
+  *line = line_as_seen(line_block_take(&prefetch->block), prefetch->with_prefix);
   return LINE_READ;
 }
 
 void prefetch_stop(Prefetch *prefetch) {
   if (!prefetch)
     return;
-  read_ahead_stop(&prefetch->ring);
-  lines_report_to(prefetch->lines, &prefetch->recording->error);
-  for (size_t index = 0; index < QUEUE_SIZE; index++) {
-    array_free(&prefetch->queue[index].lines);
-    array_free(&prefetch->queue[index].texts);
-  }
+  stop_thread(prefetch);
+  for (size_t index = 0; index < QUEUE_SIZE; index++)
+    batch_free(&prefetch->queue[index]);
   free(prefetch);
 }

@@ -1,70 +1,210 @@
 #include "sources/text/rotation.h"
 
 #include <dirent.h>
+#include <limits.h>
+#include <stdio.h>
+#include <time.h>
 
+#include "core/recording.h"
 #include "sources/text/scan.h"
 
-/* Reads what follows the log's name. JVMs and logrotate count to at most 1000, so a longer number
- * is a pid or a time unless it has the form of logrotate's date. */
-static bool read_suffix(const char *suffix, int64_t *number) {
+/* The number of a packed file that has none, such as gc.log.gz. */
+enum { UNNUMBERED = 1000 };
+
+/* Some of these cannot be read, but must not be passed over in silence. */
+static bool scan_packing(Cursor *text) {
+  static const char *const endings[] = {".gz",  ".zst", ".xz",   ".bz2", ".lz4",
+                                        ".zip", ".tar", ".tgz",  ".7z",  ".rar",
+                                        ".br",  ".Z",   ".lzma", ".lzo", ".lz"};
+  for (size_t index = 0; index < COUNT_OF(endings); index++)
+    if (scan_word(text, endings[index]))
+      return true;
+  return false;
+}
+
+static bool in_date(uint8_t byte) {
+  return is_digit(byte) || byte == '-' || byte == '_' || byte == 'T';
+}
+
+/* ".3", "-20240501", ".2024-05-01" or ".20240501-120000". JVMs and logrotate count to at most 1000,
+ * so a longer number is a pid unless it has the form of a date. */
+static bool scan_number(Cursor *text, int64_t *number) {
+  enum { DAY_DIGITS = 8, MOST_DIGITS = 14 };
+  Cursor rest = *text;
+  bool is_dotted = scan_word(&rest, ".");
+  if ((!is_dotted && !scan_word(&rest, "-")) || !is_digit(scan_peek(&rest)))
+    return false;
+  const uint8_t *start = rest.at;
+  size_t size = scan_while(&rest, in_date), digits = 0;
+  int64_t value = 0;
+  for (size_t at = 0; at < size && digits < MOST_DIGITS; at++)
+    if (is_digit(start[at])) {
+      value = value * 10 + (start[at] - '0');
+      digits++;
+    }
+  bool is_count = is_dotted && size == digits && size <= 3;
+  bool is_date = digits >= DAY_DIGITS && start[0] == '2' && start[1] == '0';
+  if (!is_count && !is_date)
+    return false;
+  *number = value;
+  *text = rest;
+  return true;
+}
+
+/* Reads what follows the log's name. */
+static bool read_suffix(const char *suffix, RotatedFile *file) {
   Cursor text = cursor_over(suffix, strlen(suffix), false);
-  *number = -1;
-  if (cursor_left(&text) == 0)
-    return true;
-  bool dated = scan_word(&text, "-");
-  if (!dated && !scan_word(&text, "."))
-    return false;
-  Cursor digits = text;
-  size_t count = scan_while(&text, is_digit);
-  digits = cursor_slice(&digits, count);
-  if ((dated ? count != 8 : count > 3) || !scan_decimal(&digits, 1, number))
-    return false;
-  if (scan_word(&text, ".current"))
-    *number = -1;
-  else if (!scan_word(&text, ".gz"))
-    scan_word(&text, ".zst");
+  *file = (RotatedFile){.number = -1};
+  bool has_number = scan_number(&text, &file->number);
+  if (has_number && scan_word(&text, ".current"))
+    file->number = -1;
+  while (scan_packing(&text))
+    file->is_packed = true;
+  if (file->is_packed && !has_number)
+    file->number = UNNUMBERED;
   return cursor_left(&text) == 0;
 }
 
 /* How much of a file's name is the log's. */
 static size_t stem_size(const char *name) {
-  int64_t number;
-  for (const char *dot = name; (dot = strchr(dot, '.')); dot++)
-    if (dot > name && read_suffix(dot, &number))
-      return (size_t)(dot - name);
-  return strlen(name);
+  RotatedFile file;
+  size_t size = *name ? 1 : 0;
+  while (!read_suffix(name + size, &file))
+    size++;
+  return size;
 }
 
-static bool add_file(RotatedFiles *files, Arena *paths, const char *folder, const char *name,
-                     int64_t number) {
-  size_t size = strlen(folder);
-  char *path = arena_alloc(paths, size + strlen(name) + 1, 1);
-  if (!path)
-    return false;
-  memcpy(mempcpy(path, folder, size), name, strlen(name) + 1);
-  RotatedFile file = {.path = path, .number = number};
-  return stat(path, &file.status) != 0 || !S_ISREG(file.status.st_mode) || array_push(files, file);
+static int by_name(const void *left, const void *right) {
+  return strcmp(*(const char *const *)left, *(const char *const *)right);
 }
 
-bool rotation_list(const char *path, Arena *paths, RotatedFiles *files) {
-  const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
-  const char *folder = arena_copy(paths, path, (size_t)(name - path));
-  DIR *directory = folder ? opendir(slash ? folder : ".") : NULL;
+/* A directory's time moves in ticks, so one that has only just changed can do so again unseen. */
+static bool has_settled(const struct stat *directory) {
+  enum { TICK = 20 * 1000 * 1000 };
+  struct timespec now;
+  clock_gettime(CLOCK_REALTIME, &now);
+  double age = difftime(now.tv_sec, directory->st_mtim.tv_sec) * 1e9 +
+               (double)(now.tv_nsec - directory->st_mtim.tv_nsec);
+  return age < 0 || age > (directory->st_mtim.tv_nsec ? TICK : 2e9);
+}
+
+/* A directory that cannot be listed has no names. */
+static bool list_directory(DirectoryCache *cache, const char *path) {
+  struct stat status = {0};
+  if (stat(path, &status) == 0 && cache->is_reusable &&
+      rotation_same_file(&status, &cache->status) &&
+      memcmp(&status.st_mtim, &cache->status.st_mtim, sizeof status.st_mtim) == 0)
+    return true;
+  directory_cache_free(cache);
+  bool is_reusable = has_settled(&status), done = true;
+  DIR *directory = opendir(path);
   if (!directory)
-    return folder != NULL;
-  size_t stem = stem_size(name);
-  bool has_current = false, done = true;
+    return true;
   for (const struct dirent *entry; done && (entry = readdir(directory));) {
-    int64_t number;
-    if (strncmp(entry->d_name, name, stem) != 0 || !read_suffix(entry->d_name + stem, &number))
-      continue;
-    has_current |= number < 0 && entry->d_name[stem];
-    done = add_file(files, paths, folder, entry->d_name, number);
+    const char *name = arena_copy(&cache->texts, entry->d_name, strlen(entry->d_name));
+    done = name && array_push(&cache->names, name);
   }
   closedir(directory);
-  if (name[stem] && !has_current)
-    files->count = 0;
+  if (cache->names.count > 1)
+    qsort((void *)cache->names.items, cache->names.count, sizeof(const char *), by_name);
+  cache->status = status;
+  cache->is_reusable = is_reusable && done;
   return done;
+}
+
+void directory_cache_free(DirectoryCache *cache) {
+  array_free(&cache->names);
+  arena_free(&cache->texts);
+  cache->is_reusable = false;
+}
+
+/* The index of the first name that is not less than `text`. */
+static size_t first_from(const DirectoryCache *cache, const char *text) {
+  size_t low = 0, high = cache->names.count;
+  while (low < high) {
+    size_t middle = low + (high - low) / 2;
+    if (strcmp(cache->names.items[middle], text) < 0)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low;
+}
+
+static const char *last_part(const char *path) {
+  const char *slash = strrchr(path, '/');
+  return slash ? slash + 1 : path;
+}
+
+/* The path of the file `name` beside `path`, which lasts as long as the recording. */
+static const char *path_beside(const Source *source, const char *path, const char *name) {
+  char joined[PATH_MAX + NAME_MAX];
+  snprintf(joined, sizeof joined, "%.*s%s", (int)(last_part(path) - path), path, name);
+  return intern_string(&source->recording->strings, joined);
+}
+
+static bool add_file(const Source *source, const char *name, RotatedFile file,
+                     RotatedFiles *files) {
+  file.path = path_beside(source, source->file, name);
+  file.name = path_beside(source, source->path, name);
+  return file.path && file.name &&
+         (stat(file.path, &file.status) != 0 || !S_ISREG(file.status.st_mode) ||
+          array_push(files, file));
+}
+
+/* The names of the set that has this stem. */
+typedef struct Set {
+  char stem[NAME_MAX + 1];
+  size_t size;
+  size_t first;
+  size_t end;
+} Set;
+
+/* Every suffix begins with one of two neighbouring characters, so the names lie together. */
+static Set find_set(const DirectoryCache *cache, const char *name) {
+  Set set = {.size = stem_size(name)};
+  char after[NAME_MAX + 2];
+  snprintf(set.stem, sizeof set.stem, "%.*s", (int)set.size, name);
+  snprintf(after, sizeof after, "%s%c", set.stem, '.' + 1);
+  set.first = first_from(cache, set.stem);
+  set.end = first_from(cache, after);
+  return set;
+}
+
+/* JDK 8 marks the file being written, and none has the bare name. */
+static bool has_marked_file(const DirectoryCache *cache, const Set *set) {
+  enum { MOST_FILES = 1000 };
+  RotatedFile file;
+  for (size_t index = set->first; index < set->end && index - set->first <= MOST_FILES; index++) {
+    const char *suffix = cache->names.items[index] + set->size;
+    if (*suffix && read_suffix(suffix, &file) && file.number < 0)
+      return true;
+  }
+  return false;
+}
+
+bool rotation_list(const Source *source, DirectoryCache *cache, RotatedFiles *files) {
+  const char *name = last_part(source->file);
+  const char *directory = path_beside(source, source->file, ".");
+  if (!directory || !list_directory(cache, directory))
+    return false;
+  Set set = find_set(cache, name);
+  RotatedFile own, file;
+  read_suffix(name + set.size, &own);
+  if (own.number >= 0 && own.number != UNNUMBERED && !source->in_directory &&
+      !has_marked_file(cache, &set))
+    return true;
+  for (size_t index = set.first; index < set.end; index++) {
+    const char *other = cache->names.items[index];
+    if (!read_suffix(other + set.size, &file))
+      continue;
+    /* Who names one of gc.log and gc.log.gz does not mean the other. */
+    bool is_twin = (file.number == UNNUMBERED || !other[set.size]) && strcmp(other, name) != 0 &&
+                   (own.number == UNNUMBERED || file.number == UNNUMBERED);
+    if ((!is_twin || source->in_directory) && !add_file(source, other, file, files))
+      return false;
+  }
+  return true;
 }
 
 bool rotation_written_after(const struct stat *file, const struct stat *other) {
@@ -75,9 +215,10 @@ bool rotation_written_after(const struct stat *file, const struct stat *other) {
 
 /* The file being written has the number -1, and so comes last. */
 static int by_number(const void *left, const void *right) {
-  uint64_t a = (uint64_t)((const RotatedFile *)left)->number;
-  uint64_t b = (uint64_t)((const RotatedFile *)right)->number;
-  return (a > b) - (a < b);
+  const RotatedFile *a = left, *b = right;
+  if (a->number == b->number)
+    return strcmp(a->path, b->path);
+  return (uint64_t)a->number > (uint64_t)b->number ? 1 : -1;
 }
 
 static void reverse(RotatedFile *files, size_t count) {

@@ -3,22 +3,36 @@
 
 #include <sys/stat.h>
 
-#include "base/arena.h"
-#include "base/array.h"
+#include "core/source.h"
+#include "sources/text/log_file.h"
 
 typedef struct RotatedFile {
   const char *path;
-  int64_t number; /* in its name; -1 for the file being written */
+  const char *name; /* what messages call it */
+  int64_t number;   /* in its name; -1 for the file being written */
+  bool is_packed;
   struct stat status;
   double position; /* how far into the log it begins */
+  FileForm form;
 } RotatedFile;
 
 typedef ARRAY(RotatedFile) RotatedFiles;
 
-/* Lists the set of which `path` is the file being written, that one too if it exists. A numbered
- * file stands for its set only in JDK 8's scheme, where none has the bare name. False without
- * memory. */
-bool rotation_list(const char *path, Arena *paths, RotatedFiles *files);
+/* The names in a directory, which are kept so that reading each of many files in it does not list
+ * it again. A zeroed one has none. */
+typedef struct DirectoryCache {
+  struct stat status;
+  bool is_reusable;
+  ARRAY(const char *) names; /* sorted */
+  Arena texts;
+} DirectoryCache;
+
+void directory_cache_free(DirectoryCache *cache);
+
+/* Lists the set of which the source's file is the one being written, that one too if it exists. A
+ * numbered file stands for its set only if its whole directory is being read, or in JDK 8's scheme,
+ * where none has the bare name. False without memory. */
+bool rotation_list(const Source *source, DirectoryCache *cache, RotatedFiles *files);
 
 /* Oldest first, by their positions. */
 void rotation_order(RotatedFiles *files);

@@ -203,8 +203,14 @@ static bool in_colour_code(uint8_t byte) {
   return byte >= 0x20 && byte < 0x40;
 }
 
+static bool holds(const char *text, size_t size, const char *word) {
+  const char *first = memchr(text, *word, size);
+  return first && memmem(first, size - (size_t)(first - text), word, strlen(word));
+}
+
 bool wrapper_has_formatting(const char *text, size_t size) {
-  return memchr(text, '\033', size) || memchr(text, NO_BREAK_SPACE[0], size);
+  return memchr(text, '\033', size) || memchr(text, NO_BREAK_SPACE[0], size) ||
+         holds(text, size, "&gt;");
 }
 
 size_t wrapper_remove_formatting(char *text, size_t size) {
@@ -216,6 +222,9 @@ size_t wrapper_remove_formatting(char *text, size_t size) {
       cursor_u8(&rest);
     } else if (scan_word(&rest, NO_BREAK_SPACE)) {
       text[kept++] = ' ';
+    } else if (scan_word(&rest, "-&gt;")) {
+      text[kept++] = '-';
+      text[kept++] = '>';
     } else if (!scan_word(&rest, "\033(B")) {
       text[kept++] = (char)cursor_u8(&rest);
     }

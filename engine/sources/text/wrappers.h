@@ -24,7 +24,7 @@ Wrapper wrapper_find_prefixes(const char *text, size_t size);
 bool wrapper_open_docker(const char *text, size_t size, char *out, size_t *out_size,
                          Wrapper *wrapper);
 
-/* Colour codes, and the no-break spaces of text that was copied from a web page. They are removed
- * in place, and the new size is returned. */
+/* Colour codes, and the no-break spaces and escaped arrows of text that was copied from a web page.
+ * They are undone in place, and the new size is returned. */
 bool wrapper_has_formatting(const char *text, size_t size);
 size_t wrapper_remove_formatting(char *text, size_t size);

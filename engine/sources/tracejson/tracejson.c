@@ -43,7 +43,7 @@ static bool next_in_rotation(const char *path, char next[PATH_MAX]) {
 /* Node's next file is no older than the one it continues. */
 static bool open_later_files(Source *source, TraceJson *trace) {
   char paths[2][PATH_MAX];
-  const char *path = source->path;
+  const char *path = source->file;
   struct stat full, following;
   for (size_t i = 0; stat(path, &full) == 0 && full.st_size >= FULL_FILE_SIZE; i++) {
     char *next = paths[i % 2];

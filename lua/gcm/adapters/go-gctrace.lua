@@ -38,7 +38,9 @@ return gcm.adapter("go-gctrace", options, function(a)
       start = start + duration
       if not concurrent then
         fields.reason = reason
+        fields.series = e.series and (e.pid or "") .. e.series
         a:emit("gc.pause", fields)
+        fields.series = nil
       end
       if wants_phases then
         fields.reason, fields.level, fields.concurrent = nil, 0, concurrent

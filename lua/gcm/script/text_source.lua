@@ -6,8 +6,14 @@ local tables = require "gcm.util.tables"
 
 local text_source = {}
 
-local OPTIONS =
-  { detect = "function", lines = "table", order = "function", rank = "string", single_lines = "boolean" }
+local OPTIONS = {
+  detect = "function",
+  lines = "table",
+  order = "function",
+  rank = "string",
+  stamps = "table",
+  single_lines = "boolean",
+}
 local RANKS = { trace = true, log = true, probes = true, none = true }
 
 ---@class gcm.TextFormat: gcm.Definition, gcm.SourceOptions
@@ -21,7 +27,7 @@ local function check_options(name, options)
   for key, value in pairs(options) do
     failure.expect(
       OPTIONS[key],
-      "the source %s has no option `%s`; there are detect, lines, order, rank, single_lines",
+      "the source %s has no option `%s`; there are detect, lines, order, rank, single_lines, stamps",
       name,
       key
     )
@@ -31,6 +37,12 @@ local function check_options(name, options)
   failure.expect(RANKS[options.rank or "log"], "the rank of a source is trace, log, probes or none")
   for _, text in ipairs(options.lines or {}) do
     failure.expect(type(text) == "string", "the option `lines` lists plain texts")
+  end
+  for _, shape in ipairs(options.stamps or {}) do
+    failure.expect(
+      type(shape) == "table" and type(shape[1]) == "string",
+      "the option `stamps` lists templates, each with the roles of its values"
+    )
   end
 end
 

@@ -31,7 +31,7 @@ return {
   ["gc.pause"] = event(
     SPAN
       .. "suspension:ns safepoint:ns name:text reason:text collection:id "
-      .. "user_time:ns system_time:ns thread_time:ns"
+      .. "user_time:ns system_time:ns thread_time:ns series:text"
       .. GC,
     { exclusive = true, advice = RECORD_GC }
   ),

@@ -14,7 +14,8 @@
 ---@class gcm.NativeRecording
 ---@field open fun(options: {symfs?: string, threads?: boolean, follow?: boolean})
 ---@field close fun()
----@field add_file fun(path: string, name: string): "opened"|"already"|"foreign", string and how it starts
+---@field cut fun(warning: string) marks the last input as cut
+---@field add_file fun(path: string, name: string, in_directory?: boolean): "opened"|"already"|"foreign", string and how it starts
 ---@field add_pushed fun(name: string)
 ---@field push fun(type: string, fields: table)
 ---@field cover fun(from: integer, to: integer)

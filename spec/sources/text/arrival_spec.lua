@@ -156,8 +156,9 @@ describe("a damaged log", function()
 
   it("names the first line of an old record that never ends", function()
     local whole = "2.0: [GC (Allocation Failure)  30K->3K(99K), 0.0010000 secs]\n"
+    local later = whole:gsub("^2", "4")
     local total, input, warnings =
-      run(whole .. "3.000: [GC (Allocation Failure) 3.000: [ParNew\n" .. whole .. "5.000: [GC [Par")
+      run(whole .. "3.000: [GC (Allocation Failure) 3.000: [ParNew\n" .. later .. "5.000: [GC [Par")
     assert.same({ 2000000, 1, true }, { total, input.lost, input.truncated })
     assert.matches("left out: line 2", warnings)
   end)

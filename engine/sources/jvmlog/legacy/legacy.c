@@ -2,6 +2,7 @@
 #include "sources/jvmlog/legacy/legacy.h"
 
 #include "sources/jvmlog/jvmlog.h"
+#include "sources/jvmlog/line_stamps.h"
 
 /* Where the first record of any kind begins, or NULL. */
 static const uint8_t *find_record(Cursor line) {
@@ -262,6 +263,8 @@ const LineParser jvm_legacy_parser = {
     .keywords = KEYWORDS,
     .detect = detect,
     .order = order,
+    .stamp = jvm_legacy_stamp,
+    .jitter = 10 * MS,
     .open = open_log,
     .choose = choose,
     .read = read_line,

@@ -2,6 +2,7 @@
 #include "sources/jvmlog/unified/unified.h"
 
 #include "sources/jvmlog/jvmlog.h"
+#include "sources/jvmlog/line_stamps.h"
 
 #define DROPPED " messages dropped due to async logging"
 
@@ -252,6 +253,8 @@ const LineParser jvm_unified_parser = {
     .single_lines = true,
     .detect = detect,
     .order = order,
+    .stamp = jvm_unified_stamp,
+    .jitter = NS_PER_SECOND,
     .open = open_log,
     .choose = choose,
     .read = read_line,

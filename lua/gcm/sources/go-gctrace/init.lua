@@ -1,12 +1,14 @@
 -- The lines that a Go program prints with GODEBUG=gctrace=1, one for each cycle.
 local gcm = require "gcm"
 local runs = require "gcm.sources.go-gctrace.runs"
+local series = require "gcm.util.series"
 
 local MS, MIB = 1000000, 1 << 20
 -- How many lines of other output may lie between the parts of a torn line.
 local PATIENCE = 200
 local LENGTH_LIMIT = 512
 
+local FATAL = "fatal error: "
 local START = "gc %d+ @%d+[.,]%d+s"
 local CYCLE = "^gc (%d+) @([%d.,]+)s %d+%%[%a ()]*: ([%d.,]+)%+([%d.,+]+)%+([%d.,]+) ms clock, "
   .. "([%d.,]+)[%d.,+]-%+([%d.,]+)/([%d.,]+)/([%d.,]+)%+([%d.,]+) ms cpu, "
@@ -33,7 +35,7 @@ local FIGURES = {
 -- Keeps sums of the figures far from overflow.
 local FIGURE_LIMIT = 1 << 58
 
-local FIELDS = { duration = "ns", forced = "boolean", run = "id" }
+local FIELDS = { duration = "ns", forced = "boolean", run = "id", series = "text" }
 for _, figure in ipairs(FIGURES) do
   FIELDS[figure[1]] = figure[2]
 end
@@ -59,6 +61,8 @@ end
 local function parse(s, line, at)
   local captures = { line:sub(at, at + LENGTH_LIMIT):match(CYCLE) }
   local ending = captures[#FIGURES + 1]
+  -- A logger that passes the line on may put it in quotes.
+  ending = ending and ending:match('^[^"]*')
   local forced = ending and ending:find("^ %(forced%)%s*$") ~= nil
   if not (forced or ending and ending:find("^%s*$")) then
     return nil
@@ -94,7 +98,15 @@ end
 ---@return fun(line: integer) give_up
 local function account(s)
   local emit = s:event("go.gctrace", FIELDS)
-  local processes, now, unreadable = runs.new(), 0, 0
+  local emit_oom = s:event("go.oom", { run = "id", message = "text" }, { auxiliary = true })
+  local processes = runs.new()
+  local now = 0
+  local unreadable = 0
+  s:on(FATAL, function(line, at)
+    if processes.latest and line:find("out of memory", at, true) then
+      emit_oom { time = now, run = processes.latest.index, message = line:sub(at + #FATAL) }
+    end
+  end, "go.oom")
   local function publish(cycle)
     local run, skipped = processes:place(cycle.number, cycle.start, now)
     if skipped > unreadable then
@@ -106,8 +118,11 @@ local function account(s)
     if run.index == 2 and processes.count == 2 then
       s:warn("the log holds several Go processes; each is timed from where it first appears")
     end
-    cycle.run, cycle.start = run.index, cycle.start + run.offset
-    now, unreadable = math.max(now, cycle.start + cycle.duration), 0
+    cycle.run = run.index
+    cycle.series = series.of(run)
+    cycle.start = cycle.start + run.offset
+    now = math.max(now, cycle.start + cycle.duration)
+    unreadable = 0
     cycle.time = now
     emit(cycle)
   end
@@ -119,6 +134,7 @@ end
 
 local options = {
   lines = { "gc " },
+  stamps = { { "{}{at}gc {int} @{s}s ", "start", "number", "time" } },
   detect = function(line)
     return line:find(START .. " %d+%%")
   end,

@@ -1,10 +1,12 @@
 -- Tells the processes in a gctrace log apart. The lines name none, but each process numbers its
 -- cycles from 1 and times them from its own start.
+local series = require "gcm.util.series"
+
 local runs = {}
 
 local REMEMBERED = 64
 
----@class gcm.GoRun
+---@class gcm.GoRun: gcm.SeriesMember
 ---@field index integer
 ---@field number integer of its last cycle
 ---@field start integer of that cycle, on the process's clock
@@ -12,6 +14,7 @@ local REMEMBERED = 64
 
 ---@class gcm.GoRuns
 ---@field recent gcm.GoRun[]
+---@field latest? gcm.GoRun that wrote last
 ---@field count integer
 local Runs = {}
 Runs.__index = Runs
@@ -42,13 +45,16 @@ function Runs:place(number, start, now)
   if not best then
     self.count = self.count + 1
     best = { index = self.count, number = number - 1, start = start, offset = now }
+    series.begin(best, "run " .. self.count, self.latest)
     table.insert(self.recent, best)
     if #self.recent > REMEMBERED then
       table.remove(self.recent, 1)
     end
   end
   local skipped = number - best.number - 1
-  best.number, best.start = number, start
+  best.number = number
+  best.start = start
+  self.latest = best
   return best, skipped
 end
 

@@ -19,6 +19,7 @@ local NAMES = {
 ---@field reason string?
 ---@field heap_before integer?
 ---@field heap_after integer?
+---@field heap_size integer?
 ---@field promoted integer?
 ---@field incremental integer? marking done in steps before the pause
 
@@ -27,7 +28,8 @@ local is_name = memo(function(text)
 end)
 
 local reasons = memo(function(text)
-  return text:match("^ *([^;(]*[^;( ])") or false
+  -- Node 6 and older put it in brackets.
+  return text:match("^ *%[([^]]+)%]") or text:match("^ *([^;(]*[^;( ])") or false
 end)
 
 ---The templates of each source.
@@ -39,6 +41,7 @@ local function compile(s)
     sizes = s:template "{text} {mib} ({mib}) -> {mib} ({mib}) MB, {at}",
     pooled = s:template "pooled: {} MB, {at}",
     times = s:template "{ms} / {ms} ms{at}",
+    old_time = s:template "{ms} ms{at}",
     steps = s:template "{}(+ {ms} ms in {}){at}",
     average = s:template "{}(average mu{}){at}",
   }
@@ -52,11 +55,14 @@ end
 ---@return gcm.V8Record?
 local function plain(s, line, at)
   local shape = shapes[s] or compile(s)
-  local name, before, _, after, _, times = shape.sizes(line, at)
+  local name, before, _, after, size, times = shape.sizes(line, at)
   if not is_name[name] then
     return nil
   end
   local pause, _, rest = shape.times(line, shape.pooled(line, times) or times)
+  if not pause then
+    pause, rest = shape.old_time(line, times)
+  end
   if not pause then
     return nil
   end
@@ -69,6 +75,7 @@ local function plain(s, line, at)
     reason = reasons[line:sub(rest)] or nil,
     heap_before = before,
     heap_after = after,
+    heap_size = size,
     incremental = incremental,
   }
 end

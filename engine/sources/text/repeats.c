@@ -1,0 +1,203 @@
+#include "sources/text/repeats.h"
+
+#include <string.h>
+
+enum {
+  SAME_STAMP_REACH = 64,
+  NEAR_REACH = 4096,
+  /* Two runs can begin with the same few lines, but not with this many. */
+  CONVINCING_LINES = 64,
+  LOOK_AHEAD_ENTRIES = 8192,
+  CANDIDATE_LIMIT = 64,
+  START_LIMIT = 1 << 16,
+  /* A log whose stamps go back all the time must not take quadratic time. */
+  SEARCH_ALLOWANCE = 64,
+  SEARCH_LIMIT = 32 * REPEAT_MEMORY,
+};
+
+static uint32_t hash_of(const Batch *batch, const Entry *entry) {
+  return (uint32_t)hash_bytes(batch_text(batch, entry), entry->size) | 1;
+}
+
+/* How the lines from some entry on compare with those from a remembered one on. */
+typedef struct Match {
+  size_t lines;
+  bool has_unique;
+  bool ends;     /* the remembered lines or the input end with it */
+  int64_t after; /* the time of the first line that differs, or INT64_MIN */
+} Match;
+
+static Match compare(const Repeats *repeats, BatchWriter *writer, size_t index, size_t candidate) {
+  Match match = {.after = INT64_MIN};
+  for (size_t last = index + LOOK_AHEAD_ENTRIES; index < last; index++) {
+    const Entry *entry = batch_look_ahead(writer, index);
+    if (!entry) {
+      match.ends = true;
+      break;
+    }
+    if (!entry->is_stamped)
+      continue;
+    if (hash_of(writer->batch, entry) != repeats->hashes.items[candidate + match.lines]) {
+      match.after = entry->stamp.time;
+      break;
+    }
+    match.lines++;
+    match.has_unique |= entry->stamp.is_unique;
+    match.ends = candidate + match.lines == repeats->hashes.count;
+    if (match.ends || match.lines == CONVINCING_LINES || (match.has_unique && match.lines > 1))
+      break;
+  }
+  return match;
+}
+
+static bool is_convincing(const Match *match, bool is_near, int64_t latest) {
+  bool resumes = latest != INT64_MIN && match->after >= latest;
+  /* Among many hashes, one alone may be equal by chance. */
+  if (match->lines == 1 && !is_near)
+    return match->has_unique && (match->ends || resumes);
+  return match->has_unique || match->lines == CONVINCING_LINES ||
+         (match->lines > 1 && match->ends) || resumes;
+}
+
+static size_t reach_of(const Repeats *repeats, const Entry *entry, Advance advance) {
+  switch (advance) {
+  case ADVANCE_FORWARD:
+    return 0;
+  case ADVANCE_NONE:
+    return entry->stamp.is_unique ? SAME_STAMP_REACH : 0;
+  case ADVANCE_JITTER:
+    return NEAR_REACH;
+  default:
+    return repeats->searched < SEARCH_LIMIT ? REPEAT_MEMORY : SAME_STAMP_REACH;
+  }
+}
+
+/* Returns 1 + the index of the remembered line that the entry repeats, or 0. */
+static size_t search(Repeats *repeats, BatchWriter *writer, size_t index, uint32_t hash,
+                     size_t reach, int64_t latest) {
+  size_t count = repeats->hashes.count;
+  size_t first = count > reach ? count - reach : 0;
+  if (reach > NEAR_REACH)
+    repeats->searched += count - first;
+  int candidates = 0;
+  for (size_t at = count; at-- > first;) {
+    if (repeats->hashes.items[at] != hash)
+      continue;
+    /* Each of many runs may begin alike, and a copy of the whole log begins with the first. */
+    if (++candidates > CANDIDATE_LIMIT && at > 0)
+      continue;
+    Match match = compare(repeats, writer, index, at);
+    if (is_convincing(&match, count - at <= NEAR_REACH, latest))
+      return at + 1;
+  }
+  return 0;
+}
+
+/* The same line twice in a row can be sound, unless the next ones come exactly twice as well. */
+static bool is_doubling(const Repeats *repeats, BatchWriter *writer, size_t index) {
+  enum { PAIRS = 8 };
+  if (repeats->is_doubled || writer->batch->entries.items[index].stamp.is_unique)
+    return true;
+  const Batch *batch = writer->batch;
+  size_t pairs = 0, changes = 0;
+  for (const Entry *second;
+       pairs < PAIRS && (second = batch_look_ahead(writer, index + 2 * (pairs + 1))); pairs++) {
+    if (hash_of(batch, second) != hash_of(batch, second - 1))
+      return false;
+    changes += hash_of(batch, second) != hash_of(batch, second - 2);
+  }
+  return pairs > 0 && changes + 1 >= pairs && changes > 0;
+}
+
+static bool check_unstamped(Repeats *repeats, const Batch *batch, const Entry *entry) {
+  uint32_t previous = repeats->previous;
+  repeats->previous = repeats->is_doubled ? hash_of(batch, entry) : 0;
+  if (repeats->expected || (repeats->is_doubled && repeats->previous == previous))
+    return true;
+  if (repeats->echoes) {
+    repeats->echoes--;
+    return true;
+  }
+  repeats->trailing += entry->block_lines ? entry->block_lines : 1;
+  return false;
+}
+
+/* Notes that the remembered line before `next` has just been repeated. */
+static bool follow_repeat(Repeats *repeats, const BatchWriter *writer, size_t next) {
+  bool is_last = next == repeats->hashes.count;
+  repeats->expected = is_last ? 0 : next;
+  repeats->echoes = is_last && !writer->selection->single_lines ? repeats->trailing : 0;
+  return true;
+}
+
+static size_t search_starts(const Repeats *repeats, BatchWriter *writer, size_t index,
+                            uint32_t hash) {
+  size_t found = (size_t)map_get(&repeats->starts, hash);
+  if (!found)
+    return 0;
+  Match match = compare(repeats, writer, index, found - 1);
+  return is_convincing(&match, repeats->hashes.count - found < NEAR_REACH, INT64_MIN) ? found : 0;
+}
+
+static bool remember(Repeats *repeats, uint32_t hash, bool starts_run, bool is_unique) {
+  repeats->expected = 0;
+  repeats->echoes = 0;
+  repeats->trailing = 0;
+  if (repeats->searched >= SEARCH_ALLOWANCE)
+    repeats->searched -= SEARCH_ALLOWANCE;
+  if (repeats->hashes.count == REPEAT_MEMORY) {
+    repeats->hashes.count = REPEAT_MEMORY / 2;
+    memcpy(repeats->hashes.items, repeats->hashes.items + REPEAT_MEMORY / 2,
+           REPEAT_MEMORY / 2 * sizeof hash);
+    map_clear(&repeats->starts);
+  }
+  bool is_start = starts_run || (repeats->awaits_unique && is_unique);
+  if (is_start)
+    repeats->awaits_unique = !is_unique;
+  return array_push(&repeats->hashes, hash) &&
+         (!is_start || repeats->starts.count == START_LIMIT ||
+          map_put(&repeats->starts, hash, repeats->hashes.count));
+}
+
+bool repeats_check(Repeats *repeats, BatchWriter *writer, size_t index, Advance advance,
+                   int64_t latest) {
+  const Entry *entry = &writer->batch->entries.items[index];
+  if (!entry->is_stamped)
+    return check_unstamped(repeats, writer->batch, entry);
+  uint32_t hash = hash_of(writer->batch, entry);
+  size_t count = repeats->hashes.count;
+  size_t reach = reach_of(repeats, entry, advance);
+  bool is_unique = entry->stamp.is_unique;
+  bool is_adjacent = hash == repeats->previous;
+  repeats->previous = hash;
+  if (repeats->expected && hash == repeats->hashes.items[repeats->expected])
+    return follow_repeat(repeats, writer, repeats->expected + 1);
+  if (is_adjacent && is_doubling(repeats, writer, index)) {
+    repeats->is_doubled = true;
+    return true;
+  }
+  /* A record of several lines has come twice. */
+  if (repeats->trailing && !writer->selection->single_lines && count > 0 &&
+      hash == repeats->hashes.items[count - 1])
+    return follow_repeat(repeats, writer, count);
+  size_t found = reach ? search(repeats, writer, index, hash, reach, latest) : 0;
+  if (!found && advance != ADVANCE_NONE)
+    found = search_starts(repeats, writer, index, hash);
+  if (found)
+    return follow_repeat(repeats, writer, found);
+  if (!remember(repeats, hash, advance == ADVANCE_BACK, is_unique)) {
+    error_no_memory(reader_error(writer->file->reader));
+    writer->batch->step = LINE_FAILED;
+  }
+  return false;
+}
+
+void repeats_start_file(Repeats *repeats) {
+  repeats->expected = 0;
+  repeats->echoes = 0;
+}
+
+void repeats_free(Repeats *repeats) {
+  array_free(&repeats->hashes);
+  map_free(&repeats->starts);
+}

@@ -7,6 +7,7 @@ local DEVICES = "/sys/bus/event_source/devices/"
 
 local function machine(pmu_files, other_files)
   local files = {
+    ["/proc/cpuinfo"] = "vendor_id\t: GenuineIntel",
     ["/proc/sys/kernel/perf_event_paranoid"] = "2",
     ["/proc/self/status"] = "CapEff:\t0000000000000000\nSeccomp:\t0",
     ["/sys/kernel/tracing/events/header_page"] = "",
@@ -51,7 +52,7 @@ function machines.plain(other_files)
 end
 
 function machines.arm()
-  return machine({ ["armv8/type"] = "8", ["armv8/cpus"] = "0-3" })
+  return machine({ ["armv8/type"] = "8", ["armv8/cpus"] = "0-3" }, { ["/proc/cpuinfo"] = "CPU implementer\t: 0x41" })
 end
 
 function machines.hybrid()

@@ -44,6 +44,14 @@ describe("counter names", function()
     end
   end)
 
+  it("count the last-level cache for LlcMisses and LlcReference, or nothing", function()
+    assert.same({ { 3, 0x10002 } }, codes("LlcMisses", machines.arm()))
+    assert.same({ { 3, 0x2 } }, codes("llcRef", machines.arm()))
+    local amd = machines.plain({ ["/proc/cpuinfo"] = "vendor_id\t: AuthenticAMD" })
+    assert.matches("second level", one("LlcMisses", amd).unavailable)
+    assert.same({ { 0, 3 } }, codes("CacheMisses", amd))
+  end)
+
   it("encode cache events, raw codes and tracepoints as perf_event_open(2) says", function()
     assert.same({ { 3, 0x10000 } }, codes("L1-dcache-load-misses"))
     assert.same({ { 3, 0x102 } }, codes("LLC-stores"))

@@ -17,6 +17,20 @@ describe("CPython's log", function()
     assert.equal(0, total.values["pause.count"].value)
   end)
 
+  it("has whole-heap collections and no pauses for a free-threaded build", function()
+    local path = shell.file("python.log", "gcm cpython 1 3.14.0t\nwhole 1000 1400 7 8 0 5 0\n")
+    local total = shell.json("run", "gc", "pause", path).results[1]
+    assert.same({ 0, 1 }, { total.values["gc.gen0.count"].value, total.values["gc.gen2.count"].value })
+    assert.matches("free%-threaded", total.missing["pause.total"] or total.missing.pause)
+  end)
+
+  it("counts the records that its ring lost", function()
+    assert.equal(
+      12,
+      shell.json("run", "pause", shell.file("python.log", PYTHON .. "lost 12\n")).inputs[1].lost
+    )
+  end)
+
   it("reports a damaged line and a cut one, and keeps the rest", function()
     local result = shell.json(
       "run",

@@ -71,6 +71,7 @@ describe("gcm record", function()
       ["-e cyclez -- echo ran"] = "cycles",
       ["--for pauze -- echo ran"] = "pause",
       ["--duration soon -- echo ran"] = "such as 30s",
+      ["--pprof https://x -- echo ran"] = "plain HTTP",
       ["--runtime ruby -- echo ran"] = "not `ruby`",
     }) do
       local ran = record(words)

@@ -87,6 +87,12 @@ local BUILDERS = {
       and support.succeed(("cd %s && CGO_ENABLED=0 %s build collect.go"):format(shared, go))
       and shared .. "/collect"
   end,
+  ["a Go service"] = function()
+    local go = find("go")
+    return go
+      and support.succeed(("cd %s && CGO_ENABLED=0 %s build serve.go"):format(shared, go))
+      and shared .. "/serve"
+  end,
   node = function()
     local node = find_for_everyone("node")
     return node and ("%s --expose-gc %s/collect.js"):format(node, shared)

@@ -12,6 +12,7 @@ local tables = require "gcm.util.tables"
 ---@field period integer the default sampling interval
 ---@field minimum_period integer below it, taking samples would be most of what is sampled
 ---@field in_kernel? boolean happens only in the kernel, so counting user mode alone would give 0
+---@field unless_intel? string the counter that it stands for on other CPUs
 ---@field usage? string[] the fields of getrusage that add up to the same thing
 
 local catalogue = {}
@@ -60,8 +61,11 @@ end
 -- The capitalised aliases, each followed by its short form, are BenchmarkDotNet's.
 define("hardware", "cycles cpu-cycles TotalCycles UnhaltedCoreCycles unCoreCycles", 0, FREQUENT)
 define("hardware", "instructions InstructionRetired retired TotalIssues issues", 1, FREQUENT)
-define("hardware", "cache-references LlcReference llcRef", 2, OCCASIONAL)
-define("hardware", "cache-misses CacheMisses miss LlcMisses llcMiss", 3, OCCASIONAL)
+define("hardware", "cache-references", 2, OCCASIONAL)
+define("hardware", "cache-misses CacheMisses miss", 3, OCCASIONAL)
+-- Those two count the last level only on Intel: on ARM they count the first, and on AMD the second.
+define("hardware", "LlcReference llcRef", 2, OCCASIONAL, { unless_intel = "LLC-loads" })
+define("hardware", "LlcMisses llcMiss", 3, OCCASIONAL, { unless_intel = "LLC-load-misses" })
 define(
   "hardware",
   "branches branch-instructions BranchInstructions branch BranchInstructionRetired branchInst",

@@ -37,7 +37,8 @@ local function fall_back(open, code, machine)
   if refusal.is_denial(code) and not (open.user_only or counter.modes_given or counter.needs_kernel) then
     open.user_only = true
   elseif counter.usage and not counter.modes_given then
-    open.user_only, open.from_usage = nil, true
+    open.user_only = nil
+    open.from_usage = true
   else
     open.missing = refusal.explain(code, counter, machine)
   end

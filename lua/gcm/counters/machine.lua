@@ -105,6 +105,11 @@ function Machine:tracepoint(name)
   return nil, false
 end
 
+---@return string? vendor such as GenuineIntel; nil unless the CPU is an x86
+function Machine:vendor()
+  return (self.read("/proc/cpuinfo") or ""):match("vendor_id%s*:%s*(%w+)")
+end
+
 ---@return integer? level nil in a kernel without perf events
 function Machine:paranoia()
   return math.tointeger(tonumber(self.read("/proc/sys/kernel/perf_event_paranoid") or ""))

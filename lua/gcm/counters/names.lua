@@ -31,6 +31,9 @@ local names = {}
 ---@field events gcm.KernelEvent[] one for each PMU of a hybrid CPU
 ---@field unavailable? string why it has no events to open
 
+local AMD_LAST_LEVEL = "AMD's cores have no counter for the last-level cache; "
+  .. "cache-references and cache-misses count the second level"
+
 ---@param format string
 local function reject(format, ...)
   error({ message = format:format(...) })
@@ -62,13 +65,24 @@ end
 ---@param entry gcm.CatalogueEntry
 ---@param pmu? string
 ---@return gcm.KernelEvent[]
+---@return gcm.CatalogueEntry
+---@return string? unavailable
 local function catalogued_events(machine, entry, pmu)
   if entry.kind == "accounting" then
-    return {}
+    return {}, entry
   elseif entry.kind == "software" then
-    return { { type = entry.type, config = entry.config } }
+    return { { type = entry.type, config = entry.config } }, entry
   end
-  return on_core_pmus(machine, entry.type, entry.config, pmu)
+  local counted = entry
+  if entry.unless_intel then
+    local vendor = machine:vendor()
+    if vendor == "AuthenticAMD" or vendor == "HygonGenuine" then
+      return {}, entry, AMD_LAST_LEVEL
+    elseif vendor ~= "GenuineIntel" then
+      counted = assert(catalogue.find(entry.unless_intel))
+    end
+  end
+  return on_core_pmus(machine, counted.type, counted.config, pmu), entry
 end
 
 ---The events of a name that only this CPU or kernel knows; none if they cannot be looked up.
@@ -117,7 +131,7 @@ local function find_events(machine, read)
   local entry, word = spelling.entry(read)
   if word == read.head and #read.terms == 0 then
     if entry then
-      return catalogued_events(machine, entry), entry
+      return catalogued_events(machine, entry)
     end
     local events, kind = specific_events(machine, word)
     local unavailable = #events == 0 and "tracefs cannot be read, so tracepoints are unknown; run as root"
@@ -130,7 +144,7 @@ local function find_events(machine, read)
   if not pmu then
     return {}, catalogue.assume(word, "specific"), ("this machine has no PMU called %s"):format(read.head)
   elseif entry and #read.terms == 1 then
-    return catalogued_events(machine, entry, pmu.name), entry
+    return catalogued_events(machine, entry, pmu.name)
   end
   local event, problem = encode_terms(machine, pmu, read.terms)
   return { event or reject("%s", problem) }, catalogue.assume(word, "specific")

@@ -21,7 +21,7 @@ local processes = require "gcm.native.processes" ---@type gcm.NativeProcesses
 ---@field began? integer when the recording did
 ---@field is_interrupted? boolean the recording is to end now
 ---@field is_ending? boolean
----@field slow_starts integer how many runtimes are at work on starting a trace that takes a while
+---@field has_slow_start? boolean a runtime has answered, and is starting a trace that takes a while
 ---@field guarded_files gcm.File[]
 ---@field private outsiders table<integer, true> gcm's own processes
 ---@field private stages table<"stop"|"close"|"detach"|"last", fun()[]>
@@ -52,7 +52,6 @@ function Session.new(options, wants, directory, signals)
     tasks = Tasks.new(loop),
     streams = {},
     observers = {},
-    slow_starts = 0,
     guarded_files = {},
     outsiders = { [own] = true },
     stages = { stop = {}, close = {}, detach = {}, last = {} },

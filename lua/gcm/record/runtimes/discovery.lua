@@ -11,7 +11,7 @@ local MS = 1000000
 -- A process loads its runtime early, if at all.
 local YOUNGEST, OLDEST = 40 * MS, 60000 * MS
 -- The recording begins once the traces run, but does not wait for a process that is in trouble.
-local QUICK_START, SLOW_START = 500 * MS, 5000 * MS
+local QUICK_START, SLOW_START = 500 * MS, 10000 * MS
 local NOTICEABLY_LATE = 100 * MS
 
 local MOST_REASONS = 3
@@ -145,7 +145,7 @@ function discovery.start(session, all, hooks)
     local asked = processes.now()
     session:look_around()
     session.tasks:wait(function()
-      local limit = session.slow_starts > 0 and SLOW_START or QUICK_START
+      local limit = session.has_slow_start and SLOW_START or QUICK_START
       return self.attaching == 0 or session.is_interrupted or processes.now() - asked > limit
     end)
     if self.attaching == 0 and not session.traces:has_any() then

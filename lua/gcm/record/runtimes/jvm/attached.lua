@@ -102,10 +102,9 @@ function Attached:start_flight_recorder()
   end
   settings:give(jvm.status.uid)
   self.flight = Flight.new(session, self.member, processes.now("unix") - 1000000)
-  session.slow_starts = session.slow_starts + 1
+  session.has_slow_start = true
   local line = "JFR.start name=%s settings=/tmp/%s/gcm.jfc filename=/tmp/%s/jvm.jfr maxsize=%s"
   local output, why = jvm:run(line:format(self.name, self.name, self.name, Flight.SIZE_LIMIT))
-  session.slow_starts = session.slow_starts - 1
   if not output or not output:find("Started") then
     return "Flight Recorder does not start: " .. why
   end

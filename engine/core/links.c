@@ -20,6 +20,16 @@ bool links_add_member(Links *links, int32_t pid, int32_t inner_tid, int32_t tid)
 void links_free(Links *links) {
   array_free(&links->files);
   map_free(&links->threads);
+  map_free(&links->names);
+}
+
+/* The kernel keeps 15 bytes. Some runtimes leave out the middle, but keep the first 7. */
+Value links_full_name(const Links *links, int32_t tid, Value comm) {
+  enum { KERNEL_SIZE = 15, KEPT_SIZE = 7 };
+  if (comm.kind != VALUE_TEXT || comm.size != KERNEL_SIZE)
+    return comm;
+  const char *name = map_get_pointer(&links->names, (uint32_t)tid);
+  return name && strncmp(name, comm.text, KEPT_SIZE) == 0 ? value_string(name) : comm;
 }
 
 /* The file may have been compressed since. */

@@ -15,12 +15,16 @@ typedef struct FileLink {
 typedef struct Links {
   ARRAY(FileLink) files; /* a later one overrides an earlier one */
   Map threads; /* from a process and thread in their own pid namespace to the recorder's tid */
+  Map names;   /* from a tid to the interned name that its runtime has for it */
 } Links;
 
 bool links_add_thread(Links *links, int32_t inner_pid, int32_t inner_tid, int32_t tid);
 /* The same for the files of one process, since several namespaces may use the same ids. */
 bool links_add_member(Links *links, int32_t pid, int32_t inner_tid, int32_t tid);
 void links_free(Links *links);
+
+/* The full name of a thread whose name the kernel has shortened to `comm`; otherwise `comm`. */
+Value links_full_name(const Links *links, int32_t tid, Value comm);
 
 /* Gives a source the process and the clock that are known for its file. */
 void links_describe(const Links *links, Source *source);

@@ -1,7 +1,8 @@
 -- Teaches gcm a runtime that it does not ship. Each Erlang process collects its own heap, so a pause
 -- stops that process and the scheduler that runs it.
 --   GCM_PATH=examples/runtimes/erlang.lua gcm run pause why --runtime erlang -- escript app.erl
--- A process can have only one tracer, so this is not for a program that traces itself.
+-- A process can have only one tracer, so this is not for a program that traces itself. The
+-- log is written every 50 ms, and `halt` loses what came after that.
 local gcm = require "gcm"
 
 -- Logs each collection, until the recording ends. Large heaps are collected by a dirty scheduler,
@@ -12,21 +13,23 @@ Tids = maps:from_list([{Number, Tid} || Tid <- filelib:wildcard("*", "/proc/self
   {match, [Text]} <- [re:run(Name, "^(?|(\\d+)_scheduler|erts_sched_(\\d+))", [{capture, [1], list}])],
   Number <- [list_to_integer(Text)] ]).
 Offset = proplists:get_value(time, erlang:system_info(os_monotonic_time_source)) - erlang:monotonic_time().
-Loop = fun Loop(Log, Open) ->
+Sizes = fun(Info) -> lists:keydelete(wordsize, 1, lists:keydelete(mbuf_size, 1, Info)) end.
+Loop = fun Loop(Log, Open, Lines) ->
   receive
-    {trace_ts, Pid, Kind, [_ | Sizes], _, Time} when Kind == gc_minor_start; Kind == gc_major_start ->
-      Loop(Log, maps:put(Pid, {Time, Sizes}, Open));
-    {trace_ts, Pid, Kind, [_ | Sizes], Scheduler, Time} when is_map_key(Pid, Open) ->
+    {trace_ts, Pid, Kind, Info, _, Time} when Kind == gc_minor_start; Kind == gc_major_start ->
+      Loop(Log, maps:put(Pid, {Time, Sizes(Info)}, Open), Lines);
+    {trace_ts, Pid, Kind, Info, Scheduler, Time} when is_map_key(Pid, Open) ->
       {Start, Before} = maps:get(Pid, Open),
-      GaveUp = Kind == gc_minor_end andalso Sizes == Before,
-      GaveUp orelse file:write(Log, [atom_to_list(Kind), " ", integer_to_list(Start + Offset), " ",
-        integer_to_list(Time - Start), " ", maps:get(Scheduler, Tids, "0"), " ", pid_to_list(Pid), "\n"]),
-      Loop(Log, maps:remove(Pid, Open));
-    check ->
-      erlang:send_after(1000, self(), check),
-      filelib:is_dir("{traces}") andalso Loop(Log, Open);
+      Line = [atom_to_list(Kind), " ", integer_to_list(Start + Offset), " ", integer_to_list(Time - Start),
+        " ", maps:get(Scheduler, Tids, "0"), " ", pid_to_list(Pid), "\n"],
+      Counts = Kind == gc_major_end orelse Sizes(Info) /= Before,
+      Loop(Log, maps:remove(Pid, Open), [Lines | [Line || Counts] ]);
+    write ->
+      erlang:send_after(50, self(), write),
+      file:write(Log, Lines),
+      filelib:is_dir("{traces}") andalso Loop(Log, Open, []);
     _ ->
-      Loop(Log, Open)
+      Loop(Log, Open, Lines)
   end
 end.
 case file:write_file("{traces}/erlang-" ++ os:getpid() ++ ".log", "erlang gc log\n") of
@@ -35,8 +38,8 @@ case file:write_file("{traces}/erlang-" ++ os:getpid() ++ ".log", "erlang gc log
     Tracer = spawn_opt(fun() ->
       {ok, Log} = file:open("{traces}/erlang-" ++ os:getpid() ++ ".log", [append, raw]),
       Parent ! opened,
-      self() ! check,
-      Loop(Log, #{})
+      self() ! write,
+      Loop(Log, #{}, [])
     end, [{min_heap_size, 1000000}]),
     receive opened -> ok after 1000 -> ok end,
     erlang:trace(processes, true, [garbage_collection, monotonic_timestamp, scheduler_id, {tracer, Tracer}]);

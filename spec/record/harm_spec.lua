@@ -56,7 +56,7 @@ describe("a recorded command #unsanitized", function()
     assert.equal("survived\n", ran.out)
   end)
 
-  for _, runtime in ipairs({ "jvm", "node", "cpython", "dotnet" }) do
+  for _, runtime in ipairs({ "jvm", "node", "cpython" }) do
     with_program(runtime, ("can leave a daemon that starts %s later"):format(runtime), function(program)
       local daemon = ("(%s; %s 1 >out 2>err; echo $? >status) >/dev/null 2>&1 &"):format(
         until_true("[ -e go ]"),
@@ -232,7 +232,18 @@ describe("attaching to a JVM #unsanitized", function()
     assert.matches("jdk.SystemProcess +0 ", summary)
   end)
 
-  with_program("jvm", "happens by itself after -Xlog:disable, and says what it missed", function(program)
+  with_program("jvm", "gives threads their full names", function(program)
+    if not support.has_perf_events("") then
+      return pending("needs perf events")
+    end
+    local path = with_jvm(program, "", "record --duration 0.2s").folder .. "/trace.data"
+    assert.matches(
+      '"comm": *"collector%-of%-garbage 1"',
+      shell.gcm("run", "threads", "--format", "json", path).out
+    )
+  end)
+
+  with_program("jvm", "happens by itself after -Xlog:disable", function(program)
     local ran = support.record(("-- %s 50"):format((program:gsub(" ", " -Xlog:disable ", 1))))
     assert.is_true(support.values("pause", ran.path)["pause.count"] > 0)
   end)

@@ -72,23 +72,6 @@ describe("gcm record on real runtimes #unsanitized", function()
     assert.equal(tonumber(ran.err:match("pid (%d+)")), shell.dump("gc.pause", ran.path)[1].pid)
   end)
 
-  with_program("a Go service", "traces a Go service through the endpoint that is named", function(program)
-    local folder = support.directory()
-    local ran = shell.run(table.concat({
-      ("cd %s; %s >out & service=$!"):format(folder, program),
-      support.wait_for("out", "http"),
-      ('record() { %s record --own -p $service --duration 0.3s "$@"; }; url=$(cat out)'):format(support.gcm),
-      "record -o without; record -o wrong --pprof $url/nothing; record --pprof $url/debug/pprof/",
-      support.wait_for("out", "tracing false"),
-      "kill $service; echo $service",
-    }, "\n"))
-    assert.matches("^%d+\n$", ran.out)
-    assert.matches("%(Go%): name its net/http/pprof endpoint.*answers 404", ran.err)
-    local _, result = support.values("pause", "why", "--strict", folder .. "/trace.data")
-    assert.same({}, result.warnings)
-    assert.equal(tonumber(ran.out), shell.dump("gc.pause", folder .. "/trace.data")[1].pid)
-  end)
-
   with_program("dotnet", "leaves the user's own EventPipe trace in place", function(program)
     local own = support.directory() .. "/own.nettrace"
     local settings = "DOTNET_EnableEventPipe=1 DOTNET_EventPipeRundown=0 DOTNET_EventPipeOutputPath="

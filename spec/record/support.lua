@@ -54,69 +54,68 @@ local RUNTIME_CONFIG = [[{"runtimeOptions": {
 
 -- Calls the compiler itself, which is several times faster than `dotnet build`. The runtime is
 -- copied, as it often lies in a home directory.
-local function build_dotnet(dotnet)
+local function build_dotnet(dotnet, name)
   local home = dotnet:match("^(.*)/")
   local version = support.succeed(dotnet .. " --list-runtimes"):match(".*NETCore.App (%S+)")
   local sdk = support.succeed(dotnet .. " --list-sdks"):match("(%S+) [^\n]*\n$")
   local runtime = "shared/Microsoft.NETCore.App/" .. version
   local line =
-    { "cd", home, "&& cp -rL --parents dotnet host", runtime, shared, "&& cd", shared, "&&", dotnet }
-  table.insert(line, ("%s/sdk/%s/Roslyn/bincore/csc.dll -out:Collect.dll Collect.cs"):format(home, sdk))
-  for _, library in ipairs({ "Private.CoreLib", "Runtime", "Console" }) do
+    { "cd", home, "&& cp -rLn --parents dotnet host", runtime, shared, "; cd", shared, "&&", dotnet }
+  table.insert(line, ("%s/sdk/%s/Roslyn/bincore/csc.dll -out:%s.dll %s.cs"):format(home, sdk, name, name))
+  for _, library in ipairs({ "Private.CoreLib", "Runtime", "Console", "Runtime.InteropServices" }) do
     table.insert(line, ("-r:%s/System.%s.dll"):format(runtime, library))
   end
   support.succeed(table.concat(line, " "))
-  shell.write(shared .. "/Collect.runtimeconfig.json", RUNTIME_CONFIG:format(version))
-  return ("%s/dotnet %s/Collect.dll"):format(shared, shared)
+  shell.write(("%s/%s.runtimeconfig.json"):format(shared, name), RUNTIME_CONFIG:format(version))
+  return ("%s/dotnet %s/%s.dll"):format(shared, shared, name)
+end
+
+local function capitalised(name)
+  return (name:gsub("^%l", string.upper))
 end
 
 local BUILDERS = {
-  jvm = function()
+  jvm = function(name)
     local javac = find_for_everyone("javac")
     return javac
-      and support.succeed(("%s %s/Collect.java"):format(javac, shared))
-      and ("%s -XX:+UseSerialGC -cp %s Collect"):format(javac:gsub("c$", ""), shared)
+      and support.succeed(("%s %s/%s.java"):format(javac, shared, capitalised(name)))
+      and ("%s -XX:+UseSerialGC -cp %s %s"):format(javac:gsub("c$", ""), shared, capitalised(name))
   end,
-  dotnet = function()
+  dotnet = function(name)
     local dotnet = find(os.getenv("GCM_DOTNET") or "dotnet")
-    return dotnet and build_dotnet(dotnet)
+    return dotnet and build_dotnet(dotnet, capitalised(name))
   end,
-  go = function()
+  go = function(name)
     local go = find("go")
     return go
-      and support.succeed(("cd %s && CGO_ENABLED=0 %s build collect.go"):format(shared, go))
-      and shared .. "/collect"
+      and support.succeed(("cd %s && CGO_ENABLED=0 %s build %s.go"):format(shared, go, name))
+      and shared .. "/" .. name
   end,
-  ["a Go service"] = function()
-    local go = find("go")
-    return go
-      and support.succeed(("cd %s && CGO_ENABLED=0 %s build serve.go"):format(shared, go))
-      and shared .. "/serve"
-  end,
-  node = function()
+  node = function(name)
     local node = find_for_everyone("node")
-    return node and ("%s --expose-gc %s/collect.js"):format(node, shared)
+    return node and ("%s --expose-gc %s/%s.js"):format(node, shared, name)
   end,
-  cpython = function()
+  cpython = function(name)
     local python = find_for_everyone("python3")
-    return python and ("%s %s/collect.py"):format(python, shared)
+    return python and ("%s %s/%s.py"):format(python, shared, name)
   end,
 }
 
 local built = {}
 
--- The command line of a runtime's program, which takes a number of collections; nil if the runtime
--- is not installed.
-function support.program(runtime)
-  built[runtime] = built[runtime] or BUILDERS[runtime]()
-  return built[runtime] or nil
+-- The command line of a runtime's program; nil if the runtime is not installed. The default one takes
+-- a number of collections.
+function support.program(runtime, name)
+  local key = runtime .. " " .. (name or "collect")
+  built[key] = built[key] or BUILDERS[runtime](name or "collect")
+  return built[key] or nil
 end
 
 -- A test that gets the command line, and is pending without the runtime.
-function support.with_program(runtime, title, test)
+function support.with_program(runtime, title, test, name)
   local busted = require "busted"
   busted.it(title, function()
-    local program = support.program(runtime)
+    local program = support.program(runtime, name)
     if not program then
       return busted.pending("needs " .. runtime)
     end

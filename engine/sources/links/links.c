@@ -7,6 +7,7 @@
 #include "sources/text/lines.h"
 
 #define MAGIC "gcm links "
+#define NAME "name "
 
 enum { WORDS = 4, LONGEST_LINE = 512, LINE_COUNT_LIMIT = THREAD_LIMIT };
 
@@ -56,6 +57,16 @@ static bool take_words(Source *source, uint64_t line, const char *const *words) 
   return source_fail_at_line(source, line, "this link is damaged, or needs a newer gcm");
 }
 
+/* "name TID TEXT", where the text may hold spaces. */
+static bool take_name(Source *source, uint64_t line, char *rest) {
+  int64_t tid = number(strsep(&rest, " "), INT32_MAX);
+  if (tid <= 0 || !rest)
+    return source_fail_at_line(source, line, "this link is damaged, or needs a newer gcm");
+  const char *name = intern_string(&source->recording->strings, rest);
+  return (name && map_put_pointer(&source->recording->links.names, (uint64_t)tid, name)) ||
+         source_no_memory(source);
+}
+
 static bool take_line(Source *source, const Line *line) {
   if (line->number > LINE_COUNT_LIMIT)
     return source_fail_at_line(source, line->number, "has more than the limit of %d links",
@@ -67,6 +78,8 @@ static bool take_line(Source *source, const Line *line) {
   char text[LONGEST_LINE] = "", *rest = text;
   if (line->size < sizeof text)
     memcpy(text, line->text, line->size);
+  if (strncmp(text, NAME, strlen(NAME)) == 0)
+    return take_name(source, line->number, text + strlen(NAME));
   const char *words[WORDS];
   for (size_t i = 0; i < WORDS; i++)
     words[i] = rest ? strsep(&rest, " ") : "";

@@ -84,6 +84,7 @@ Cpu *machine_add_cpu(Machine *machine, int32_t id) {
 }
 
 void machine_name(Machine *machine, Thread *thread, Value comm) {
+  comm = links_full_name(&machine->recording->links, thread->tid, comm);
   if (comm.kind != VALUE_TEXT || (thread->comm && interned_size(thread->comm) == comm.size &&
                                   memcmp(thread->comm, comm.text, comm.size) == 0))
     return;

@@ -1,19 +1,16 @@
--- What `gcm record` has learnt of the runtimes: the full names of their threads, and why one has no
--- trace. To somebody who holds such a recording, the usual advice to make one is no help.
+-- Why a recording of `gcm record` has no trace of a runtime. To somebody who holds such a recording,
+-- the usual advice to make one is no help.
 local gcm = require "gcm"
 
 local FROM_A_RUNTIME =
   { "gc.pause", "gc.collection", "gc.config", "gc.out_of_memory", "gc.phase", "gc.thread", "runtime.stop" }
 
-return gcm.adapter("recorded", { emits = { "thread.name", table.unpack(FROM_A_RUNTIME) } }, function(a)
+return gcm.adapter("recorded", { emits = FROM_A_RUNTIME }, function(a)
   local function explain(why)
     for _, name in ipairs(FROM_A_RUNTIME) do
       a:lacks(name, why or ("the recorded runtime's trace has no %s events"):format(name))
     end
   end
-  a:on("gcm.thread_name", function(e)
-    a:emit("thread.name", { pid = e.pid, tid = e.tid, comm = e.comm })
-  end)
   a:on("gcm.lack", function(e)
     if not a:has("gc.pause") then
       explain(e.reason)

@@ -68,18 +68,11 @@ local function unavailable(_, words)
 end
 
 ---@type gcm.SampleParser
-local function thread_name(s, words)
-  local pid, tid, comm = words:match("^(%d+) (%d+) (.+)$")
-  return pid and { pid = s:number(pid), tid = s:number(tid), comm = comm }
-end
-
----@type gcm.SampleParser
 local function lack(_, words)
   return { reason = words }
 end
 
 local KINDS = {
-  name = { parse = thread_name, type = "gcm.thread_name", fields = {} },
   lacks = { parse = lack, type = "gcm.lack", fields = { reason = "text" } },
   unavailable = {
     parse = unavailable,
@@ -138,7 +131,7 @@ return gcm.source("gcm-samples", { detect = detect, rank = "none" }, function(s,
     local kind, time = KINDS[name], s:number(stamp)
     local e = kind and time and select(2, s:line()) and kind.parse(s, words)
     if e then
-      e.time = ended or time -- The runtimes are asked for names after the end.
+      e.time = ended or time -- What is noted after the end does not lengthen the recording.
       emitters[name] = emitters[name] or s:event(kind.type, kind.fields)
       emitters[name](e)
     elseif name == "mark" and select(2, s:line()) then

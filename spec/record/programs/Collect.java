@@ -1,4 +1,5 @@
 import java.lang.management.ManagementFactory;
+import java.util.concurrent.locks.LockSupport;
 
 /** Holds 40 MB, collects N times, 20 ms apart, and prints its own count and a property. */
 public class Collect {
@@ -6,6 +7,9 @@ public class Collect {
 
     public static void main(String[] arguments) throws Exception {
         for (int n = 0; n < held.length; n++) held[n] = new byte[1000];
+        Thread idle = new Thread(LockSupport::park, "collector-of-garbage 1");
+        idle.setDaemon(true);
+        idle.start();
         System.out.println("started " + System.getProperty("kept"));
         for (int n = Integer.parseInt(arguments[0]); n > 0; n--) {
             System.gc();

@@ -10,5 +10,11 @@ main([]) ->
     _ = lists:sum([length(lists:reverse([{N} || N <- lists:seq(1, 300000)])) || _ <- lists:seq(1, 4)]),
     {{After, _, _}, To} = {erlang:statistics(garbage_collection), Now()},
     Time = lists:sum([Gc || #{counters := #{gc := Gc}} <- erlang:statistics(microstate_accounting)]),
-    io:format("~b ~b ~b ~b~n", [From, To, After - Before, erlang:convert_time_unit(Time, perf_counter, nanosecond)]),
-    timer:sleep(500).
+    Nanoseconds = erlang:convert_time_unit(Time, perf_counter, nanosecond),
+    io:format("~b ~b ~b ~b~n", [From, To, After - Before, Nanoseconds]),
+    {tracer, Tracer} = erlang:trace_info(self(), tracer),
+    [wait_for(Tracer) || _ <- [lines, writing, written]].
+
+wait_for(Tracer) ->
+    timer:sleep(100),
+    process_info(Tracer, message_queue_len) == {message_queue_len, 0} orelse wait_for(Tracer).

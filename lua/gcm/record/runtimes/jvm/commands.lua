@@ -3,7 +3,6 @@ local files = require "gcm.native.files"
 local perf_maps = require "gcm.record.runtimes.perf_maps"
 local proc = require "gcm.record.proc"
 local processes = require "gcm.native.processes" ---@type gcm.NativeProcesses
-local samples = require "gcm.record.samples"
 
 local commands = {}
 
@@ -14,6 +13,7 @@ commands.ROTATION = ("filecount=8,filesize=%d"):format(commands.ROTATED_SIZE)
 
 local PATIENCE = 5 * 1000000000
 local LONGEST_NAME = 15 -- that the kernel keeps
+local LONGEST_FULL_NAME = 200
 local MOST_THREADS = 1000 -- to stop the JVM for
 local OWN_THREADS = "Reference Signal C1 C2 Monitor Notification VM G1 Shenandoah Attach JFR JVMCI Common"
 
@@ -95,7 +95,7 @@ function commands.take_names(session, member, jvm)
   for name, id in dump:gmatch('\n"([^\n]-)" [^\n]- nid=(%w+)') do
     local tid = cut[tonumber(id)]
     if tid then
-      samples.write(session, "name", member.pid, tid, (name:gsub("%c", "?")))
+      session.directory:link(("name %d %s"):format(tid, name:sub(1, LONGEST_FULL_NAME):gsub("%c", "?")))
     end
   end
   if session.wants.stacks then

@@ -7,7 +7,9 @@ public class Collect {
 
     public static void main(String[] arguments) throws Exception {
         for (int n = 0; n < held.length; n++) held[n] = new byte[1000];
-        Thread idle = new Thread(LockSupport::park, "collector-of-garbage 1");
+        Thread idle = new Thread(() -> {
+            while (true) LockSupport.parkNanos(20_000_000);
+        }, "collector-of-garbage 1");
         idle.setDaemon(true);
         idle.start();
         System.out.println("started " + System.getProperty("kept"));

@@ -81,8 +81,9 @@ local function run(runtime, program, way, is_killed)
   local faults = shell.run(table.concat(lines, "\n")).out
   -- The launcher of `java` reports the variable that turns its log on; nothing can keep it from that.
   local errors = support.succeed(("grep -v '^gcm: \\|^NOTE: Picked up' %s/err"):format(folder))
+  local status = shell.read(folder .. "/status")
   return {
-    behaviour = { out = shell.read(folder .. "/out"), err = errors, status = shell.read(folder .. "/status") },
+    behaviour = { out = shell.read(folder .. "/out"), err = errors, status = status },
     count = tonumber(shell.read(folder .. "/count")),
     faults = faults,
     folder = folder,

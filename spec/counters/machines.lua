@@ -52,7 +52,10 @@ function machines.plain(other_files)
 end
 
 function machines.arm()
-  return machine({ ["armv8/type"] = "8", ["armv8/cpus"] = "0-3" }, { ["/proc/cpuinfo"] = "CPU implementer\t: 0x41" })
+  return machine(
+    { ["armv8/type"] = "8", ["armv8/cpus"] = "0-3" },
+    { ["/proc/cpuinfo"] = "CPU implementer\t: 0x41" }
+  )
 end
 
 function machines.hybrid()

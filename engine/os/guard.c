@@ -5,7 +5,10 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -30,13 +33,36 @@ static void let_go(int lifeline, const int *kept, size_t kept_count) {
   closedir(listing);
 }
 
+/* Changes what ps and pkill see. /proc/self/stat has the bounds of the arguments in fields 48
+ * and 49. */
+static void take_name(const char *name) {
+  enum { FIRST_AFTER_NAME = 3, ARGUMENTS = 48 };
+  prctl(PR_SET_NAME, name);
+  char text[2048] = "";
+  FILE *file = fopen("/proc/self/stat", "re");
+  if (!file)
+    return;
+  char *at = fgets(text, sizeof text, file) ? strrchr(text, ')') : NULL;
+  fclose(file);
+  for (int field = FIRST_AFTER_NAME; at && field <= ARGUMENTS; field++)
+    at = strchr(at + 1, ' ');
+  if (!at)
+    return;
+  uintptr_t start = strtoull(at, &at, 10), end = strtoull(at, NULL, 10);
+  /* glibc keeps the address of the first argument. */
+  if (start == (uintptr_t)program_invocation_name && end > start) {
+    memset(program_invocation_name, 0, end - start);
+    snprintf(program_invocation_name, end - start, "%s", name);
+  }
+}
+
 void guard_wait(int lifeline, const int *kept, size_t kept_count) {
   /* Whatever ends the parent by its name, group or terminal must leave the guard to do its work. */
   sigset_t blocked;
   sigfillset(&blocked);
   sigprocmask(SIG_SETMASK, &blocked, NULL);
   setsid();
-  prctl(PR_SET_NAME, "record-guard");
+  take_name("record-guard");
   let_go(lifeline, kept, kept_count);
   if (chdir("/") < 0)
     _exit(EXIT_FAILURE);

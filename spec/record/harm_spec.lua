@@ -191,6 +191,21 @@ describe("attaching to a JVM #unsanitized", function()
     assert.is_true(support.values("memory", ran.folder .. "/trace.data")["memory.working_set.peak"] > 40e6)
   end)
 
+  with_program("jvm", "is undone once a JVM that was stopped at the end is continued", function(program)
+    local ran = with_jvm(
+      program,
+      "",
+      table.concat({
+        "$gcm record --own -p $jvm & recorder=$!",
+        until_true("grep -qs memory trace.data/samples && grep -qs Pause trace.data/jvm-*"),
+        "kill -STOP $jvm; kill $recorder; wait $recorder; echo $?; logs; kill -CONT $jvm",
+        until_true("[ ! -e /tmp/gcm-$jvm-* ]"),
+        "logs",
+      }, "\n")
+    )
+    assert.equal("0\n1\n0\nalive\n0\n", ran.out)
+  end)
+
   with_program("jvm", "is undone when gcm is killed", function(program)
     local ran = with_jvm(
       program,
@@ -246,6 +261,13 @@ describe("attaching to a JVM #unsanitized", function()
   with_program("jvm", "happens by itself after -Xlog:disable", function(program)
     local ran = support.record(("-- %s 50"):format((program:gsub(" ", " -Xlog:disable ", 1))))
     assert.is_true(support.values("pause", ran.path)["pause.count"] > 0)
+  end)
+end)
+
+describe("a host that forks while another of its threads reads a perf.data #unsanitized", function()
+  it("leaves the child able to read one", function()
+    local program = (os.getenv("GCM_BUILD") or "build") .. "/spec/forking-host"
+    assert.equal("0 children hung\n", (support.succeed(program .. " spec/fixtures/perf/sched-6.1.data")))
   end)
 end)
 

@@ -5,3 +5,7 @@ CI_NEEDS += cmd:escript=erlang-base
 CI_DOTNET := $(or $(shell command -v dotnet),$(CI_PREFIX)/lib/dotnet/dotnet)
 CI_CONDA += $(CI_DOTNET)=dotnet-sdk go=go-nocgo
 export GCM_DOTNET := $(CI_DOTNET)
+
+SPEC_PROGRAMS += $(BUILD)/spec/forking-host
+$(BUILD)/spec/forking-host: spec/record/forking_host.c $(LIBRARY_FILES)
+	$(call build_host,$(CC))

@@ -72,6 +72,21 @@ describe("gcm record on real runtimes #unsanitized", function()
     assert.equal(tonumber(ran.err:match("pid (%d+)")), shell.dump("gc.pause", ran.path)[1].pid)
   end)
 
+  with_program("dotnet", "finds a .NET process without libcoreclr.so, as in a single file", function(program)
+    local folder = support.directory()
+    local ran = shell.run(table.concat({
+      ("cd %s; library=$(echo %s/shared/*/*/libcoreclr.so)"):format(folder, support.programs),
+      "mv $library ${library%/*}/embedded.so; ln -s embedded.so $library",
+      program .. " 9999 >out & target=$!",
+      support.wait_for("out", "started"),
+      "grep -c libcoreclr /proc/$target/maps",
+      support.gcm .. " record --own -p $target --duration 0.5s; kill $target",
+      "mv ${library%/*}/embedded.so $library",
+    }, "\n"))
+    assert.equal("0\n", ran.out)
+    assert.is_true(support.values("gc", folder .. "/trace.data")["gc.count"] > 0)
+  end)
+
   with_program("dotnet", "leaves the user's own EventPipe trace in place", function(program)
     local own = support.directory() .. "/own.nettrace"
     local settings = "DOTNET_EnableEventPipe=1 DOTNET_EventPipeRundown=0 DOTNET_EventPipeOutputPath="

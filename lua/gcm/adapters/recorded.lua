@@ -5,7 +5,7 @@ local gcm = require "gcm"
 local FROM_A_RUNTIME =
   { "gc.pause", "gc.collection", "gc.config", "gc.out_of_memory", "gc.phase", "gc.thread", "runtime.stop" }
 
-return gcm.adapter("recorded", { emits = FROM_A_RUNTIME }, function(a)
+return gcm.adapter("recorded", { emits = { "gc.alloc", table.unpack(FROM_A_RUNTIME) } }, function(a)
   local function explain(why)
     for _, name in ipairs(FROM_A_RUNTIME) do
       a:lacks(name, why or ("the recorded runtime's trace has no %s events"):format(name))
@@ -19,6 +19,7 @@ return gcm.adapter("recorded", { emits = FROM_A_RUNTIME }, function(a)
     end
   end)
   a:flush(function()
+    a:lacks("gc.alloc", "allocations are sampled only in a JVM or .NET, and only with `--for alloc`")
     explain(not a:has("gc.pause") and "no runtime wrote a GC trace into the recording")
   end)
 end)

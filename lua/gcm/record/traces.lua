@@ -12,6 +12,7 @@ local samples = require "gcm.record.samples"
 ---@field is_lack_noted? boolean
 ---@field private session gcm.RecordSession
 ---@field private names table<string, true>
+---@field private reasons table<string, true>
 ---@field private traced table<gcm.Writer, true>
 local Traces = {}
 Traces.__index = Traces
@@ -20,7 +21,7 @@ Traces.__index = Traces
 ---@return gcm.Traces
 function Traces.new(session)
   local traced = setmetatable({}, { __mode = "k" })
-  return setmetatable({ session = session, count = 0, names = {}, traced = traced }, Traces)
+  return setmetatable({ session = session, count = 0, names = {}, reasons = {}, traced = traced }, Traces)
 end
 
 ---Finds who writes a spooled file. Processes in different pid namespaces can have the same pid there.
@@ -60,11 +61,15 @@ function Traces:has_any()
   return self.count > 0 or next(self.traced) ~= nil
 end
 
----Tells the user and the recording why a process has no trace.
+---Tells the user and the recording why a process has no trace, unless that was said of another one.
 ---@param member gcm.Member
 ---@param title string of its runtime
 ---@param why string
 function Traces:lack(member, title, why)
+  if self.reasons[title .. why] then
+    return
+  end
+  self.reasons[title .. why] = true
   local text = ("no GC trace of process %d (%s): %s"):format(member.pid, title, why):gsub("%c", " ")
   self.session:say(text)
   samples.write(self.session, "lacks", text)

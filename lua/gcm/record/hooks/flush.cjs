@@ -1,4 +1,5 @@
-// Loaded by `gcm record`: turns on V8's trace events, and off again once the recording has ended.
+// Loaded by `gcm record`, which fills in the categories: turns on trace events, and off again once the
+// recording has ended.
 'use strict';
 
 function trace() {
@@ -7,8 +8,7 @@ function trace() {
   const { createTracing } = require('trace_events');
   const traces = `${__dirname}/traces`;
   if (!existsSync(traces)) return;
-  // The second category has the phases, and shows which threads help the collector.
-  const tracing = createTracing({ categories: ['v8', 'disabled-by-default-v8.gc'] });
+  const tracing = createTracing({ categories: 'CATEGORIES'.split(',') });
   const unused = createTracing({ categories: ['gcm'] });
   // Node writes its trace only at a clean exit or when a large buffer fills, so a server that is
   // ended by a signal would leave none. Changing the categories writes it too.

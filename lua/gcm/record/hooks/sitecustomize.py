@@ -21,10 +21,18 @@ SIZE = 40
 SLOTS = 16384
 
 
-def open_ring(directory):
+def import_unseen(name):
     # type: (str) -> Any
-    import mmap
+    """Leaves the name free for a module of the program's own."""
+    known = sys.modules.get(name)
+    module = __import__(name)
+    if known is None:
+        del sys.modules[name]
+    return module
 
+
+def open_ring(directory, mmap):
+    # type: (str, Any) -> Any
     path = "%s/python-%d-%d.ring" % (directory, os.getpid(), time.monotonic_ns())
     file = os.open(path, os.O_RDWR | os.O_CREAT | os.O_EXCL | os.O_CLOEXEC, 0o600)
     try:
@@ -84,13 +92,17 @@ def install(directory):
     # type: (str) -> None
     installed = []  # type: List[Callable[..., Any]]
     rings = []  # type: List[Any]
+    try:
+        mmap = import_unseen("mmap")
+    except ImportError:
+        return
 
     def start():
         # type: () -> None
         gc.callbacks[:] = [callback for callback in gc.callbacks if callback not in installed]
         try:
             # A ring is never closed: after a fork, its descriptor's number may be in other use.
-            rings.append(open_ring(directory))
+            rings.append(open_ring(directory, mmap))
             installed[:] = make_callbacks(rings[-1])
         except (OSError, ImportError, ValueError):
             return  # The program matters more than its recording.

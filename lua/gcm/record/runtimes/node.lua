@@ -6,6 +6,8 @@ local proc = require "gcm.record.proc"
 ---@type gcm.RuntimeDriver
 local node = {} ---@diagnostic disable-line: missing-fields
 
+-- The second has the phases, and shows which threads help the collector.
+local CATEGORIES = "v8,disabled-by-default-v8.gc"
 local OPENING, CLOSING = '{"traceEvents":[', "]}"
 -- Node begins another file after 2^19 events, none of which is shorter than 64 bytes.
 local SMALLEST_FULL_FILE = 64 << 19
@@ -115,11 +117,12 @@ function node.prepare(launch)
     session:say("Node keeps the --trace-event options that it was given; copy its trace into the recording")
     return nil
   end
+  local categories = CATEGORIES .. (session.wants.requests and ",node.http" or "")
   -- The spool outlasts the link to it, and Node complains if it cannot begin its next file.
   local options = ('--trace-event-file-pattern "%s/node-${pid}-${rotation}.json"'):format(launch.hooks.spool)
   if given:find("%-%-permission") or given:find("%-%-experimental[-_]permission") then
     -- The permission model ends a program that loads a file which it was not allowed.
-    options = options .. " --trace-event-categories v8,disabled-by-default-v8.gc"
+    options = options .. " --trace-event-categories " .. categories
   else
     options = options .. ' --require "{hooks}/flush.cjs"'
   end
@@ -129,7 +132,7 @@ function node.prepare(launch)
   end
   described.apply(launch, {
     title = "Node.js",
-    files = { ["flush.cjs"] = require "gcm.record.hooks.flush.cjs" },
+    files = { ["flush.cjs"] = require("gcm.record.hooks.flush.cjs"):gsub("CATEGORIES", categories) },
     environment = { NODE_OPTIONS = { add = options } },
   })
   return new_opener(session, has_perf_maps)

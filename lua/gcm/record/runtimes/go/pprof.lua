@@ -1,6 +1,7 @@
 -- Fetches an execution trace from a Go service's net/http/pprof endpoint. The service stops tracing
 -- when the connection closes, so a kill leaves nothing on. Closing only the sending half makes it
 -- stop and still send the rest, which no HTTP library offers; HTTP/1.0 needs none.
+local proc = require "gcm.record.proc"
 local samples = require "gcm.record.samples"
 local sockets = require "gcm.native.sockets"
 
@@ -8,7 +9,8 @@ local pprof = {}
 
 local REQUEST = "GET %s?seconds=%d HTTP/1.0\r\nHost: %s\r\n\r\n"
 local SECOND = 1000000000
-local START_LIMIT = 60 * SECOND
+local START_LIMIT, TIME_TO_BEGIN = 60 * SECOND, SECOND // 20
+local MAGIC_SIZE = 16
 local LONGEST_REQUEST = 24 * 3600
 local ANSWER_LIMIT, LONGEST_HEAD = 5 * SECOND, 16384
 
@@ -51,51 +53,70 @@ local function judge(head, body)
   return nil
 end
 
----Runs as a task, until the trace is under way.
+---Runs as a task. A service that starts during the recording may not listen yet.
+---@param session gcm.RecordSession
+---@param endpoint gcm.PprofEndpoint
+---@return gcm.File?
+---@return string? why not
+local function request_trace(session, endpoint)
+  local socket, why
+  session.tasks:wait(function()
+    socket, why = sockets.connect_tcp(endpoint.host, endpoint.port)
+    return socket or session.is_ending or not session.began or not tostring(why):find("refused")
+  end, START_LIMIT)
+  if not socket then
+    return nil, ("cannot connect to %s: %s"):format(endpoint.authority, why)
+  end
+  local seconds = session.options.duration and session.options.duration // SECOND + 10 or LONGEST_REQUEST
+  socket:write(REQUEST:format(endpoint.path, seconds, endpoint.authority))
+  return socket
+end
+
+---@param append fun(data: string) gets the body, once that is known to be a trace
+---@return fun(data: string?): string? take returns a complaint
+local function new_response(append)
+  local received, is_trace = "", false
+  return function(data)
+    if is_trace then
+      return append(data or "")
+    end
+    received = received .. (data or "")
+    local head, body = received:match("^(.-)\r\n\r\n(.*)$")
+    if data and #received <= LONGEST_HEAD and not (head and #body >= MAGIC_SIZE) then
+      return nil
+    end
+    local complaint = judge(head or received, body or "")
+    is_trace = not complaint
+    return complaint or append(body)
+  end
+end
+
+---Runs as a task, until the trace is asked for. The service buffers its start, so an answer may be late.
 ---@param session gcm.RecordSession
 ---@param member gcm.Member
 ---@param endpoint gcm.PprofEndpoint
 ---@return string? complaint
 function pprof.attach(session, member, endpoint)
-  local socket, why
-  -- A service that has just started may not listen yet.
-  session.tasks:wait(function()
-    socket, why = sockets.connect_tcp(endpoint.host, endpoint.port)
-    return socket or session.is_ending or not why:find("refused") or not session.began
-  end, START_LIMIT)
+  local socket, why = request_trace(session, endpoint)
   if not socket then
-    return ("cannot connect to %s: %s"):format(endpoint.authority, why)
+    return why
   end
-  local seconds = session.options.duration and session.options.duration // SECOND + 10 or LONGEST_REQUEST
-  socket:write(REQUEST:format(endpoint.path, seconds, endpoint.authority))
-  local received, append, complaint, has_ended = "", nil, nil, false
-  local is_under_way = false
+  local take = new_response((session.traces:add(("go-%d.trace"):format(member.pid), member)))
+  local has_ended = false
   local function close()
     has_ended = true
     session.loop:watch(socket, nil)
     socket:close()
   end
   session.loop:receive(socket, function(data)
-    if append then
-      append(data or "")
-    else
-      received = received .. (data or "")
-      local head, body = received:match("^(.-)\r\n\r\n(.*)$")
-      if head and #body >= 16 or not data or #received > LONGEST_HEAD then
-        complaint = judge(head or received, body or "")
-        append = not complaint and session.traces:add(("go-%d.trace"):format(member.pid), member)
-      end
-      if append then
-        append(body)
-      end
-    end
-    if not data or complaint then
-      close()
-    end
-    if complaint and is_under_way then
+    local complaint = take(data)
+    if complaint then
       session.traces:lack(member, "Go", ("%s: %s"):format(endpoint.url, complaint))
-    elseif not data and append and not session.is_ending and session.tree.members[member.pid] then
+    elseif not data and not session.is_ending and proc.is_alive(member.pid) then
       samples.write(session, "warning", ("process %d ended its trace early"):format(member.pid))
+    end
+    if complaint or not data then
+      close()
     end
   end)
   session:at_detach(function()
@@ -105,12 +126,10 @@ function pprof.attach(session, member, endpoint)
     end, ANSWER_LIMIT)
     close()
   end)
-  -- The service buffers the start of a trace, so only a refusal comes at once.
   session.tasks:wait(function()
-    return append or complaint
-  end, SECOND // 10)
-  is_under_way = true
-  return complaint and ("%s: %s"):format(endpoint.url, complaint)
+    return has_ended or session.traces:has(member)
+  end, TIME_TO_BEGIN)
+  return nil
 end
 
 return pprof

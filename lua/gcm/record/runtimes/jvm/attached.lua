@@ -19,10 +19,16 @@ local scratch = require "gcm.record.scratch"
 ---@field jvm gcm.JvmConnection
 ---@field name string of its directory in /tmp, and of its JFR recording
 ---@field directory gcm.File
+---@field spool gcm.Spool
+---@field guard gcm.Guard
 ---@field flight? gcm.Flight
+---@field is_starting? boolean
+---@field is_stopping? boolean
 ---@field is_started? boolean no command that turns a trace on is waiting for its answer
 local Attached = {}
 Attached.__index = Attached
+
+local TIME_TO_ANSWER = 2 * 1000000000
 
 ---The directory is the JVM's user's, so no name in it is followed.
 ---@param jvm gcm.JvmConnection
@@ -149,20 +155,85 @@ function Attached:start()
   return why
 end
 
----@param spool gcm.Spool
-function Attached:stop(spool)
+---Runs as a task. A watch can see many JVMs come and go, so all is let go of as soon as one ends.
+function Attached:stop()
   local session, jvm = self.session, self.jvm
+  if self.is_stopping then
+    return
+  end
+  self.is_stopping = true
+  session.tasks:wait(function()
+    return not self.is_starting
+  end)
+  local _ <close> = jvm
+  local _ <close> = self.directory
+  local _ <close> = self.guard
   jvm.gives_up = commands.patience(jvm)
   local is_off = self.is_started and commands.turn_off(jvm, self.name)
   if is_off then
     commands.take_names(session, self.member, jvm)
   end
-  spool:turn(true)
+  self.spool:turn(true)
   if is_off or not jvm:is_alive() then
     remove_directory(jvm, self.name, self.directory)
   elseif self.is_started then
     session:say(("process %d does not answer; its trace is turned off as soon as it does"):format(jvm.pid))
   end
+end
+
+---Makes the JVM's directory, and starts the guard before anything is asked of the JVM.
+---@param session gcm.RecordSession
+---@param member gcm.Member
+---@param jvm gcm.JvmConnection
+---@return gcm.AttachedJvm?
+---@return string? why not
+function Attached.new(session, member, jvm)
+  local path, directory = scratch.make(jvm.tmp:path(), jvm.status.inner_id .. "-jvm")
+  if not path then
+    return nil, ("cannot write to its /tmp: %s"):format(directory)
+  end
+  ---@cast directory gcm.File
+  local _ <close> = files.open(directory:path() .. "/in-use", "create")
+  directory:give(jvm.status.uid)
+  local self = setmetatable({ session = session, member = member, jvm = jvm }, Attached)
+  self.name = path:match("[^/]*$")
+  self.directory = directory
+  self.spool = self:new_spool()
+  local guard, why = Guard.start({ jvm.tmp, directory }, function(stay)
+    self:tidy_up(stay)
+  end)
+  if not guard then
+    remove_directory(jvm, self.name, directory)
+    return nil, why
+  end
+  self.guard = guard
+  return self
+end
+
+---@return string? complaint
+function Attached:record()
+  local session, member = self.session, self.member
+  local function stop()
+    self:stop()
+  end
+  session:at_detach(stop)
+  session.loop:after(Spool.INTERVAL, function()
+    self.spool:turn()
+    if session.tree.members[member.pid] == member then
+      return Spool.INTERVAL
+    end
+    return session.tasks:spawn(stop)
+  end)
+  session.loop:after(TIME_TO_ANSWER, function()
+    if self.is_starting and not self.flight then
+      session:say(("process %d does not answer; its GC trace will begin when it does"):format(member.pid))
+    end
+  end)
+  self.is_starting = true
+  local why = self:start()
+  self.is_starting = false
+  self.spool:turn()
+  return why
 end
 
 ---Runs as a task.
@@ -175,59 +246,17 @@ return function(session, member)
   end)
   if not jvm then
     return "cannot open its /tmp"
-  end
-  session:at_last(function()
-    jvm.tmp:close()
-  end)
-  if proc.is_stopped(member.pid) then
+  elseif proc.is_stopped(member.pid) then
     session:say(("process %d is stopped; its GC trace will begin when it is continued"):format(member.pid))
   end
-  local refusal = jvm:examine()
-  if refusal or session.is_ending then
-    return refusal or "the recording ended first"
-  end
-  local path, directory = scratch.make(jvm.tmp:path(), jvm.status.inner_id .. "-jvm")
-  if not path then
-    return "cannot write to its /tmp: " .. directory
-  end
-  ---@cast directory gcm.File
-  local _ <close> = files.open(directory:path() .. "/in-use", "create")
-  directory:give(jvm.status.uid)
-  local name = path:match("[^/]*$")
-  local self = setmetatable(
-    { session = session, member = member, jvm = jvm, name = name, directory = directory },
-    Attached
-  )
-  local guard, why = Guard.start({ jvm.tmp, directory }, function(stay)
-    self:tidy_up(stay)
-  end)
-  if not guard then
-    remove_directory(jvm, name, directory)
-    return why
-  end
-  local spool, is_starting, is_over = self:new_spool(), true, false
-  -- A watch can see many JVMs come and go, so all is let go of as soon as this one ends.
-  local function finish()
-    if not is_over then
-      is_over = true
-      session.tasks:wait(function()
-        return not is_starting
-      end)
-      self:stop(spool)
-      local _ <close> = directory
-      local _ <close> = guard
+  local why = jvm:examine() or session.is_ending and "the recording ended first" or nil
+  if not why then
+    local attached
+    attached, why = Attached.new(session, member, jvm)
+    if attached then
+      return attached:record()
     end
   end
-  session:at_detach(finish)
-  session.loop:after(Spool.INTERVAL, function()
-    spool:turn()
-    if session.tree.members[member.pid] == member then
-      return Spool.INTERVAL
-    end
-    return session.tasks:spawn(finish)
-  end)
-  why = self:start()
-  is_starting = false
-  spool:turn()
+  jvm.tmp:close()
   return why
 end

@@ -17,7 +17,9 @@ local Connection = {}
 Connection.__index = Connection
 
 local SECOND = 1000000000
-local TIME_TO_START, TIME_TO_LISTEN = 10 * SECOND, 10 * SECOND
+local TIME_TO_START = 10 * SECOND
+-- A JVM takes the signal only after the pause that it is in, and that can last minutes.
+local TIME_TO_LISTEN = 600 * SECOND
 local SIGQUIT = 3
 
 ---@param pid integer

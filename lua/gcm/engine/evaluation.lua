@@ -36,7 +36,7 @@ local types = require "gcm.native.types"
 ---@field metrics gcm.MetricEvaluator[]
 ---@field adapters gcm.AdapterEvaluator[]
 ---@field declarations gcm.Declaration[]
----@field instruments table<string, gcm.CellInstrument|gcm.RowTable>
+---@field instruments table<string, gcm.CellInstrument|gcm.RowTable|gcm.RowLog|gcm.KeyedTable>
 ---@field names table<string, string> the metric that has taken each name
 ---@field params {owner: gcm.Defined, name: string, default: any, help: string?}[]
 ---@field lacks table<string, table<string, string>> reasons by type and field, or "" for all of it

@@ -196,7 +196,7 @@ local function why_unsure(metric)
       some_supplied = some_supplied or not why
     end
   end
-  if first_reason and some_supplied then
+  if first_reason and some_supplied and not metric.definition.shipped then
     return first_reason .. ". If this value does not depend on them, say so with the option `from`"
   end
   return first_reason

@@ -84,7 +84,7 @@ end
 
 ---@param name string
 ---@param options? table
----@return gcm.RowTable
+---@return gcm.RowTable|gcm.RowLog|gcm.KeyedTable
 function Metric:table(name, options)
   local declaration = declare(self, "table", name, nil, options or {})
   if self:charted() and not (declaration.top or declaration.merge or declaration.tree) then

@@ -36,6 +36,20 @@ describe("m:states", function()
   end)
 end)
 
+describe("a script that catches errors", function()
+  it("still gets its history, and prints only what it then finds", function()
+    local body = [[local found = 0
+      m:on("sched:sched_switch", function(e)
+        found = found + (pcall(m.states, m, { cpu = e.cpu }, e.time - 1, e.time) and 1 or 0)
+      end)
+      m:flush(function() print(found) end)]]
+    assert.equal(
+      shell.event_counts(SCHEDULER)["sched:sched_switch"] .. "\n",
+      shell.gcm("eval", body, SCHEDULER).err
+    )
+  end)
+end)
+
 describe("m:thread", function()
   local EVENTS = {
     { event = "gc.thread", time = 1, pid = 1, tid = 2, role = "pause" },

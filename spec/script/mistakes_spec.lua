@@ -17,6 +17,8 @@ describe("a mistake in a script", function()
       .. 'thread.interval is never "runing"; the nearest is `running`',
     ['m:sum("a", "count"):observe("gc.collection", 1, { type = "bocking" })'] = "the nearest is `blocking`",
     ['m:on("gc.collection", { generation = "2" }, print)'] = 'is never "2"\n  It is one of: 0, 1, 2',
+    ['m:on("gc.collection", { generation = { ">", 2 } }, print)'] = "is never > 2",
+    ['m:on("gc.pause", { ["name.x"] = 1 }, print)'] = "`name` of gc.pause is a single value",
     ['m:span("a", "b", { keys = "tid" }, print)'] = "no option `keys`; the nearest is `key`",
     ['m:on("stop", function() m:at { thread = 1 } end)'] = "m:at takes only pid, tid and time",
     ['m:on("stop", function() m:on("gc.pause", print) end)'] = "subscribe in the metric's own function",

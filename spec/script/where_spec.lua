@@ -53,6 +53,7 @@ describe("`where`", function()
     ["{ duration = { above = 5 } }"] = "takes a value, a list of values, or comparisons",
     ["{ duration = print }"] = "takes a value, a list of values, or comparisons",
     ['{ name = { ">", 5 } }'] = "the `name` of gc.pause is a text",
+    ['{ duration = { 1, ">" } }'] = 'cannot be compared with ">"',
     ["{ name = {} }"] = "an empty list",
     ['{ pid = "12" }'] = "the `pid` of gc.pause is a number",
   }) do
@@ -65,6 +66,13 @@ describe("`where`", function()
 
   for _, case in ipairs({
     { "gc.pause", "{ collection = 3 }", PAUSES, "do not report collection" },
+    {
+      "gc.*",
+      '{ duraton = { ">", 1 } }',
+      PAUSES,
+      "no event has a field `duraton`; the nearest is `duration`",
+    },
+    { "gc.*", '{ duration = "long" }', PAUSES, "is a number" },
     { "gc.pause", '{ comm = "java" }', PAUSES, "do not report comm" },
     { "sched:sched_switch", "{ next_comm = 3 }", SCHEDULER, "is a text" },
     { "sched:sched_switch", '{ next_pid = "sleeper" }', SCHEDULER, "is a number" },

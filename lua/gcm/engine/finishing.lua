@@ -13,7 +13,10 @@ function finishing.run_callbacks(evaluation, scope, part)
   for _, metric in ipairs(evaluation.metrics) do
     if part then
       for _, callback in ipairs(metric.finishes) do
-        callback(tables.copy(part))
+        -- `name` goes into the result, where a script must not be able to change it.
+        local shown = tables.copy(part)
+        shown.name = nil
+        callback(shown)
       end
     end
     for _, callback in ipairs(metric.conclusions) do

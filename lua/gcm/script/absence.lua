@@ -130,7 +130,14 @@ end
 ---@return string? why it can get nothing
 local function why_unsupplied(subscription, metric)
   local pattern, field = subscription.pattern, subscription.field
-  local why = why_absent(pattern, metric) or subscription.after and why_absent(subscription.after, metric)
+  local why
+  -- This comes first, since no adapter is run for a subscription that can match nothing.
+  if pattern:find("[*?]") then
+    for _, condition in ipairs(subscription.conditions) do
+      why = why or checks.mismatch_in_all(types.matching(pattern), condition)
+    end
+  end
+  why = why or why_absent(pattern, metric) or subscription.after and why_absent(subscription.after, metric)
   for _, condition in ipairs(subscription.conditions) do
     why = why or why_unmatchable(pattern, condition, metric)
   end

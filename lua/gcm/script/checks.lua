@@ -81,8 +81,23 @@ end
 local function check_values(type_name, condition)
   local field = condition.field:gsub("^args%.", "")
   local possible = (definitions.events[type_name].values or {})[field]
-  if not possible or condition.operator:find("[<>]") then
+  if not possible then
     return
+  elseif condition.operator:find("[<>]") then
+    local can_hold = tables.any(possible, function(value)
+      return where.holds(condition, value)
+    end)
+    local message = "the `%s` of %s is never %s %s\n  It is one of: %s"
+    local choices = table.concat(possible, ", ")
+    return failure.expect(
+      can_hold,
+      message,
+      field,
+      type_name,
+      condition.operator,
+      condition.values[1],
+      choices
+    )
   end
   for _, value in ipairs(condition.values) do
     if not tables.find(possible, value) then
@@ -103,6 +118,28 @@ function checks.mismatch(type_name, condition)
     and not types.never_named(type_name)[condition.field:gsub("^args%.", "")]
   local why = where.mismatch(condition, checks.unit_of(type_name, condition.field) or "any", has_symbols)
   return why and ("the `%s` of %s %s"):format(condition.field, type_name, why)
+end
+
+---A glob passes over the types that lack a field, so a mistake would only give nothing.
+---@param names string[] of types
+---@param condition gcm.Condition
+---@return string? why the condition suits none of them
+function checks.mismatch_in_all(names, condition)
+  local fields, first_reason = {}, nil
+  for _, name in ipairs(names) do
+    if checks.unit_of(name, condition.field) then
+      local why = checks.mismatch(name, condition)
+      if not why then
+        return nil
+      end
+      first_reason = first_reason or why
+    end
+    tables.append(fields, tables.sorted_keys((types.fields(name))))
+  end
+  if names[1] and not first_reason then
+    return ("no event has a field `%s`%s"):format(condition.field, failure.suggest(condition.field, fields))
+  end
+  return first_reason
 end
 
 ---What can be told before any event is read. Raw types are known only then.

@@ -3,6 +3,7 @@
 -- read, the reading starts again.
 local failure = require "gcm.script.failure"
 local native = require "gcm.native.history"
+local sandbox = require "gcm.script.sandbox"
 local states = require "gcm.native.states"
 
 ---@alias gcm.HistoryKind "states"|"threads"|"samples"
@@ -36,6 +37,7 @@ function history.keep(metric, kind)
   if not metric.history[kind] then
     if evaluation.scoping then
       evaluation.lacks_history = kind
+      sandbox.is_muted = not metric.definition.shipped
       failure.expect(false, "no history of %s was kept; ask for it where the metric is built", kind)
     end
     metric.history[kind] = KEEPERS[kind](metric)

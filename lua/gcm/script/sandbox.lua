@@ -20,9 +20,13 @@ debug.getmetatable("").__metatable = "string"
 sandbox.prints = 0
 local prints_shown = 0
 
+---Set for the rest of a pass that is going to be given up, even if a script catches the error.
+sandbox.is_muted = false
+
 ---The scripts are about to run again, and what they have printed since then must not appear twice.
 ---@param count integer an earlier value of sandbox.prints
 function sandbox.repeat_prints_from(count)
+  sandbox.is_muted = false
   sandbox.prints = count
 end
 
@@ -42,7 +46,7 @@ end
 ---@param ... any
 local function print_to_host(...)
   sandbox.prints = sandbox.prints + 1
-  if sandbox.prints <= prints_shown then
+  if sandbox.is_muted or sandbox.prints <= prints_shown then
     return
   end
   prints_shown = sandbox.prints

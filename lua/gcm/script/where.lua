@@ -178,6 +178,8 @@ function where.mismatch(condition, unit, has_symbols)
       local why = "is a number, so it cannot be compared with %q; the signs are <, <=, >, >=, == and ~="
       return why:format(value)
     end
+  end
+  for _, value in ipairs(condition.values) do
     local may_be_symbol = has_symbols and type(value) == "string" and not looks_like_a_number(value)
     if type(value) == held or (held == "number" and may_be_symbol) then
       return nil

@@ -33,29 +33,13 @@ local function json_lines(put)
   }
 end
 
----A type that lacks a field does not match, so a misspelt field would only give nothing.
----@param globs string[]
----@param conditions gcm.Condition[]
-local function check_conditions(globs, conditions)
-  for _, condition in ipairs(conditions) do
-    local fields, fits, mismatch = {}, false, nil
-    for _, glob in ipairs(globs) do
-      for _, name in ipairs(types.matching(glob)) do
-        tables.append(fields, tables.sorted_keys((types.fields(name))))
-        if checks.unit_of(name, condition.field) then
-          local why = checks.mismatch(name, condition)
-          fits, mismatch = fits or not why, mismatch or why
-        end
-      end
-    end
-    if mismatch and not fits then
-      failure.usage("--where: %s", mismatch)
-    elseif fields[1] and not fits then
-      failure.usage(
-        "--where: no event has a field `%s`%s",
-        condition.field,
-        failure.suggest(condition.field, fields)
-      )
+---@param names string[] of types
+---@param where? gcm.Where
+local function check_where(names, where)
+  for _, condition in ipairs(where_of.conditions(where)) do
+    local why = checks.mismatch_in_all(names, condition)
+    if why then
+      failure.usage("--where: %s", why)
     end
   end
 end
@@ -71,7 +55,7 @@ local function dumping_metric(globs, are_named, take)
     if left > 0 and scopes.current() then
       if is_first then
         is_first = false
-        check_conditions({ e.event }, where_of.conditions(where))
+        check_where({ e.event }, where)
       end
       take(e)
       left = left - 1
@@ -89,12 +73,14 @@ local function dumping_metric(globs, are_named, take)
       if left == 0 then
         return
       end
-      check_conditions(globs, where_of.conditions(where))
+      local names = {}
       for _, glob in ipairs(globs) do
+        tables.append(names, types.matching(glob))
         if are_named and not m:has(glob) then
           m:warn(("the trace has no %s events%s"):format(glob, failure.suggest(glob, types.matching("*"))))
         end
       end
+      check_where(names, where)
     end)
   end
   return { kind = "metric", name = "dump", build = build, shipped = true }

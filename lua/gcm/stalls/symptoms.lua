@@ -143,14 +143,14 @@ end
 ---@param finder gcm.stalls.Finder
 local function follow_locks(m, over, finder)
   m:on("lock.wait", { duration = { ">=", over } }, function(e)
-      finder.threads:note_name(e.tid, e.comm)
-      finder.threads:note_name(e.owner, e.owner_name)
-      local symptom = symptom_of(e, "lock", "lock wait")
-      symptom.lock = e.class or e.kind
-      if e.owner or e.owner_name then
-        symptom.owner = { tid = e.owner, pid = e.pid, comm = e.owner_name }
-      end
-      finder:add(symptom, e.time)
+    finder.threads:note_name(e.tid, e.comm)
+    finder.threads:note_name(e.owner, e.owner_name)
+    local symptom = symptom_of(e, "lock", "lock wait")
+    symptom.lock = e.class or e.kind
+    if e.owner or e.owner_name then
+      symptom.owner = { tid = e.owner, pid = e.pid, comm = e.owner_name }
+    end
+    finder:add(symptom, e.time)
   end)
 end
 

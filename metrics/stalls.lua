@@ -35,8 +35,8 @@ return gcm.metric("stalls", "When the program had work to do and did not get on 
     explained = chart and function(symptom)
       chart:read(symptom)
     end,
-    left_out = function(symptom)
-      findings:leave_out(symptom)
+    left_out = function(...)
+      findings:leave_out(...)
     end,
   }
   local threads = stalls.follow(m, options, function(stall, threads)
@@ -61,7 +61,7 @@ return gcm.metric("stalls", "When the program had work to do and did not get on 
   m:finish(function(scope)
     local found = findings:finish(moment and at)
     if scope.total and moment then
-      moment:tell(scope, threads, found)
+      moment:tell(threads, found)
     elseif scope.total and coverage.shows_any(m) then
       findings:note_limits(found, options.over)
     end

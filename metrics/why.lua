@@ -70,5 +70,5 @@ return gcm.metric("why", "Why the pauses were long: the collector's work, or wha
       m:note(note)
     end
   end)
-  require("gcm.stalls.share")(m)
+  require("gcm.stalls.share")(m, sums.unknown)
 end)

@@ -110,6 +110,9 @@ local function holder_during(m, wait)
   return best
 end
 
+-- A table admits any number of rows that are as long as its last, but shows only the first.
+local MOST_TIES = 10
+
 ---Calls `report` for the waits for a CPU that `rows` admits, with who had that CPU. In a growing run
 ---queue every wait is the longest yet, and looking into each would take time by the square of its
 ---length. So they are held back for a quarter of their duration, and the longest go first.
@@ -122,12 +125,15 @@ function scheduler.longest_waits(m, rows, long, report)
   local held, due, longest = {}, math.maxinteger, 0
   local function release()
     table.sort(held, function(a, b)
-      return a.duration > b.duration or a.duration == b.duration and a.start < b.start
+      return a.duration > b.duration
+        or a.duration == b.duration and (a.start < b.start or a.start == b.start and a.tid < b.tid)
     end)
-    for _, wait in ipairs(held) do
+    local ties = 0
+    for index, wait in ipairs(held) do
+      ties = index > 1 and wait.duration == held[index - 1].duration and ties + 1 or 0
       m:at { time = wait.start, pid = wait.pid, tid = wait.tid }
       if rows:admits(wait.duration) then
-        report(wait, holder_during(m, wait))
+        report(wait, ties < MOST_TIES and holder_during(m, wait) or nil)
       end
     end
     held, due = {}, math.maxinteger

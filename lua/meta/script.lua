@@ -370,11 +370,12 @@ function Metric:scopes() end
 function Metric:states(which, from, to) end
 
 ---The stretch that a time such as "14:05:00", "2026-01-31T14:05:00.250Z" or "12.5s" names, on the
----recording's clock. Call it once events have come.
+---recording's clock. Call it once events have come. Any other text ends the command with a usage error.
 ---@param text string
----@return integer? from
----@return integer|string to or why it cannot be told
-function Metric:instant(text) end
+---@param must_be_inside? boolean so does a time outside the recording, which is known only in `finish`
+---@return integer from
+---@return integer to
+function Metric:instant(text, must_be_inside) end
 
 ---Why a thread took from one time to another: follows its sleeps to the threads that ended them.
 ---@param tid integer

@@ -1,5 +1,6 @@
 -- m:instant: a time as an alert or an access log gives it, on the recording's clock.
 local date = require "gcm.native.date"
+local failure = require "gcm.script.failure"
 local recording = require "gcm.native.recording"
 local units = require "gcm.util.units"
 
@@ -70,10 +71,10 @@ local function precision(text)
 end
 
 ---@param text string
----@return integer? from
----@return integer|string to or why it cannot be told
-function instants.resolve(text)
-  local info = recording.describe()
+---@param info table what `recording.describe` gives
+---@return integer from
+---@return integer to
+local function resolve(text, info)
   local start = info.start or 0
   local amount, unit = units.parse(text)
   if amount and unit == "ns" and math.tointeger(amount) then
@@ -83,11 +84,27 @@ function instants.resolve(text)
   local first = start + (info.to_unix or 0)
   local unix = instants.parse_date(text) or on_nearest_day(text, first, first + (info.stop or start) - start)
   if not unix then
-    return nil, ("`%s` is not a time such as 14:05:00, 2026-01-31T14:05:00.250Z or 12.5s"):format(text)
+    failure.usage("`%s` is not a time such as 14:05:00, 2026-01-31T14:05:00.250Z or 12.5s", text)
   elseif not info.to_unix then
-    return nil, "the trace does not know the time of day; give the time from its start, such as 12.5s"
+    failure.usage("the trace does not know the time of day; give the time from its start, such as 12.5s")
   end
   return unix - info.to_unix, unix - info.to_unix + precision(text)
+end
+
+---@param metric gcm.MetricEvaluator
+---@param text string
+---@param must_be_inside? boolean
+---@return integer from
+---@return integer to
+function instants.resolve(metric, text, must_be_inside)
+  failure.expect(type(text) == "string", 'm:instant takes a text such as "14:05:00"')
+  local info = recording.describe()
+  local from, to = resolve(text, info)
+  if must_be_inside and info.start and info.stop and (to <= info.start or from > info.stop) then
+    local first, last = metric:when(info.start), metric:when(info.stop)
+    failure.usage("%s is outside the recording, which runs from %s to %s", text, first, last)
+  end
+  return from, to
 end
 
 return instants

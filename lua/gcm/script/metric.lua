@@ -145,11 +145,11 @@ function Metric.when(_, time)
   return require("gcm.util.clock").moment(time - start, started, info.stop and info.stop - start)
 end
 
----@param text string
----@return integer? from
----@return integer|string to
-function Metric.instant(_, text)
-  return require("gcm.script.instants").resolve(text)
+---@param ... any
+---@return integer from
+---@return integer to
+function Metric:instant(...)
+  return require("gcm.script.instants").resolve(self, ...)
 end
 
 ---@return boolean

@@ -32,7 +32,7 @@ end
 ---@param symptom gcm.stalls.Symptom
 ---@return gcm.stalls.Thread[]
 local function chain_of(symptom)
-  return symptom.part and symptom.part.via or {}
+  return symptom.part and symptom.part.via or { symptom.cpu and symptom or nil }
 end
 
 ---The victims of one stall end one after the other, and look alike.
@@ -45,7 +45,7 @@ local function repeats(symptom, last)
     and last.start + last.duration > symptom.start
     and symptom.duration < 1.1 * last.duration
     and (#chain_of(symptom) == 1 or #chain_of(last) > 1)
-    and (symptom.cause == "stopped" or last.part.tid == symptom.part.tid)
+    and (symptom.cause == "stopped" or (last.culprit or last).tid == (symptom.culprit or symptom).tid)
 end
 
 ---Reads the states while the history holds them.

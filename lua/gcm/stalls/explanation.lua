@@ -3,11 +3,14 @@ local Quota = require "gcm.why.quota"
 local causes = require "gcm.causes"
 local scheduler = require "gcm.scheduler"
 
+---@class gcm.stalls.Part: gcm.Part, gcm.stalls.Thread
+---@field cause string
+
 ---@class gcm.stalls.Explanation
 ---@field times? table<string, integer> by cause; they add up to the duration
 ---@field cause? string that has most of the time
 ---@field culprit? gcm.stalls.Thread at the end of the chains that have most of the time
----@field part? gcm.Part the culprit's longest
+---@field part? gcm.stalls.Part the culprit's longest
 ---@field operation? string the runtime's name for the stop that has most of the time
 ---@field behind? gcm.stalls.Thread who had the CPU that the culprit waited for
 ---@field has_quota? boolean whether throttling has been told from other waits for a CPU
@@ -17,13 +20,18 @@ local scheduler = require "gcm.scheduler"
 ---@field package threads gcm.stalls.Threads
 ---@field package quota gcm.why.Quota
 ---@field package stops gcm.stalls.Stop[] the latest, in the order of their ends
+---@field package cpu_waits integer how many have been looked into
+---@field package longest_cpu_wait integer
+---@field package has_readings? boolean of cpu.stat
 ---@field package waiting gcm.stalls.Symptom[] for the next reading of cpu.stat
 local Explainer = {}
 Explainer.__index = Explainer
 
+local NO_STOPS = {}
 local KEPT_STOPS = 4096
 -- Stops come in the order of their ends, give or take this much.
 local DISORDER = 100000000
+local MOST_CPU_WAITS = 1000
 local CAUSE_OF_STATE = { runnable = "cpu_wait" }
 
 -- A request that was not one thread's own cannot be blamed on whatever that thread happened to do.
@@ -39,8 +47,10 @@ local COINCIDENTAL = {
 function Explainer.follow(m, threads, patience)
   m:explain()
   local self = { m = m, threads = threads, quota = Quota.follow(m), stops = {}, waiting = {} }
+  self.cpu_waits, self.longest_cpu_wait = 0, 0
   setmetatable(self, Explainer)
   m:on("cgroup.cpu", function(e)
+    self.has_readings = true
     local first = self.waiting[1]
     if first and e.time and first.start + first.duration + 2 * patience < e.time then
       local waiting = self.waiting
@@ -123,9 +133,9 @@ function Explainer:cause_of(part, symptom)
 end
 
 ---The greatest part of the thread that has most of the time, if possible one with the given cause.
----@param parts (gcm.Part|{cause: string})[] longest first
+---@param parts gcm.stalls.Part[] longest first
 ---@param cause string
----@return gcm.Part?
+---@return gcm.stalls.Part?
 local function part_to_blame(parts, cause)
   local totals, blamed = {}, nil
   for _, part in ipairs(parts) do
@@ -160,15 +170,35 @@ local function longest_stop(stops, cause)
   return longest
 end
 
+---An overloaded machine has more long waits than anybody will read, so then only the longest get this.
 ---@package
----@param part gcm.Part
+---@param cpu integer?
+---@param start integer
+---@param duration integer
 ---@return gcm.stalls.Thread?
-function Explainer:holder_of_cpu(part)
-  if not part.cpu then
+function Explainer:holder_of_cpu(cpu, start, duration)
+  if not cpu or self.cpu_waits >= MOST_CPU_WAITS and duration <= self.longest_cpu_wait then
     return nil
   end
-  local holder = self.m:states({ cpu = part.cpu, top = 1 }, part.start, part.start + part.longest)[1]
-  return holder and holder.state == "running" and holder.duration * 4 >= part.longest and holder or nil
+  self.cpu_waits = self.cpu_waits + 1
+  self.longest_cpu_wait = math.max(self.longest_cpu_wait, duration)
+  local holder = self.m:states({ cpu = cpu, top = 1 }, start, start + duration)[1]
+  if holder and holder.state == "running" and holder.duration * 4 >= duration then
+    return holder --[[@as gcm.stalls.Thread]]
+  end
+  return nil
+end
+
+---One thread's wait for a CPU needs no walk.
+---@package
+---@param symptom gcm.stalls.Symptom
+function Explainer:explain_cpu_wait(symptom)
+  symptom.times, symptom.cause = { cpu_wait = symptom.duration }, "cpu_wait"
+  symptom.culprit = symptom
+  symptom.behind = self:holder_of_cpu(symptom.cpu, symptom.start, symptom.duration)
+  if self.has_readings then
+    table.insert(self.waiting, symptom)
+  end
 end
 
 ---A stop's time is its own, unless the process was stopped from outside meanwhile.
@@ -182,7 +212,7 @@ function Explainer:explain_stop(symptom, stop)
       if part.state == "stopped" then
         stopped = stopped + part.duration
       elseif not worker and part.state ~= "unknown" and (symptom.kind == "stop" or part.via[2]) then
-        worker = part
+        worker = part --[[@as gcm.stalls.Part]]
       end
     end
   end
@@ -226,8 +256,12 @@ function Explainer:explain(symptom)
     symptom.times, symptom.cause = { unknown = symptom.duration }, "unknown"
     return
   end
-  local stops = self:stops_during(symptom)
+  local stops = self.stops[1] and self:stops_during(symptom) or NO_STOPS
+  if symptom.cpu and not stops[1] then
+    return self:explain_cpu_wait(symptom)
+  end
   local parts = self.m:explain(symptom.tid or 0, symptom.start, symptom.start + symptom.duration, stops)
+  ---@cast parts gcm.stalls.Part[]
   local times = {}
   for _, part in ipairs(parts) do
     part.cause = self:cause_of(part, symptom)
@@ -239,7 +273,7 @@ function Explainer:explain(symptom)
   -- The history may have dropped what the first explanation saw.
   if symptom.times and (times.unknown or 0) > (symptom.times.unknown or 0) then
     return
-  elseif not symptom.times and times.cpu_wait and self.m:has("cgroup.cpu") then
+  elseif not symptom.times and times.cpu_wait and self.has_readings then
     table.insert(self.waiting, symptom)
   end
   local cause = greatest_cause(times)
@@ -251,14 +285,15 @@ function Explainer:explain(symptom)
   if stop then
     symptom.culprit = stop.by
   end
-  symptom.behind = part and cause == "cpu_wait" and self:holder_of_cpu(part) or nil
+  symptom.behind = part and cause == "cpu_wait" and self:holder_of_cpu(part.cpu, part.start, part.longest)
+    or nil
 end
 
 ---Tells throttling from other waits for a CPU, which needs the readings of cpu.stat that follow it.
 ---@param symptom gcm.stalls.Symptom
 function Explainer:conclude(symptom)
   local times = symptom.times
-  if symptom.has_quota or not times or not times.cpu_wait then
+  if not self.has_readings or symptom.has_quota or not times or not times.cpu_wait then
     return
   end
   symptom.has_quota = true

@@ -35,8 +35,11 @@ end
 ---@param symptom gcm.stalls.Symptom
 ---@return string
 local function kind_of(symptom)
-  local is_threads = symptom.cause == "running" or symptom.cause == "sleeping" or symptom.cause == "io"
-  return symptom.cause .. " " .. (is_threads and Threads.pool(symptom.culprit and symptom.culprit.comm) or "")
+  local cause = symptom.cause or "unknown"
+  if cause == "running" or cause == "sleeping" or cause == "io" then
+    return cause .. " " .. Threads.pool(symptom.culprit and symptom.culprit.comm)
+  end
+  return cause
 end
 
 ---@param stall gcm.stalls.Stall
@@ -49,9 +52,10 @@ function Findings:add(stall, row)
   end
 end
 
----@param symptom gcm.stalls.Symptom a long wait of a thread that nobody was seen to wait for
-function Findings:leave_out(symptom)
-  self.left_out:add(symptom.duration, symptom.comm)
+---@param duration integer of a long wait of a thread that nobody was seen to wait for
+---@param comm string?
+function Findings:leave_out(duration, comm)
+  self.left_out:add(duration, comm)
 end
 
 ---@param a table

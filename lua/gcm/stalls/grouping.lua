@@ -15,6 +15,7 @@ local OF_A_THREAD = { running = true, sleeping = true, io = true }
 -- Among symptoms of about the same length, the one that says most stands for the stall.
 local RANKS = { mark = 7, stopped = 6, stop = 5, held = 4, request = 3, loop = 2, lock = 1, wait = 0 }
 local ABOUT_AS_LONG = 0.8
+local ANY_PROCESS = -1
 
 ---@param symptom gcm.stalls.Symptom
 ---@return boolean
@@ -65,12 +66,15 @@ local function belongs_with(symptom, first)
   return in_one_process(culprit, other)
 end
 
+---@param symptom gcm.stalls.Symptom
+---@return integer
+local function worth(symptom)
+  return 2 * RANKS[symptom.kind] + (is_own_fault(symptom) and 0 or 1)
+end
+
 ---@param symptoms gcm.stalls.Symptom[] the explained first, and then the longest
 ---@return gcm.stalls.Symptom
 local function representative(symptoms)
-  local function worth(symptom)
-    return 2 * RANKS[symptom.kind] + (is_own_fault(symptom) and 0 or 1)
-  end
   local best = symptoms[1]
   local least = ABOUT_AS_LONG * best.duration
   for _, symptom in ipairs(symptoms) do
@@ -137,24 +141,77 @@ local function comes_first(a, b)
   return a.start < b.start or a.start == b.start and (a.tid or 0) < (b.tid or 0)
 end
 
+---@alias gcm.stalls.Index table<integer|false, gcm.stalls.Stall[]> by process, and all under false
+
+---@param index gcm.stalls.Index
+---@param stall gcm.stalls.Stall
+local function enter(index, stall)
+  local symptom = stall.symptom
+  local culprit = symptom.culprit or symptom
+  local pid = culprit.local_pid or culprit.pid or ANY_PROCESS
+  for _, key in ipairs { false, pid, symptom.pid ~= pid and symptom.pid or nil } do
+    index[key] = index[key] or {}
+    table.insert(index[key], stall)
+  end
+end
+
+---@param stalls gcm.stalls.Stall[]?
+---@param symptom gcm.stalls.Symptom
+---@return gcm.stalls.Stall?
+local function first_fit(stalls, symptom)
+  local from, to = symptom.start, symptom.start + symptom.duration
+  for place = 1, stalls and #stalls or 0 do
+    local first = stalls[place].symptom
+    if first.start < to and first.start + first.duration > from and belongs_with(symptom, first) then
+      return stalls[place]
+    end
+  end
+  return nil
+end
+
+---@param index gcm.stalls.Index
+---@param symptom gcm.stalls.Symptom
+---@return gcm.stalls.Stall?
+local function find_stall(index, symptom)
+  local culprit = symptom.culprit or symptom
+  local pid = culprit.local_pid or culprit.pid
+  if not pid then
+    return first_fit(index[false], symptom)
+  end
+  return first_fit(index[pid], symptom) or first_fit(index[ANY_PROCESS], symptom)
+end
+
+---@param stall gcm.stalls.Stall
+---@return gcm.stalls.Stall
+local function complete(stall)
+  local symptom = stall.symptom
+  if stall.symptoms[2] or symptom.lock or symptom.kind ~= "wait" then
+    stall.symptom = representative(stall.symptoms)
+    count_victims(stall)
+    find_lock(stall)
+  else
+    stall.victims, stall.victim_kind = 1, "thread"
+  end
+  return stall
+end
+
 ---@param run gcm.stalls.Symptom[] without a gap between them
 ---@param stalls gcm.stalls.Stall[] gets their stalls
 local function group(run, stalls)
   table.sort(run, comes_first)
-  local first_new = #stalls + 1
+  local first_new, index = #stalls + 1, {}
   for _, symptom in ipairs(run) do
-    local index = first_new
-    while stalls[index] and not belongs_with(symptom, stalls[index].symptom) do
-      index = index + 1
+    local stall = find_stall(index, symptom)
+    if stall then
+      table.insert(stall.symptoms, symptom)
+    else
+      stall = { symptom = symptom, symptoms = { symptom } }
+      table.insert(stalls, stall)
+      enter(index, stall)
     end
-    stalls[index] = stalls[index] or { symptom = symptom, symptoms = {} }
-    table.insert(stalls[index].symptoms, symptom)
   end
-  for index = first_new, #stalls do
-    local stall = stalls[index]
-    stall.symptom = representative(stall.symptoms)
-    count_victims(stall)
-    find_lock(stall)
+  for place = first_new, #stalls do
+    complete(stalls[place])
   end
 end
 
@@ -166,7 +223,7 @@ function grouping.stalls(symptoms)
     if symptom.start then
       table.insert(timed, symptom)
     else
-      group({ symptom }, stalls)
+      table.insert(stalls, complete({ symptom = symptom, symptoms = { symptom } }))
     end
   end
   table.sort(timed, function(a, b)

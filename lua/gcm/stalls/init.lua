@@ -13,7 +13,7 @@ local stalls = { OVER = 50000000 }
 ---@field background? boolean count the long waits of threads that nobody is seen to wait for
 ---@field in_passing? boolean use what the recording has, but ask `gcm record` for nothing more
 ---@field explained? fun(symptom: gcm.stalls.Symptom) called while the history holds its time
----@field left_out? fun(symptom: gcm.stalls.Symptom) gets those waits where they are not counted
+---@field left_out? fun(duration: integer, comm: string?) gets those waits where they are not counted
 
 -- A stall is complete this long after its end, when the next reading of cpu.stat has come too.
 local PATIENCE = 1100000000
@@ -47,7 +47,7 @@ function Finder:settle(before)
       table.insert(counted, symptom)
     elseif self.options.left_out and self.threads:matters(symptom, true) then
       self.m:at { time = symptom.start, pid = symptom.pid, tid = symptom.tid }
-      self.options.left_out(symptom)
+      self.options.left_out(symptom.duration, symptom.comm)
     end
   end
   for _, stall in ipairs(grouping.stalls(counted)) do

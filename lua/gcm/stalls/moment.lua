@@ -22,11 +22,7 @@ local NAMED_THREADS = 3
 ---@package
 function Moment:resolve()
   if not self.from then
-    local from, to = self.m:instant(self.text)
-    if not from then
-      error("--at: " .. to, 0)
-    end
-    self.from, self.to = from, to --[[@as integer]]
+    self.from, self.to = self.m:instant(self.text)
   end
 end
 
@@ -123,17 +119,11 @@ local function counted(totals, noun)
 end
 
 ---Call it in `finish`.
----@param scope gcm.Scope
 ---@param threads gcm.stalls.Threads
 ---@param found boolean whether a stall was under way then
-function Moment:tell(scope, threads, found)
+function Moment:tell(threads, found)
   local m = self.m
-  self:resolve()
-  local first = m:instant("0s") or 0
-  if self.to <= first or self.from > first + (scope.wall or 0) then
-    local range = ("%s to %s"):format(m:when(first), m:when(first + (scope.wall or 0)))
-    error(("--at: %s is outside the recording, which runs from %s"):format(self.text, range), 0)
-  end
+  self.from, self.to = m:instant(self.text, true)
   if not found then
     local symptom = self.nearest and self.nearest.stall.symptom
     local text = ("No stall was under way at %s."):format(self.text)

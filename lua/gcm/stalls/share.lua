@@ -4,7 +4,8 @@ local gcm = require "gcm"
 local stalls = require "gcm.stalls"
 
 ---@param m gcm.Metric
-return function(m)
+---@param of_pauses gcm.Instrument has a value only where the trace tells of pauses
+return function(m, of_pauses)
   local totals = m:sum("why.evidence.stalls", "ns", { hidden = true, by = "cause" })
   stalls.follow(m, { over = stalls.OVER, in_passing = true }, function(stall)
     for cause, time in pairs(stall.symptom.times) do
@@ -21,7 +22,7 @@ return function(m)
         greatest = (not greatest or row.total > greatest.total) and row or greatest
       end
     end
-    if greatest and others > gc and others >= stalls.OVER then
+    if of_pauses:value() and greatest and others > gc and others >= stalls.OVER then
       local text = "GC is the lesser part of what stalled the program: %s of %s in stalls of %s or more. "
         .. "Of the rest, most was spent %s; `gcm run stalls` explains them."
       local amounts = { gcm.format(gc, "ns"), gcm.format(gc + others, "ns"), gcm.format(stalls.OVER, "ns") }

@@ -6,19 +6,17 @@ local symptoms = {}
 ---@alias gcm.stalls.Kind "mark"|"stop"|"held"|"stopped"|"request"|"loop"|"lock"|"wait"
 
 ---Its ids are those of event headers, which differ from the kernel's in a pid namespace.
----@class gcm.stalls.Symptom: gcm.stalls.Explanation
+---@class gcm.stalls.Symptom: gcm.stalls.Explanation, gcm.stalls.Thread
 ---@field kind gcm.stalls.Kind a `stop` holds a process, and `held` one thread
 ---@field name string
 ---@field start? integer
 ---@field duration integer
----@field pid? integer
----@field tid? integer
----@field comm? string
 ---@field stop? gcm.stalls.Stop that it is
 ---@field sharing? "interleaved"|"moved" why the thread's states are not all this request's
 ---@field ready? integer how many descriptors an event loop had kept waiting
 ---@field lock? string its class
 ---@field owner? gcm.stalls.Thread of the lock, as the runtime tells
+---@field cpu? integer that the thread waited for, or -1, if that is all there is to the symptom
 ---@field open? boolean it had not ended when the trace did
 ---@field for_another? boolean the thread slept until one that had a long wait woke it
 
@@ -37,7 +35,7 @@ local NOTABLE_HALT = 1000000
 -- A waiter wakes this soon after the wait of the thread that it was waiting for.
 local SOON = 20000000
 
----@param e gcm.Event
+---@param e gcm.Event|gcm.Span
 ---@param kind gcm.stalls.Kind
 ---@param name string
 ---@return gcm.stalls.Symptom
@@ -154,34 +152,65 @@ local function follow_locks(m, over, finder)
   end)
 end
 
-local STATE_NAMES = { runnable = "wait for a CPU", io = "uninterruptible wait", stopped = "process stopped" }
-
 ---@param m gcm.Metric
----@param over integer
+---@param options gcm.stalls.Options
 ---@param finder gcm.stalls.Finder
-local function follow_threads(m, over, finder)
-  ---@type table<integer, {name: string, ended: integer}> each thread's last long wait
+local function follow_threads(m, options, finder)
+  ---@type table<integer, gcm.stalls.Symptom> by the kernel's tid, each thread's last long wait
   local last_waits = {}
-  local long_waits = { duration = { ">=", over }, state = { "runnable", "io", "stopped", "sleeping" } }
-  m:on("thread.interval", long_waits, function(e)
-    local state, ended = e.state, e.start + e.duration
-    local awaited = state == "sleeping" and last_waits[e.waker]
-    if state == "sleeping" and not (awaited and ended - awaited.ended < SOON) then
-      return
-    end
-    local name = awaited and awaited.name or STATE_NAMES[state]
-    local symptom = symptom_of(e, state == "stopped" and "stopped" or "wait", name)
+  ---@param e gcm.Interval
+  ---@param kind gcm.stalls.Kind
+  ---@param name string
+  ---@return gcm.stalls.Symptom
+  local function symptom_in(e, kind, name)
     local thread = assert(m:thread(e.tid, "tid"))
-    symptom.pid, symptom.tid = thread.local_pid, thread.local_tid
-    symptom.open = e.open or nil
-    if state == "stopped" and symptom.pid then
+    return {
+      kind = kind,
+      name = name,
+      start = e.start,
+      duration = e.duration,
+      pid = thread.local_pid,
+      tid = thread.local_tid,
+      comm = thread.comm,
+      open = e.open or nil,
+    }
+  end
+  local function on_long(state, handler)
+    m:on("thread.interval", { duration = { ">=", options.over }, state = state }, handler)
+  end
+
+  on_long("stopped", function(e)
+    local symptom = symptom_in(e, "stopped", "process stopped")
+    if symptom.pid then
       finder:add_stop({ start = e.start, duration = e.duration, cause = "stopped", pid = symptom.pid })
-    elseif awaited then
-      symptom.for_another = true
-    else
-      last_waits[e.tid] = { name = name, ended = ended }
     end
     finder:add(symptom, e.time)
+  end)
+  local function add_wait(e, name, cpu)
+    local symptom = symptom_in(e, "wait", name)
+    symptom.cpu = cpu
+    last_waits[e.tid] = symptom.tid ~= symptom.pid and symptom or nil
+    finder:add(symptom, e.time)
+  end
+  on_long("io", function(e)
+    add_wait(e, "uninterruptible wait")
+  end)
+  on_long("runnable", function(e)
+    if options.background or not finder.threads:is_behind_its_like(e) then
+      add_wait(e, "wait for a CPU", e.cpu or -1)
+    elseif options.left_out then
+      options.left_out(e.duration, e.comm)
+    end
+  end)
+  -- Where no requests or marks tell who waits, a thread that slept through another's wait does.
+  on_long("sleeping", function(e)
+    local wait = last_waits[e.waker]
+    local lag = wait and e.start + e.duration - wait.start - wait.duration
+    if lag and lag < SOON and wait.duration * 2 >= e.duration and not finder.threads:has_servers() then
+      local symptom = symptom_in(e, "wait", wait.name)
+      symptom.for_another = true
+      finder:add(symptom, e.time)
+    end
   end)
 end
 
@@ -206,7 +235,7 @@ function symptoms.follow(m, options, finder)
     end
   end
   follow_marks(m, options.over, finder)
-  follow_threads(m, options.over, finder)
+  follow_threads(m, options, finder)
   if not options.in_passing or finder.threads.traced then
     follow_requests(m, options.over, finder)
     follow_locks(m, options.over, finder)

@@ -1,4 +1,5 @@
 -- What is known of the threads: their names, and whether anybody waits for them.
+local memo = require "gcm.util.memo"
 local scheduler = require "gcm.scheduler"
 
 ---@class gcm.stalls.Thread
@@ -66,6 +67,11 @@ function Threads:note_server(tid)
   self.servers[tid or 0] = true
 end
 
+---@return boolean
+function Threads:has_servers()
+  return next(self.servers) ~= nil
+end
+
 ---The name that the runtime knows, if the kernel's is a part of it.
 ---@param thread gcm.stalls.Thread
 ---@return string?
@@ -101,6 +107,19 @@ function Threads:are_peers(first, second)
   return Threads.pool(self:name({ tid = first })) == Threads.pool(self:name({ tid = second }))
 end
 
+---A batch job with more workers than CPUs gets on with its work while they wait for each other. A
+---glance at the middle of the wait tells that, at a small part of the cost of reading all of it.
+---@param wait gcm.Interval for a CPU
+---@return boolean
+function Threads:is_behind_its_like(wait)
+  if self:has_servers() or not wait.cpu then
+    return false
+  end
+  local middle = wait.start + wait.duration // 2
+  local holder = self.m:states({ cpu = wait.cpu }, middle, middle + 1)[1]
+  return holder.state == "running" and holder.comm == wait.comm
+end
+
 ---These answer a tool such as jcmd, or gcm itself, and not the program's clients.
 ---@param comm string?
 ---@return boolean
@@ -108,12 +127,13 @@ function Threads.is_diagnostic(comm)
   return comm == "Attach Listener" or comm ~= nil and comm:find("^%.NET [DE][iev]") ~= nil
 end
 
----@param comm string?
+---@param comm string
 ---@return boolean
 local function is_kernel_thread(comm)
-  comm = comm or ""
   return (comm:find("^[%w_]+/%S*%d") or comm:find("^k%l+d%d*$") or comm:find("^rcu_")) ~= nil
 end
+
+local KERNEL_THREADS = memo(is_kernel_thread)
 
 ---Whether a symptom is the program's, and held up more than a thread that works in the background.
 ---@param symptom gcm.stalls.Symptom
@@ -127,15 +147,15 @@ function Threads:matters(symptom, background)
   elseif symptom.kind == "stopped" or symptom.cause == "throttled" then
     return true
   elseif symptom.for_another then
-    local times = symptom.times
+    local times = symptom.times or {}
     local is_explained = (times.io or 0) + (times.cpu_wait or 0) >= 0.75 * symptom.duration
-    return is_explained and not next(self.servers) and not is_kernel_thread(symptom.comm)
+    return is_explained and not self:has_servers() and not KERNEL_THREADS[symptom.comm]
   elseif background then
     return true
-  elseif next(self.servers) then
+  elseif self:has_servers() then
     return self.servers[symptom.tid] == true
   end
-  return symptom.tid == symptom.pid and not is_kernel_thread(symptom.comm)
+  return symptom.tid == symptom.pid and not KERNEL_THREADS[symptom.comm]
 end
 
 return Threads

@@ -20,7 +20,7 @@ end
 ---@param threads gcm.stalls.Threads
 ---@return string?
 local function chain(symptom, threads)
-  local via = symptom.part and symptom.part.via or { symptom }
+  local via = symptom.part and symptom.part.via or { symptom } ---@type gcm.stalls.Thread[]
   local first, names = via[1], {}
   for index, thread in ipairs(via) do
     local is_peer = thread.pid == first.pid and Threads.pool(thread.comm) == Threads.pool(first.comm)

@@ -39,6 +39,7 @@ return gcm.metric("stalls", "When the program had work to do and did not get on 
       findings:leave_out(...)
     end,
   }
+  local lacks
   local threads = stalls.follow(m, options, function(stall, threads)
     if moment and not moment:has(stall) then
       return
@@ -48,7 +49,8 @@ return gcm.metric("stalls", "When the program had work to do and did not get on 
     for cause, time in pairs(symptom.times) do
       sums[cause]:add(time)
     end
-    local row = rows:admits(symptom.duration) and words.row(stall, threads, coverage.lacks(m)) or nil
+    lacks = lacks or coverage.lacks(m)
+    local row = rows:admits(symptom.duration) and words.row(stall, threads, lacks) or nil
     if row then
       rows:add(row)
     end

@@ -176,7 +176,7 @@
 ---@field preempted_by? integer
 ---@field waker? integer
 ---@field estimated? true
----@field stack? gcm.Stack of a wait: where the thread left the CPU
+---@field stack? gcm.Stack of a wait, where the thread left the CPU; of a turn, one CPU sample's
 ---@field call? string the system call that it waited in
 
 ---@class gcm.CounterSample: gcm.Header

@@ -56,10 +56,23 @@ static void halve(History *history) {
     cut(history->tracks.items[i], keep);
 }
 
+/* Tracks are most of a script's memory, so they grow in smaller steps than other arrays. */
+static bool grow(Track *track) {
+  if (track->count < track->capacity)
+    return true;
+  size_t capacity = track->capacity + track->capacity / 8 + 8;
+  Interval *larger = realloc(track->items, capacity * sizeof *larger);
+  if (!larger)
+    return false;
+  track->items = larger;
+  track->capacity = capacity;
+  return true;
+}
+
 bool history_make_room(History *history, Track *track) {
   if (history->size >= HISTORY_LIMIT)
     halve(history);
-  if (!array_reserve(&history->tracks, 1) || !array_reserve(track, 1))
+  if (!array_reserve(&history->tracks, 1) || !grow(track))
     return false;
   if (!track->count)
     history->tracks.items[history->tracks.count++] = track;

@@ -24,7 +24,7 @@ typedef enum SwitchKind { SWITCH_UNSEEN, SWITCH_VOLUNTARY, SWITCH_PREEMPTED } Sw
 typedef struct Interval {
   int64_t start;
   int64_t end;
-  const Stack *stack; /* of a wait: where the thread left its CPU */
+  const Stack *stack; /* of a wait, where the thread left its CPU; of a turn, one CPU sample's */
   uint32_t thread;
   uint32_t other; /* the successor after a preemption, else the waker */
   int16_t cpu;

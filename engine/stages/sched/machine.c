@@ -54,6 +54,7 @@ PER_SWITCH Interval turn_until(const Thread *thread, int64_t end) {
   Interval turn = interval_of(thread, STATE_RUNNING, thread->since, end);
   turn.open = thread->start_unseen;
   turn.estimated = thread->estimated;
+  turn.stack = thread->stack;
   return turn;
 }
 
@@ -174,6 +175,7 @@ PER_SWITCH void start_turn(Machine *machine, Thread *thread, Cpu *cpu, int64_t t
     thread->call = 0;
   thread->woken = NO_TIME;
   thread->woken_early = false;
+  thread->stack = NULL;
   thread->cpu = cpu;
   if (cpu) {
     cpu->current = thread;

@@ -46,13 +46,14 @@ typedef struct Thread {
   uint16_t call;      /* as in Interval */
   bool woken_early;   /* its wakeup came before its switch-out, and may have been for nothing */
   Tally *tallies;     /* if set, its intervals are summed here, by kind, and not delivered */
-  const Stack *stack; /* at its last switch-out */
+  const Stack *stack; /* as in Interval */
   const char *comm;   /* from recording->strings, or NULL */
   char raw_comm[16];  /* the bytes that `comm` was last read from, if any */
   Track track;
 
   int32_t pid;
   uint32_t delivered;
+  uint32_t samples; /* in its turn */
   uint32_t creator; /* the thread that started it, if that was seen */
   int64_t born;
   int64_t sent_at;       /* when it last handed a packet to a local device; 0 if never */

@@ -113,11 +113,33 @@ static void note_hint(Thread *thread, const Reading *reading, const Stack *stack
   }
 }
 
+/* Tracepoints tell all but the state that a thread is in before its first event. */
+static void assume_first_state(Tracker *tracker, const Event *event, Value letter, Value wchan) {
+  Machine *machine = &tracker->machine;
+  ThreadState state = state_of(letter);
+  bool is_new = event->tid > 0 && !machine->namespaced && !machine_find_local(machine, event->tid);
+  if (!is_new || (state != STATE_IO && state != STATE_STOPPED))
+    return;
+  Thread *thread = machine_thread(machine, event->tid, event->time);
+  if (!thread)
+    return;
+  machine_identify(machine, thread, event->pid, event->tid);
+  machine_name(machine, thread, value_string(event->comm));
+  machine_assume(thread, state, stack_of(machine->recording, wchan));
+  thread->followed = true;
+  tracker->ids_compared = true; /* such a reading is written only outside a pid namespace */
+}
+
 void on_reading(Tracker *tracker, const Event *event, RuleFields fields) {
   enum { LENGTH, RUNNING, WAITING, STATE, TURNS, WCHAN };
   Machine *machine = &tracker->machine;
-  if (tracker->evidence == EVIDENCE_TRACEPOINTS || event->time < 0 || event->time > INT64_MAX / 2)
+  if (event->time < 0 || event->time > INT64_MAX / 2)
     return;
+  if (tracker->evidence == EVIDENCE_TRACEPOINTS) {
+    assume_first_state(tracker, event, tracker_read_field(tracker, event, fields[STATE]),
+                       tracker_read_field(tracker, event, fields[WCHAN]));
+    return;
+  }
   Reading reading = {.from = event->time,
                      .to = event->time + read_amount(tracker, event, fields[LENGTH]),
                      .running = read_amount(tracker, event, fields[RUNNING]),

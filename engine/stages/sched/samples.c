@@ -11,6 +11,17 @@ void on_counter_sample(Tracker *tracker, const Event *event, RuleFields fields) 
     tracker_sight(tracker, thread, event);
 }
 
+/* The turn keeps the stack of its 1st, 2nd, 4th, 8th … sample, which ends up as one from its second
+ * half, and spares decoding the others. */
+static void keep_stack(Tracker *tracker, const Event *event) {
+  Thread *thread = tracker_current(tracker, event);
+  if (!thread || !tracker->machine.keeps_history)
+    return;
+  thread->samples = thread->stack ? thread->samples + 1 : 1;
+  if (!(thread->samples & (thread->samples - 1)))
+    thread->stack = event_stack(event);
+}
+
 static void take_cpu_sample(Tracker *tracker, const Event *event, int64_t weight) {
   Machine *machine = &tracker->machine;
   machine->sampled = true;
@@ -21,6 +32,7 @@ static void take_cpu_sample(Tracker *tracker, const Event *event, int64_t weight
   else if (tracker->sampler == event->schema->type)
     machine_sample(machine, tracker_header_thread(tracker, event), machine_cpu(machine, event->cpu),
                    event->time, weight);
+  keep_stack(tracker, event);
 }
 
 void on_clock_sample(Tracker *tracker, const Event *event, RuleFields fields) {

@@ -128,7 +128,7 @@ static bool deliver_interval(SchedStage *stage, const Interval *interval) {
   if (++thread->delivered == BUSY_THREAD)
     consider_tallying(stage, thread);
   Event event = interval_event(stage, interval);
-  event.stack = interval->stack;
+  event.stack = interval->state == STATE_RUNNING ? NULL : interval->stack;
   stage->intervals.schema->count++;
   return dispatch_deliver(&machine->recording->dispatch, &event);
 }

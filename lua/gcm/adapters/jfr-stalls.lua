@@ -52,8 +52,16 @@ end
 
 ---@param a gcm.Adapter
 local function follow_locks(a)
+  ---@type table<integer, {ended: integer, address: integer?, owner: table}> each thread's last wait
+  local served = {}
   a:on("jdk.JavaMonitorEnter", function(e)
     local owner = e.previousOwner or {}
+    -- The previous owner may be a fellow waiter that only passed the monitor on.
+    local before = served[owner.osThreadId]
+    if before and before.address == e.address and before.ended - e.startTime > e.time - before.ended then
+      owner = before.owner
+    end
+    served[e.tid or 0] = { ended = e.time, address = e.address, owner = owner }
     a:emit("lock.wait", {
       start = e.startTime,
       duration = e.duration,

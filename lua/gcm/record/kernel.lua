@@ -145,6 +145,9 @@ local function keep_draining(session, sets)
     for _, set in ipairs(sets) do
       lost = lost + set.rings:lost()
     end
+    if next(session.tree.members) then
+      write(perfdata.moment())
+    end
     -- A followed recording is cut into pieces, and the sum would be charged to the last one.
     write(session.options.followed and "" or perfdata.total_loss(lost))
   end)
@@ -201,6 +204,8 @@ function kernel.start(session, request)
   end
   if not has_event(events, "sched:sched_switch") then
     threads.start(session)
+  elseif session.options.pid then
+    require("gcm.record.stuck").describe(session)
   end
   session.directory:append("data", perfdata.header(events, request.tracefs))
   describe_present(session, sets[2] and sets[2].everyone)

@@ -63,6 +63,14 @@ function perfdata.count_records(records)
   return count
 end
 
+---A record with the present time, which shows that nothing happened since the last event. It repeats
+---the recorder's own name.
+---@return string
+function perfdata.moment()
+  local ids = string.pack("i4i4", processes.self().pid, processes.self().pid)
+  return record(COMM, ids .. aligned("gcm\0") .. ids .. string.pack("I8I8I8", processes.now(), 0, 1))
+end
+
 ---Sums up a loss at the end, as perf does. It includes what the kernel's LOST records have told.
 ---@param count integer
 ---@return string

@@ -27,7 +27,7 @@ function Findings.new(m)
     ),
     left_out = m:max("stalls.left_out", "ns", { hidden = true, by = "comm" }),
     totals = m:sum("stalls.kinds", "ns", { hidden = true, by = "kind" }),
-    examples = m:max("stalls.examples", "ns", { hidden = true, by = { "kind", "summary", "start" } }),
+    examples = m:max("stalls.examples", "ns", { hidden = true, by = { "kind", "summary", "start", "code" } }),
   }, Findings)
 end
 
@@ -48,7 +48,7 @@ function Findings:add(stall, row)
   local kind = kind_of(stall.symptom)
   self.totals:add(stall.symptom.duration, kind)
   if row then
-    self.examples:add(row.duration, kind, row.summary, row.start)
+    self.examples:add(row.duration, kind, row.summary, row.start, stall.code)
   end
 end
 
@@ -76,6 +76,13 @@ function Findings:tell(kind, example, opening)
     text = ("%s, at %s"):format(text, self.m:when(example.start))
   end
   text = ("%s: %s."):format(text, example.summary)
+  if example.code then
+    text = ("%s Its stack%s: `%s`."):format(
+      text,
+      kind.kind:find("^running") and ", in one sample" or "",
+      example.code
+    )
+  end
   if kind.count > 1 then
     text = ("%s There were %d like it, %s in all."):format(text, kind.count, gcm.format(kind.total, "ns"))
   end

@@ -7,6 +7,7 @@ local grouping = {}
 ---@field victims? integer
 ---@field victim_kind? "mark"|"request"|"thread"
 ---@field lock? string the class of the lock, if the runtime told
+---@field code? string the program's innermost frames on the culprit's stack, once the stall has a row
 ---@field owner? gcm.stalls.Thread of that lock
 
 -- These causes are one thread's doing. The others hold up a whole process.

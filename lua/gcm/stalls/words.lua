@@ -7,7 +7,15 @@ local waits = require "gcm.why.waits"
 
 local words = {}
 
-local SHOWN_FRAMES = 48
+local SHOWN_FRAMES, QUOTED_FRAMES = 48, 5
+
+---@param frames string[]
+---@param first integer
+---@param most integer
+---@return string?
+local function joined(frames, first, most)
+  return frames[first] and table.concat(frames, " < ", first, math.min(#frames, first + most - 1))
+end
 
 ---@param name string?
 ---@return string
@@ -82,6 +90,8 @@ local function subject(stall, name)
     return ("%d %ss"):format(count, kind == "mark" and "marked span" or kind), "were"
   elseif kind == "mark" then
     return quoted(symptom.name), "was"
+  elseif symptom.kind == "request" and symptom.name ~= "request" then
+    return "the request " .. quoted(symptom.name), "was"
   end
   return kind == "request" and "a request" or quoted(name), "was"
 end
@@ -101,7 +111,8 @@ local function sentence(stall, row, doing, name)
   local who, was = subject(stall, name)
   local lock = stall.lock and ("a lock (%s)"):format(stall.lock)
   if symptom.cause == "unknown" and lock then
-    return ("%s waited for %s%s"):format(who, lock, row.culprit and " held by " .. quoted(row.culprit) or "")
+    local owner = row.culprit and quoted(row.culprit) or row.culprit_tid and "thread " .. row.culprit_tid
+    return ("%s waited for %s%s"):format(who, lock, owner and ", last held by " .. owner or "")
   elseif symptom.cause == "unknown" then
     return ("%s %s slow%s"):format(
       who,
@@ -179,14 +190,16 @@ function words.row(stall, threads, lacks)
   local wait = waits.describe(part.state ~= "running" and part.state ~= "runnable" and frames or {})
   wait.call = wait.call or part.call
   row.doing = symptom.operation or (part.state == "io" or part.state == "sleeping") and wait.call or nil
-  row.stack = frames[1] and table.concat(frames, " < ", 1, math.min(#frames, SHOWN_FRAMES))
+  row.stack = joined(frames, waits.first_of_note(frames), SHOWN_FRAMES)
+  local code = joined(frames, waits.first_of_program(frames), QUOTED_FRAMES)
+  stall.code = part.state ~= "runnable" and code or nil
   row.summary = sentence(stall, row, activity(symptom, wait, row.behind), threads:name(symptom))
   local share = symptom.times[symptom.cause] or 0
   if share < 0.75 * symptom.duration and symptom.cause ~= "unknown" then
     row.summary = ("%s for %s of it"):format(row.summary, gcm.format(share, "ns"))
   end
   if symptom.open then
-    row.summary = row.summary .. ", and still when the trace ended"
+    row.summary = row.summary .. ", until the trace ended"
   end
   return row
 end

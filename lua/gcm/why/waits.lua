@@ -65,6 +65,33 @@ local function is_scheduler(frame)
 end
 
 ---@param frames string[] leaf first
+---@return integer index of the first that is not the scheduler's own
+function waits.first_of_note(frames)
+  local index = 1
+  while frames[index + 1] and frames[index]:find("^_*schedule$") do
+    index = index + 1
+  end
+  return index
+end
+
+---@param frames string[] leaf first
+---@return integer index of the first after the kernel's; past the end if there is none
+function waits.first_of_program(frames)
+  for index = #frames, 1, -1 do
+    local frame = frames[index]
+    if
+      frame:find("^entry_SYSCALL")
+      or frame:find("^asm_")
+      or frame:find("^el0t?_")
+      or frame:find("^%[kernel")
+    then
+      return index + 1
+    end
+  end
+  return (frames[1] and is_scheduler(frames[1]) or not frames[2]) and #frames + 1 or 1
+end
+
+---@param frames string[] leaf first
 ---@return gcm.why.KernelWait
 function waits.describe(frames)
   local object, first

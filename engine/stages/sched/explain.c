@@ -87,6 +87,8 @@ static void book(Walk *walk, Interval interval, int64_t from, int64_t to, uint32
   Explanation *explanation = walk->explanation;
   uint32_t thread = walk->path[walk->depth - 1];
   uint64_t key = (uint64_t)thread << 32 | (cause ? STATE_EXITED + cause : interval.state);
+  if (interval.state == STATE_SLEEPING || interval.state == STATE_IO)
+    key ^= hash_mix((uintptr_t)interval.stack + interval.call);
   uint64_t place = map_get(&walk->places, key);
   if (!place) {
     Part fresh = {.thread = thread, .cause = cause, .state = interval.state};

@@ -15,7 +15,8 @@ typedef struct Stop {
 
 enum { VIA_LIMIT = 16 };
 
-/* All the time that one thread, at the end of a chain, spent in one state or one cause's stops. */
+/* All the time that one thread, at the end of a chain, spent in one state or one cause's stops.
+ * Sleeps in different places, by their stack or system call, are different parts. */
 typedef struct Part {
   uint32_t thread;
   uint32_t cause; /* of a Stop, or 0 */

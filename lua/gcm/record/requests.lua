@@ -44,6 +44,8 @@ local ALWAYS = {
   { "syscalls:sys_*_epoll_wait" },
   { "syscalls:sys_*_epoll_pwait" },
   { "syscalls:sys_*_clock_nanosleep" },
+  { "syscalls:sys_*_fsync" },
+  { "syscalls:sys_*_fdatasync" },
   { "cgroup:cgroup_notify_frozen" },
 }
 

@@ -9,12 +9,19 @@ local words = {}
 
 local SHOWN_FRAMES, QUOTED_FRAMES = 48, 5
 
+---A frame that repeats, as an interpreter's does, is given once.
 ---@param frames string[]
 ---@param first integer
 ---@param most integer
 ---@return string?
 local function joined(frames, first, most)
-  return frames[first] and table.concat(frames, " < ", first, math.min(#frames, first + most - 1))
+  local names = {}
+  for index = first, #frames do
+    if #names < most and frames[index] ~= names[#names] then
+      table.insert(names, frames[index])
+    end
+  end
+  return names[2] and table.concat(names, " < ")
 end
 
 ---@param name string?
@@ -187,8 +194,8 @@ function words.row(stall, threads, lacks)
 
   local part = not symptom.stop and symptom.part or {}
   local frames = part.stack and part.stack:frames() or {}
-  local wait = waits.describe(part.state ~= "running" and part.state ~= "runnable" and frames or {})
-  wait.call = wait.call or part.call
+  local wait =
+    waits.describe(part.state ~= "running" and part.state ~= "runnable" and frames or {}, part.call)
   row.doing = symptom.operation or (part.state == "io" or part.state == "sleeping") and wait.call or nil
   row.stack = joined(frames, waits.first_of_note(frames), SHOWN_FRAMES)
   local code = joined(frames, waits.first_of_program(frames), QUOTED_FRAMES)

@@ -4,6 +4,7 @@ local Collectors = require "gcm.why.collectors"
 local CpuTime = require "gcm.why.cpu_time"
 local Phases = require "gcm.why.phases"
 local Quota = require "gcm.why.quota"
+local Samples = require "gcm.why.samples"
 local competitors = require "gcm.why.competitors"
 local scheduler = require "gcm.scheduler"
 local split = require "gcm.why.split"
@@ -73,43 +74,6 @@ local function count_activity(explained, states)
   end
 end
 
----@param counter string such as "page-faults:u" or "cpu_core/cycles/"
----@return string? name without modifiers; nil for a clock
-local function plain_name(counter)
-  local name = counter:match("^[%w_]+/([%w%-_]+)[/,]") or counter:match("^[^:/]*")
-  return name == "faults" and "page-faults" or not name:find("clock") and name or nil
-end
-
----Each counter's sum over the collector's threads; empty if the samples of that time are gone.
----@param m gcm.Metric
----@param pause gcm.Pause
----@param states gcm.ThreadState[]
----@param names table<string, string|false> gets the counters that have been seen
----@return table<string, integer>
-local function sum_counters(m, pause, states, names)
-  local tids, sums = {}, {}
-  for _, state in ipairs(states) do
-    local tid = state.local_tid or state.tid
-    tids[#tids + 1] = tid ~= tids[#tids] and tid or nil
-  end
-  local samples, complete = m:samples(pause.start, pause.start + pause.duration, tids)
-  if not complete or not tids[1] then
-    return sums
-  end
-  for _, name in pairs(names) do
-    if name then
-      sums[name] = 0
-    end
-  end
-  for _, sample in ipairs(samples) do
-    local name = names[sample.counter]
-    if name then
-      sums[name] = sums[name] + (sample.period or 0)
-    end
-  end
-  return sums
-end
-
 ---@param states gcm.ThreadState[]
 ---@return gcm.why.KernelWait?
 local function longest_kernel_wait(states)
@@ -126,14 +90,7 @@ end
 ---@return fun(explained: gcm.why.Explained) adds what the kernel's trace tells
 local function follow_kernel(m)
   m:states()
-  m:samples()
-  local collectors = Collectors.follow(m)
-  local counters = {}
-  m:on_fields("counter.sample", { "counter" }, function(counter)
-    if counters[counter] == nil then
-      counters[counter] = plain_name(counter) or false
-    end
-  end)
+  local collectors, samples = Collectors.follow(m), Samples.follow(m)
   local coverage
   return function(explained)
     local pause = explained.pause
@@ -152,7 +109,7 @@ local function follow_kernel(m)
     if coverage.resolution and not coverage.switches then
       explained.preemptions = nil
     end
-    explained.counters = sum_counters(m, pause, states, counters)
+    explained.counters = samples:sum(states, pause.start, pause.start + pause.duration)
     if explained.traced then
       explained.straggler = straggler(m, pause, collectors:process(pause), states)
       explained.kernel_wait = parts.io * 10 >= pause.duration and longest_kernel_wait(states) or nil

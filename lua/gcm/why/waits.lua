@@ -35,6 +35,7 @@ local OBJECTS = {
 -- A semaphore that these take is the process's mmap_lock.
 local MAPPING_CALLS =
   { mmap = true, munmap = true, mprotect = true, mremap = true, brk = true, madvise = true }
+local SYNCING_CALLS = { fsync = "the disk", fdatasync = "the disk" }
 local FAULT = "a page fault"
 
 ---@param frame string
@@ -92,8 +93,9 @@ function waits.first_of_program(frames)
 end
 
 ---@param frames string[] leaf first
+---@param known_call? string as the system calls' own events tell
 ---@return gcm.why.KernelWait
-function waits.describe(frames)
+function waits.describe(frames, known_call)
   local object, first
   for _, frame in ipairs(frames) do
     local call = call_of(frame)
@@ -108,7 +110,7 @@ function waits.describe(frames)
       first = frame
     end
   end
-  return { object = object, call = first }
+  return { object = object or SYNCING_CALLS[known_call], call = known_call or first }
 end
 
 ---"waiting for the disk in fsync", or as much of that as is known.

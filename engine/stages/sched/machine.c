@@ -7,7 +7,7 @@ typedef enum WaitEnd {
   WAIT_OPEN,
 } WaitEnd;
 
-/* The most ns from a thread's decision to sleep until its switch-out. */
+/* From a thread's decision to sleep until its switch-out, in ns, unless something interrupts it. */
 enum { LEAVING_TAKES_AT_MOST = 100 * 1000 };
 
 static int64_t earlier(int64_t a, int64_t b) {
@@ -232,7 +232,8 @@ void machine_switch_out(Machine *machine, Thread *thread, Cpu *cpu, int64_t time
   thread->switch_kind = turn.switch_kind;
   thread->other = turn.other;
   thread->stack = departure.stack;
-  if (!preempted && woken != NO_TIME && time_between(woken, time) < LEAVING_TAKES_AT_MOST) {
+  if (!preempted && woken != NO_TIME &&
+      (!machine_is_partial(machine) || time_between(woken, time) < LEAVING_TAKES_AT_MOST)) {
     thread->woken = time;
     thread->woken_early = woken < time;
     thread->other = waker;

@@ -101,6 +101,8 @@ static uint32_t find_waker(Tracker *tracker, const Event *event, const Field *fl
   Thread *waker = cpu ? cpu->current : NULL;
   if (waker && waker->local_tid == event->tid) {
     waker->seen = event->time;
+    if (waker->local_pid == NO_ID && tracker->ids_compared)
+      machine_identify(machine, waker, event->pid, event->tid);
   } else {
     Thread *named = tracker_header_thread(tracker, event);
     if (named)

@@ -35,13 +35,14 @@ local function chain_of(symptom)
   return symptom.part and symptom.part.via or { symptom.cpu and symptom or nil }
 end
 
----The victims of one stall end one after the other, and look alike.
+---The victims of one stall end one after the other, and look alike. A mere wait may yet be left out.
 ---@param symptom gcm.stalls.Symptom
 ---@param last gcm.stalls.Symptom?
 ---@return boolean
 local function repeats(symptom, last)
   return last ~= nil
     and last.cause == symptom.cause
+    and (last.kind ~= "wait" or symptom.kind == "wait")
     and last.start + last.duration > symptom.start
     and symptom.duration < 1.1 * last.duration
     and (#chain_of(symptom) == 1 or #chain_of(last) > 1)

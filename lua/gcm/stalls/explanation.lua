@@ -211,7 +211,7 @@ function Explainer:explain_stop(symptom, stop)
     for _, part in ipairs(self.m:explain(symptom.tid, symptom.start, symptom.start + symptom.duration)) do
       if part.state == "stopped" then
         stopped = stopped + part.duration
-      elseif not worker and part.state ~= "unknown" and (symptom.kind == "stop" or part.via[2]) then
+      elseif not worker and (part.via[2] or symptom.kind == "stop" and part.state ~= "unknown") then
         worker = part --[[@as gcm.stalls.Part]]
       end
     end

@@ -9,6 +9,7 @@ import org.apache.catalina.Context;
 import org.apache.catalina.startup.Tomcat;
 
 /** A servlet in Tomcat. A request for /NAME makes a background thread do the harm of that name. */
+@SuppressWarnings("deprecation")
 public final class Shop extends HttpServlet {
   private static final class Inventory {
     private long sold;

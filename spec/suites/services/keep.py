@@ -82,12 +82,11 @@ def lines_within(text, pattern, first, last):
 
 def window(gcm, source, margin):
     def run(*arguments):
-        return subprocess.run([gcm, *arguments, source], check=True, capture_output=True).stdout
+        command = [gcm, *arguments, "--format", "json", source]
+        return json.loads(subprocess.run(command, check=True, capture_output=True).stdout)["results"][0]
 
-    result = json.loads(run("run", "stalls", "--format", "json"))["results"][0]
-    with open(f"{source}/samples", "rb") as samples:
-        start = int(samples.readlines()[1].split()[0])
-    start = min(start, json.loads(run("dump", "--limit", "1").splitlines()[0])["time"])
+    result = run("run", "stalls")
+    start = int(run("eval", 'm:finish(function() m:note(tostring((m:instant("0s")))) end)')["notes"][-1])
     stall = next(iter(result["tables"]["stalls"]), {"start": result["wall"] - 2 * margin, "duration": 0})
     return start + stall["start"] - margin, start + stall["start"] + stall["duration"] + margin
 
@@ -106,8 +105,10 @@ def main(gcm, source, target, seconds="0.04"):
         elif name.endswith(".log"):
             content = lines_within(content, rb"\[\d+ms\]\[(\d+)ns\]", first, last)
         else:
-            content = re.sub(rb"(?m)^\d+ (pressure|lacks) .*\n", b"", content)
-            content = lines_within(content, rb"(\d+) (?:memory|cpu|recording) ", first, last)
+            content = re.sub(rb"(?m)^\d+ (pressure|lacks|warning) .*\n", b"", content)
+            content = re.sub(rb"(?m)^\d+(?= recording begins)", b"%d" % first, content)
+            content = re.sub(rb"(?m)^\d+(?= recording ends| name )", b"%d" % last, content)
+            content = lines_within(content, rb"(\d+) (?:memory|cpu) ", first, last)
         if content:
             with open(f"{target}/{name}.gz", "wb") as file:
                 file.write(gzip.compress(content, mtime=0))

@@ -63,7 +63,7 @@ def directory():
 def tomcat(*flags):
     port = free_port()
     with directory() as folder:
-        subprocess.run(["javac", "-nowarn", "-Xlint:none", "-cp", TOMCAT, "-d", folder, f"{HERE}/Shop.java"], check=True)
+        subprocess.run(["javac", "-cp", TOMCAT, "-d", folder, f"{HERE}/Shop.java"], check=True)
         command = ["java", *flags, "-cp", f"{TOMCAT}:{folder}", "Shop", str(port), folder]
         with running(command, folder, port, lambda: clients.Http(port)) as server:
             yield server

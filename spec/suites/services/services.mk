@@ -19,7 +19,7 @@ service-fixtures: services
 
 keep-service-fixtures:
 	for name in $(SERVICE_FIXTURES) $(IDLE_FIXTURES); do \
-	  case $$name in *-idle) seconds=1 ;; *) seconds=0.04 ;; esac; \
+	  case $$name in *-idle) seconds=1 ;; zgc-*) seconds=0.1 ;; *-jcmd) seconds=0.3 ;; *) seconds=0.04 ;; esac; \
 	  $(KEEP) $(BUILD)/services/$$name spec/fixtures/services/$$name.data $$seconds && \
 	  cp $(BUILD)/services/$$name.json spec/fixtures/services/$$name.data.expected.json || exit 1; \
 	done

@@ -18,11 +18,12 @@ end
 
 -- The reference ignores a wakeup that comes just before its thread leaves the CPU, though the kernel then
 -- sends no other, and so books that wait for a CPU as sleep. These are the ns of such waits by tid,
--- summed from the output of `perf script`; it cannot read threads-zstd2.data, so that has only a bound.
+-- summed from the output of `perf script`; it cannot read threads-zstd2.data, whose one figure is read off
+-- the raw events.
 local WOKEN_EARLY = {
   ["pipe.data"] = { [15] = 145042 },
   ["zstd.data"] = { [15] = 94507, [155] = 19150989, [156] = 58951 },
-  ["threads-zstd2.data"] = { [193] = "unknown", [202] = "unknown" },
+  ["threads-zstd2.data"] = { [193] = 10687585, [202] = "unknown" },
 }
 
 local function check_thread(expected, row, longest, coarse, woken_early)

@@ -25,6 +25,11 @@ end
 function follower.serve(session, on_leaving)
   local own, directory = processes.self().pid, session.directory
   local watch, most_bytes = assert(session.options.followed):match("^(%d+),(%d+)$")
+  -- It was started as /proc/self/exe, and would be called `exe`.
+  local name <close> = files.open("/proc/self/comm", "write")
+  if name then
+    name:write("gcm-recorder")
+  end
   directory:append(follower.READY, "")
   session.loop:after(0, function()
     if assert(proc.status(own)).parent ~= tonumber(watch) then

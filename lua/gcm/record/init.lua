@@ -130,7 +130,9 @@ local function record_command(session, request, signal_file)
   kernel.start(session, request)
   on_signal(session, signal_file, function(name, from_terminal)
     -- The terminal's signals reach the whole foreground group by themselves.
-    if (ENDING[name] or name:find("^USR")) and not (from_terminal and name ~= "HUP") then
+    -- Under `gcm watch`, a user's signal asks the watch to save a recording.
+    local is_passed = ENDING[name] or (name:find("^USR") and not session.options.followed)
+    if is_passed and not (from_terminal and name ~= "HUP") then
       child:signal(name)
     end
   end)

@@ -70,10 +70,12 @@ end
 
 ---A directory in TMPDIR for a recording that is evaluated at once. It is removed with the scope of
 ---what is returned, or when this process dies.
+---@param place? string in place of TMPDIR
 ---@return {path: string}?
 ---@return string? why not
-function scratch.new()
-  local parent = files.resolve(scratch.parent()) or scratch.parent()
+function scratch.new(place)
+  place = place or scratch.parent()
+  local parent = files.resolve(place) or place
   scratch.each_abandoned(parent, "recording", function(name, directory)
     if scratch.is_ours(directory) then
       Directory.remove(parent .. "/" .. name)

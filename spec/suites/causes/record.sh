@@ -57,8 +57,12 @@ javac -d "$top/app" "$here/guest/Orders.java"
 { cat "$cache/runtimes.cpio" && pack "$top"; } >"$work/initrd"
 
 # -icount makes the guest's clock count instructions, so a busy host cannot add causes of its own.
+# But it runs the CPUs in turn, so a guest with several needs the host's clock, and a quiet host.
+clock='-icount shift=0'
+[ "$cpus" = 1 ] || clock=
 truncate -s 128M "$work/results" "$work/swap"
-timeout 3600 qemu-system-x86_64 -accel tcg -icount shift=0 -smp "$cpus" -m 1024 -nic none -nographic \
+# shellcheck disable=SC2086
+timeout 3600 qemu-system-x86_64 -accel tcg $clock -smp "$cpus" -m 1024 -nic none -nographic \
   -no-reboot -kernel "$cache/$kernel" -initrd "$work/initrd" -device nvme,serial=1 \
   -drive "file=$work/results,format=raw,if=none,id=results" -device nvme-ns,drive=results \
   -drive "file=$work/swap,format=raw,if=none,id=swap,throttling.iops-read=500" -device nvme-ns,drive=swap \

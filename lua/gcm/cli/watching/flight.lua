@@ -38,7 +38,7 @@ local LONGEST_CALM, AFTER_SIGNAL = 5 * SECOND, SECOND // 2
 function Flight.define(parser)
   parser:option("--save", "Save a recording here when a budget is broken, or on SIGUSR1."):argname("DIR")
   parser:option("--keep", "How far back a saved recording reaches (default: 30s)."):argname("TIME")
-  parser:option("--keep-size", "The most of that past to hold in TMPDIR (default: 256MiB)."):argname("SIZE")
+  parser:option("--keep-size", "The most of that past to hold (default: 256MiB)."):argname("SIZE")
   parser:option("--save-size", "The most that all saved recordings take (default: 1GiB)."):argname("SIZE")
   parser:option("--save-count", "The most recordings to keep (default: 100)."):argname("N")
 end
@@ -186,15 +186,31 @@ function Flight:violations(result)
   return messages
 end
 
+---A finding says more than the worst rows, which follow a verdict's first line.
+---@param violations string[]
+---@param result gcm.Result
+---@param is_shown boolean
+---@return string
+local function account_of(violations, result, is_shown)
+  local interval, lines = result.results[2], {}
+  local finding = findings.ranked(result, interval)[1]
+  for index, message in ipairs(violations) do
+    lines[index] = finding and message:match("[^\n]*") or message
+  end
+  if not is_shown then
+    table.insert(lines, finding and finding.evidence or interval.notes[1])
+  end
+  return table.concat(lines, "\n")
+end
+
 ---@param result gcm.Result with the interval that has just been closed
 ---@param window gcm.Window
 ---@param is_shown boolean whether that result's findings have been shown
 function Flight:judge(result, window, is_shown)
   local now, violations = window:newest().time, self:violations(result)
   if violations[1] then
-    local finding = not is_shown and findings.ranked(result, result.results[2])[1]
     if not (self.open and self.open.is_told) then
-      self.tell(table.concat(violations, "\n") .. (finding and "\n" .. finding.evidence or ""))
+      self.tell(account_of(violations, result, is_shown))
     end
     if not self.open then
       -- What an earlier incident was about is not saved again.

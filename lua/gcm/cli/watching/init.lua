@@ -7,6 +7,7 @@ local engines = require "gcm.cli.engine"
 local files = require "gcm.native.files"
 local flags = require "gcm.cli.flags"
 local processes = require "gcm.native.processes" ---@type gcm.NativeProcesses
+local scratch = require "gcm.record.scratch"
 local text = require "gcm.util.text"
 
 ---@class gcm.Watch
@@ -23,6 +24,8 @@ local text = require "gcm.util.text"
 ---@field private is_asked_to_save? boolean
 local Watch = {}
 Watch.__index = Watch
+
+local SHARED_MEMORY = "/dev/shm"
 
 ---@param words string
 local function print_lines(words)
@@ -53,6 +56,15 @@ function Watch.new(engine, args, metrics)
     self.flight = Flight.new(args, self.reports, tell, self.warn)
   end
   return self
+end
+
+---Makes the directory for a window. In memory, it is safe from a disk that is full or stalled, and
+---does not wear one out.
+---@return {path: string} directory which is removed with its scope
+function Watch:scratch()
+  local has_room = (files.free_space(SHARED_MEMORY) or 0) >= 4 * self.most_bytes
+  local in_memory = (os.getenv("TMPDIR") or "") == "" and has_room and scratch.new(SHARED_MEMORY)
+  return in_memory or console.check(scratch.new())
 end
 
 ---A signal, or the end of a child, ends it early.

@@ -4,7 +4,6 @@ local Window = require "gcm.record.window"
 local console = require "gcm.cli.console"
 local files = require "gcm.native.files"
 local processes = require "gcm.native.processes" ---@type gcm.NativeProcesses
-local scratch = require "gcm.record.scratch"
 local system = require "gcm.system"
 
 local POLL_SECONDS = 0.05
@@ -71,7 +70,7 @@ return function(watch, trace)
   local refusal = "--save takes a plain text log, a process or a command; %s is none of these"
   console.check(trace ~= "-" and (files.stat(trace) or "file") == "file", refusal:format(trace))
   local growth, now = wait_for_start(watch, trace), processes.now()
-  local folder <close> = console.check(scratch.new())
+  local folder <close> = watch:scratch()
   local tail <close> = console.check(Tail.new(trace, folder.path), refusal:format(trace))
   local window <close> = Window.new(folder.path, now, watch.warn)
   watch.flight:start(now)

@@ -7,7 +7,6 @@ local console = require "gcm.cli.console"
 local engines = require "gcm.cli.engine"
 local flags = require "gcm.cli.flags"
 local processes = require "gcm.native.processes" ---@type gcm.NativeProcesses
-local scratch = require "gcm.record.scratch"
 local service = require "gcm.record.service"
 local system = require "gcm.system"
 
@@ -31,7 +30,8 @@ local function follow(watch, recorder, window, view)
     local growth = view:read(not (watch.flight and watch.flight:is_saving()))
     if growth == "ended" then
       recorder:stop()
-    elseif growth == "waiting" then
+    elseif growth == "waiting" or window:is_stalled() then
+      -- A row of zeros would say that nothing has happened.
       intervals.due = math.max(intervals.due, system.seconds() + START_SECONDS)
     elseif system.seconds() >= intervals.due and intervals.left > 1 then
       watch:close_interval(window, false)
@@ -73,10 +73,12 @@ local function record(watch, path, pid)
   follow(watch, recorder, window, view)
   -- The last result takes in what still lags behind.
   window:update(processes.now())
-  if view:read(false) ~= "waiting" then
-    repeat
-      local growth = console.check(watch.engine:follow(nil))
-    until growth ~= "growing"
+  view:read(false)
+  local growth
+  repeat
+    growth = console.check(watch.engine:follow(nil))
+  until growth ~= "growing"
+  if growth == "ended" then
     local may_restart = (watch.args.name or watch.args.cgroup) and not service.oldest({ pid })
     watch:close_interval(window, recorder.is_stopped or not may_restart or watch.intervals.left == 1)
   end
@@ -155,7 +157,7 @@ end
 ---@return integer? status unless that of the budgets counts
 return function(watch)
   console.check(watch.engine:configure("continued"))
-  local folder <close> = console.check(scratch.new())
+  local folder <close> = watch:scratch()
   local status = record_target(watch, folder.path)
   if not status and not watch.has_result then
     return engines.interrupted_status() or console.BAD_INPUT

@@ -11,11 +11,12 @@ local text = require "gcm.util.text"
 ---@field private heading string the last one
 ---@field private count integer of the rows below it
 ---@field private told table<string, true> what is not to be said again
+---@field private quiet_notes integer how many of those are notes
 ---@field private last_notes string[]
 local Rows = {}
 Rows.__index = Rows
 
-local ROWS_PER_HEADING = 20
+local ROWS_PER_HEADING, MOST_QUIET_NOTES = 20, 1000
 local NARROWEST, GAP = 9, "  "
 -- The most telling statistics of a histogram, in the order in which they get a column.
 local STATISTICS = { "max", "count", "total", "p99" }
@@ -24,7 +25,8 @@ local STATISTICS = { "max", "count", "total", "p99" }
 ---@param terminal_width? integer
 ---@return gcm.Rows
 function Rows.new(page, terminal_width)
-  local rows = { page = page, width = terminal_width or math.huge, count = 0, told = {}, last_notes = {} }
+  local rows = { page = page, count = 0, told = {}, quiet_notes = 0, last_notes = {} }
+  rows.width = terminal_width or math.huge
   return setmetatable(rows, Rows)
 end
 
@@ -155,7 +157,18 @@ function Rows:say_missing(result)
   end
 end
 
----A note about the interval has a figure in it. Any other is about the recording, and is said once.
+---@param scope gcm.ScopeResult
+---@return boolean
+local function is_quiet(scope)
+  for name, entry in pairs(scope.values) do
+    if name:find("%.count$") and entry.value ~= 0 then
+      return false
+    end
+  end
+  return true
+end
+
+---A note without a figure, or on an interval in which nothing happened, is said only once.
 ---@private
 ---@param result gcm.Result
 function Rows:say_notes(result)
@@ -169,7 +182,10 @@ function Rows:say_notes(result)
     if is_new and tables.find(notes, note) == index then
       self:say(note, "  ")
     end
-    self.told[note] = not note:find("%d") or nil
+    if is_new and self.quiet_notes < MOST_QUIET_NOTES and (is_quiet(interval) or not note:find("%d")) then
+      self.told[note] = true
+      self.quiet_notes = self.quiet_notes + 1
+    end
   end
   self.last_notes = notes
 end

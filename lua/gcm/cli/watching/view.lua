@@ -22,7 +22,7 @@ local SECOND = 1000000000
 View.OVERLAP = 10 * SECOND
 local OLDEST, LARGEST = 600 * SECOND, 1 << 30
 -- The engine may read the start of a file again, and what it has lately read.
-local SPARED, SPARED_TIME = 1 << 20, 3 * SECOND
+local SPARED, SPARED_TIME = 256 << 10, 2 * SECOND
 
 ---@param engine gcm.Engine
 ---@param window gcm.Window
@@ -78,7 +78,7 @@ end
 
 ---Lets the engine read all that the window holds.
 ---@param may_renew boolean whether this is a good time for a new copy that is not needed yet
----@return gcm.Growth
+---@return gcm.Growth growth "waiting" also while the disk is full
 function View:read(may_renew)
   local old = self.copy
   local is_due = true
@@ -92,8 +92,8 @@ function View:read(may_renew)
     local copy, why = self:new_copy()
     self.is_broken = not copy
     if not copy then
-      self.warn(("nothing is seen until TMPDIR has room again: %s"):format(why))
-      return old and "growing" or "waiting"
+      self.warn(("nothing is seen until %s can be written again: %s"):format(self.window.path, why))
+      return "waiting"
     end
     self.copy = copy
     self.sizes = {}

@@ -20,6 +20,8 @@ local files = require "gcm.native.files"
 local Window = {}
 Window.__index = Window
 
+local LONGEST_SILENCE = 1500000000
+
 ---@param path string of the recording
 ---@param time integer when it began
 ---@param say fun(text: string) may be told the same thing again and again
@@ -78,6 +80,14 @@ function Window:newest()
   return self.checkpoints[#self.checkpoints]
 end
 
+---Whether the recorder, which writes several times a second, has lately been unable to.
+---@return boolean
+function Window:is_stalled()
+  local newest = self:newest()
+  local earlier = self:since(newest.time - LONGEST_SILENCE)
+  return earlier.bytes == newest.bytes and newest.time - earlier.time >= LONGEST_SILENCE
+end
+
 ---The checkpoint from which a copy reaches back to a time, as far as it fits into `bytes`.
 ---@param time integer
 ---@param bytes? number
@@ -93,11 +103,13 @@ function Window:since(time, bytes)
   return self:newest()
 end
 
----Frees what is older than a time, or does not fit into `bytes`.
+---Frees what is older than a time, or does not fit into `bytes`. On a disk that is filling up, the
+---window shrinks to half of what it could have, so that the recording can go on.
 ---@param time integer
 ---@param bytes number
 function Window:trim(time, bytes)
-  local oldest = self:since(time, bytes)
+  local held = self:newest().bytes - self.checkpoints[1].bytes
+  local oldest = self:since(time, math.min(bytes, (held + (files.free_space(self.path) or math.huge)) / 2))
   while self.checkpoints[1] ~= oldest do
     table.remove(self.checkpoints, 1)
   end

@@ -70,7 +70,7 @@ function nettrace.cutter(track)
   end
   local preamble, cutter = track:read(0, PREAMBLE_SIZE), {}
   local metadata, stacks = {}, {} ---@type gcm.NettraceBlock[], gcm.NettraceBlock[]
-  local stacks_size = 0
+  local stacks_size, has_ended = 0, false
 
   ---@param block gcm.NettraceBlock
   local function keep_stacks(block)
@@ -93,7 +93,8 @@ function nettrace.cutter(track)
       from = ends
       name, first, ends = block_at(track, from)
     end
-    return from
+    has_ended = track.size == from + 1 and track:read(from, track.size) == string.char(NULL_OBJECT)
+    return has_ended and track.size or from
   end
 
   -- A sequence point at the very start tells the reader that no event before it was lost.
@@ -114,8 +115,8 @@ function nettrace.cutter(track)
     return starting_at(preamble, time) .. write_blocks(blocks, #preamble)
   end
 
-  function cutter.tail()
-    return string.char(NULL_OBJECT)
+  function cutter.tail(offset)
+    return has_ended and offset == track.size and "" or string.char(NULL_OBJECT)
   end
   return cutter
 end

@@ -49,3 +49,14 @@ describe("the kernel's rings", function()
     assert.is_true(large > 4 << 20)
   end)
 end)
+
+describe("block I/O under --own", function()
+  it("comes with a warning that most completions are left out", function()
+    local ran = support.record("--runtime none -e block:block_rq_complete -- true")
+    if not support.is_root or ran.status ~= 0 or ran.err:find("unavailable") then
+      return pending("needs root and the block layer's tracepoints")
+    end
+    assert.matches("most block:block_rq_complete events are left out", ran.err)
+    assert.matches("without %-%-own", shell.json("run", "threads", ran.path).warnings[1])
+  end)
+end)

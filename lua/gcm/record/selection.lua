@@ -178,6 +178,26 @@ local function add_requests(session, request, own, taken)
   end
 end
 
+---A disk's request is completed in an interrupt, and often issued by a kernel thread. So its events
+---belong to whatever runs at the time, and only a recording of all CPUs has them all.
+---@param session gcm.RecordSession
+---@param tracepoint gcm.Tracepoint
+---@param scheduler gcm.EventSet
+---@return gcm.EventSet? set if not that of the recorded threads
+local function set_for(session, tracepoint, scheduler)
+  if tracepoint.system ~= "block" then
+    return nil
+  elseif scheduler.everyone then
+    return scheduler
+  elseif tracepoint.name:find("_complete$") or tracepoint.name:find("_done$") then
+    local warning = "most %s events are left out, as they come in an interrupt while another thread "
+      .. "runs; record all CPUs, as root and without --own"
+    session:say(warning:format(tracepoint.name))
+    samples.write(session, "warning", warning:format(tracepoint.name))
+  end
+  return nil
+end
+
 ---@param session gcm.RecordSession
 ---@param request gcm.KernelRequest
 ---@return gcm.EventSet[]? sets
@@ -190,12 +210,12 @@ function selection.choose(session, request)
   local own = { events = { bookkeeping({ mappings = true }) } }
   local scheduler = add_scheduler(session, request, own)
   local sets = { own, scheduler ~= own and scheduler or nil }
-  local function add(event)
+  local function add(event, set)
     event.stacks = session.wants.stacks
     if event.cpus then
       table.insert(sets, { events = { event }, cpus = event.cpus })
     else
-      table.insert(own.events, event)
+      table.insert((set or own).events, event)
     end
   end
   local taken = {}
@@ -208,7 +228,7 @@ function selection.choose(session, request)
       session:say(("%s is unavailable: %s"):format(tracepoint.name, refusal.explain(code)))
     elseif not taken[tracepoint.name] then
       taken[tracepoint.name] = true
-      add(tracepoint)
+      add(tracepoint, set_for(session, tracepoint, scheduler))
     end
   end
   add_requests(session, request, own, taken)

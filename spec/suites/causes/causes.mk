@@ -5,7 +5,7 @@ CAUSES := jvm-nothing jvm-neighbour jvm-quota jvm-stopped jvm-swapped jvm-safepo
   node-neighbour python-nothing python-quota python-stopped container-jvm-neighbour \
   container-jvm-quota container-jvm-stopped container-jvm-swapped nested-container-jvm-quota
 # These need several CPUs, and cpu.stat.local, which came with Linux 6.6.
-CAUSES_ON_CPUS := jvm-cpus nested-container-jvm-cpus
+CAUSES_ON_CPUS := jvm-cpus nested-container-jvm-cpus disk
 CAUSES_RECORD = sh spec/suites/causes/record.sh $(BUILD)/gcm $(GCM_CACHE)/guest $(BUILD)/causes
 CAUSES_NEEDS := cmd:qemu-system-x86_64=qemu-system-x86 file:/usr/share/doc/busybox-static=busybox-static \
   cmd:cpio=cpio cmd:jlink=default-jdk-headless cmd:node=nodejs file:/usr/bin/python3=python3

@@ -139,6 +139,13 @@ describe("why, in a container without perf events,", function()
   end)
 end)
 
+describe("a recording of all CPUs", function()
+  it("has the completion of each of a program's 50 reads, whoever was interrupted for it", function()
+    local counts = shell.event_counts(FOLDER .. "/disk.data")
+    assert.same({ 50, 50 }, { counts["block:block_rq_issue"], counts["block:block_rq_complete"] })
+  end)
+end)
+
 describe("why, on several runs,", function()
   local NEIGHBOUR, NOTHING = FOLDER .. "/jvm-neighbour.data", FOLDER .. "/jvm-nothing.data"
 

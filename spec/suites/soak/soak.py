@@ -49,14 +49,18 @@ class Service:
         return began, time.time() - began
 
 
-def load(port, done):
+def load(port, done, slow):
+    """Notes in `slow` when each request that took half of the budget began, and how long it took."""
     connection = http.client.HTTPConnection("127.0.0.1", port, timeout=10)
     while not done.wait(1 / REQUESTS_PER_SECOND):
+        began = time.time()
         try:
             connection.request("GET", "/")
             connection.getresponse().read()
         except (OSError, http.client.HTTPException):
             connection.close()
+        if time.time() - began > 0.5:
+            slow.append((began, time.time() - began))
 
 
 def descendants(pid):
@@ -82,15 +86,20 @@ def usage(pid, temporary):
 
 
 def long_stalls(gcm, incident):
+    """The cause, the time of day and the length of each stall that breaks the budget."""
     output = subprocess.run([gcm, "run", "stalls", incident, "--format", "json"], capture_output=True).stdout
-    rows = json.loads(output)["results"][0]["tables"]["stalls"]
-    return [(row["cause"], row["duration"] / 1e9) for row in rows if row["duration"] >= 1e9]
+    result = json.loads(output)
+    return [
+        (row["cause"], (result["started"] + row["start"]) / 1e9, row["duration"] / 1e9)
+        for row in result["results"][0]["tables"]["stalls"]
+        if row["duration"] >= 1e9
+    ]
 
 
 def exercise(service, watch, folder, seconds):
-    """Returns the stops that it injected, and samples of the watch's usage."""
-    stops, samples, done = [], [], threading.Event()
-    threading.Thread(target=load, args=(service.port, done), daemon=True).start()
+    """Returns the stops that it injected, the slow requests, and samples of the watch's usage."""
+    stops, slow, samples, done = [], [], [], threading.Event()
+    threading.Thread(target=load, args=(service.port, done, slow), daemon=True).start()
     began, count = time.time(), max(2, int(seconds / 150))
     moments = [(index + 0.5) * seconds / count for index in range(count)]
     restart_at = count // 2 * seconds / count
@@ -104,22 +113,31 @@ def exercise(service, watch, folder, seconds):
         time.sleep(SAMPLE_SECONDS)
         samples.append((time.time() - began, *usage(watch.pid, folder / "tmp")))
     done.set()
-    return stops, samples
+    return stops, slow, samples
 
 
-def judge(gcm, folder, stops, samples):
-    """Prints the figures, and returns what is wrong."""
-    faults, incidents = [], sorted((folder / "incidents").iterdir())
-    print(f"{len(stops)} stops, {len(incidents)} incidents")
-    if len(stops) != len(incidents):
-        faults.append("the incidents are not those of the stops")
-    for (_, length), incident in zip(stops, incidents):
+def judge_incidents(gcm, folder, stops, slow):
+    """Prints what was saved, and returns what is wrong. A busy machine may add stalls of its own."""
+    faults, saved = [], []
+    for incident in sorted((folder / "incidents").iterdir()):
         found = long_stalls(gcm, incident)
-        print(f"  stopped for {length:.3f} s: {incident.name} has {found}")
-        if [cause for cause, _ in found] != ["stopped"] or abs(found[0][1] - length) > 0.2 * length:
-            faults.append(f"{incident.name} does not show its stop alone")
+        print(f"{incident.name}:", ", ".join(f"{cause} for {length:.3f} s" for cause, _, length in found))
+        saved += found
+        if not any(abs(start - began) < 1 for _, start, _ in found for began, _ in stops + slow):
+            faults.append(f"{incident.name} has no stall that the client saw")
         if not (incident / "report.html").exists():
             faults.append(f"{incident.name} has no report")
+    print(f"{len(stops)} stops:", ", ".join(f"{length:.3f} s" for _, length in stops))
+    for began, length in stops:
+        same = [(cause, seen) for cause, start, seen in saved if abs(start - began) < 1]
+        if len(same) != 1 or same[0][0] != "stopped" or abs(same[0][1] - length) > 0.2 * length:
+            faults.append(f"the stop at {time.ctime(began)} was saved as {same}")
+    return faults
+
+
+def judge_usage(samples):
+    """Prints the figures, and returns what is wrong."""
+    faults = []
     sixth = len(samples) // 6
     parts = [samples[index * sixth:(index + 1) * sixth] for index in range(6)]
     for name, column in (("memory", 2), ("disk", 3)):
@@ -150,13 +168,13 @@ def main(gcm, folder, minutes):
         time.sleep(IDLE_SECONDS)
         idle = (usage(watch.pid, folder / "tmp")[0] - before) / IDLE_SECONDS
         print(f"on the idle service: {100 * idle:.2f} % of a CPU", flush=True)
-        stops, samples = exercise(service, watch, folder, minutes * 60)
+        stops, slow, samples = exercise(service, watch, folder, minutes * 60)
     finally:
         watch.terminate()
         watch.wait()
         service.end()
     (folder / "samples.json").write_text(json.dumps(samples))
-    faults = judge(gcm, folder, stops, samples)
+    faults = judge_incidents(gcm, folder, stops, slow) + judge_usage(samples)
     if idle >= 0.02:
         faults.append("it takes 2 % of a CPU or more on the idle service")
     sys.exit("\n".join(faults) or 0)

@@ -137,7 +137,7 @@ MergeState merge_run(Recording *recording, uint64_t most, int64_t until) {
     if (!deliver(recording, &source->next) || !pull(recording, source))
       return MERGE_FAILED;
     /* While its events waited, the file may have grown past the end that the source last saw. */
-    if (source->step == SOURCE_IDLE && horizon != INT64_MAX && !pull(recording, source))
+    if (source->step == SOURCE_IDLE && recording->sources.count > 1 && !pull(recording, source))
       return MERGE_FAILED;
     if (++delivered % EVENTS_BETWEEN_POLLS)
       continue;

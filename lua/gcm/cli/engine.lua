@@ -60,7 +60,7 @@ function engines.new(args)
   local time_limit = flags.time("--time-limit", args.time_limit)
   local memory_limit = flags.size("--memory-limit", args.memory_limit)
   local engine = core.new {
-    progress = console.progress(),
+    progress = not args.is_endless and console.progress() or nil,
     print = function(printed)
       console.clear_progress()
       io.stderr:write((printed:gsub("[^\n\t]+", text.printable)))

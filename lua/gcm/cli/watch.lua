@@ -61,6 +61,7 @@ end
 ---@param args table
 ---@return integer? status
 function watch.run(args)
+  args.is_endless = true -- so there is no progress to show
   local engine <close> = engines.new(args)
   local paths = engines.load_metrics(engine, args.words)
   check_target(args, paths)

@@ -58,11 +58,12 @@ javac -d "$top/app" "$here/guest/Orders.java"
 
 # -icount makes the guest's clock count instructions, so a busy host cannot add causes of its own.
 # But it runs the CPUs in turn, so a guest with several needs the host's clock, and a quiet host.
-clock='-icount shift=0'
-[ "$cpus" = 1 ] || clock=
+# Its kernel can crash if it patches its code while other CPUs run, as it does once it has entropy.
+machine='-icount shift=0'
+[ "$cpus" = 1 ] || machine='-cpu qemu64,+rdrand'
 truncate -s 128M "$work/results" "$work/swap"
 # shellcheck disable=SC2086
-timeout 3600 qemu-system-x86_64 -accel tcg $clock -smp "$cpus" -m 1024 -nic none -nographic \
+timeout 3600 qemu-system-x86_64 -accel tcg $machine -smp "$cpus" -m 1024 -nic none -nographic \
   -no-reboot -kernel "$cache/$kernel" -initrd "$work/initrd" -device nvme,serial=1 \
   -drive "file=$work/results,format=raw,if=none,id=results" -device nvme-ns,drive=results \
   -drive "file=$work/swap,format=raw,if=none,id=swap,throttling.iops-read=500" -device nvme-ns,drive=swap \

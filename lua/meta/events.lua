@@ -145,6 +145,7 @@
 ---@field usage? integer
 ---@field quota? integer CPU time allowed per period; nil without a limit
 ---@field period? integer
+---@field cpus? integer how many the process may use
 
 ---@class gcm.Interval: gcm.Span
 ---@field state "running"|"runnable"|"sleeping"|"io"|"stopped"|"unknown"

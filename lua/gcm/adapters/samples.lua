@@ -71,6 +71,7 @@ return gcm.adapter("samples", options, function(a)
         usage = e.usage,
         quota = e.quota,
         period = e.period,
+        cpus = e.cpus,
       })
     end)
   end

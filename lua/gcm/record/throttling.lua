@@ -16,6 +16,7 @@ local LOCATE_INTERVAL, FORGET_AFTER = 200 * MS, 3000 * MS
 ---@field directory string
 ---@field is_local boolean see `cgroup.limiting`
 ---@field pid integer
+---@field cpus integer that it may use
 ---@field quota? integer
 ---@field period? integer
 ---@field refreshed integer when a recorded process was last seen in it
@@ -30,7 +31,7 @@ local function sample(session, group)
   end
   local throttled = group.is_local and cgroup.throttled_by_any(group.directory) or stat.throttled_time
   local counts = ("%s %s %s"):format(stat.periods or "-", stat.throttled_periods or "-", throttled or "-")
-  local rest = ("%s %s %s"):format(stat.usage or "-", group.quota or "-", group.period or "-")
+  local rest = ("%s %s %s %d"):format(stat.usage or "-", group.quota or "-", group.period or "-", group.cpus)
   local line = ("%d cpu %d %d %s %s\n"):format(processes.now(), group.pid, group.id, counts, rest)
   session.directory:append("samples", line)
   group.has_throttled = (throttled or 0) > 0
@@ -51,6 +52,17 @@ local function keep_sampling(session, group, watched)
     end
     return group.is_local and UNSEEN_INTERVAL or SLOWEST_INTERVAL
   end)
+end
+
+---@param pid integer
+---@return integer
+local function usable_cpus(pid)
+  local list, count = (proc.read(pid, "status") or ""):match("\nCpus_allowed_list:%s*(%S+)") or "", 0
+  for first, last in list:gmatch("(%d+)%-?(%d*)") do
+    count = count + (tonumber(last) or tonumber(first)) - tonumber(first) + 1
+  end
+  local online = processes.self().cpus
+  return count > 0 and math.min(count, online) or online
 end
 
 ---Returns a function that notes which cgroups hold a process.
@@ -90,6 +102,7 @@ function throttling.start(session)
       group.refreshed = now
       group.pid = session.tree.members[group.pid] and group.pid or member.pid
       group.quota, group.period = cgroup.quota(directory)
+      group.cpus = usable_cpus(member.pid)
     end
   end
 end

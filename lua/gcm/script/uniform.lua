@@ -109,7 +109,8 @@ return {
   ),
   ["thread.name"] = event("thread:id local_pid:id local_tid:id", { advice = RECORD_SCHEDULER }),
   ["cgroup.cpu"] = event(
-    "cgroup:text periods:count throttled_periods:count throttled_time:ns usage:ns quota:ns period:ns",
+    "cgroup:text periods:count throttled_periods:count throttled_time:ns usage:ns quota:ns period:ns "
+      .. "cpus:count",
     { advice = "record with `gcm record -- COMMAND`, which samples the cgroup's cpu.stat" }
   ),
   ["counter.sample"] = event("counter:text period:count ip:address", {

@@ -20,8 +20,8 @@ end
 
 ---@type gcm.SampleParser
 local function cpu(s, words)
-  local values = { words:match("^(%d+) (%d+)" .. (" ([%d-]+)"):rep(#CPU_FIELDS) .. "$") }
-  local e = { pid = s:number(values[1]), cgroup = values[2] }
+  local values = { words:match("^(%d+) (%d+)" .. (" ([%d-]+)"):rep(#CPU_FIELDS) .. " ?(%d*)$") }
+  local e = { pid = s:number(values[1]), cgroup = values[2], cpus = s:number(values[#CPU_FIELDS + 3]) }
   for index, name in ipairs(CPU_FIELDS) do
     e[name] = s:number(values[index + 2])
   end
@@ -91,6 +91,7 @@ local KINDS = {
       usage = "ns",
       quota = "ns",
       period = "ns",
+      cpus = "count",
     },
   },
   pressure = {

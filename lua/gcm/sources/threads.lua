@@ -42,7 +42,7 @@ return gcm.source("gcm-threads", { detect = detect, rank = "none" }, function(s,
   s:finish(function()
     if slowest > SLOW then
       local interval = gcm.format(slowest, "ns")
-      s:warn(("so many threads were busy that /proc was at times read only every %s"):format(interval))
+      s:warn(("to limit its cost, /proc was at times read only every %s"):format(interval))
     end
   end)
 end)

@@ -136,6 +136,20 @@ describe("the flight recorder #unsanitized", function()
     assert.equal(302 * MS, support.values("pause", saved .. list(saved)[1])["pause.total"])
   end)
 
+  it("lets a command run on after an error in a metric, or with its own output full", function()
+    local failing = shell.file(
+      "failing.lua",
+      'return require("gcm").metric("x", "", function(m) m:on("memory.usage", function() error("no") end) end)'
+    )
+    local command = " --own --runtime none --every 100ms -- sh -c 'sleep 1; echo survived >>out'"
+    local ran = run {
+      ("%s watch %s%s &"):format(support.gcm, failing, command),
+      ("%s watch threads%s >/dev/full; wait"):format(support.gcm, command),
+    }
+    assert.equal("survived\nsurvived\n", ran.shown)
+    assert.matches("the watch has ended, but its command runs on", ran.err)
+  end)
+
   it("refuses flags that do not go together", function()
     for complaint, words in pairs {
       ["need %-%-save"] = { "-p", "1", "--keep", "5s" },

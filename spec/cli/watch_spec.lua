@@ -215,6 +215,13 @@ describe("gcm watch", function()
     watch.reaches(10)
   end)
 
+  it("explains a pause in the interval that counts it", function()
+    local ran = shell.gcm("watch", "pause", "why", "examples/trace.data", "--count", "1", "--format", "json")
+    local interval = json.decode(ran.out).results[2]
+    assert.equal(18, interval.values["pause.count"].value)
+    assert.equal(18, #interval.tables.why)
+  end)
+
   it("says why a value is missing", function()
     local ran = shell.gcm("watch", "pause", "gc", "spec/fixtures/jvmlog/jdk25-zgc-brief.log", "--count", "1")
     assert.matches("pause is missing: ZGC .*%-Xlog:gc%*", ran.out)

@@ -2,6 +2,7 @@
 require "gcm.core"
 local Copy = require "gcm.record.window.copy"
 local Window = require "gcm.record.window"
+local processes = require "gcm.native.processes"
 local shell = require "spec.support.shell"
 
 local PIECES = 20
@@ -58,10 +59,25 @@ describe("a window over a growing recording", function()
 
   it("cuts the JVM's log between lines, and starts it when the copy starts", function()
     local log = shell.run("zcat examples/trace.data/jvm-*.log.gz || cat examples/trace.data/jvm-*.log").out
-    local time = tonumber(log:match("\n%[%d+ms%]%[(%d+)ns%]", #log // 2 - 1000))
+    local date = tonumber(log:match("\n%[(%d+)ms%]", #log // 2 - 1000))
+    local time = date * 1000000 + 500000 - processes.now("unix") + processes.now()
     local copy = second_half("jvm-1.log", log, time)
     assert_ending(shell.file("jvm-1.log", log), copy)
-    assert.matches("^%[%d+ms%]%[" .. time .. "ns%][^\n]* Using G1\n", shell.read(copy .. "/jvm-1.log"))
+    assert.matches("^%[" .. date .. "ms%][^\n]* Using G1\n", shell.read(copy .. "/jvm-1.log"))
+  end)
+
+  it("forgets the file of a process that has ended, once that is older than it keeps", function()
+    local source, ended = shell.directory(), shell.run("echo $$").out:match("%d+")
+    local window <close> = Window.new(source, 0, error)
+    local living = ("go-%d.log"):format(processes.self().pid)
+    append(source .. "/" .. living, "line\n")
+    append(("%s/go-%d.log"):format(source, ended), "line\n")
+    for time = 1, 4 do
+      window:update(time)
+      window:trim(time - 2, math.huge)
+    end
+    assert.equal(living .. "\n", shell.run("ls " .. source).out)
+    assert.equal(10, window:newest().bytes)
   end)
 
   it("frees what is older than it keeps, and reads on when a file is replaced", function()

@@ -95,7 +95,7 @@ function throttling.start(session)
       local group = watched[directory]
       if not group then
         count = count + 1
-        group = { id = count, directory = directory, is_local = is_local }
+        group = { id = count, directory = directory, is_local = is_local, pid = 0, cpus = 0, refreshed = 0 }
         watched[directory] = group
         keep_sampling(session, group, watched)
       end

@@ -126,7 +126,8 @@ return gcm.source("gcm-samples", { detect = detect, rank = "none" }, function(s,
     s:fail(("these samples are of version %s; they need a newer gcm"):format(version))
   end
   s:clock({ to_monotonic = 0 })
-  local emitters, ended = {}, false
+  local emitters = {}
+  local ended ---@type integer|false|nil
   s:on(function(line)
     local stamp, name, words = line:match("^(%d+) (%l+) (.*)$")
     local kind, time = KINDS[name], s:number(stamp)

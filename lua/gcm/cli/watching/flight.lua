@@ -17,7 +17,7 @@ local units = require "gcm.util.units"
 ---@field is_breaking? boolean the last interval broke one
 ---@field is_told? boolean what it is about has been said
 
----@class gcm.Flight
+---@class gcm.FlightRecorder
 ---@field keep integer ns
 ---@field private incidents gcm.Incidents
 ---@field private reports gcm.Reports
@@ -32,6 +32,7 @@ Flight.__index = Flight
 local SECOND = 1000000000
 -- How long ago the events of an interval that has just been closed may have happened.
 Flight.LAG = SECOND
+local KEEP, SAVE_SIZE, SAVE_COUNT = 30 * SECOND, 1 << 30, 100
 local LONGEST_CALM, AFTER_SIGNAL = 5 * SECOND, SECOND // 2
 
 ---@param parser table
@@ -47,11 +48,11 @@ end
 ---@param reports gcm.Reports
 ---@param tell fun(text: string) gets what was found and saved
 ---@param warn fun(text: string) may be told the same thing again and again
----@return gcm.Flight
+---@return gcm.FlightRecorder
 function Flight.new(args, reports, tell, warn)
-  local keep = math.floor(flags.time("--keep", args.keep) or 30 * SECOND)
-  local most_bytes = flags.size("--save-size", args.save_size) or 1 << 30
-  local most_count = flags.whole_number("--save-count", args.save_count, 1) or 100
+  local keep = math.floor(flags.time("--keep", args.keep) or KEEP)
+  local most_bytes = flags.size("--save-size", args.save_size) or SAVE_SIZE
+  local most_count = flags.whole_number("--save-count", args.save_count, 1) or SAVE_COUNT
   return setmetatable({
     keep = keep,
     incidents = console.check(Incidents.open(args.save, most_bytes, most_count)),

@@ -14,7 +14,7 @@ local text = require "gcm.util.text"
 ---@field engine gcm.Engine
 ---@field args table
 ---@field intervals gcm.Intervals
----@field flight? gcm.Flight
+---@field flight? gcm.FlightRecorder
 ---@field most_bytes integer of a window
 ---@field signals gcm.Signals
 ---@field warn fun(text: string) says a thing once
@@ -25,6 +25,7 @@ local text = require "gcm.util.text"
 local Watch = {}
 Watch.__index = Watch
 
+local KEEP_SIZE = 256 << 20
 local SHARED_MEMORY = "/dev/shm"
 
 ---@param words string
@@ -44,7 +45,7 @@ function Watch.new(engine, args, metrics)
     engine = engine,
     args = args,
     intervals = intervals,
-    most_bytes = math.floor(flags.size("--keep-size", args.keep_size) or 256 << 20),
+    most_bytes = math.floor(flags.size("--keep-size", args.keep_size) or KEEP_SIZE),
     warn = function(warning)
       intervals:warn(warning)
     end,
@@ -126,10 +127,10 @@ end
 
 ---Waits for the last reports.
 function Watch:__close()
+  local _ <close> = self.signals
   while self.reports and self.reports:advance() do
     self:sleep(1)
   end
-  self.signals:close()
 end
 
 return Watch

@@ -31,25 +31,15 @@ function Intervals:warn(warning)
   self.warned[kind] = true
 end
 
----Each result replaces the file as a whole. After the first, one that finds the disk full is skipped.
----@private
+---Each result replaces the file as a whole.
+---@param engine gcm.Engine
 ---@param args table
 ---@return gcm.Show
-function Intervals:show_in_file(args)
-  local has_worked = false
-  return function(is_last)
-    local done, problem = pcall(function()
-      local output <close> = Output.open(args.output)
-      console.check(self.engine:write(args.format, output:writer()))
-      output:commit()
-    end)
-    ---@cast problem any
-    if not done and (is_last or not has_worked or type(problem) ~= "table") then
-      error(problem, 0)
-    elseif not done then
-      self:warn(problem.message or "cannot write " .. args.output)
-    end
-    has_worked = true
+local function show_in_file(engine, args)
+  return function()
+    local output <close> = Output.open(args.output)
+    console.check(engine:write(args.format, output:writer()))
+    output:commit()
   end
 end
 
@@ -96,7 +86,7 @@ function Intervals.new(engine, args)
   local output <close> = results.prepare(engine, args)
   local format = formats.named(args.format).name
   if args.output and args.output ~= "-" then
-    self.show = self:show_in_file(args)
+    self.show = show_in_file(engine, args)
   elseif format == "json" then
     self.show = show_as_json_lines(engine, output)
     self.is_for_programs = true
@@ -113,7 +103,16 @@ function Intervals:close(is_last)
   self.due = math.max(self.due + self.seconds, system.seconds() + self.seconds / 2)
   self.left = self.left - 1
   console.check(self.engine:finish())
-  self.show(is_last)
+  local is_shown, problem = pcall(self.show, is_last)
+  ---@cast problem any
+  if not is_shown then
+    -- A full disk costs a result, not the watch. A closed pipe comes without a message.
+    local message = type(problem) == "table" and problem.message or ""
+    if is_last or not message:find("^cannot write ") then
+      error(problem, 0)
+    end
+    self:warn(message)
+  end
   for _, warning in ipairs(engines.ask(self.engine, "summary", {}).warnings) do
     self:warn(warning)
   end

@@ -6,6 +6,7 @@ local Window = require "gcm.record.window"
 local console = require "gcm.cli.console"
 local engines = require "gcm.cli.engine"
 local flags = require "gcm.cli.flags"
+local proc = require "gcm.record.proc"
 local processes = require "gcm.native.processes" ---@type gcm.NativeProcesses
 local service = require "gcm.record.service"
 local system = require "gcm.system"
@@ -97,7 +98,7 @@ local function find_service(watch)
     local pid, unrelated = service.oldest(name and service.named(name) or service.in_cgroup(cgroup))
     if pid then
       local others = unrelated > 0 and (", the oldest of %d that are not related"):format(unrelated + 1) or ""
-      console.complain(("watching process %d%s"):format(pid, others))
+      console.complain(("watching process %d (%s)%s"):format(pid, (proc.status(pid) or {}).name, others))
       return pid
     elseif not is_told then
       console.complain(("waiting for %s; Ctrl-C stops"):format(what))

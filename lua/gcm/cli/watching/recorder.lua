@@ -13,6 +13,7 @@ local tables = require "gcm.util.tables"
 ---@field status integer with which it has exited
 ---@field is_stopped? boolean it has been told to end
 ---@field private child gcm.Child
+---@field private has_command boolean
 ---@field private path string
 local Recorder = {}
 Recorder.__index = Recorder
@@ -54,7 +55,7 @@ function Recorder.start(watch, path, pid)
   local output <close> = watch.intervals.is_for_programs and files.stderr() or nil
   local child, why = children.start(arguments(watch, path, pid), { output = output }, watch.signals)
   console.check(child, "cannot start the recorder: " .. tostring(why), console.BAD_INPUT)
-  return setmetatable({ child = child, path = path }, Recorder)
+  return setmetatable({ child = child, path = path, has_command = not pid }, Recorder)
 end
 
 ---@return boolean
@@ -83,13 +84,20 @@ function Recorder:stop()
   self.is_stopped = true
 end
 
----The recorder must have turned off what it turned on before its directory is removed.
-function Recorder:__close()
-  if not self:has_ended() then
-    self:stop()
+---The recorder must have turned off what it turned on before its directory is removed. A command is
+---not made to pay for an error of the watch's: it runs on until it ends or is told to.
+---@param problem any the error that ends the watch
+function Recorder:__close(problem)
+  local spares_command = self.has_command and not self.is_stopped and not self:has_ended()
+  if spares_command then
+    local message = type(problem) == "table" and problem.message
+    console.complain((message and message .. "\n" or "") .. "the watch has ended, but its command runs on")
   end
   while not self:has_ended() do
-    system.sleep(0.01)
+    if not spares_command or system.caught_signal() then
+      self:stop()
+    end
+    system.sleep(0.05)
   end
 end
 

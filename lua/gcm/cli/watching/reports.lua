@@ -58,10 +58,11 @@ function Reports:start(job)
   local path = job.path:find("^/") and job.path or "./" .. job.path
   local words =
     tables.append(tables.copy(self.commands[job.attempts]), { path, "-o", path .. "/" .. Incidents.REPORT })
-  local errors, writing <close> = files.pipe()
+  local errors, other_end = files.pipe()
   if not errors then
-    return tostring(writing)
+    return tostring(other_end)
   end
+  local writing <close> = other_end --[[@as gcm.File]]
   local child, why = children.start(words, { errors = writing }, self.signals)
   self.child = child
   self.errors = errors

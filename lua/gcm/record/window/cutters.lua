@@ -2,6 +2,7 @@
 local files = require "gcm.native.files"
 local nettrace = require "gcm.record.window.nettrace"
 local perfdata = require "gcm.record.perfdata"
+local processes = require "gcm.native.processes" ---@type gcm.NativeProcesses
 local tables = require "gcm.util.tables"
 
 ---@class gcm.Cutter
@@ -43,6 +44,7 @@ local function lines(track)
   return cutter
 end
 
+local LONGEST_STAMPS = 128
 local JVM_STAMPS = "^%[(%d+)ms%]%[(%d+)ns%]%[(%d+)ns%](%[%d+%]%[%d+%])(.*)$"
 
 ---The JVM's log, with the stamps that gcm asks for. A piece starts with what the JVM said of itself,
@@ -50,21 +52,24 @@ local JVM_STAMPS = "^%[(%d+)ms%]%[(%d+)ns%]%[(%d+)ns%](%[%d+%]%[%d+%])(.*)$"
 ---@type gcm.NewCutter
 local function jvm_log(track, pids)
   local cutter = assert(lines(track, pids))
-  local scan, first, described = cutter.scan, nil, {}
+  local scan, latest, described = cutter.scan, track:read(0, LONGEST_RECORD), {}
   function cutter.scan(from)
     local to = scan(from)
     for line in track:read(from, math.min(to, LONGEST_RECORD)):gmatch("[^\n]*\n") do
-      first = first or line
       if line:find("%[gc,init *%]") or line:find("%[gc *%] Using ") then
-        table.insert(described, line:match("^.-%]%[%d+%]%[%d+%](.*)$"))
+        table.insert(described, (select(5, line:match(JVM_STAMPS))))
       end
     end
+    local start = track:read(from, math.min(to, from + LONGEST_STAMPS))
+    latest = start:find(JVM_STAMPS) and start or latest
     return to
   end
+  -- The JVM's other clocks may be those of a time namespace, so the date says how far to move them.
   function cutter.head(_, time)
-    local unix, monotonic, uptime, ids = first:match(JVM_STAMPS)
-    local later = time - tonumber(monotonic)
-    local stamps = ("[%dms][%dns][%dns]%s"):format(unix + later // 1000000, time, uptime + later, ids)
+    local unix, monotonic, uptime, ids = latest:match(JVM_STAMPS)
+    local now = (processes.now("unix") - processes.now() + time) // 1000000
+    local later = (now - unix) * 1000000
+    local stamps = ("[%dms][%dns][%dns]%s"):format(now, monotonic + later, math.max(uptime + later, 0), ids)
     return stamps .. (described[1] and table.concat(described, stamps) or "[info][gc] \n")
   end
   return cutter

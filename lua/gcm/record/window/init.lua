@@ -16,6 +16,7 @@ local files = require "gcm.native.files"
 ---@field cutters table<string, gcm.Cutter|false>
 ---@field private checkpoints gcm.Checkpoint[] oldest first
 ---@field private pids table<integer, true>
+---@field private forgotten integer the bytes of files that are gone
 ---@field private say fun(text: string)
 local Window = {}
 Window.__index = Window
@@ -33,6 +34,7 @@ function Window.new(path, time, say)
     cutters = {},
     checkpoints = { { time = time, offsets = {}, bytes = 0 } },
     pids = {},
+    forgotten = 0,
     say = say,
   }, Window)
 end
@@ -57,7 +59,8 @@ end
 ---@param time integer now
 function Window:update(time)
   self:find_files()
-  local before, checkpoint = self:newest().offsets, { time = time, offsets = {}, bytes = 0 }
+  local before = self:newest().offsets
+  local checkpoint = { time = time, offsets = {}, bytes = self.forgotten }
   for name, track in pairs(self.tracks) do
     track:refresh()
     if self.cutters[name] == nil then
@@ -103,6 +106,20 @@ function Window:since(time, bytes)
   return self:newest()
 end
 
+---A runtime's file is named after its process. A service may start any number of those.
+---@private
+---@param name string of a file that has not grown within the window
+function Window:forget_if_ended(name)
+  local pid, track = name:match("^%l+%-(%d+)%."), self.tracks[name]
+  if pid and not files.stat("/proc/" .. pid) then
+    self.forgotten = self.forgotten + track.size
+    self.tracks[name] = nil
+    self.cutters[name] = nil
+    track:close()
+    files.remove(track.path)
+  end
+end
+
 ---Frees what is older than a time, or does not fit into `bytes`. On a disk that is filling up, the
 ---window shrinks to half of what it could have, so that the recording can go on.
 ---@param time integer
@@ -114,10 +131,13 @@ function Window:trim(time, bytes)
     table.remove(self.checkpoints, 1)
   end
   for name, offset in pairs(oldest.offsets) do
+    local track = self.tracks[name]
     -- A cutter may look at the last bytes before a cut.
-    local why = self.tracks[name]:discard(offset - 8)
+    local why = track and track:discard(offset - 8)
     if why then
       self.say(("cannot free what has been read in %s: %s; set TMPDIR to a tmpfs"):format(self.path, why))
+    elseif track and offset == track.size and oldest ~= self:newest() then
+      self:forget_if_ended(name)
     end
   end
 end

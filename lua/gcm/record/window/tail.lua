@@ -26,9 +26,7 @@ function Tail.new(path, folder)
   if offset > 0 then
     offset = offset + (input:read_at(offset, PIECE_SIZE):find("\n", 1, true) or 0)
   end
-  -- A name that starts with a dot, or ends like a rotated file's, would be passed over.
-  local name = path:match("[^/]*$"):gsub("^%.+", ""):gsub("%.%d+$", "")
-  local output = files.open(folder .. "/" .. name, "create")
+  local output = files.open(folder .. "/log", "create")
   local tail = { path = path, input = input, identity = identity, offset = offset, output = output }
   return output and setmetatable(tail, Tail)
 end

@@ -17,7 +17,9 @@ local CPU_SHARE = 1 / 20
 -- A thread that has run this lately is read whatever the clock says.
 local LATELY = 30 * MS
 -- How often all threads are read, and those that are not asleep are written again.
-local FULL_INTERVAL = 500 * MS
+local FULL_INTERVAL = 1000 * MS
+-- After a second in which no thread ran for a millisecond between two readings, the program is idle.
+local IDLE_AFTER, IDLE_INTERVAL = 1000 * MS, 30 * MS
 local FILE_SIZE = 1024
 
 ---@class gcm.SampledThread
@@ -41,6 +43,7 @@ local FILE_SIZE = 1024
 ---@field since integer when the one before began
 ---@field now integer
 ---@field is_full boolean
+---@field is_busy? boolean
 ---@field lines string[]
 
 ---@param text string
@@ -97,6 +100,9 @@ local function read_thread(sweep, process, thread)
     wchan and wchan:match("^[%a_][%w_.]*") or "-",
     ((name or ""):gsub("%c", "?"))
   )
+  if running - thread.running > MS or waiting - thread.waiting > INTERVAL or state == "D" then
+    sweep.is_busy = true
+  end
   process.accounted = process.accounted + running - thread.running
   if text ~= thread.text then
     thread.ran_at = sweep.now
@@ -209,6 +215,7 @@ function threads.start(session)
   end
   local sampled, since, full_at = {}, processes.now(), 0
   local cost, longest = 0, INTERVAL
+  local busy_at = since
   local function sweep_once(is_full, are_new)
     local sweep = { since = since, now = processes.now(), is_full = is_full, lines = {} }
     read_all(sweep, sampled, session.tree.members, are_new)
@@ -221,6 +228,7 @@ function threads.start(session)
       session.directory:append("threads", table.concat(sweep.lines))
     end
     since = sweep.now
+    busy_at = sweep.is_busy and since or busy_at
   end
   session.directory:append("threads", "gcm threads 1\n")
   sweep_once(true, false)
@@ -230,7 +238,7 @@ function threads.start(session)
     cost = (cost * 15 + processes.now("cpu") - began) // 16
     local interval = math.min(math.max(INTERVAL, math.floor(cost / CPU_SHARE)), SLOWEST_INTERVAL)
     longest = math.max(longest, interval)
-    return interval
+    return now - busy_at > IDLE_AFTER and math.max(interval, IDLE_INTERVAL) or interval
   end)
   session:at_close(function()
     sweep_once(true, true)

@@ -8,6 +8,7 @@ local throttling = {}
 local MS = 1000000
 -- With a quota; with one that may be there unseen; and with none.
 local QUOTA_INTERVAL, UNSEEN_INTERVAL, SLOWEST_INTERVAL = 10 * MS, 50 * MS, 250 * MS
+local IDLE_AFTER, IDLE_INTERVAL = 1000 * MS, 30 * MS
 -- A quota can be set, and a process moved, at any time.
 local LOCATE_INTERVAL, FORGET_AFTER = 200 * MS, 3000 * MS
 
@@ -20,6 +21,8 @@ local LOCATE_INTERVAL, FORGET_AFTER = 200 * MS, 3000 * MS
 ---@field quota? integer
 ---@field period? integer
 ---@field refreshed integer when a recorded process was last seen in it
+---@field usage? integer at the last reading
+---@field busy_at? integer when that last rose by much
 ---@field has_throttled? boolean
 
 ---@param session gcm.RecordSession
@@ -35,6 +38,10 @@ local function sample(session, group)
   local line = ("%d cpu %d %d %s %s\n"):format(processes.now(), group.pid, group.id, counts, rest)
   session.directory:append("samples", line)
   group.has_throttled = (throttled or 0) > 0
+  if not stat.usage or stat.usage - (group.usage or 0) > 2 * MS then
+    group.busy_at = processes.now()
+  end
+  group.usage = stat.usage
 end
 
 ---@param session gcm.RecordSession
@@ -48,7 +55,7 @@ local function keep_sampling(session, group, watched)
     end
     sample(session, group)
     if group.quota or (group.is_local and group.has_throttled) then
-      return QUOTA_INTERVAL
+      return now - (group.busy_at or now) > IDLE_AFTER and IDLE_INTERVAL or QUOTA_INTERVAL
     end
     return group.is_local and UNSEEN_INTERVAL or SLOWEST_INTERVAL
   end)

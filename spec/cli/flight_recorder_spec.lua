@@ -54,7 +54,7 @@ describe("the flight recorder #unsanitized", function()
     assert.equal(2, #list(ran.directory .. "/saved"))
     local incident = ran.directory .. "/saved/" .. first
     local values, result = support.values(STOPS, incident)
-    assert.is_nil(table.concat(result.warnings):find("cut")) -- TODO
+    assert.same({}, result.warnings)
     assert.equal(1, values["stop.count"])
     assert.is_true(values["stop.max"] > 250 * MS)
     assert.matches("<html", shell.read(incident .. "/report.html"))
@@ -139,7 +139,7 @@ describe("the flight recorder #unsanitized", function()
   it("lets a command run on after an error in a metric, or with its own output full", function()
     local failing = shell.file(
       "failing.lua",
-      'return require("gcm").metric("x", "", function(m) m:on("memory.usage", function() error("no") end) end)'
+      'return require("gcm").metric("x", "", function(m) m:on("memory.usage", error) end)'
     )
     local command = " --own --runtime none --every 100ms -- sh -c 'sleep 1; echo survived >>out'"
     local ran = run {

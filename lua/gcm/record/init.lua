@@ -194,6 +194,7 @@ function record.run(options)
   if not wants then
     return nil, unknown
   end
+  wants.is_followed = options.followed ~= nil
   local request, why = selection.request(wants)
   why = why or options.pid and refuse_process(options.pid)
   if not request or why then

@@ -10,6 +10,7 @@ local tables = require "gcm.util.tables"
 ---@field requests? boolean a server's requests, from the kernel's events
 ---@field locks? boolean the runtimes' waits for locks
 ---@field stacks? boolean
+---@field is_followed? boolean by `gcm watch`, for which JFR's chunks come too late
 ---@field pprof? gcm.PprofEndpoint
 ---@field runtimes? table<string, true> only these are turned on
 

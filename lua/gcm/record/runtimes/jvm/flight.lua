@@ -36,7 +36,7 @@ local LOCKS = "JavaMonitorEnter ThreadPark"
 ---@param wants gcm.Wants
 ---@return boolean
 function Flight.is_needed(wants)
-  return wants.allocations or wants.locks or #wants.flight_events > 0
+  return not wants.is_followed and (wants.allocations or wants.locks or #wants.flight_events > 0)
 end
 
 ---@param wants gcm.Wants

@@ -32,16 +32,20 @@ function definitions.add(definition)
   return definition
 end
 
----Of several with one name, the latest: users' own replace shipped ones.
+---Of several with one name it takes the latest, but a shipped one never replaces a user's.
 ---@param kind string
 ---@return gcm.Defined[]
 function definitions.of_kind(kind)
   local list, place = {}, {}
   for _, definition in ipairs(definitions.all) do
     if definition.kind == kind then
-      place[definition.name] = place[definition.name] or #list + 1
-      local earlier = list[place[definition.name]]
-      list[place[definition.name]] = definition.shipped and earlier or definition
+      local earlier = place[definition.name]
+      if not earlier then
+        table.insert(list, definition)
+        place[definition.name] = #list
+      elseif not definition.shipped then
+        list[earlier] = definition
+      end
     end
   end
   return list

@@ -41,9 +41,14 @@ local Evaluator = {}
 function Evaluator.new(class, definition, evaluation)
   -- When a shipped script fails on an event, the trace holds something that it should not.
   local owner, emit = events.owner(definition.shipped and failure.BAD_INPUT or failure.USAGE)
-  local evaluator = { definition = definition, evaluation = evaluation, owner = owner, emit = emit }
-  evaluator.subscriptions, evaluator.flushes = {}, {}
-  return setmetatable(evaluator, class)
+  return setmetatable({
+    definition = definition,
+    evaluation = evaluation,
+    owner = owner,
+    emit = emit,
+    subscriptions = {},
+    flushes = {},
+  }, class)
 end
 
 local PUBLIC =

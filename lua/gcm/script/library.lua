@@ -99,7 +99,8 @@ function library.sources()
     index = index + 1
     while not known[index] and source_names[sources_loaded + 1] do
       shipped("gcm.sources." .. source_names[sources_loaded + 1])
-      known, sources_loaded = definitions.of_kind("source"), sources_loaded + 1
+      sources_loaded = sources_loaded + 1
+      known = definitions.of_kind("source")
     end
     return known[index]
   end

@@ -138,17 +138,24 @@ local function require_stock(name)
   return package.loaded[name] or failure.expect(false, "no module `%s` is installed", name)
 end
 
--- The parts of gcm's library that are the engine and the command, and not for scripts.
-local PRIVATE = "busted cli compare core counters engine formats host native record result script system"
+-- The parts of gcm's library that are for scripts. The others are the engine and the command.
+local PUBLIC = {
+  adapters = true,
+  causes = true,
+  diagnose = true,
+  json = true,
+  phases = true,
+  scheduler = true,
+  sources = true,
+  stalls = true,
+  util = true,
+  why = true,
+}
 
 ---@param name string
 ---@return boolean
 local function is_library(name)
-  local part = name:match("^gcm%.([^.]+)")
-  if part then
-    return not (" " .. PRIVATE .. " "):find(" " .. part .. " ", 1, true)
-  end
-  return name:find("^metrics%.") ~= nil
+  return PUBLIC[name:match("^gcm%.([^.]+)")] or old_names[name] ~= nil or name:find("^metrics%.") ~= nil
 end
 
 ---Modules of gcm's own library are loaded anew in here, so they can do no more than a script can.

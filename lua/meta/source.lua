@@ -118,6 +118,13 @@ function Source:wants(type) end
 ---@return fun(line: string, at?: integer): ...
 function Source:template(template) end
 
+---Makes a parser for a log in XML. The function that it returns takes one line after another, and says
+---whether each was well-formed. It calls `handlers[NAME]` with the attributes of each start tag, and
+---`handlers["/NAME"]` for each end tag.
+---@param handlers table<string, fun(attributes: table<string, string>)>
+---@return fun(line: string): boolean
+function Source:xml(handlers) end
+
 ---`text` times `scale`, rounded and free of floating-point error: `s:number("27,033", 1e6)` is
 ---27033000. The decimal mark is a point or a comma. Nil if it is no number, or too large.
 ---@param text string?

@@ -236,6 +236,7 @@ Reading *reading_new(lua_State *lua, Source *source) {
       {"event", reading_declare},
       {"emitter", reading_make_emitter},
       {"template", reading_compile_template},
+      {"xml", reading_open_xml},
       {"on", on},
       {"pass", pass},
       {"passed", passed},

@@ -47,10 +47,11 @@ void reading_call_runtime(lua_State *lua, const char *name, int arguments, int r
 void reading_ensure(lua_State *lua, const Reading *reading, bool done);
 bool reading_wants(const Reading *reading, const char *type);
 
-/* s:event, s:emitter and s:template */
+/* s:event, s:emitter, s:template and s:xml */
 int reading_declare(lua_State *lua);
 int reading_make_emitter(lua_State *lua);
 int reading_compile_template(lua_State *lua);
+int reading_open_xml(lua_State *lua);
 
 /* These four have `s` at index 1. The first finds the format, and the files that belong to the log.
  */

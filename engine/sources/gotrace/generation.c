@@ -1,5 +1,7 @@
 #include "sources/gotrace/generation.h"
 
+#include <inttypes.h>
+
 #include "core/recording.h"
 
 enum {
@@ -158,6 +160,34 @@ static size_t memory_of(const GoGeneration *generation) {
          (generation->strings.count + generation->stacks.count) * 4 * sizeof(MapSlot);
 }
 
+static bool is_printable(uint8_t byte) {
+  return byte >= ' ' || (byte >= '\t' && byte <= '\r') || byte == '\033';
+}
+
+/* A program that writes its trace to a shared stream may print something after it, such as PASS.
+ * Every batch has bytes that no text has. */
+static bool is_text(const uint8_t *data, size_t size) {
+  for (size_t at = 0; at < size; at++)
+    if (!is_printable(data[at]))
+      return false;
+  return true;
+}
+
+static BatchStep skip_text(GoGeneration *generation) {
+  Source *source = generation->source;
+  uint64_t start = reader_offset(source->reader);
+  const uint8_t *data;
+  for (size_t size; (size = reader_peek(source->reader, 1, &data)) > 0;) {
+    if (!is_text(data, size)) {
+      damaged(generation, start, "a batch should start here");
+      return BATCH_FAILED;
+    }
+    reader_consume(source->reader, size);
+  }
+  source_warn(source, "text follows the trace at offset %" PRIu64 ", and is left out", start);
+  return BATCH_END_OF_FILE;
+}
+
 static BatchStep read_batch(GoGeneration *generation) {
   Reader *reader = generation->source->reader;
   const uint8_t *data;
@@ -169,7 +199,12 @@ static BatchStep read_batch(GoGeneration *generation) {
   if ((header.type != GO_EVENT_BATCH && header.type != GO_EXPERIMENTAL_BATCH &&
        header.type != GO_END_OF_GENERATION) ||
       !generation->schemas[header.type])
-    return batch_damaged(generation, "a batch should start here");
+    return skip_text(generation);
+  /* The numbers of these two types are also characters. */
+  bool may_be_text = header.type == GO_EXPERIMENTAL_BATCH ||
+                     (header.type == GO_END_OF_GENERATION && !generation->number);
+  if (may_be_text && size > 1 && is_text(data, size))
+    return skip_text(generation);
   if (header.type == GO_END_OF_GENERATION) {
     reader_consume(reader, 1);
     return add_loose(generation, &header) ? BATCH_LAST : BATCH_FAILED;

@@ -2,7 +2,7 @@
 
 #include "core/recording.h"
 
-enum { VALUE_SIZE_LIMIT = 64 * 1024 * 1024, FIRST_PEEK = 4096 };
+enum { VALUE_SIZE_LIMIT = 64 * 1024 * 1024, PREAMBLE_LIMIT = 16 * 1024 * 1024, FIRST_PEEK = 4096 };
 
 static TraceMember member_named(JsonText key) {
   return text_is(key, "pid")    ? MEMBER_PID
@@ -70,7 +70,9 @@ static StreamPlace scan_part(JsonScan *scan, StreamPlace place, TraceObject *obj
   return place;
 }
 
-bool tracejson_looks_like_trace(const uint8_t *head, size_t size) {
+typedef enum Likeness { UNLIKE_TRACE, LIKE_TRACE, UNDECIDED } Likeness;
+
+static Likeness likeness_of(const uint8_t *head, size_t size) {
   JsonScan scan = scan_over(head, size);
   TraceObject object;
   StreamPlace place = PLACE_OUTSIDE;
@@ -79,9 +81,26 @@ bool tracejson_looks_like_trace(const uint8_t *head, size_t size) {
   while (place == PLACE_MEMBERS && !scan.cursor.failed);
   if (place == PLACE_BARE_EVENTS) {
     scan_event(&scan, &object);
-    return object.members[MEMBER_PH].text && object.members[MEMBER_PID].text;
+    const JsonText *members = object.members;
+    bool has_place =
+        members[MEMBER_PID].text || members[MEMBER_TID].text || members[MEMBER_TS].text;
+    if (members[MEMBER_PH].text && (has_place || members[MEMBER_NAME].text))
+      return LIKE_TRACE;
   }
-  return place == PLACE_EVENTS && !scan.cursor.failed;
+  if (scan.cursor.failed && !scan.broken)
+    return UNDECIDED;
+  return place == PLACE_EVENTS && !scan.broken ? LIKE_TRACE : UNLIKE_TRACE;
+}
+
+/* Other members, of any size, may come before the events. */
+bool tracejson_looks_like_trace(Reader *reader) {
+  for (size_t wanted = SOURCE_HEAD_SIZE;; wanted *= 4) {
+    const uint8_t *head;
+    size_t size = reader_peek(reader, wanted, &head);
+    Likeness likeness = likeness_of(head, size);
+    if (likeness != UNDECIDED || size < wanted || wanted >= PREAMBLE_LIMIT)
+      return likeness == LIKE_TRACE;
+  }
 }
 
 /* The format lets a bare list go without its closing bracket. */

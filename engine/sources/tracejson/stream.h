@@ -38,7 +38,7 @@ typedef struct TraceStream {
   StreamPlace place;
 } TraceStream;
 
-/* Whether the first bytes of a file open a list of trace events. */
-bool tracejson_looks_like_trace(const uint8_t *head, size_t size);
+/* Whether a file opens a list of trace events. It consumes nothing. */
+bool tracejson_looks_like_trace(Reader *reader);
 /* The object stays valid until the next call. */
 SourceStep tracejson_next_object(TraceStream *stream, TraceObject *object);

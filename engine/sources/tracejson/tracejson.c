@@ -25,8 +25,9 @@ typedef struct TraceJson {
 } TraceJson;
 
 static bool detect(Source *source, const uint8_t *head, size_t size) {
-  (void)source;
-  return tracejson_looks_like_trace(head, size);
+  (void)head;
+  (void)size;
+  return tracejson_looks_like_trace(source->reader);
 }
 
 /* Counts up the number before the path's extension, as in node_trace.1.log. */

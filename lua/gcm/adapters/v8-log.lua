@@ -13,14 +13,16 @@ local trigger_of = require "gcm.adapters.v8.triggers"
 ---@param latest gcm.V8Latest
 local function follow_pauses(a, latest)
   local numbers = {}
-  local emit =
-    a:emitter("gc.pause", { "runtime", "domain", "start", "duration", "name", "reason", "collection" })
-  local read = { "isolate", "start", "duration", "name", "reason" }
-  a:on_fields("v8.gc", read, function(domain, start, duration, name, reason)
+  local emit = a:emitter(
+    "gc.pause",
+    { "runtime", "domain", "start", "duration", "name", "reason", "collection", "series" }
+  )
+  local read = { "isolate", "start", "duration", "name", "reason", "series" }
+  a:on_fields("v8.gc", read, function(domain, start, duration, name, reason, series)
     local number = (numbers[domain] or 0) + 1
     numbers[domain] = number
     latest.domain, latest.name, latest.number = domain, name, number
-    emit("v8", domain, start, duration, name, reason, number)
+    emit("v8", domain, start, duration, name, reason, number, series)
   end)
 end
 

@@ -11,7 +11,9 @@ local display = {}
 ---@param unit? string
 ---@return string
 function display.cell(value, unit)
-  if type(value) ~= "table" then
+  if unit == "ns" and type(value) == "number" then
+    return units.format(value, unit) -- its µ would send it the slow way through text.printable
+  elseif type(value) ~= "table" then
     return text.printable(units.format(value, unit))
   end
   local parts = {}

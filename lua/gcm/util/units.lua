@@ -101,8 +101,10 @@ local SIZES = { { 2 ^ 40, "TiB" }, { 2 ^ 30, "GiB" }, { 2 ^ 20, "MiB" }, { 2 ^ 1
 ---@param smallest string
 ---@return string
 local function scaled(value, steps, smallest)
-  for _, step in ipairs(steps) do
-    if math.abs(value) >= step[1] * (step[3] or 0.9995) then
+  local size = math.abs(value)
+  for index = 1, #steps do
+    local step = steps[index]
+    if size >= step[1] * (step[3] or 0.9995) then
       return rounded(value / step[1]) .. " " .. step[2]
     end
   end
@@ -116,10 +118,7 @@ function units.format(value, unit)
   if type(value) ~= "number" then
     return value == nil and "-" or TRUTH_WORDS[value] or tostring(value)
   end
-  local amount, per = (unit or ""):match("^(.*)(/.*)$")
-  if amount then
-    return units.format(value, amount) .. per
-  elseif unit == "ns" then
+  if unit == "ns" then
     return scaled(value, TIMES, "ns")
   elseif unit == "bytes" then
     return scaled(value, SIZES, "B")
@@ -129,6 +128,9 @@ function units.format(value, unit)
     return rounded(value * 100) .. " %"
   elseif math.type(value) == "integer" and (unit == nil or unit == "id" or unit == "address") then
     return (unit == "address" and "0x%x" or "%d"):format(value)
+  elseif unit and unit:find("/", 1, true) then
+    local amount, per = unit:match("^(.*)(/.*)$")
+    return units.format(value, amount) .. per
   end
   return plain(value)
 end

@@ -1,6 +1,7 @@
 -- Lines, aligned columns and colour for a terminal. Texts must be printable already.
 local clock = require "gcm.util.clock"
 local display = require "gcm.result.display"
+local memo = require "gcm.util.memo"
 local text = require "gcm.util.text"
 
 ---@class gcm.Page
@@ -13,6 +14,10 @@ local Page = {}
 Page.__index = Page
 
 local STYLES = { title = "1", faint = "2", good = "32", bad = "31", warning = "33", accent = "36" }
+local SPACE = (" "):byte()
+local PADDINGS = memo(function(width)
+  return (" "):rep(width)
+end)
 
 ---@param write fun(text: string)
 ---@param options {color?: boolean, width?: integer}
@@ -77,6 +82,39 @@ end
 
 ---@alias gcm.GridColumn {heading?: string, left?: boolean, style?: string}
 
+---@param widths integer[] which grow to hold the row
+---@param row string[]
+local function widen(widths, row)
+  for i = 1, #widths do
+    -- A text is never wider than its bytes are many.
+    local cell = row[i] or ""
+    if #cell > widths[i] then
+      widths[i] = math.max(widths[i], text.width(cell))
+    end
+  end
+end
+
+---@param columns gcm.GridColumn[]
+---@param widths integer[]
+---@param row string[]
+---@param indent string
+---@param style? string in place of the columns' own
+function Page:grid_line(columns, widths, row, indent, style)
+  local line = indent
+  for i = 1, #columns do
+    local cell, gap = row[i] or "", i > 1 and "  " or ""
+    local padding = PADDINGS[widths[i] - text.width(cell)]
+    if self.color then
+      cell = self:styled(style or columns[i].style, cell)
+    end
+    line = columns[i].left and line .. gap .. cell .. padding or line .. gap .. padding .. cell
+  end
+  if line:byte(-1) == SPACE then
+    line = line:sub(1, #line - #line:reverse():match("^ *"))
+  end
+  self:line(line)
+end
+
 ---@param columns gcm.GridColumn[]
 ---@param rows string[][]
 ---@param indent string
@@ -85,20 +123,15 @@ function Page:grid(columns, rows, indent)
   for i, column in ipairs(columns) do
     headings[i] = column.heading or ""
     widths[i] = text.width(headings[i])
-    for _, row in ipairs(rows) do
-      widths[i] = math.max(widths[i], text.width(row[i] or ""))
-    end
   end
-  for number = table.concat(headings) == "" and 1 or 0, #rows do
-    local cells = {}
-    for i, column in ipairs(columns) do
-      local cell = (rows[number] or headings)[i] or ""
-      local padding = (" "):rep(widths[i] - text.width(cell))
-      cell = self:styled(number == 0 and "faint" or column.style, cell)
-      cells[i] = column.left and cell .. padding or padding .. cell
-    end
-    local line = indent .. table.concat(cells, "  ")
-    self:line(line:sub(1, #line - #line:reverse():match("^ *")))
+  for number = 1, #rows do
+    widen(widths, rows[number])
+  end
+  if table.concat(headings) ~= "" then
+    self:grid_line(columns, widths, headings, indent, "faint")
+  end
+  for number = 1, #rows do
+    self:grid_line(columns, widths, rows[number], indent)
   end
 end
 

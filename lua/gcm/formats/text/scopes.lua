@@ -1,6 +1,7 @@
 -- A metric's values per scope, and their spread across iterations or runs.
 local display = require "gcm.result.display"
 local names = require "gcm.result.names"
+local scope_list = require "gcm.result.scope_list"
 local tables = require "gcm.util.tables"
 local text = require "gcm.util.text"
 
@@ -10,23 +11,21 @@ local COLUMN_LIMIT = 8
 local SHOWN_RUNS = 20
 local HEADLINE_STATISTICS = { count = true, total = true, max = true }
 
+---@alias gcm.ScopeColumn {name: string, unit: string, values: table<integer, number|false>}
+
 ---These values get a column. A histogram has too many to show them all.
 ---@param result gcm.Result
 ---@param metric string
----@return string[]
-local function headline_values(result, metric)
-  local present, chosen = {}, {}
-  for i = 2, #result.results do
-    for name, entry in pairs(result.results[i].values) do
-      present[name] = present[name] or entry.value ~= nil
-    end
-  end
+---@return gcm.ScopeColumn[]
+local function headline_columns(result, metric)
+  local units, chosen = scope_list.units(result.results), {}
   for _, declaration in ipairs(result.instruments) do
     if declaration.metric == metric then
       for _, name in ipairs(names.values(declaration)) do
         local is_headline = declaration.kind ~= "histogram" or HEADLINE_STATISTICS[name:match("[^.]*$")]
-        if is_headline and present[name] then
-          table.insert(chosen, name)
+        local values = is_headline and scope_list.column(result.results, name)
+        if values and scope_list.has_any(result.results, values) then
+          table.insert(chosen, { name = name, unit = units[name], values = values })
         end
       end
     end
@@ -35,64 +34,79 @@ local function headline_values(result, metric)
 end
 
 ---Of very many runs, only those that are worst in one value are shown.
----@param result gcm.Result
----@param values string[]
+---@param results gcm.ScopeResult[]
+---@param columns gcm.ScopeColumn[]
 ---@param limit integer
----@return gcm.ScopeResult[] shown
+---@return integer[] indexes of the scopes to show
 ---@return string? remark
-local function scopes_to_show(result, values, limit)
-  local list = table.move(result.results, 2, #result.results, 1, {})
-  local last = list[#list].scope
-  if #list <= limit or last.start or last.pid then
-    return list
+local function scopes_to_show(results, columns, limit)
+  local indexes, last = {}, results[#results].scope
+  for index = 2, #results do
+    indexes[index - 1] = index
   end
-  local ranking = values[1]
-  for i = #values, 1, -1 do
-    ranking = values[i]:find("%.max$") and values[i] or ranking
+  if #indexes <= limit or last.start or last.pid then
+    return indexes
   end
-  ---@param scope gcm.ScopeResult
-  ---@return number
-  local function badness(scope)
-    local entry = scope.values[ranking]
-    return entry and entry.value and (entry.better == "higher" and -entry.value or entry.value) or -math.huge
+  local ranking = columns[1]
+  for i = #columns, 1, -1 do
+    ranking = columns[i].name:find("%.max$") and columns[i] or ranking
   end
-  table.sort(list, function(a, b)
-    return badness(a) > badness(b) or (badness(a) == badness(b) and a.scope.input < b.scope.input)
+  local badness = {}
+  for _, index in ipairs(indexes) do
+    local entry = results[index].values[ranking.name] or {}
+    badness[index] = entry.value and (entry.better == "higher" and -entry.value or entry.value) or -math.huge
+  end
+  table.sort(indexes, function(a, b)
+    return badness[a] > badness[b]
+      or (badness[a] == badness[b] and results[a].scope.input < results[b].scope.input)
   end)
-  local remark = ("the %d of %d runs with the worst %s (--rows shows more)"):format(limit, #list, ranking)
-  return table.move(list, 1, limit, 1, {}), text.printable(remark)
+  local remark = ("the %d of %d runs with the worst %s (--rows shows more)"):format(
+    limit,
+    #indexes,
+    ranking.name
+  )
+  return table.move(indexes, 1, limit, 1, {}), text.printable(remark)
 end
 
+---The rows are packed, since there can be hundreds of thousands.
 ---@param page gcm.Page
----@param shown gcm.ScopeResult[]
----@param values string[]
-local function write_grid(page, shown, values)
-  local columns, rows = { { left = true } }, {}
-  for i, name in ipairs(values) do
-    columns[i + 1] = { heading = display.name(name) }
+---@param results gcm.ScopeResult[]
+---@param shown integer[]
+---@param columns gcm.ScopeColumn[]
+local function write_grid(page, results, shown, columns)
+  local packed = require "gcm.native.packed"
+  local layout, rows, row = { { left = true } }, packed.new(), {}
+  for i, column in ipairs(columns) do
+    layout[i + 1] = { heading = display.name(column.name) }
   end
-  for i, scope in ipairs(shown) do
-    rows[i] = { display.scope(scope.scope, page.started, page.length) }
-    for j, name in ipairs(values) do
-      local entry = scope.values[name]
-      rows[i][j + 1] = entry and display.cell(entry.value, entry.unit)
-        or scope.missing[name] and "missing"
-        or "-"
+  local outlines = scope_list.outlines(results)
+  for _, index in ipairs(shown) do
+    local outline = outlines[index]
+    row[1] = display.scope(outline.scope, page.started, page.length)
+    for i = 1, #columns do
+      local column = columns[i]
+      local value = column.values[index]
+      if value ~= nil then
+        row[i + 1] = display.cell(value or nil, column.unit)
+      else
+        row[i + 1] = outline.missing and outline.missing[column.name] and "missing" or "-"
+      end
     end
+    packed.append(rows, row)
   end
   page:line()
-  page:grid(columns, rows, "  ")
+  page:grid(layout, rows, "  ")
 end
 
 ---@param page gcm.Page
 ---@param title string
 ---@param spreads table<string, gcm.Spread>
----@param values string[]
----@param units table<string, string>
-local function write_summary(page, title, spreads, values, units)
+---@param columns gcm.ScopeColumn[]
+local function write_summary(page, title, spreads, columns)
   local rows = {}
-  for _, name in ipairs(values) do
-    local spread, unit = spreads[name], units[name]
+  for _, column in ipairs(columns) do
+    local name, unit = column.name, column.unit
+    local spread = spreads[name]
     rows[#rows + 1] = spread
       and {
         display.name(name),
@@ -119,25 +133,21 @@ end
 ---@param metric string
 ---@param limit? integer
 function scopes.write(page, result, metric, limit)
-  local values, units = headline_values(result, metric), {}
-  if not values[1] then
+  local columns = result.results[2] and headline_columns(result, metric) or {}
+  if not columns[1] then
     return
   end
-  local shown, remark = scopes_to_show(result, values, limit or SHOWN_RUNS)
-  for first = 1, #values, COLUMN_LIMIT do
-    write_grid(page, shown, table.move(values, first, math.min(#values, first + COLUMN_LIMIT - 1), 1, {}))
+  local shown, remark = scopes_to_show(result.results, columns, limit or SHOWN_RUNS)
+  for first = 1, #columns, COLUMN_LIMIT do
+    local some = table.move(columns, first, math.min(#columns, first + COLUMN_LIMIT - 1), 1, {})
+    write_grid(page, result.results, shown, some)
   end
   if remark then
     page:line("  " .. page:styled("faint", remark))
   end
-  for _, scope in ipairs(result.results) do
-    for _, name in ipairs(values) do
-      units[name] = units[name] or scope.values[name] and scope.values[name].unit
-    end
-  end
   local summaries = result.summaries or { [""] = result.summary }
   for _, name in ipairs(tables.sorted_keys(summaries)) do
-    write_summary(page, text.printable(name), summaries[name], values, units)
+    write_summary(page, text.printable(name), summaries[name], columns)
   end
 end
 

@@ -158,7 +158,7 @@ static const JvmRule RULES[] = {
 };
 
 static bool is_word_byte(uint8_t byte) {
-  return is_letter(byte) || is_digit(byte);
+  return is_letter(byte) || is_digit(byte) || byte == '_';
 }
 
 static const uint8_t *find_safepoint(Cursor text) {

@@ -8,7 +8,7 @@ local verdict = require "gcm.why.verdict"
 
 return gcm.metric("why", "Why the pauses were long: the collector's work, or what held it up", function(m)
   m:needs("gc.pause")
-  local sums, columns = {}, { "start:time", "pid", "duration:ns" }
+  local sums, names, columns = {}, {}, { "start:time", "pid", "duration:ns" }
   for _, part in ipairs(causes.of_pauses) do
     local function is_shown()
       local why_not = rows.lacks(m)[part.name]
@@ -16,6 +16,7 @@ return gcm.metric("why", "Why the pauses were long: the collector's work, or wha
     end
     sums[part.name] =
       m:sum("why." .. part.name, "ns", { from = { "gc.pause", is_shown }, help = part.help or part.phrase })
+    table.insert(names, part.name)
     table.insert(columns, part.name .. ":ns")
   end
   table.move({ "cause", "behind", "last_to_halt" }, 1, 3, #columns + 1, columns)
@@ -43,18 +44,20 @@ return gcm.metric("why", "Why the pauses were long: the collector's work, or wha
     local pause, parts = explained.pause, explained.parts
     parts.safepoint = pause.safepoint
     lacks = lacks or rows.lacks(m)
-    for part, sum in pairs(sums) do
+    for index = 1, #names do
+      local part = names[index]
       local time = parts[part]
-      -- A zero is no measurement where the recording cannot show that part.
-      row[part] = (time ~= 0 or not lacks[part] or part == "safepoint") and time or nil
-      if row[part] then
-        sum:add(time)
+      if time and time ~= 0 then
+        sums[part]:add(time)
+      elseif lacks[part] and part ~= "safepoint" then
+        time = nil -- A zero is no measurement where the recording cannot show that part.
       end
+      row[part] = time
     end
     local cause = verdict.cause(parts, pause.duration)
     row.pid = pause.pid
     all:add(rows.describe(row, explained, cause))
-    if worst:admits(pause.duration) then
+    if explained.notable and worst:admits(pause.duration) then
       worst:add(rows.worst(explained, cause))
     end
     evidence:add(explained, cause)

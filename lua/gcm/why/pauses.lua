@@ -15,6 +15,7 @@ local waits = require "gcm.why.waits"
 ---@field pause gcm.Pause
 ---@field parts gcm.why.Parts
 ---@field traced boolean whether the kernel's trace shows any of the collector's threads
+---@field notable? boolean it may have more to tell than its parts, and waits for that
 ---@field too_short? boolean it is shorter than the error of its clock
 ---@field threads? integer how many of them were awake
 ---@field cpus? integer on how many CPUs they ran
@@ -117,29 +118,27 @@ local function follow_kernel(m)
   end
 end
 
----@param pause gcm.Pause
----@return gcm.why.Explained as far as the pause itself tells
-local function unexplained(pause)
-  local duration = pause.duration
-  local suspending = math.max(0, math.min(pause.suspension or 0, duration))
-  local parts = {
-    running = 0,
-    cpu_wait = 0,
-    throttled = 0,
-    io = 0,
-    stopped = 0,
-    suspending = suspending,
-    unknown = duration - suspending,
-    safepoint = pause.safepoint,
-  }
+---@return gcm.why.Explained
+local function new_explained()
   return {
-    pause = pause,
-    parts = parts,
+    pause = {},
+    parts = { cpu_wait = 0, throttled = 0, io = 0, stopped = 0 },
     traced = false,
     competitors = NOTHING,
     rivals = NOTHING,
     counters = NOTHING,
   }
+end
+
+---Divides the time as far as the pause itself tells.
+---@param explained gcm.why.Explained
+local function divide(explained)
+  local pause, parts = explained.pause, explained.parts
+  local suspending = pause.suspension and math.max(0, math.min(pause.suspension, pause.duration)) or 0
+  parts.running = 0
+  parts.suspending = suspending
+  parts.unknown = pause.duration - suspending
+  parts.safepoint = pause.safepoint
 end
 
 ---@param explained gcm.why.Explained
@@ -152,7 +151,8 @@ local function blame_waits(explained, quota)
   parts.cpu_wait = parts.cpu_wait - parts.throttled
 end
 
----Calls `report` for each pause, in order, with the metric's adds booked to the pause.
+---Calls `report` for each pause, in order, with the metric's adds booked to the pause. A log has
+---thousands of pauses with nothing to tell, so the table of one that is not `notable` is used again.
 ---@param m gcm.Metric
 ---@param report fun(explained: gcm.why.Explained)
 ---@param is_notable? fun(duration: integer): boolean without the kernel's trace, only these get a phase
@@ -160,7 +160,8 @@ return function(m, report, is_notable)
   local examine, quota, phases = follow_kernel(m), Quota.follow(m), Phases.follow(m)
   local cpu_time = CpuTime.new()
   local pending, first, last = {}, 1, 0
-  local has_kernel = false
+  local spare, place = {}, {}
+  local has_kernel
   m:on("thread.name", function()
     has_kernel = true
   end)
@@ -173,7 +174,9 @@ return function(m, report, is_notable)
     while first <= last do
       local explained = pending[first]
       local pause = explained.pause
-      if now and (explained == cpu_time.first or (pause.time or -PATIENCE) + PATIENCE > now) then
+      if now and explained == cpu_time.first then
+        return
+      elseif now and explained.notable and (pause.time or -PATIENCE) + PATIENCE > now then
         return
       end
       pending[first] = nil
@@ -181,9 +184,14 @@ return function(m, report, is_notable)
       if explained.waits then
         blame_waits(explained, quota)
       end
-      m:at { time = pause.start, pid = pause.pid, tid = pause.tid }
+      place.time, place.pid, place.tid = pause.start, pause.pid, pause.tid
+      m:at(place)
       report(explained)
+      if not explained.notable then
+        spare[#spare + 1] = explained
+      end
     end
+    first, last = 1, 0
   end
 
   m:on_fields(
@@ -207,30 +215,28 @@ return function(m, report, is_notable)
     )
       if not duration or duration < 0 then
         return
+      elseif has_kernel == nil then
+        has_kernel = m:has("thread.interval")
       end
-      local explained = unexplained({
-        time = time,
-        pid = pid,
-        tid = tid,
-        start = start,
-        duration = duration,
-        suspension = suspension,
-        safepoint = safepoint,
-        name = name,
-        collection = collection,
-        user_time = user_time,
-        system_time = system_time,
-        thread_time = thread_time,
-        runtime = runtime,
-        domain = domain,
-      })
-      if has_kernel or m:has("thread.interval") then
+      local explained = spare[#spare] or new_explained()
+      spare[#spare] = nil
+      local pause = explained.pause
+      pause.time, pause.pid, pause.tid = time, pid, tid
+      pause.start, pause.duration = start, duration
+      pause.suspension, pause.safepoint = suspension, safepoint
+      pause.name, pause.collection = name, collection
+      pause.user_time, pause.system_time, pause.thread_time = user_time, system_time, thread_time
+      pause.runtime, pause.domain = runtime, domain
+      divide(explained)
+      if has_kernel then
         examine(explained)
       end
       if not explained.traced then
         cpu_time:add(explained)
       end
-      phases:add_pause(explained, explained.traced or not is_notable or is_notable(duration))
+      local wants_phase = explained.traced or not is_notable or is_notable(duration)
+      explained.notable = wants_phase or has_kernel
+      phases:add_pause(explained, wants_phase)
       last = last + 1
       pending[last] = explained
       settle(time or 0)

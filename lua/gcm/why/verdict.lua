@@ -58,7 +58,8 @@ end
 ---@return string
 function verdict.cause(parts, total)
   local cause
-  for _, name in ipairs(OUTSIDE) do
+  for index = 1, #OUTSIDE do
+    local name = OUTSIDE[index]
     local time = parts[name]
     if time and time > 0 and share(parts, total, name) >= BLAME and (not cause or time > parts[cause]) then
       cause = name

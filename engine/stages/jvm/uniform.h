@@ -7,7 +7,8 @@
 
 /* clang-format off */
 #define PAUSE_FIELDS(F) \
-  F(start) F(duration) F(safepoint) F(name) F(reason) F(collection) F(user_time) F(system_time)
+  F(start) F(duration) F(safepoint) F(name) F(reason) F(collection) F(user_time) F(system_time) \
+  F(series)
 #define COLLECTION_FIELDS(F) \
   F(start) F(duration) F(number) F(generation) F(name) F(reason) F(type) F(compacting) F(pause) \
   F(longest_pause) F(final_pause) F(heap_before) F(heap_after) F(promoted) F(cpu_time) F(spaces) \

@@ -166,6 +166,7 @@ static bool read_pause(const Raw *raw, Pause *pause) {
   return true;
 }
 
+/* The runs in one log follow each other, so they are one series whatever their pids. */
 static bool emit_pause(const Raw *raw, const Pause *pause) {
   const Jvm *jvm = (const Jvm *)raw->process;
   Value reason = pause->meaning->reason;
@@ -180,6 +181,7 @@ static bool emit_pause(const Raw *raw, const Pause *pause) {
           .collection = value_integer(pause->number),
           .user_time = pause->user,
           .system_time = pause->system,
+          .series = is_known(jvm->domain) ? value_string(jvm->process.source->path) : value_nil(),
       });
 }
 

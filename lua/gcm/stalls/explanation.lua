@@ -76,7 +76,7 @@ function Explainer:add_stop(stop)
   if is_repeat and last.start + last.duration > stop.start then
     return false
   end
-  table.insert(stops, stop)
+  stops[#stops + 1] = stop
   if #stops == 2 * KEPT_STOPS then
     self.stops = table.move(stops, KEPT_STOPS + 1, 2 * KEPT_STOPS, 1, {})
   end
@@ -217,9 +217,13 @@ function Explainer:explain_stop(symptom, stop)
     end
   end
   local halt = math.min(stop.halt or 0, symptom.duration - stopped)
-  symptom.times = { stopped = stopped, safepoint = halt }
-  symptom.times[stop.cause] = (symptom.times[stop.cause] or 0) + symptom.duration - stopped - halt
-  symptom.cause = greatest_cause(symptom.times)
+  if stopped == 0 and halt == 0 then
+    symptom.times, symptom.cause = { [stop.cause] = symptom.duration }, stop.cause
+  else
+    symptom.times = { stopped = stopped, safepoint = halt }
+    symptom.times[stop.cause] = (symptom.times[stop.cause] or 0) + symptom.duration - stopped - halt
+    symptom.cause = greatest_cause(symptom.times)
+  end
   symptom.operation = symptom.cause == stop.cause and stop.operation or nil
   symptom.culprit = worker or stop.by
   symptom.part = worker

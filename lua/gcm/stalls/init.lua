@@ -24,22 +24,66 @@ local MOST_PENDING = 2000
 ---@field package options gcm.stalls.Options
 ---@field package report fun(stall: gcm.stalls.Stall, threads: gcm.stalls.Threads)
 ---@field package pending gcm.stalls.Symptom[]
+---@field package pauses gcm.stalls.Stop[] long ones that are no symptoms yet
 ---@field package due integer how many may be pending before the old ones are settled
 ---@field threads gcm.stalls.Threads
 ---@field explainer gcm.stalls.Explainer
 local Finder = {}
 Finder.__index = Finder
 
+---@param stops gcm.stalls.Stop[]
+---@return boolean
+local function follow_each_other(stops)
+  for index = 2, #stops do
+    local previous = stops[index - 1]
+    if stops[index].start < previous.start + previous.duration then
+      return false
+    end
+  end
+  return true
+end
+
+---A log may have a hundred thousand long pauses and nothing else. Then each is a stall by itself, and
+---one table serves for all. Otherwise they become symptoms like any other.
+---@package
+---@param before? integer
+function Finder:settle_pauses(before)
+  local pauses, m, explainer = self.pauses, self.m, self.explainer
+  self.pauses = {}
+  if self.pending[1] or not follow_each_other(pauses) then
+    for _, stop in ipairs(pauses) do
+      local symptom = symptoms.of_pause(stop, {})
+      explainer:explain(symptom)
+      table.insert(self.pending, symptom)
+    end
+    return
+  end
+  local symptom, place = {}, {}
+  local stall = { symptom = symptom, symptoms = { symptom } }
+  for index = 1, #pauses do
+    local stop = pauses[index]
+    if before and stop.start + stop.duration > before then
+      table.insert(self.pauses, stop)
+    else
+      explainer:explain(symptoms.of_pause(stop, symptom))
+      place.time, place.pid, place.tid = symptom.start, symptom.pid, symptom.tid
+      m:at(place)
+      self.report(stall, self.threads)
+    end
+  end
+end
+
 ---@package
 ---@param before? integer only the symptoms that ended before this time
 function Finder:settle(before)
+  self:settle_pauses(before)
   local ready, kept = {}, {}
   for _, symptom in ipairs(self.pending) do
     local is_recent = before and symptom.start and symptom.start + symptom.duration > before
     table.insert(is_recent and kept or ready, symptom)
   end
   self.pending = kept
-  self.due = #kept + MOST_PENDING
+  self.due = #kept + #self.pauses + MOST_PENDING
   local counted = {}
   for _, symptom in ipairs(ready) do
     self.explainer:conclude(symptom)
@@ -57,6 +101,15 @@ function Finder:settle(before)
   end
 end
 
+---@package
+---@param now? integer
+function Finder:settle_if_due(now)
+  local count = #self.pending + #self.pauses
+  if count >= self.due then
+    self:settle(now and count < 4 * MOST_PENDING and now - PATIENCE or nil)
+  end
+end
+
 ---@param symptom gcm.stalls.Symptom
 ---@param now? integer
 function Finder:add(symptom, now)
@@ -66,8 +119,17 @@ function Finder:add(symptom, now)
     options.explained(symptom)
   end
   table.insert(self.pending, symptom)
-  if #self.pending >= self.due then
-    self:settle(now and #self.pending < 4 * MOST_PENDING and now - PATIENCE or nil)
+  self:settle_if_due(now)
+end
+
+---@param stop gcm.stalls.Stop a GC pause that is long enough to be a stall
+---@param now? integer
+function Finder:add_pause(stop, now)
+  if self.threads.traced or self.options.explained or not stop.start then
+    self:add(symptoms.of_pause(stop, {}), now)
+  else
+    self.pauses[#self.pauses + 1] = stop
+    self:settle_if_due(now)
   end
 end
 
@@ -100,6 +162,7 @@ function stalls.follow(m, options, report)
     options = options,
     report = report,
     pending = {},
+    pauses = {},
     due = MOST_PENDING,
     threads = threads,
     explainer = Explainer.follow(m, threads, PATIENCE),

@@ -51,6 +51,17 @@ local function symptom_of(e, kind, name)
   }
 end
 
+---@param stop gcm.stalls.Stop a GC pause
+---@param symptom table is filled in
+---@return gcm.stalls.Symptom
+function symptoms.of_pause(stop, symptom)
+  local by = stop.by
+  symptom.kind, symptom.name, symptom.stop = "stop", "GC pause", stop
+  symptom.start, symptom.duration = stop.start, stop.duration
+  symptom.pid, symptom.tid, symptom.comm = stop.pid, by and by.tid, by and by.comm
+  return symptom
+end
+
 ---@param m gcm.Metric
 ---@param over integer
 ---@param finder gcm.stalls.Finder
@@ -65,9 +76,14 @@ local function follow_stops(m, over, finder, source)
       return
     end
     local halt = is_pause and (e.safepoint or 0) >= NOTABLE_HALT and e.safepoint or 0
-    local stop = { start = start and start - halt, duration = duration + halt, halt = halt, pid = e.pid }
-    stop.cause = source.cause
-    stop.operation = has_name and e.name or nil
+    local stop = {
+      start = start and start - halt,
+      duration = duration + halt,
+      halt = halt,
+      pid = e.pid,
+      cause = source.cause,
+      operation = has_name and e.name or nil,
+    }
     if source.one_thread then
       stop.tid = e.tid
     elseif e.tid then
@@ -76,7 +92,9 @@ local function follow_stops(m, over, finder, source)
     if start and (e.tid or not source.one_thread) then
       finder:add_stop(stop)
     end
-    if stop.duration >= over then
+    if stop.duration >= over and is_pause then
+      finder:add_pause(stop, e.time)
+    elseif stop.duration >= over then
       local symptom = symptom_of(e, source.one_thread and "held" or "stop", source.name)
       symptom.start, symptom.duration = stop.start, stop.duration
       symptom.stop = stop

@@ -47,10 +47,10 @@ return gcm.metric("why", "Why the pauses were long: the collector's work, or wha
     for index = 1, #names do
       local part = names[index]
       local time = parts[part]
-      if time and time ~= 0 then
-        sums[part]:add(time)
-      elseif lacks[part] and part ~= "safepoint" then
+      if time == 0 and lacks[part] and part ~= "safepoint" then
         time = nil -- A zero is no measurement where the recording cannot show that part.
+      elseif time then
+        sums[part]:add(time)
       end
       row[part] = time
     end

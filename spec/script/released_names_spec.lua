@@ -22,6 +22,7 @@ describe("a script", function()
     ["gcm.why.pauses"] = false,
     ["gcm.why.quota"] = "follow",
     ["gcm.why.rivals"] = "name",
+    ["gcm.why.samples"] = "follow",
     ["gcm.why.split"] = false,
     ["gcm.why.straggler"] = false,
     ["gcm.why.surroundings"] = false,

@@ -32,6 +32,11 @@ describe("`where`", function()
     end)
   end
 
+  it("takes a domain that is a text", function()
+    local pauses = { scripts.pause(0, 1, { domain = "7:0x1" }), scripts.pause(2, 1, { domain = 7 }) }
+    assert.equal(1, scripts.run(counting("gc.pause", '{ domain = "7:0x1" }'), pauses):value("x"))
+  end)
+
   it("compares in a span, whose end must agree", function()
     local body = [[local x = m:sum("x", "count")
       m:span("go", "done", { where = { size = { ">", 5 } } }, function(b) x:add(b.size) end)]]

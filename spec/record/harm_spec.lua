@@ -247,6 +247,18 @@ describe("attaching to a JVM #unsanitized", function()
     assert.matches("jdk.SystemProcess +0 ", summary)
   end)
 
+  with_program("jvm", "covers all of the recorded time, so that an idle one has no pauses", function(program)
+    local source = "class Idle { public static void main(String[] a) throws Exception { "
+      .. 'System.out.println("started"); Thread.sleep(99999); } }'
+    local idle = program:match("%S+") .. " " .. shell.file("Idle.java", source)
+    local path = with_jvm(idle, "-Xmn512m", "record --duration 0.1s").folder .. "/trace.data"
+    assert.equal(0, support.values("pause", path)["pause.count"])
+    local logged = support.succeed("head -1 " .. path .. "/jvm-*.log"):match("^%[%d+ms%]%[(%d+)ns")
+    assert.is_true(
+      tonumber(logged) < tonumber(shell.read(path .. "/samples"):match("(%d+) recording begins"))
+    )
+  end)
+
   with_program("jvm", "gives threads their full names", function(program)
     if not support.has_perf_events("") then
       return pending("needs perf events")

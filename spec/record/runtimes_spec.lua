@@ -72,6 +72,11 @@ describe("gcm record on real runtimes #unsanitized", function()
     assert.equal(tonumber(ran.err:match("pid (%d+)")), shell.dump("gc.pause", ran.path)[1].pid)
   end)
 
+  with_program("go", "gives no pauses, rather than missing ones, if Go never collects", function(program)
+    local ran = support.record(("-- %s 0"):format(program), "GOGC=off ")
+    assert.equal(0, support.values("pause", "--budget", "pause.max < 1ms", ran.path)["pause.count"])
+  end)
+
   with_program("dotnet", "finds a .NET process without libcoreclr.so, as in a single file", function(program)
     local folder = support.directory()
     local ran = shell.run(table.concat({

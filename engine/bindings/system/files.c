@@ -155,7 +155,7 @@ static int free_space(lua_State *lua) {
   struct statvfs about;
   if (statvfs(luaL_checkstring(lua, 1), &about) < 0)
     return luaL_fileresult(lua, false, NULL);
-  lua_pushinteger(lua, (lua_Integer)(about.f_bavail * about.f_frsize));
+  lua_pushinteger(lua, (lua_Integer)about.f_bavail * (lua_Integer)about.f_frsize);
   return 1;
 }
 

@@ -1,5 +1,5 @@
--- Why a recording of `gcm record` has no trace of a runtime. To somebody who holds such a recording,
--- the usual advice to make one is no help.
+-- What `gcm record` knows of the runtimes' traces: that an empty one means no collections, or why there
+-- is none. To somebody who holds such a recording, the usual advice to make one is no help.
 local gcm = require "gcm"
 
 local FROM_A_RUNTIME =
@@ -10,6 +10,11 @@ return gcm.adapter("recorded", { emits = { "gc.alloc", table.unpack(FROM_A_RUNTI
     for _, name in ipairs(FROM_A_RUNTIME) do
       a:lacks(name, why or ("the recorded runtime's trace has no %s events"):format(name))
     end
+  end
+  if a:has("gcm.traced") then
+    a:on("gcm.traced", function() end)
+    a:supplies("gc.pause")
+    a:supplies("gc.collection")
   end
   a:on("gcm.lack", function(e)
     if not a:has("gc.pause") then

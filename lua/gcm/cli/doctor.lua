@@ -8,7 +8,7 @@ local text = require "gcm.util.text"
 ---Findings that say the same share a paragraph.
 ---@param page gcm.Page
 ---@param title string
----@param findings gcm.Finding[]
+---@param findings gcm.Ability[]
 ---@param separator string
 local function write_findings(page, title, findings, separator)
   local groups, by_detail = {}, {}

@@ -32,7 +32,8 @@ function Guard.start(kept, tidy_up)
   if not child then
     return nil, "cannot start a process: " .. why
   end
-  return setmetatable({ child = child, lifeline = lifeline, replies = replies }, Guard)
+  local guard = { child = child, lifeline = lifeline, replies = replies }
+  return (setmetatable(guard, Guard))
 end
 
 ---Dismisses the guard, and waits until it is done or says that it stays.

@@ -42,8 +42,8 @@ end
 local function users_of(root, older)
   local users, seen = {}, setmetatable({}, { __index = older })
   -- A server that sets its title overwrites the environment that /proc shows, hence this list.
-  for pid, ticks in (proc.read_file(root .. "/members") or ""):gmatch("(%d+) (%d+)\n") do
-    pid = math.tointeger(tonumber(pid)) --[[@as integer]]
+  for number, ticks in (proc.read_file(root .. "/members") or ""):gmatch("(%d+) (%d+)\n") do
+    local pid = tonumber(number) --[[@as integer]]
     users[pid] = proc.is_alive(pid) and proc.start_ticks(pid) == tonumber(ticks) or nil
   end
   -- A process can start a child and end while the others are looked at.

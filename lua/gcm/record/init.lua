@@ -227,7 +227,7 @@ function record.run(options)
   else
     recorded.files = directory:names()
     recorded.bytes = bytes
-    recorded.has_traces = traces.count > 0
+    recorded.has_traces = traces.count > 0 or traces.is_vouched_for
     recorded.failure = directory.failure
   end
   return recorded

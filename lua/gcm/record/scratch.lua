@@ -93,7 +93,7 @@ function scratch.new(place)
     local _ <close> = guard
     Directory.remove(path)
   end
-  return setmetatable({ path = path }, { __close = remove })
+  return (setmetatable({ path = path }, { __close = remove }))
 end
 
 return scratch

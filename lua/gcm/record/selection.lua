@@ -144,8 +144,8 @@ local function add_scheduler(session, request, own)
   local events = everywhere or scheduler_events(request, { 0 })
   if not events then
     session:say(
-      "without root, the kernel tells only when these threads ran or were preempted: not who had "
-        .. "the CPU instead, when they were woken, or whether they waited for a disk or were stopped"
+      "without root, waits for a disk, stops and waits after a wakeup are estimated from /proc, "
+        .. "and who woke a thread or had its CPU is unknown"
     )
   elseif not everywhere and not session.options.own then
     session:say("the kernel refuses to trace all CPUs, so other processes are left out")

@@ -31,7 +31,7 @@ Spool.__index = Spool
 
 Spool.INTERVAL = 50000000
 
-local BLOCK = 1 << 20
+local BLOCK, PAGE = 1 << 20, 4096
 local CHECK_INTERVAL = 500000000
 
 ---@param directory gcm.File
@@ -75,7 +75,7 @@ local function read_on(spooled)
     spooled.copied = spooled.copied + #data
     reader.take(data)
   end
-  if not reader.bounded and size - spooled.freed >= BLOCK then
+  if not reader.bounded and size - spooled.freed >= (reader.take and BLOCK or PAGE) then
     local writable <close> = files.open(spooled.file:path(), "write")
     spooled.freed = size
     if writable then

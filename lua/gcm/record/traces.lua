@@ -5,15 +5,16 @@ local processes = require "gcm.native.processes" ---@type gcm.NativeProcesses
 local samples = require "gcm.record.samples"
 
 ---A process that writes a trace. One that ended before it was seen has only its own idea of its pid.
----@alias gcm.Writer gcm.Member|{pid: integer}
+---@alias gcm.TraceWriter gcm.Member|{pid: integer}
 
 ---@class gcm.Traces
 ---@field count integer of the files that hold something
+---@field is_vouched_for? boolean
 ---@field is_lack_noted? boolean
 ---@field private session gcm.RecordSession
 ---@field private names table<string, true>
 ---@field private reasons table<string, true>
----@field private traced table<gcm.Writer, true>
+---@field private traced table<gcm.TraceWriter, true>
 local Traces = {}
 Traces.__index = Traces
 
@@ -27,7 +28,7 @@ end
 ---Finds who writes a spooled file. Processes in different pid namespaces can have the same pid there.
 ---@param spooled gcm.SpooledFile
 ---@param inner_pid integer as the file's name gives it
----@return gcm.Writer
+---@return gcm.TraceWriter
 function Traces:writer_of(spooled, inner_pid)
   local members = self.session.tree.members
   for attempt = 1, 2 do
@@ -45,15 +46,24 @@ function Traces:writer_of(spooled, inner_pid)
 end
 
 ---Notes that a process has a trace, or will have.
----@param writer gcm.Writer
+---@param writer gcm.TraceWriter
 function Traces:mark(writer)
   self.traced[writer] = true
 end
 
----@param writer gcm.Writer
+---@param writer gcm.TraceWriter
 ---@return boolean
 function Traces:has(writer)
   return self.traced[writer] == true
+end
+
+---Tells the recording that a runtime's trace is on, so that a lack of collections counts as none.
+---@param runtime string
+function Traces:vouch_for(runtime)
+  if not self.is_vouched_for then
+    samples.write(self.session, "traced", runtime)
+  end
+  self.is_vouched_for = true
 end
 
 ---@return boolean
@@ -77,7 +87,7 @@ function Traces:lack(member, title, why)
 end
 
 ---How far a process's CLOCK_MONOTONIC is ahead of the machine's, as it is in a time namespace.
----@param writer gcm.Writer
+---@param writer gcm.TraceWriter
 ---@return integer
 function Traces.clock_offset(writer)
   return writer.status and processes.clock_offset(writer.pid) or processes.clock_offset() or 0
@@ -85,7 +95,7 @@ end
 
 ---Begins a file of the recording.
 ---@param wanted string its name; a number is added if that is taken
----@param writer gcm.Writer
+---@param writer gcm.TraceWriter
 ---@return fun(data: string) append
 ---@return string name
 function Traces:add(wanted, writer)

@@ -68,11 +68,17 @@ local function unavailable(_, words)
 end
 
 ---@type gcm.SampleParser
+local function traced(_, words)
+  return { runtime = words }
+end
+
+---@type gcm.SampleParser
 local function lack(_, words)
   return { reason = words }
 end
 
 local KINDS = {
+  traced = { parse = traced, type = "gcm.traced", fields = { runtime = "text" } },
   lacks = { parse = lack, type = "gcm.lack", fields = { reason = "text" } },
   unavailable = {
     parse = unavailable,
@@ -128,6 +134,12 @@ return gcm.source("gcm-samples", { detect = detect, rank = "none" }, function(s,
   s:clock({ to_monotonic = 0 })
   local emitters = {}
   local ended ---@type integer|false|nil
+  -- Whether there can be pauses must be known before the first event.
+  for line in s:head() do
+    if not emitters.traced and line:find("^%d+ traced ") then
+      emitters.traced = s:event(KINDS.traced.type, KINDS.traced.fields)
+    end
+  end
   s:on(function(line)
     local stamp, name, words = line:match("^(%d+) (%l+) (.*)$")
     local kind, time = KINDS[name], s:number(stamp)

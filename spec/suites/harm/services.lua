@@ -31,7 +31,7 @@ local CAN_ATTACH = { jvm = true, dotnet = true, go = true }
 local IS_RECORDING =
   "{ grep -qs memory trace.data/samples || [ -s results ] || grep -qs memory tmp/*/samples; }"
 
--- The disk space of all that gcm made, and the number of its files that the service has open.
+-- The disk space of all that gcm made, in KiB. A trace that the guard throws away holds a few pages.
 local FOOTPRINT = "echo $(du -sck trace.data tmp/gcm-* /tmp/gcm-$(cat pid)-* 2>/dev/null | tail -1)"
 local LEFT_RUNNING = 'grep -lsa "TMPDIR=$PWD/tmp" /proc/[0-9]*/environ'
 
@@ -66,7 +66,7 @@ local function run(runtime, program, way, is_killed)
   if is_killed then
     add(until_true("[ ! -e /tmp/gcm-$(cat pid)-* ]"), "sleep 2")
     add(("before=$(%s); sleep 2; after=$(%s)"):format(FOOTPRINT, FOOTPRINT))
-    add('[ "${after% *}" -le "${before% *}" ] || echo "grew from $before to $after"')
+    add('[ "${after% *}" -le $((${before% *} + 12)) ] || echo "grew from $before to $after"')
   end
   -- A signal to gcm is passed on to a command. An attached process is left alone.
   if way and not is_killed then

@@ -6,7 +6,7 @@ local failure = require "gcm.script.failure"
 local names = require "gcm.counters.names"
 local native = require "gcm.native.counters"
 
----@class gcm.Finding
+---@class gcm.Ability
 ---@field name string
 ---@field available boolean
 ---@field detail? string why not and what to do, or what limits it
@@ -14,7 +14,7 @@ local native = require "gcm.native.counters"
 
 ---@param machine gcm.Machine
 ---@param counter gcm.Counter
----@return gcm.Finding
+---@return gcm.Ability
 local function try(machine, counter)
   local meter <close> = native.meter()
   local open = counting.open(meter, { { counter } }, machine)[1]
@@ -30,7 +30,7 @@ end
 
 ---@param machine gcm.Machine
 ---@param lists string[]
----@return gcm.Finding[]
+---@return gcm.Ability[]
 local function try_all(machine, lists)
   local groups, problem = names.parse(lists, machine)
   local findings = {}
@@ -47,20 +47,22 @@ end
 
 ---@param name string
 ---@param problem string|false|nil
----@return gcm.Finding
+---@return gcm.Ability
 local function finding(name, problem)
   return { name = name, available = not problem, detail = problem or nil }
 end
 
 ---@param machine gcm.Machine
----@return gcm.Finding[]
+---@return gcm.Ability[]
 local function tracing(machine)
   local own, switch = table.unpack(try_all(machine, { "cpu-clock:u", "sched:sched_switch" }))
   local own_problem, switch_problem = not own.available and own.detail, not switch.available and switch.detail
   local may_trace_all = machine:privileged() or machine:paranoia() == -1
+  local has_schedstat = machine.read("/proc/self/schedstat")
   local has_cpu_stat = machine.read("/sys/fs/cgroup/cpu.stat") or machine.read("/sys/fs/cgroup/cpu/cpu.stat")
   return {
     finding("samples and context switches of your own processes", own_problem),
+    finding("why threads wait, estimated from /proc", not has_schedstat and "the kernel has no schedstat"),
     finding("wakeups and why threads wait", own_problem or switch_problem),
     finding(
       "who else had the CPU",

@@ -47,9 +47,10 @@ def open_ring(directory, mmap):
 
 def make_callbacks(ring):
     # type: (Any) -> List[Callable[..., Any]]
-    from _functools import partial
+    # The public modules of these import many others, which would change what the program finds loaded.
+    from _functools import partial  # type: ignore[import]
     from _operator import itemgetter
-    from _struct import Struct
+    from _struct import Struct  # type: ignore[import]
     from _thread import get_native_id
     from itertools import chain, repeat
 
@@ -61,7 +62,7 @@ def make_callbacks(ring):
 
     def from_info(key):
         # type: (str) -> Iterator[int]
-        return map(itemgetter(key), map(noted.get, repeat("stop")))
+        return map(itemgetter(key), map(noted.__getitem__, repeat("stop")))
 
     def on_read(steps):
         # type: (Iterator[Any]) -> property

@@ -133,8 +133,9 @@ function discovery.start(session, all, hooks)
   local self = { session = session, hooks = hooks, reasons = {}, attaching = 0 }
   table.insert(session.observers, new_observer(self, all))
   local function note_lack()
-    if session.traces.count == 0 and not session.traces.is_lack_noted then
-      session.traces.is_lack_noted = true
+    local traces = session.traces
+    if traces.count == 0 and not traces.is_vouched_for and not traces.is_lack_noted then
+      traces.is_lack_noted = true
       local none = session.wants.runtimes and "`--runtime` named none that wrote one" or NO_RUNTIME
       local reasons = table.concat(self.reasons, "; ")
       samples.write(session, "lacks", reasons ~= "" and reasons or "the recording has no GC trace: " .. none)

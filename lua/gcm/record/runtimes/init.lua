@@ -43,14 +43,14 @@ local USERS_POLL = 200000000
 local function all_runtimes(session)
   local list, only, own = {}, session.wants.runtimes, session.options.own_runtimes or {}
   for _, name in ipairs(tables.sorted_keys(own)) do
-    local runtime = tables.copy(own[name])
+    local runtime = tables.copy(own[name]) --[[@as gcm.RecordedRuntime]]
     runtime.name = name
     runtime.is_chosen = only ~= nil and only[name] == true
     table.insert(list, runtime)
   end
   for _, name in ipairs(shipped.NAMES) do
     if not (own[name] and only and only[name]) then
-      local runtime = tables.copy(shipped.SHIPPED[name])
+      local runtime = tables.copy(shipped.SHIPPED[name]) --[[@as gcm.RecordedRuntime]]
       runtime.name = name
       runtime.is_chosen = not only or only[name] == true
       runtime.driver = require("gcm.record.runtimes." .. name)

@@ -15,7 +15,7 @@ local FLUSH_LIMIT = 1500 * 1000000
 
 ---One process's trace. Node begins a new file now and then; they are joined here.
 ---@class gcm.NodeTrace
----@field writer gcm.Writer
+---@field writer gcm.TraceWriter
 ---@field append fun(data: string)
 ---@field pid string in its own namespace
 ---@field held string the last bytes, which may be the closing

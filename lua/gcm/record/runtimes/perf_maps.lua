@@ -4,7 +4,7 @@ local processes = require "gcm.native.processes" ---@type gcm.NativeProcesses
 
 local perf_maps = {}
 
----@param writer gcm.Writer
+---@param writer gcm.TraceWriter
 ---@return string path
 function perf_maps.path(writer)
   local root = ("/proc/%d/root"):format(writer.pid)
@@ -14,7 +14,7 @@ end
 
 ---Moves a process's map into the recording, if the recording has stacks.
 ---@param session gcm.RecordSession
----@param writer gcm.Writer
+---@param writer gcm.TraceWriter
 ---@param keep? boolean leaves it in /tmp too, as it is somebody else's
 function perf_maps.take(session, writer, keep)
   local path = perf_maps.path(writer)

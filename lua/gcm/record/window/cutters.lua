@@ -75,8 +75,8 @@ local function jvm_log(track, pids)
   return cutter
 end
 
--- These kinds of line say what the whole recording is without.
-local LASTING, MOST_LASTING = { lacks = true, unavailable = true }, 100
+-- These kinds of line say what the whole recording has, or is without.
+local LASTING, MOST_LASTING = { lacks = true, traced = true, unavailable = true }, 100
 
 ---Also notes which processes are being recorded.
 ---@type gcm.NewCutter
@@ -92,7 +92,7 @@ local function samples(track, pids)
     for pid in text:gmatch("%f[^\n\0]%d+ memory (%d+)") do
       pids[tonumber(pid) or 0] = true
     end
-    for words, kind in text:gmatch("%f[^\n\0]%d+ (([lu]%l+) [^\n]*)") do
+    for words, kind in text:gmatch("%f[^\n\0]%d+ (([ltu]%l+) [^\n]*)") do
       if LASTING[kind] and not tables.find(lasting, words) and #lasting < MOST_LASTING then
         table.insert(lasting, words)
       end

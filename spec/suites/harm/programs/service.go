@@ -55,6 +55,10 @@ func main() {
 			before := collections()
 			for n := 0; n < 1e6; n++ {
 				garbage = make([]byte, 1000)
+				// What is allocated during a collection survives it, so a busy machine would make fewer.
+				if n%1000 == 0 {
+					time.Sleep(time.Millisecond)
+				}
 			}
 			fmt.Fprintln(must(os.Create("count")), collections()-before)
 			marks = openMarks()

@@ -11,22 +11,22 @@ local go = {} ---@diagnostic disable-line: missing-fields
 -- These start other programs, and may read what those write.
 local DRIVERS = { "^g?make$", "^python[%d.]*$", "^pytest$", "^node$", "^perl$", "^ruby$", "^java$" }
 
--- `go run` and `go test` start the program through this, which keeps the compiler's GC out.
+-- `go run` and `go test` start the program through this, which keeps the compiler's GC out. An empty
+-- file says that gctrace was on, as the program may be over before it is seen.
 local EXEC = [[
 program=$1; shift
 case $program in *.test)
-  if grep -aqE 'go 1\.(2[2-9]|[3-9][0-9]) trace' "$program" && [ -w "{traces}" ]; then
-    exec "$program" -test.trace="{traces}/go-$$.trace" "$@"
-  fi
+  HAS_CLOCK && [ -w "{traces}" ] && exec "$program" -test.trace="{traces}/go-$$.trace" "$@"
   [ -p PIPE ] && exec 2>PIPE
 esac
-[ /proc/self/fd/2 -ef PIPE ] && export GODEBUG="${GODEBUG:+$GODEBUG,}gctrace=1"
+if [ /proc/self/fd/2 -ef PIPE ]; then
+  export GODEBUG="${GODEBUG:+$GODEBUG,}gctrace=1"
+  touch "{traces}/gctrace" 2>/dev/null
+fi
 exec "$program" "$@"
 ]]
-
-function go.needs_attaching(session)
-  return session.wants.pprof ~= nil
-end
+-- Older execution traces cannot be joined with the kernel's.
+local FIRST_WITH_CLOCK = 22
 
 function go.runs(pid)
   return is_go_program(("/proc/%d/exe"):format(pid))
@@ -68,8 +68,12 @@ local function hazard(command, index)
 end
 
 ---@param launch gcm.Launch
----@param pipe string a path that leads to the filter
-local function trace_what_go_starts(launch, pipe)
+---@param toolchain string the word that names `go`
+---@return gcm.SpoolOpener
+local function trace_what_go_starts(launch, toolchain)
+  local pipe, seen = require("gcm.record.runtimes.go.filter").start(launch)
+  local root = (launch.command:find_program(toolchain) or ""):gsub("/bin/go$", "")
+  local version = tonumber(proc.head(root .. "/VERSION"):match("^go1%.(%d+)")) or FIRST_WITH_CLOCK
   local environment = launch.session.environment
   local saved = environment.GOENV
     or (environment.XDG_CONFIG_HOME or (environment.HOME or "") .. "/.config") .. "/go/env"
@@ -77,9 +81,18 @@ local function trace_what_go_starts(launch, pipe)
     or ("\n" .. (proc.read_file(saved) or "")):match("\nGOFLAGS=([^\n]*)")
   described.apply(launch, {
     title = "Go",
-    files = { ["go-exec"] = EXEC:gsub("PIPE", pipe) },
+    files = {
+      ["go-exec"] = EXEC:gsub("[%u_]+", { PIPE = pipe, HAS_CLOCK = tostring(version >= FIRST_WITH_CLOCK) }),
+    },
     environment = { GOFLAGS = { add = "'-exec=sh \"{hooks}/go-exec\"'" } },
   }, { ["go-exec"] = 'exec "$@"\n' })
+  return function(spooled)
+    if spooled.name ~= "gctrace" then
+      return nil
+    end
+    seen.has_any = true
+    return {}
+  end
 end
 
 function go.prepare(launch)
@@ -93,9 +106,10 @@ function go.prepare(launch)
   if why then
     session:say(("Go is not traced: %s, where Go's trace goes; `--runtime go` traces it anyway"):format(why))
   elseif sight == "toolchain" then
-    trace_what_go_starts(launch, require("gcm.record.runtimes.go.filter").start(launch))
+    return trace_what_go_starts(launch, launch.command.words[index])
   elseif sight or is_named then
-    require("gcm.record.runtimes.go.filter").start(launch)
+    local _, seen = require("gcm.record.runtimes.go.filter").start(launch)
+    seen.has_any = index == 1
     local debug = session.environment.GODEBUG or ""
     session.environment.GODEBUG = (debug == "" and "" or debug .. ",") .. "gctrace=1"
   end
@@ -118,7 +132,7 @@ function go.why_untraced(member)
   if member.status.name == "go" then
     return nil
   elseif (proc.variable(member.pid, "GODEBUG") or ""):find("gctrace=1") then
-    return "it did not collect, or its standard error went elsewhere"
+    return "its standard error went elsewhere"
   end
   return "`--runtime go` turns on gctrace, which goes to the standard error of every Go program"
 end

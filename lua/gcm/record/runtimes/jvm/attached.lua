@@ -21,7 +21,7 @@ local scratch = require "gcm.record.scratch"
 ---@field directory gcm.File
 ---@field spool gcm.Spool
 ---@field guard gcm.Guard
----@field flight? gcm.Flight
+---@field flight? gcm.JfrRecording
 ---@field is_starting? boolean
 ---@field is_stopping? boolean
 ---@field is_started? boolean no command that turns a trace on is waiting for its answer
@@ -129,6 +129,7 @@ function Attached:start_log()
     -- An empty log would not be known for what it is; the brief safepoint of this command is logged.
     self.jvm:run("VM.classloaders")
   end
+  self.session.traces:vouch_for("jvm")
   return nil
 end
 

@@ -50,7 +50,7 @@ end
 
 ---The file that Flight Recorder writes when it stops.
 ---@param spooled gcm.SpooledFile
----@param flight fun(): gcm.Flight?
+---@param flight fun(): gcm.JfrRecording?
 ---@return gcm.SpoolReader
 function commands.flight_reader(spooled, flight)
   local function finish()

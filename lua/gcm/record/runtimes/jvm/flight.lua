@@ -7,9 +7,9 @@ local proc = require "gcm.record.proc"
 local samples = require "gcm.record.samples"
 local tables = require "gcm.util.tables"
 
----@class gcm.Flight
+---@class gcm.JfrRecording
 ---@field private session gcm.RecordSession
----@field private writer gcm.Writer
+---@field private writer gcm.TraceWriter
 ---@field private append fun(data: string)
 ---@field private events table<string, table<string, string>>
 ---@field private latest integer Unix ns at which the last chunk that was taken starts
@@ -94,9 +94,9 @@ function Flight.settings(wants, version)
 end
 
 ---@param session gcm.RecordSession
----@param writer gcm.Writer
+---@param writer gcm.TraceWriter
 ---@param since integer Unix ns; earlier chunks are those of the JVM's own recording
----@return gcm.Flight
+---@return gcm.JfrRecording
 function Flight.new(session, writer, since)
   local events = chosen_events(session.wants)
   if session.wants.allocations then

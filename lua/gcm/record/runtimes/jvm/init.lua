@@ -117,11 +117,11 @@ end
 
 ---A JVM that was started with gcm's options.
 ---@class gcm.LaunchedJvm
----@field writer gcm.Writer
+---@field writer gcm.TraceWriter
 ---@field pid string in its own namespace
 ---@field append? fun(data: string) to its log
 ---@field log? gcm.SpooledFile the latest part
----@field flight? gcm.Flight
+---@field flight? gcm.JfrRecording
 
 ---@param session gcm.RecordSession
 ---@param known gcm.LaunchedJvm[]

@@ -132,11 +132,13 @@ static int64_t earliest_start(const Source *source) {
   return time_add(time_add(source->start, source->shift), -source->clock_error);
 }
 
-/* A file that was cut may have gone on for any time. */
+/* A file that was cut may have gone on for any time. One that a recorder has given to a process was
+ * begun just before the recording, and may be silent from then on. */
 static int64_t latest_end(const Source *source) {
   if (source->truncated)
     return INT64_MAX;
-  return time_add(time_add(source->end, source->shift), source->clock_error);
+  int64_t silence = source->pid != NO_ID ? 15 * NS_PER_SECOND : 0;
+  return time_add(time_add(source->end, source->shift), time_add(source->clock_error, silence));
 }
 
 /* Of the files that start before this one, that which ends last; NULL if there is none. */

@@ -238,7 +238,15 @@ describe("attaching to a JVM #unsanitized", function()
 
   with_program("jvm", "takes nothing from the JVM's own JFR recording", function(program)
     local options = "-Dkept=s3cret -Xlog:jfr*=error -XX:StartFlightRecording"
-    local ran = with_jvm(program, options, "record -e gc.alloc --duration 0.3s")
+    local ran = with_jvm(
+      program,
+      options,
+      table.concat({
+        "$gcm record --own -p $jvm -e gc.alloc & recorder=$!",
+        until_true("grep -qs Pause trace.data/jvm-*.log"),
+        "kill $recorder; wait $recorder",
+      }, "\n")
+    )
     local path = ran.folder .. "/trace.data"
     assert.equal("", shell.run("grep -rl 's3cret\\|TMPDIR' " .. path).out)
     local summary = support.succeed(("%sfr summary %s/*.jfr"):format(program:match("^(%S+j)ava "), path))

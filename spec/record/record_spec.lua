@@ -139,7 +139,7 @@ describe("gcm record", function()
       local script = support.succeed("perf script -f -F comm,event,ip,dso -i " .. ran.path)
       local counts = shell.event_counts(ran.path)
       for name, events in pairs(counts) do
-        if not name:find("^gcm%.") then
+        if not name:find("^gcm%.") and not name:find("^proc%.") then
           assert.equal(count(script, " " .. name:gsub("%p", "%%%0") .. ":"), events, name)
         end
       end

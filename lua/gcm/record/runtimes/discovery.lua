@@ -59,6 +59,7 @@ end
 
 ---@class gcm.Discovery
 ---@field session gcm.RecordSession
+---@field all gcm.RecordedRuntime[]
 ---@field hooks? gcm.Hooks
 ---@field reasons string[] why processes have no trace
 ---@field attaching integer
@@ -96,32 +97,54 @@ local function handle(self, runtime, member, since)
   end
 end
 
+---When a process was looked at, and what was found.
+---@class gcm.RuntimeSearch
+---@field name string the process's
+---@field since integer
+---@field due integer
+---@field program? string its executable, once its runtime is known
+
 ---@param self gcm.Discovery
----@param all gcm.RecordedRuntime[]
+---@param member gcm.Member
+---@param search gcm.RuntimeSearch
+local function examine(self, member, search)
+  local now = processes.now()
+  local runtime, age = runtime_of(self.all, member.pid), now - search.since
+  search.due = (runtime or age > OLDEST) and math.maxinteger or now + age
+  if runtime and not self.session.is_ending then
+    search.program = program_of(member.pid)
+    self.attaching = self.attaching + 1
+    self.session.tasks:spawn(function()
+      handle(self, runtime, member, search.since)
+      self.attaching = self.attaching - 1
+    end)
+  end
+end
+
+---@param self gcm.Discovery
 ---@return fun(member: gcm.Member)
-local function new_observer(self, all)
-  local session, looks = self.session, setmetatable({}, { __mode = "k" })
+local function new_observer(self)
+  local session, searches = self.session, setmetatable({}, { __mode = "k" })
   return function(member)
-    local now, look = processes.now(), looks[member]
+    local now, search, name = processes.now(), searches[member], member.status.name
     if member.status.nested then
       session.traces:link_threads(member)
     end
     -- A new name means that it may have executed another program.
-    if not look or look.name ~= member.status.name and look.program ~= program_of(member.pid) then
-      look = { name = member.status.name, since = now, due = session.began and now + YOUNGEST or now }
-      looks[member] = look
+    if not search or search.name ~= name and search.program ~= program_of(member.pid) then
+      search = { name = name, since = now, due = session.began and now + YOUNGEST or now }
+      searches[member] = search
     end
-    if now >= look.due and not session.is_ending then
-      local runtime, age = runtime_of(all, member.pid), now - look.since
-      look.due = (runtime or age > OLDEST) and math.maxinteger or now + age // 2
-      if runtime then
-        look.program = program_of(member.pid)
-        self.attaching = self.attaching + 1
-        session.tasks:spawn(function()
-          handle(self, runtime, member, look.since)
-          self.attaching = self.attaching - 1
-        end)
-      end
+    if now >= search.due and not session.began then
+      examine(self, member, search)
+    elseif now >= search.due then
+      -- The sampler looks less often if a look takes long, so this is kept out of it.
+      search.due = math.maxinteger
+      session.loop:after(0, function()
+        if searches[member] == search then
+          examine(self, member, search)
+        end
+      end)
     end
   end
 end
@@ -130,8 +153,8 @@ end
 ---@param all gcm.RecordedRuntime[]
 ---@param hooks? gcm.Hooks the command's, if there is one
 function discovery.start(session, all, hooks)
-  local self = { session = session, hooks = hooks, reasons = {}, attaching = 0 }
-  table.insert(session.observers, new_observer(self, all))
+  local self = { session = session, all = all, hooks = hooks, reasons = {}, attaching = 0 }
+  table.insert(session.observers, new_observer(self))
   local function note_lack()
     local traces = session.traces
     if traces.count == 0 and not traces.is_vouched_for and not traces.is_lack_noted then

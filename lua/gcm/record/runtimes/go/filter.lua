@@ -40,9 +40,12 @@ local function observe(session, pipe)
       looks[member] = { name = name, has_gctrace = ticks }
       seen.started[member] = ticks and ticks * tick - asleep or nil
     end
+    if not looks[member].has_gctrace then
+      return
+    end
     -- A daemon may point its standard error elsewhere at any time.
     local kind, errors = files.stat(("/proc/%d/fd/2"):format(pid))
-    if not looks[member].has_gctrace or not kind then
+    if not kind then
       return
     elseif errors == pipe then
       seen.has_any = true

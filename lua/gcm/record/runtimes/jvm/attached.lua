@@ -152,6 +152,10 @@ function Attached:start()
   if has_log then
     why = self:start_log()
   end
+  -- A watch saves its incidents long before it ends.
+  if not why and self.session.wants.is_followed then
+    commands.take_names(self.session, self.member, jvm)
+  end
   self.is_started = not jvm.gives_up()
   return why
 end
@@ -171,7 +175,7 @@ function Attached:stop()
   local _ <close> = self.guard
   jvm.gives_up = commands.patience(jvm)
   local is_off = self.is_started and commands.turn_off(jvm, self.name)
-  if is_off then
+  if is_off and not session.wants.is_followed then
     commands.take_names(session, self.member, jvm)
   end
   self.spool:turn(true)

@@ -11,7 +11,7 @@ commands.DECORATORS = "timemillis,timenanos,uptimenanos,pid,tid,level,tags"
 commands.ROTATED_SIZE = 4 << 20
 commands.ROTATION = ("filecount=8,filesize=%d"):format(commands.ROTATED_SIZE)
 
-local PATIENCE = 5 * 1000000000
+local PATIENCE = 10 * 1000000000
 local LONGEST_NAME = 15 -- that the kernel keeps
 local LONGEST_FULL_NAME = 200
 local MOST_THREADS = 1000 -- to stop the JVM for

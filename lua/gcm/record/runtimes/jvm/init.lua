@@ -12,6 +12,7 @@ local tables = require "gcm.util.tables"
 local jvm = {} ---@diagnostic disable-line: missing-fields
 
 local TIME_TO_START, TIME_TO_ROTATE = 60 * 1000000000, 20000000
+local TIME_TO_WARM_UP = 30 * 1000000000
 
 ---@param launcher string? the real path of bin/java
 ---@return integer? version the feature release: 8, 17 ...
@@ -163,18 +164,18 @@ local function talk_to(session, pid, work, is_patient)
   end
 end
 
+---Runs as a task.
 ---@param session gcm.RecordSession
-local function take_names_of_survivors(session)
-  for pid, member in pairs(tables.copy(session.tree and session.tree.members or {})) do
-    if
-      not member.is_attached
-      and proc.has_loaded(pid, "libjvm.so")
-      and commands.needs_names(session, member)
-    then
-      talk_to(session, pid, function(connection)
-        commands.take_names(session, member, connection)
-      end)
-    end
+---@param member gcm.Member
+local function take_names(session, member)
+  if
+    not member.is_attached
+    and proc.has_loaded(member.pid, "libjvm.so")
+    and commands.needs_names(session, member)
+  then
+    talk_to(session, member.pid, function(connection)
+      commands.take_names(session, member, connection)
+    end)
   end
 end
 
@@ -226,6 +227,14 @@ local function new_opener(launch)
     elseif not owner.append and Flight.is_needed(session.wants) and owner.writer.status then
       flight_of(owner):follow()
     end
+    -- A watch saves its incidents long before it ends.
+    if not owner.append and session.wants.is_followed and owner.writer.status then
+      session.loop:after(TIME_TO_WARM_UP, function()
+        session.tasks:spawn(function()
+          take_names(session, owner.writer --[[@as gcm.Member]])
+        end)
+      end)
+    end
     owner.append = owner.append or session.traces:add(("jvm-%d.log"):format(owner.writer.pid), owner.writer)
     owner.log = spooled
     return { take = owner.append, bounded = not spooled.name:find("^jvm%-pid") }
@@ -240,7 +249,11 @@ function jvm.prepare(launch)
     turn_on_jdk8(launch, certain)
   end
   session:at_stop(function()
-    take_names_of_survivors(session)
+    if session.tree and not session.wants.is_followed then
+      for _, member in pairs(tables.copy(session.tree.members)) do
+        take_names(session, member)
+      end
+    end
   end)
   table.insert(launch.in_guard, function(users)
     for pid in pairs(users) do

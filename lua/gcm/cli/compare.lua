@@ -28,6 +28,15 @@ local COLLECTOR_VALUES = {
   "alloc.rate",
   "heap.live.p50",
 }
+-- Smaller differences than these come from the machine. A concurrent cycle also lasts longer whenever
+-- the CPUs are busy.
+local COLLECTOR_LEAST = {
+  ["pause.share"] = 0.005,
+  ["pause.max"] = 1e6,
+  ["gc.delay.max"] = 1e6,
+  ["gc.cpu_time.share"] = 0.01,
+  ["gc.concurrent.share"] = 0.05,
+}
 -- A larger heap may be the very change, and less allocation may mean less work.
 local COLLECTOR_CONTEXT = { "alloc.rate", "heap.live.p50" }
 
@@ -147,6 +156,7 @@ local function choose_values(args, options, base)
   local values = base.results[1].values
   if not (args.words[1] or args.value[1]) and values["gc.delay.count"] then
     options.values, options.context = tables.copy(COLLECTOR_VALUES), COLLECTOR_CONTEXT
+    options.least = not args.threshold and COLLECTOR_LEAST or nil
     -- The stalls of a mere log are its pauses over again.
     if values["stall.cpu_wait"] then
       table.insert(options.values, "stall.total")

@@ -37,6 +37,7 @@ local words = require "gcm.compare.words"
 ---@field alpha? number the accepted chance of any false alarm
 ---@field values? string[] globs
 ---@field context? string[] globs of values that are shown but not judged
+---@field least? table<string, number> the smallest difference that matters, in each value's own unit
 ---@field rates? boolean each side is one trace of any length, so totals are compared as rates
 ---@field warmup? integer windows to leave out
 ---@field base_name? string
@@ -114,7 +115,8 @@ local function add_changes(comparison, list, options)
   for _, change in ipairs(comparison.changes) do
     if change.new and change.verdict ~= "context" then
       change.p = test_of[change] and test_of[change].p
-      change.verdict, change.reason = verdicts.of(change, test_of[change], comparison.threshold)
+      local least = options.least and options.least[change.name]
+      change.verdict, change.reason = verdicts.of(change, test_of[change], comparison.threshold, least or 0)
     end
     if change.verdict == "worse" then
       comparison.regressions = comparison.regressions + 1

@@ -66,24 +66,27 @@ end
 ---@param change gcm.Change that both sides have
 ---@param test? gcm.Test
 ---@param threshold number
+---@param least number the smallest difference that matters
 ---@return "worse"|"better"|"same"|"untested" verdict
 ---@return string? reason for "same"
-function verdicts.of(change, test, threshold)
+function verdicts.of(change, test, threshold, least)
   local base, new = change.base, assert(change.new)
+  local difference = verdicts.centre(new) - verdicts.centre(base)
   if test and not test.significant and test.smallest > test.level then
     return "untested"
   elseif change.change == 0 then
     return "same", "unchanged"
   elseif change.change and math.abs(change.change) <= threshold then
     return "same", ("within %g %%"):format(threshold * 100)
+  elseif math.abs(difference) < least then
+    return "same", "too small to matter"
   elseif test and not test.significant then
     return "same", "could be chance"
   elseif test and test.level < 1 and base.low <= new.high and new.low <= base.high then
     -- Runs in a row share the machine's passing load, which the test takes for evidence.
     return "same", "intervals overlap"
   end
-  local has_risen = verdicts.centre(new) > verdicts.centre(base)
-  return has_risen == (change.better ~= "higher") and "worse" or "better"
+  return (difference > 0) == (change.better ~= "higher") and "worse" or "better"
 end
 
 ---More runs rank in more ways, so that every value may come to need a test of its own.

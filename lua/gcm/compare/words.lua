@@ -109,7 +109,7 @@ local function doubts(comparison)
     local has_doubled = change.better == "lower" and (change.change or 1) >= 1
     if not new then
       table.insert(phrases, name .. " is not known afterwards")
-    elseif change.verdict == "same" and has_doubled then
+    elseif change.verdict == "same" and has_doubled and change.reason ~= "too small to matter" then
       table.insert(phrases, listed { change } .. " may be worse")
     elseif base.highest and new.highest and new.highest ~= last_highest then
       -- A much longer trace has a higher maximum by chance alone.

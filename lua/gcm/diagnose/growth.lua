@@ -53,7 +53,7 @@ function growth.new(m)
       local trends = {}
       for _, heap in ipairs(list(scope)) do
         heap.live:finish()
-        trends[#trends + 1] = heap.live.series:trend()
+        trends[#trends + 1] = heap.live.series:trend() or heap.live:level_trend()
       end
       return add_up(trends)
     end,

@@ -5,7 +5,7 @@ local Series = require "gcm.diagnose.series"
 
 ---@class gcm.LiveSize
 ---@field series gcm.Series
----@field count integer of the collections of the old generation that it has a size for
+---@field young gcm.Series what young collections left, garbage in the old generation included
 ---@field package time? integer of the latest such collection
 ---@field package lowest? integer since then
 ---@field package settling? boolean the heap may still be falling after it
@@ -14,17 +14,14 @@ LiveSize.__index = LiveSize
 
 ---@return gcm.LiveSize
 function LiveSize.new()
-  return setmetatable({ series = Series.new(), count = 0 }, LiveSize)
+  return setmetatable({ series = Series.new(), young = Series.new() }, LiveSize)
 end
 
 ---@return integer? bytes
 function LiveSize:close()
   local bytes = self.lowest
-  if bytes then
-    self.count = self.count + 1
-    if self.time then
-      self.series:add(self.time, bytes)
-    end
+  if bytes and self.time then
+    self.series:add(self.time, bytes)
   end
   self.lowest, self.settling = nil, nil
   return bytes
@@ -36,7 +33,10 @@ end
 function LiveSize:add(e)
   local after = e.live or e.heap_after
   if (e.generation or 2) < 2 then
-    local lowest = self.lowest
+    local lowest, start = self.lowest, e.start
+    if after and start then
+      self.young:add(start, after)
+    end
     if after and lowest and after >= lowest then
       self.settling = false
     elseif after and (lowest or self.settling) then
@@ -63,6 +63,15 @@ function LiveSize:finish()
     self.lowest = nil
   end
   return self:close()
+end
+
+---Where the old generation is seldom collected, a heap that hardly changes, garbage and all, still shows
+---that the live size is level.
+---@return gcm.Trend?
+function LiveSize:level_trend()
+  local trend = self.young:trend()
+  local is_level = trend and trend.points >= 4 and math.abs(trend.last - trend.first) <= 0.03 * trend.last
+  return is_level and trend or nil
 end
 
 return LiveSize

@@ -10,6 +10,7 @@ local ADVICE = {
   "Compare two heap profiles, some minutes apart.",
 }
 local SYMPTOMS = { "heap-too-small", "out-of-memory", "evacuation-failure", "allocation-stall", "full-gc" }
+local TOO_SELDOM = "the old generation was collected too seldom to tell live objects from garbage"
 local SMALLEST_RISE = 4 << 20
 local FILLING = 300e9
 local START_UP = 600e9
@@ -72,7 +73,7 @@ return function(m)
     end
     local trend = trend_of(heap)
     if not trend or trend.points < 3 then
-      return nil, "the old generation was collected too seldom to tell live objects from garbage"
+      return nil, not heap.live:level_trend() and TOO_SELDOM or nil
     elseif not trend.steady or trend.last - trend.first < math.max(least * trend.last, SMALLEST_RISE) then
       return nil
     end

@@ -10,6 +10,7 @@ local STATISTICS = { "count", "total", "p50", "p99", "max" }
 local function write_histograms(page, result)
   local values = result.results[1].values
   local columns, rows = { { left = true } }, {}
+  local is_shown = {}
   for _, statistic in ipairs(STATISTICS) do
     table.insert(columns, { heading = statistic })
   end
@@ -19,9 +20,15 @@ local function write_histograms(page, result)
       local row = { display.name(declaration.name) }
       for _, statistic in ipairs(STATISTICS) do
         local entry = values[declaration.name .. "." .. statistic] or {}
-        table.insert(row, display.cell(entry.value, entry.unit))
+        local is_meaningless = statistic == "total" and declaration.unit ~= "ns"
+        table.insert(row, is_meaningless and "" or display.cell(entry.value, entry.unit))
       end
-      table.insert(rows, row)
+      -- Under a simple collector, several histograms are one and the same.
+      local figures = table.concat(row, " ", 2)
+      if not is_shown[figures] then
+        is_shown[figures] = true
+        table.insert(rows, row)
+      end
     end
   end
   if rows[1] then

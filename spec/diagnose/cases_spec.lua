@@ -1,4 +1,4 @@
--- Real runs with a known ailment, or none. `make diagnosis` records more of them and checks those too.
+-- Real runs with a known ailment, or none. `make diagnosis` records and checks more of them.
 local corpus = require "spec.support.corpus"
 local shell = require "spec.support.shell"
 

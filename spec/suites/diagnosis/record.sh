@@ -18,7 +18,8 @@ for case in "$@"; do
     GODEBUG=gctrace=1 GOMEMLIMIT=96MiB programs/ailments "$mode" 20 2>"$case.log" || true
     ;;
   node)
-    node --trace-gc --expose-gc --max-old-space-size=96 "$here/ailments.js" "$mode" 20 >"$case.log" 2>&1 || true
+    node --trace-gc --expose-gc --max-old-space-size=96 "$here/ailments.js" "$mode" 20 \
+      >"$case.log" 2>&1 || true
     ;;
   dotnet)
     if [ ! -f programs/out/Ailments.dll ]; then
@@ -27,12 +28,12 @@ for case in "$@"; do
         <TargetFramework>net10.0</TargetFramework><UseAppHost>false</UseAppHost>
         </PropertyGroup></Project>' >programs/Ailments.csproj
       DOTNET_CLI_TELEMETRY_OPTOUT=1 DOTNET_NOLOGO=1 DOTNET_GENERATE_ASPNET_CERTIFICATE=false \
-        dotnet build programs -c Release -o programs/out --source programs \
+        "${GCM_DOTNET:-dotnet}" build programs -c Release -o programs/out --source programs \
         --disable-build-servers
     fi
     DOTNET_GCHeapHardLimit=8000000 DOTNET_EnableEventPipe=1 DOTNET_EventPipeOutputPath="$case.nettrace" \
       DOTNET_EventPipeConfig=Microsoft-Windows-DotNETRuntime:0x1:4 \
-      dotnet programs/out/Ailments.dll "$mode" 20 || true
+      "${GCM_DOTNET:-dotnet}" programs/out/Ailments.dll "$mode" 20 || true
     ;;
   *)
     [ -f programs/Ailments.class ] || javac --release 8 -d programs "$here/Ailments.java"

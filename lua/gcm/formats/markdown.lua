@@ -1,6 +1,8 @@
 -- A summary for a pull request: budgets and findings first, tables folded away.
 local display = require "gcm.result.display"
+local findings = require "gcm.result.findings"
 local markup = require "gcm.formats.markup"
+local tables = require "gcm.util.tables"
 
 local MARKS = { pass = "passed", fail = "FAILED", unknown = "UNKNOWN" }
 local SHOWN_ROWS = 10
@@ -46,6 +48,17 @@ local function folded_table(declaration, rows, count, limit)
   )
 end
 
+---@param result gcm.Result
+---@return string[] sentences the findings by rank, and then the notes
+local function sentences_of(result)
+  local sentences = {}
+  for index, finding in ipairs(findings.ranked(result)) do
+    local input = finding.input and finding.input .. ": " or ""
+    sentences[index] = input .. finding.evidence .. (finding.advice and " " .. finding.advice or "")
+  end
+  return tables.append(sentences, result.results[1].notes)
+end
+
 ---@type gcm.Writer
 return function(result, write, options)
   local total, verdicts = result.results[1], {}
@@ -53,7 +66,7 @@ return function(result, write, options)
     verdicts[i] = { verdict.budget, MARKS[verdict.outcome], verdict.message:match("^[^:]*: ([^\n]*)") }
   end
   write(verdicts[1] and markup.markdown_table({ "budget", "outcome", "" }, verdicts) or "")
-  write(markup.markdown_list(total.notes, "Finding: "))
+  write(markup.markdown_list(sentences_of(result), "Finding: "))
   write(markup.markdown_list(result.warnings, "Warning: "))
   for _, metric in ipairs(result.metrics) do
     write(("### %s\n\n"):format(markup.markdown(metric.name .. ": " .. metric.description)))
@@ -65,7 +78,7 @@ return function(result, write, options)
       if own and why then
         table.insert(gaps, declaration.name .. ", as " .. why)
       end
-      if own and rows and rows[1] then
+      if own and rows and rows[1] and not declaration.findings then
         local count = display.row_count(total, declaration.name)
         write(folded_table(declaration, rows, count, options.rows or SHOWN_ROWS))
       end

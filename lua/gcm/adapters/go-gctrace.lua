@@ -1,6 +1,12 @@
 -- Go's gctrace lines. A cycle is two stops of the world with concurrent marking between them.
 local gcm = require "gcm"
 
+---@param e gcm.Event
+---@return string?
+local function domain_of(e)
+  return e.run and e.run > 1 and "run " .. e.run or nil
+end
+
 ---The function gives what was allocated from the end of the cycle before to the end of this one.
 ---@return fun(e: gcm.Event): integer?
 local function new_allocation_counter()
@@ -23,13 +29,13 @@ return gcm.adapter("go-gctrace", options, function(a)
   local wants_phases = a:wants("gc.phase")
   local allocated_by = new_allocation_counter()
 
-  a:on("go.oom", function()
-    a:emit("gc.out_of_memory", { runtime = "go", space = "heap" })
+  a:on("go.oom", function(e)
+    a:emit("gc.out_of_memory", { runtime = "go", domain = domain_of(e), space = "heap" })
   end)
 
   a:on("go.gctrace", function(e)
     local reason = e.forced and "forced" or nil
-    local domain = e.run > 1 and "run " .. e.run or nil
+    local domain = domain_of(e)
     local start = e.start
 
     local function part(name, duration, concurrent)

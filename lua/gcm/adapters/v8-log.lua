@@ -48,7 +48,7 @@ local function follow_collections(a, latest)
       longest_pause = e.duration,
       heap_before = before,
       heap_after = e.heap_after,
-      heap_size = gcm.field(e, "heap_size"),
+      heap_size = e.heap_size,
       allocated = before and left and math.max(before - left, 0),
       promoted = e.promoted,
     })
@@ -91,8 +91,7 @@ return gcm.adapter("v8-log", options, function(a)
   if a:wants("gc.phase") then
     follow_phases(a, latest)
   end
-  -- The message names no isolate. The one that ran out has just been collecting.
-  a:on("v8.oom", function()
-    a:emit("gc.out_of_memory", { runtime = "v8", domain = latest.domain, space = "heap" })
+  a:on("v8.oom", function(e)
+    a:emit("gc.out_of_memory", { runtime = "v8", domain = e.isolate, space = "heap" })
   end)
 end)

@@ -26,38 +26,27 @@ local function add_up(trends)
   return math.floor(bytes + 0.5), time
 end
 
----@class gcm.Growth
----@field add fun(e: gcm.Collection): integer? gives a number for the collection's heap, from 1
----@field total fun(scope: gcm.Scope): integer?, integer? in m:finish: the bytes gained, and in what time
-
 ---@param m gcm.Metric
----@return gcm.Growth
-function growth.new(m)
-  local count = 0
-  local of, list = heaps.new(m, function(_, is_total)
-    count = count + (is_total and 1 or 0)
-    return { live = LiveSize.new(), number = count }
+---@return fun(scope: gcm.Scope): integer?, integer? growth_in for m:finish: the bytes gained, and in what time
+function growth.follow(m)
+  local of, list = heaps.new(m, LiveSize.new)
+  m:on("gc.collection", function(e)
+    local total, scoped = of(e, true)
+    if total then
+      total:add(e)
+    end
+    if scoped then
+      scoped:add(e)
+    end
   end)
-  return {
-    add = function(e)
-      local total, scoped = of(e, true)
-      if scoped then
-        scoped.live:add(e)
-      end
-      if total then
-        total.live:add(e)
-        return total.number
-      end
-    end,
-    total = function(scope)
-      local trends = {}
-      for _, heap in ipairs(list(scope)) do
-        heap.live:finish()
-        trends[#trends + 1] = heap.live.series:trend() or heap.live:level_trend()
-      end
-      return add_up(trends)
-    end,
-  }
+  return function(scope)
+    local trends = {}
+    for _, live in ipairs(list(scope)) do
+      live:finish()
+      trends[#trends + 1] = live.series:trend() or live:level_trend()
+    end
+    return add_up(trends)
+  end
 end
 
 return growth

@@ -212,9 +212,9 @@ end
 ---@return gcm.Occurrences
 function Heap:collections(filter)
   filter = filter or {}
-  local triggers = type(filter.trigger) == "table" and filter.trigger or { filter.trigger }
-  if not filter.trigger then
-    triggers = tables.sorted_keys(self.groups)
+  local triggers = filter.trigger or tables.sorted_keys(self.groups)
+  if type(triggers) == "string" then
+    triggers = { triggers }
   end
   local sum = Heap.none()
   for _, trigger in ipairs(triggers) do

@@ -2,7 +2,7 @@
 -- restart begins a new one.
 local heaps = {}
 
----@param e gcm.OfRuntime
+---@param e gcm.OfRuntime|gcm.Event
 ---@return integer|string
 function heaps.key(e)
   return e.domain or e.pid or 0
@@ -28,7 +28,7 @@ end
 ---@generic T
 ---@param m gcm.Metric
 ---@param new fun(key: integer|string, is_total: boolean): T
----@return fun(e: gcm.OfRuntime, is_collection?: boolean): T?, T? of
+---@return fun(e: gcm.OfRuntime|gcm.Event, is_collection?: boolean): T?, T? of
 ---@return fun(scope: gcm.Scope): T[] list
 function heaps.new(m, new)
   local runs, lists = {}, {}

@@ -27,7 +27,7 @@ local function add_up(trends)
 end
 
 ---@param m gcm.Metric
----@return fun(scope: gcm.Scope): integer?, integer? growth_in for m:finish: the bytes gained, and in what time
+---@return fun(scope: gcm.Scope): integer?, integer? growth_in the bytes gained, and in what time
 function growth.follow(m)
   local of, list = heaps.new(m, LiveSize.new)
   m:on("gc.collection", function(e)

@@ -107,6 +107,15 @@ describe("the flight recorder #unsanitized", function()
     assert.equal(2, result.results[1].values["stop.count"].value)
   end)
 
+  it("takes the oldest process in a cgroup or below it", function()
+    local ran = run {
+      "mkdir -p group/below; sleep 60 & first=$!; sleep 0.05; sleep 60 & second=$!",
+      "echo $second >group/cgroup.procs; echo $first >group/below/cgroup.procs",
+      WATCH .. " --cgroup $PWD/group --count 1 >out; echo $first; kill $first $second",
+    }
+    assert.matches("watching process " .. ran.out:match("%d+") .. " %(sleep%), the oldest of 2", ran.err)
+  end)
+
   it("runs a command with its own streams, reads files that appear late, and tells its status", function()
     if not support.program("cpython") then
       return pending("needs python3")

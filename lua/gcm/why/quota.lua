@@ -34,8 +34,8 @@ local function rise_of(series, reading, period)
   local last = series.last
   local longest = math.max(reading.time - series.ran_after, 1)
   local periods = reading.periods and last.periods and reading.periods - last.periods or 0
-  if period and period > 0 and periods > 0 then
-    longest = math.min(longest, periods * period)
+  if period and period > 0 and periods > 0 and periods <= longest // period then
+    longest = periods * period
   end
   local amount = reading.throttled - last.throttled
   return { from = last.time, to = reading.time, amount = amount, longest = longest, lengths = {} }

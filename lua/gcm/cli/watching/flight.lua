@@ -170,9 +170,10 @@ end
 ---What the last interval alone did wrong.
 ---@private
 ---@param result gcm.Result
----@return string[]
+---@return string[] messages
+---@return number longest of the times that broke a budget
 function Flight:violations(result)
-  local interval, messages = tables.copy(result), {}
+  local interval, messages, longest = tables.copy(result), {}, 0
   interval.results = { result.results[2] }
   for _, overall in ipairs(result.budgets or {}) do
     local parsed = assert(budget.parse(overall.budget))
@@ -180,11 +181,12 @@ function Flight:violations(result)
     local verdict = assert(budget.check(interval, parsed, true))
     if verdict.outcome == "fail" then
       table.insert(messages, verdict.message)
+      longest = math.max(longest, verdict.unit == "ns" and verdict.value or 0)
     elseif verdict.outcome == "unknown" then
       self.warn(verdict.message)
     end
   end
-  return messages
+  return messages, longest
 end
 
 ---A finding says more than the worst rows, which follow a verdict's first line.
@@ -208,14 +210,16 @@ end
 ---@param window gcm.Window
 ---@param is_shown boolean whether that result's findings have been shown
 function Flight:judge(result, window, is_shown)
-  local now, violations = window:newest().time, self:violations(result)
+  local now = window:newest().time
+  local violations, longest = self:violations(result)
   if violations[1] then
     if not (self.open and self.open.is_told) then
       self.tell(account_of(violations, result, is_shown))
     end
     if not self.open then
-      -- What an earlier incident was about is not saved again.
-      local time = math.max(self:reach(now), math.min(self.broken_at, self.judged_at) - Flight.LAG)
+      -- A long stall began before its interval, but what an earlier incident was about is not saved again.
+      local time = math.min(self:reach(now), math.floor(self.judged_at - Flight.LAG - longest))
+      time = math.max(time, math.min(self.broken_at, self.judged_at) - Flight.LAG)
       self:begin(window, time, self.judged_at - Flight.LAG)
     end
     self.open.is_told = true

@@ -50,7 +50,9 @@ describe("thread states from /proc #unsanitized", function()
     support.succeed("cc -o " .. wrapper .. " spec/fixtures/without_perf.c")
     local ran = check(wrapper .. " ")
     assert.matches("estimates from /proc", ran.err)
-    local total = shell.json("run", "threads", "pressure", ran.path).results[1]
+    local result = shell.json("run", "threads", "pressure", ran.path)
+    local total = result.results[1]
+    assert.near(os.time(), result.started / 1e9, 600)
     assert.is_string(total.missing["threads.switches"])
     assert.matches("estimates from /proc", table.concat(total.notes, " "))
     if shell.run("cat /proc/pressure/cpu").status == 0 then

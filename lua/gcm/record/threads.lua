@@ -230,7 +230,7 @@ function threads.start(session)
     since = sweep.now
     busy_at = sweep.is_busy and since or busy_at
   end
-  session.directory:append("threads", "gcm threads 1\n")
+  session.directory:append("threads", ("gcm threads 1 %d\n"):format(processes.now("unix") - processes.now()))
   sweep_once(true, false)
   session.loop:after(INTERVAL, function(now)
     local began = processes.now("cpu")

@@ -1,21 +1,23 @@
--- The `threads` file of `gcm record`. A line tells what a thread did from TIME on, for LENGTH:
+-- The `threads` file of `gcm record`. Its first line ends with what to add to its times for the date.
+-- Each other line tells what a thread did from TIME on, for LENGTH:
 --   TIME PID TID LENGTH RUNNING WAITING TURNS STATE WCHAN NAME
 -- Its state and wchan are those at the end. "TIME every INTERVAL" says how often threads were read.
 local gcm = require "gcm"
 
 local function detect(line)
-  return line:match("^gcm threads (%d+)$")
+  return line:match("^gcm threads (%d+ ?%d*)$")
 end
 
 -- Metrics state an interval of 10 ms, so one that is much longer needs a warning.
 local SLOW = 20000000
 local FIELDS = { "time", "pid", "tid", "length", "running", "waiting", "turns", "state", "wchan", "comm" }
 
-return gcm.source("gcm-threads", { detect = detect, rank = "none" }, function(s, version)
+return gcm.source("gcm-threads", { detect = detect, rank = "none" }, function(s, header)
+  local version, to_unix = header:match("^(%d+) ?(%d*)$")
   if version ~= "1" then
     s:fail(("these readings are of version %s; they need a newer gcm"):format(version))
   end
-  s:clock({ to_monotonic = 0 })
+  s:clock({ to_monotonic = 0, to_unix = s:number(to_unix), unix_error = 1000000 })
   s:event(
     "proc.reading",
     { length = "ns", running = "ns", waiting = "ns", turns = "count", state = "text", wchan = "text" }

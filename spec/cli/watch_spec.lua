@@ -222,6 +222,16 @@ describe("gcm watch", function()
     assert.equal(18, #interval.tables.why)
   end)
 
+  it("bounds the keys of its total, and keeps their sum", function()
+    local body = [[local x = m:sum("x", "count", { by = "key", top = 1 })
+      m:on("gc.pause", function() for key = 1, 12000 do x:add(key, key) end end)]]
+    local script = shell.file("keys.lua", require("spec.support.scripts").metric(body).source)
+    local ran = shell.gcm("watch", script, shell.file("gc.log", pause(0)), "--count", "1", "--format", "json")
+    local total = json.decode(ran.out).results[1]
+    assert.equal(12000 * 12001 // 2, total.values.x.value)
+    assert.same({ value = 7000 * 7001 // 2, count = 7000 }, total.tables.x[1])
+  end)
+
   it("says why a value is missing", function()
     local ran = shell.gcm("watch", "pause", "gc", "spec/fixtures/jvmlog/jdk25-zgc-brief.log", "--count", "1")
     assert.matches("pause is missing: ZGC .*%-Xlog:gc%*", ran.out)

@@ -4,6 +4,7 @@
 -- all the same, such as the list of threads, is shed when another recording takes over.
 local Evaluation = require "gcm.engine.evaluation"
 local FileInput = require "gcm.engine.file_input"
+local cells = require "gcm.result.cells"
 local collect = require "gcm.engine.collect"
 local failure = require "gcm.script.failure"
 local files = require "gcm.native.files"
@@ -22,6 +23,8 @@ local WAITING, GROWING, ENDED = 0, 1, 2
 
 -- A table without `top` keeps this many rows in the running total: the latest, or the first if they merge.
 local ROW_LIMIT = 1000
+-- An instrument with keys, such as threads that come and go, keeps at least this many of them.
+local CELL_LIMIT = 5000
 
 ---@class gcm.Followed
 ---@field trace string
@@ -105,13 +108,30 @@ local function add_stretch(sum, later, declarations)
   sum.missing = missing
 end
 
+---Keeps the greatest cells. The others still count, in one cell without keys; stacks have no total.
+---@param list gcm.Cell[]
+---@param kind string
+---@return gcm.Cell[]
+local function greatest_cells(list, kind)
+  table.sort(list, function(a, b)
+    return a.total > b.total
+  end)
+  local kept = table.move(list, 1, CELL_LIMIT, 1, {})
+  if kind == "stacks" then
+    return kept
+  end
+  return cells.merge(kept, { cells.fold(table.move(list, CELL_LIMIT + 1, #list, 1, {})) })
+end
+
 ---@param total gcm.Totals
 ---@param declarations gcm.Declaration[]
 local function limit_rows(total, declarations)
   for _, declaration in ipairs(declarations) do
     local rows = total.data[declaration.name]
     local is_unbounded = declaration.kind == "table" and not (declaration.top or declaration.thinned)
-    if declaration.merge and #rows > ROW_LIMIT then
+    if declaration.kind ~= "table" and #rows > 2 * CELL_LIMIT then
+      total.data[declaration.name] = greatest_cells(rows, declaration.kind)
+    elseif declaration.merge and #rows > ROW_LIMIT then
       ordering.keep_top(rows, declaration)
       total.data[declaration.name] = table.move(rows, 1, ROW_LIMIT, 1, {})
     elseif is_unbounded and #rows > ROW_LIMIT then

@@ -53,6 +53,18 @@ function phases.split(parent, name)
   return path
 end
 
+---Adds to a row that has `gc.phase`'s parent, name, level and concurrent what a tree of phases shows:
+---its `path`, its indented name as `phase`, and its `type`.
+---@param row table
+---@return table row
+function phases.describe(row)
+  row.level = row.level or 0
+  row.path = phases.split(row.parent, row.name or "")
+  row.phase = ("  "):rep(row.level) .. (row.name or "")
+  row.type = row.concurrent and "concurrent" or "pause"
+  return row
+end
+
 ---Raises an error at the line that called the timer, which is two of its own calls away.
 ---@param format string
 local function refuse(format, ...)

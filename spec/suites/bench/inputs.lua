@@ -8,11 +8,11 @@ local SCHEDULER_EVENTS = "sched:sched_switch,sched:sched_waking,sched:sched_wake
   .. "sched:sched_stat_runtime,sched:sched_process_fork,sched:sched_migrate_task"
 
 -- Traces a command per task until the file has 200 MB. `command` has a %d for its number of loops.
-local function record(path, options, command, loops, streamed)
+local function record(path, options, command, loops)
   repeat
     os.remove(path)
-    local perf = "perf record -q -m 64M --no-buildid-cache %s -e %s -o %s%s -- "
-    local start = perf:format(options, SCHEDULER_EVENTS, streamed and "- > " or "", bench.quote(path))
+    local perf = "perf record -q -m 64M --no-buildid-cache %s -e %s -o %s -- "
+    local start = perf:format(options, SCHEDULER_EVENTS, bench.quote(path))
     bench.run(start .. command:format(loops))
     -- How many switches a loop causes depends on the machine.
     local size = tonumber((bench.run("wc -c < " .. bench.quote(path))))
@@ -32,9 +32,9 @@ end
 
 -- The same in perf's pipe form, which can be read as it streams.
 function inputs.streamed_scheduler()
-  bench.need("perf", "linux-perf")
+  local original = inputs.scheduler()
   return bench.input("sched-pipe.data", function(path)
-    record(path, "", "sh -c " .. bench.quote(MESSAGING .. " >/dev/null"), 12000, true)
+    bench.run(("perf inject -i %s -o - > %s"):format(bench.quote(original), bench.quote(path)))
   end)
 end
 
@@ -87,24 +87,5 @@ function inputs.crowded_jvm()
 end
 
 inputs.SMALL_JVM_LOG = "spec/fixtures/jvmlog/jdk17-g1.log"
-
--- A real log's collections over and over, with uptimes and ids that run on.
-local function write_long_log(path)
-  local head, body = shell.read(inputs.SMALL_JVM_LOG):match("^(.-\n)(%[[^\n]*GC%(0%).*GC%(25%) User[^\n]*\n)")
-  local file <close> = assert(io.open(path, "wb"))
-  assert(file:write(head))
-  for round = 0, 101e6 // #body do
-    local text = body:gsub("%[([%d.]+)s%]", function(uptime)
-      return ("[%.3fs]"):format(uptime + 5 * round)
-    end)
-    assert(file:write((text:gsub("GC%((%d+)%)", function(id)
-      return ("GC(%d)"):format(id + 26 * round)
-    end))))
-  end
-end
-
-function inputs.jvm_log()
-  return bench.input("jvm-g1.log", write_long_log)
-end
 
 return inputs

@@ -19,7 +19,8 @@ return function(bench)
   }
   print(("  %.2f ms a log (target: under 3)"):format(figures[1].seconds * 1000 / SMALL_COUNT))
 
-  local large = copies(bench, "large-logs", inputs.jvm_log(), LARGE_COUNT, "ln")
+  local log = require("spec.suites.bench.jvm_inputs").storm()
+  local large = copies(bench, "large-logs", log, LARGE_COUNT, "ln")
   bench.compare {
     title = "pause on 8 large logs, two jobs",
     input = large,

@@ -2,7 +2,8 @@
 local inputs = require "spec.suites.bench.inputs"
 
 return function(bench)
-  for _, trace in ipairs({ inputs.crowded_jvm(), inputs.jvm_log() }) do
+  local log = require("spec.suites.bench.jvm_inputs").storm()
+  for _, trace in ipairs({ inputs.crowded_jvm(), log }) do
     local slowest, longest = nil, 0
     for metric in bench.run(bench.gcm("report", trace, "--format", "tap")):gmatch("\nok %d+ %- (%S+)") do
       local seconds = bench.time(bench.gcm("run", metric, trace)).seconds

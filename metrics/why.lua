@@ -8,7 +8,7 @@ local verdict = require "gcm.why.verdict"
 
 return gcm.metric("why", "Why the pauses were long: the collector's work, or what held it up", function(m)
   m:needs("gc.pause")
-  local sums, names, columns = {}, {}, { "start:time", "pid", "duration:ns" }
+  local sums, columns = {}, { "start:time", "pid", "duration:ns" }
   for _, part in ipairs(causes.of_pauses) do
     local function is_shown()
       local why_not = rows.lacks(m)[part.name]
@@ -16,7 +16,6 @@ return gcm.metric("why", "Why the pauses were long: the collector's work, or wha
     end
     sums[part.name] =
       m:sum("why." .. part.name, "ns", { from = { "gc.pause", is_shown }, help = part.help or part.phrase })
-    table.insert(names, part.name)
     table.insert(columns, part.name .. ":ns")
   end
   table.move({ "cause", "behind", "last_to_halt" }, 1, 3, #columns + 1, columns)
@@ -39,23 +38,11 @@ return gcm.metric("why", "Why the pauses were long: the collector's work, or wha
     require("gcm.why.surroundings")(m)
   end
 
-  local row, lacks = {}, nil
+  local fill = rows.filler(m, sums)
   each_pause(m, function(explained)
     local pause, parts = explained.pause, explained.parts
-    parts.safepoint = pause.safepoint
-    lacks = lacks or rows.lacks(m)
-    for index = 1, #names do
-      local part = names[index]
-      local time = parts[part]
-      if time == 0 and lacks[part] and part ~= "safepoint" then
-        time = nil -- A zero is no measurement where the recording cannot show that part.
-      elseif time then
-        sums[part]:add(time)
-      end
-      row[part] = time
-    end
+    local row = fill(explained)
     local cause = verdict.cause(parts, pause.duration)
-    row.pid = pause.pid
     all:add(rows.describe(row, explained, cause))
     if explained.notable and worst:admits(pause.duration) then
       worst:add(rows.worst(explained, cause))

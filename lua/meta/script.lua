@@ -147,6 +147,7 @@ function Table:add(row) end
 ---Whether a row with this value in the first `sort` column could still reach the `top`.
 ---@param value number
 ---@return boolean
+---@return number? least below which no row will ever be admitted, if that is known
 function Table:admits(value) end
 
 ---Adds a row for every matching event, from the fields that the columns name.
@@ -272,6 +273,14 @@ function Evaluator:emitter(type, names) end
 ---@param names string[]
 ---@param handler fun(...)
 function Evaluator:on_fields(type, names, handler) end
+
+---Like `on`, for a handler that learns which events are too short to matter. Give the function that it
+---returns a duration, and shorter events no longer enter Lua.
+---@param type string
+---@param where gcm.Where?
+---@param handler fun(e: gcm.Event)
+---@return fun(least: integer)
+function Evaluator:on_longer(type, where, handler) end
 
 ---A setting, changed by `--set name=value`. The value takes the type of the default; a number may
 ---carry a unit, as in 10ms or 4MiB.

@@ -24,6 +24,16 @@ describe("a handler", function()
     assert.equal(7, sum_of [[m:on("app:tick", { ["args.pid"] = 78 }, function(e) x:add(e.size) end)]])
   end)
 
+  it("can have the events passed over that it finds too short", function()
+    local waits = {}
+    for index, duration in ipairs { 1, 20, 3, 20, 400 } do
+      waits[index] = { event = "gc.stall", time = 1000 * index, duration = duration }
+    end
+    local longest_so_far = [[local set_least
+      set_least = m:on_longer("gc.stall", nil, function(e) x:add(e.duration) set_least(e.duration) end)]]
+    assert.equal(441, sum_of(longest_so_far, waits))
+  end)
+
   it("can take fields as its arguments, and emit them so", function()
     assert.equal(
       172,

@@ -51,8 +51,19 @@ function Evaluator.new(class, definition, evaluation)
   }, class)
 end
 
-local PUBLIC =
-  { "on", "on_fields", "span", "emit", "emitter", "has", "param", "flush", "warn", "clock_error" }
+local PUBLIC = {
+  "on",
+  "on_fields",
+  "on_longer",
+  "span",
+  "emit",
+  "emitter",
+  "has",
+  "param",
+  "flush",
+  "warn",
+  "clock_error",
+}
 
 ---@param public string[] the further methods that scripts may call
 ---@return table class
@@ -93,6 +104,17 @@ function Evaluator:on(pattern, where, handler)
   local subscription = { pattern = pattern, where = where, handler = handler, read = {} }
   self:register(subscription)
   events.subscribe(self.owner, pattern, subscription.filter, handler, subscription.read)
+end
+
+---@param pattern string
+---@param where gcm.Where?
+---@param handler function
+---@return fun(least: integer)
+function Evaluator:on_longer(pattern, where, handler)
+  failure.expect(type(handler) == "function", "m:on_longer takes a type, a `where` or nil, and a function")
+  local subscription = { pattern = pattern, where = where, handler = handler, read = {} }
+  self:register(subscription)
+  return events.subscribe(self.owner, pattern, subscription.filter, handler, subscription.read, "duration")
 end
 
 ---@param pattern string

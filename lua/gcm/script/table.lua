@@ -84,10 +84,15 @@ end
 ---Without `top` every row counts, even one that is not kept.
 ---@param rank number
 ---@return boolean
+---@return number? least below which no row will ever be admitted, if that is known
 function Table:admits(rank)
   local first, second = scopes.current()
   if first and not self.declaration.top then
     return true
+  end
+  local floor = self.floor
+  if floor and type(rank) == "number" and rank < floor then
+    return false, floor
   end
   return first and self:is_open_to(first, rank) or second and self:is_open_to(second, rank) or false
 end

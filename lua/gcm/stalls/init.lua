@@ -12,6 +12,7 @@ local stalls = { OVER = 50000000 }
 ---@field over integer the least duration of a stall
 ---@field background? boolean count the long waits of threads that nobody is seen to wait for
 ---@field in_passing? boolean use what the recording has, but ask `gcm record` for nothing more
+---@field pause_reasons? string[] only GC pauses with one of these reasons are looked at
 ---@field explained? fun(symptom: gcm.stalls.Symptom) called while the history holds its time
 ---@field left_out? fun(duration: integer, comm: string?) gets those waits where they are not counted
 
@@ -21,7 +22,7 @@ local MOST_PENDING = 2000
 
 ---@class gcm.stalls.Finder
 ---@field package m gcm.Metric
----@field package options gcm.stalls.Options
+---@field options gcm.stalls.Options
 ---@field package report fun(stall: gcm.stalls.Stall, threads: gcm.stalls.Threads)
 ---@field package pending gcm.stalls.Symptom[]
 ---@field package pauses gcm.stalls.Stop[] long ones that are no symptoms yet

@@ -103,8 +103,9 @@ local function follow_stops(m, over, finder, source)
   end
   -- Short stops matter as parts of a request. Without the scheduler's events, very short ones do not.
   local least = finder.threads.traced and 0 or over // 10
-  m:on(source.event, { duration = { ">=", least } }, handle)
-  if is_pause and least > 0 then
+  local reasons = is_pause and finder.options.pause_reasons or nil
+  m:on(source.event, { duration = { ">=", least }, reason = reasons }, handle)
+  if is_pause and least > 0 and not reasons then
     m:on(source.event, { duration = { "<", least }, safepoint = { ">=", least } }, handle)
   end
 end

@@ -5,8 +5,7 @@
 ---@field package count integer of all phases so far
 ---@field package seen table<any, integer> by domain, that count at its last pause
 ---@field package recent gcm.why.Explained[] the latest pauses that want a phase, the newest last
----@field package span table of the last pause, if it wants no phase
----@field package unwanted? table the same, until the next pause
+---@field package set_least fun(duration: integer) of the phases that are looked at
 local Phases = {}
 Phases.__index = Phases
 
@@ -39,20 +38,11 @@ end
 ---@param m gcm.Metric
 ---@return gcm.why.Phases
 function Phases.follow(m)
-  local self = setmetatable({ ring = {}, count = 0, seen = {}, recent = {}, span = {} }, Phases)
+  local self = setmetatable({ ring = {}, count = 0, seen = {}, recent = {} }, Phases)
   local ring = self.ring
   -- A deeper phase is never longer than its parent.
-  m:on("gc.phase", { concurrent = false, level = { "<=", 1 }, duration = { ">", 0 } }, function(e)
-    -- Most phases follow a pause that wants none.
-    local last = self.unwanted
-    if
-      last
-      and e.collection == last.collection
-      and e.domain == last.domain
-      and (e.start or last.start) < last.ended
-    then
-      return
-    end
+  local where = { concurrent = false, level = { "<=", 1 }, duration = { ">", 0 } }
+  self.set_least = m:on_longer("gc.phase", where, function(e)
     local slot = self.count % KEPT_PHASES + 1
     local phase = ring[slot] or {}
     ring[slot] = phase
@@ -70,18 +60,17 @@ function Phases.follow(m)
   return self
 end
 
+---A phase counts from a tenth of its pause on, so the shorter ones need not enter Lua.
+---@param least integer that a pause which wants a phase has, apart from its suspension
+function Phases:expect_at_least(least)
+  self.set_least(least // 10)
+end
+
 ---@param explained gcm.why.Explained
 ---@param wants_phase boolean
 function Phases:add_pause(explained, wants_phase)
   local domain = explained.pause.domain or false
-  local recent, pause = self.recent, explained.pause
-  self.unwanted = nil
-  if not wants_phase and not recent[1] and pause.start and pause.collection then
-    local span = self.span
-    span.collection, span.domain = pause.collection, pause.domain
-    span.start, span.ended = pause.start, pause.start + pause.duration
-    self.unwanted = span
-  end
+  local recent = self.recent
   if wants_phase then
     for number = math.max(self.seen[domain] or 0, self.count - KEPT_PHASES + 1), self.count - 1 do
       offer(explained, self.ring[number % KEPT_PHASES + 1])

@@ -46,6 +46,51 @@ function rows.lacks(m)
   return lacks
 end
 
+---Returns a function that adds a pause's parts to their sums, and gives a row that holds them. The row
+---is used again.
+---@param m gcm.Metric
+---@param sums table<string, gcm.Instrument> by part
+---@return fun(explained: gcm.why.Explained): table
+function rows.filler(m, sums)
+  local row, shown, hidden = {}, nil, {}
+  local function sort_parts()
+    local lacks = rows.lacks(m)
+    shown = {}
+    for part in pairs(sums) do
+      table.insert(lacks[part] and part ~= "safepoint" and hidden or shown, part)
+    end
+  end
+  local has_hidden = false
+  return function(explained)
+    local parts = explained.parts
+    parts.safepoint = explained.pause.safepoint
+    if not shown then
+      sort_parts()
+    end
+    row.pid = explained.pause.pid
+    for index = 1, #shown do
+      local part = shown[index]
+      local time = parts[part]
+      row[part] = time
+      if time then
+        sums[part]:add(time)
+      end
+    end
+    -- A zero is no measurement where the recording cannot show that part.
+    local may_have_hidden = explained.notable or (parts.running > 0 and not row.running)
+    if may_have_hidden or has_hidden then
+      for _, part in ipairs(hidden) do
+        row[part] = parts[part] ~= 0 and parts[part] or nil
+        if row[part] then
+          sums[part]:add(row[part])
+        end
+      end
+    end
+    has_hidden = may_have_hidden
+    return row
+  end
+end
+
 ---Sets what both tables have.
 ---@param row table
 ---@param explained gcm.why.Explained

@@ -57,6 +57,10 @@ end
 ---@param total integer
 ---@return string
 function verdict.cause(parts, total)
+  local own, unknown = parts.running or 0, parts.unknown or 0
+  if own + unknown == total and (parts.safepoint or 0) < BLAME * total then
+    return own >= unknown and "running" or "unknown"
+  end
   local cause
   for index = 1, #OUTSIDE do
     local name = OUTSIDE[index]
@@ -65,7 +69,7 @@ function verdict.cause(parts, total)
       cause = name
     end
   end
-  return cause or (parts.running or 0) >= (parts.unknown or 0) and "running" or "unknown"
+  return cause or own >= unknown and "running" or "unknown"
 end
 
 ---@type table<string, string>

@@ -5,7 +5,7 @@ local runners = {}
 
 local JARS = "junit-jupiter-api junit-jupiter-engine junit-platform-commons junit-platform-console "
   .. "junit-platform-engine junit-platform-launcher junit-platform-reporting opentest4j picocli "
-  .. "apiguardian-api open-test-reporting-events open-test-reporting-schema"
+  .. "apiguardian-api"
 local CLASS_PATH = JARS:gsub("(%S+) ?", "/usr/share/java/%1.jar:") .. "gcm-junit.jar:."
 
 ---A directory with both plugins and these files.

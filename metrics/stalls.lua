@@ -39,7 +39,7 @@ return gcm.metric("stalls", "When the program had work to do and did not get on 
       findings:leave_out(...)
     end,
   }
-  local lacks
+  local lacks, least
   local threads = stalls.follow(m, options, function(stall, threads)
     if moment and not moment:has(stall) then
       return
@@ -50,7 +50,11 @@ return gcm.metric("stalls", "When the program had work to do and did not get on 
       sums[cause]:add(time)
     end
     lacks = lacks or coverage.lacks(m)
-    local row = rows:admits(symptom.duration) and words.row(stall, threads, lacks) or nil
+    local is_admitted = false
+    if not least or symptom.duration >= least then
+      is_admitted, least = rows:admits(symptom.duration)
+    end
+    local row = is_admitted and words.row(stall, threads, lacks) or nil
     if row then
       rows:add(row)
     end
@@ -61,6 +65,7 @@ return gcm.metric("stalls", "When the program had work to do and did not get on 
   end)
 
   m:finish(function(scope)
+    least = nil -- Each interval of `gcm watch` has its own longest stalls.
     local found = findings:finish(moment and at)
     if scope.total and moment then
       moment:tell(threads, found)

@@ -147,7 +147,7 @@ function Table:add(row) end
 ---Whether a row with this value in the first `sort` column could still reach the `top`.
 ---@param value number
 ---@return boolean
----@return number? least below which no row will ever be admitted, if that is known
+---@return number? least below which no row will be admitted until the next m:finish, if that is known
 function Table:admits(value) end
 
 ---Adds a row for every matching event, from the fields that the columns name.

@@ -84,7 +84,7 @@ end
 ---Without `top` every row counts, even one that is not kept.
 ---@param rank number
 ---@return boolean
----@return number? least below which no row will ever be admitted, if that is known
+---@return number? least below which no row will be admitted until the next m:finish, if that is known
 function Table:admits(rank)
   local first, second = scopes.current()
   if first and not self.declaration.top then

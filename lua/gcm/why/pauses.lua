@@ -158,12 +158,11 @@ end
 ---Without the kernel's trace, only those that `is_notable` accepts get a phase. It answers like t:admits.
 ---@param is_notable? fun(duration: integer): boolean, number?
 return function(m, report, is_notable)
-  local examine, quota, phases = follow_kernel(m), Quota.follow(m), Phases.follow(m)
+  local examine, quota, phases = follow_kernel(m), Quota.follow(m), Phases.follow(m, is_notable)
   local cpu_time = CpuTime.new()
   local pending, first, last = {}, 1, 0
   local spare, place = {}, {}
   local has_kernel
-  local may_skip_phases, least_notable = true, 0
   m:on("thread.name", function()
     has_kernel = true
   end)
@@ -236,18 +235,7 @@ return function(m, report, is_notable)
       if not explained.traced then
         cpu_time:add(explained)
       end
-      local wants_phase, least = true, nil
-      if is_notable and not explained.traced then
-        wants_phase, least = is_notable(duration)
-      end
-      may_skip_phases = may_skip_phases and not has_kernel and not suspension
-      least = may_skip_phases and (least or least_notable) or 0
-      if least ~= least_notable then
-        least_notable = least
-        phases:expect_at_least(math.floor(least))
-      end
-      explained.notable = wants_phase or has_kernel
-      phases:add_pause(explained, wants_phase)
+      explained.notable = phases:add_pause(explained, has_kernel) or has_kernel
       last = last + 1
       pending[last] = explained
       settle(time or 0)

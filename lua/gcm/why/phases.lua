@@ -5,6 +5,9 @@
 ---@field package count integer of all phases so far
 ---@field package seen table<any, integer> by domain, that count at its last pause
 ---@field package recent gcm.why.Explained[] the latest pauses that want a phase, the newest last
+---@field package is_notable? fun(duration: integer): boolean, number?
+---@field package least integer the shortest pause that could want a phase
+---@field package may_skip boolean whether `least` may rise
 ---@field package set_least fun(duration: integer) of the phases that are looked at
 local Phases = {}
 Phases.__index = Phases
@@ -36,9 +39,15 @@ local function offer(explained, phase)
 end
 
 ---@param m gcm.Metric
+---@param is_notable? fun(duration: integer): boolean, number?
 ---@return gcm.why.Phases
-function Phases.follow(m)
-  local self = setmetatable({ ring = {}, count = 0, seen = {}, recent = {} }, Phases)
+function Phases.follow(m, is_notable)
+  local self = setmetatable({ ring = {}, count = 0, seen = {}, recent = {}, least = 0, may_skip = true }, Phases)
+  self.is_notable = is_notable
+  -- Each interval of `gcm watch` has its own longest pauses.
+  m:finish(function()
+    self:expect(0)
+  end)
   local ring = self.ring
   -- A deeper phase is never longer than its parent.
   local where = { concurrent = false, level = { "<=", 1 }, duration = { ">", 0 } }
@@ -51,8 +60,11 @@ function Phases.follow(m)
     phase.collection, phase.domain, phase.pid = e.collection, e.domain, e.pid
     local recent = self.recent
     for index = #recent, 1, -1 do
+      local pause = recent[index].pause
       if offer(recent[index], phase) then
         return
+      elseif phase.domain == pause.domain and phase.start and pause.start and phase.start > pause.start then
+        break -- It is too late for the earlier pauses too.
       end
     end
     self.count = self.count + 1
@@ -61,16 +73,36 @@ function Phases.follow(m)
 end
 
 ---A phase counts from a tenth of its pause on, so the shorter ones need not enter Lua.
----@param least integer that a pause which wants a phase has, apart from its suspension
-function Phases:expect_at_least(least)
+---@package
+---@param least integer the shortest pause that could want a phase
+function Phases:expect(least)
+  self.least = least
   self.set_least(least // 10)
 end
 
+---Any pause may want a phase beside a kernel trace, and a suspension does not count as the pause's.
+---@package
 ---@param explained gcm.why.Explained
----@param wants_phase boolean
-function Phases:add_pause(explained, wants_phase)
-  local domain = explained.pause.domain or false
-  local recent = self.recent
+---@param has_kernel boolean?
+---@return boolean
+function Phases:is_wanted(explained, has_kernel)
+  local wanted, least = true, nil
+  if self.is_notable and not explained.traced then
+    wanted, least = self.is_notable(explained.pause.duration)
+  end
+  self.may_skip = self.may_skip and not has_kernel and not explained.pause.suspension
+  self:expect(self.may_skip and math.floor(least or self.least) or 0)
+  return wanted
+end
+
+---@param explained gcm.why.Explained
+---@param has_kernel boolean?
+---@return boolean wants_phase
+function Phases:add_pause(explained, has_kernel)
+  local pause, recent = explained.pause, self.recent
+  local domain = pause.domain or false
+  local is_short = pause.duration < self.least and not has_kernel and not pause.suspension
+  local wants_phase = not is_short and self:is_wanted(explained, has_kernel)
   if wants_phase then
     for number = math.max(self.seen[domain] or 0, self.count - KEPT_PHASES + 1), self.count - 1 do
       offer(explained, self.ring[number % KEPT_PHASES + 1])
@@ -81,6 +113,7 @@ function Phases:add_pause(explained, wants_phase)
     table.remove(recent, 1)
   end
   self.seen[domain] = self.count
+  return wants_phase
 end
 
 return Phases

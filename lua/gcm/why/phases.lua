@@ -42,7 +42,8 @@ end
 ---@param is_notable? fun(duration: integer): boolean, number?
 ---@return gcm.why.Phases
 function Phases.follow(m, is_notable)
-  local self = setmetatable({ ring = {}, count = 0, seen = {}, recent = {}, least = 0, may_skip = true }, Phases)
+  local self = setmetatable({ ring = {}, count = 0, seen = {}, recent = {} }, Phases)
+  self.least, self.may_skip = 0, true
   self.is_notable = is_notable
   -- Each interval of `gcm watch` has its own longest pauses.
   m:finish(function()

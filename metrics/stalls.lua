@@ -23,7 +23,7 @@ return gcm.metric("stalls", "When the program had work to do and did not get on 
       help = "the longest first",
     }
   )
-  causes.publish(m, "stalls.causes", causes.of_stalls)
+  causes.publish(m, "stalls.causes", causes.of_stalls, lengths)
   local findings = Findings.new(m)
   local chart = m:charted() and require("gcm.stalls.chart").new(m) or nil
   local at = m:param("at", "", "only the stalls at this time, such as 11:28:50")

@@ -33,7 +33,7 @@ return gcm.metric("why", "Why the pauses were long: the collector's work, or wha
     }
   )
   local evidence = Evidence.new(m)
-  causes.publish(m, "why.causes", causes.of_pauses)
+  causes.publish(m, "why.causes", causes.of_pauses, sums.unknown)
   if m:charted() then
     require("gcm.why.surroundings")(m)
   end

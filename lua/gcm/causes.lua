@@ -104,7 +104,8 @@ end
 ---@param m gcm.Metric
 ---@param name string
 ---@param list gcm.Cause[]
-function causes.publish(m, name, list)
+---@param explained gcm.Instrument a scope gets the table only if this has a value there
+function causes.publish(m, name, list, explained)
   if not m:charted() then
     return
   end
@@ -117,6 +118,9 @@ function causes.publish(m, name, list)
     }
   )
   m:finish(function()
+    if not explained:value() then
+      return
+    end
     for _, cause in ipairs(list) do
       rows:add { cause = cause.name, phrase = cause.phrase, color = cause.color }
     end

@@ -88,7 +88,7 @@ function Findings:tell(kind, example, opening)
   end
   local cause = causes.named[kind.kind:match("^%S+")]
   self.rows:add {
-    rule = cause.name,
+    rule = "stall-" .. cause.name:gsub("_", "-"),
     start = example.start,
     cost = kind.total,
     evidence = text,

@@ -54,6 +54,10 @@ public final class Shop extends HttpServlet {
       }
       return;
     }
+    if (name.equals("journal-unlocked")) {
+      writeJournal(directory + "/journal");
+      return;
+    }
     synchronized (INVENTORY) {
       if (name.equals("hold")) {
         Thread.sleep(400);

@@ -78,6 +78,7 @@ SERVICES = {
             Case("SIGSTOP", stop, "stopped", "java"),
             Case("monitor", asking("/hold", 4, 0.7), "sleeping", "rebalancer"),
             Case("fsync", asking("/journal", 2, 0.8), "io", "rebalancer"),
+            Case("fsync-unlocked", asking("/journal-unlocked", 1, 0.2)),
             Case("jcmd", inspect_heap, "safepoint", JVM_THREADS),
             *HEALTHY,
         ],

@@ -96,18 +96,20 @@ def main(gcm, source, target, seconds="0.04"):
     shutil.rmtree(target, ignore_errors=True)
     os.makedirs(target)
     for name in os.listdir(source):
-        if name.endswith(".jfr") or name == "links" or name.startswith("."):
+        if name.endswith(".jfr") or name.startswith("."):
             continue
         with open(f"{source}/{name}", "rb") as file:
             content = file.read()
         if name == "data":
             content = cut(content, first, last)
+        elif name == "links":
+            content = re.sub(rb"(?m)^.*\.jfr .*\n", b"", content).replace(b".log ", b".log.gz ")
         elif name.endswith(".log"):
             content = lines_within(content, rb"\[\d+ms\]\[(\d+)ns\]", first, last)
         else:
             content = re.sub(rb"(?m)^\d+ (pressure|lacks|warning) .*\n", b"", content)
             content = re.sub(rb"(?m)^\d+(?= recording begins)", b"%d" % first, content)
-            content = re.sub(rb"(?m)^\d+(?= recording ends| name )", b"%d" % last, content)
+            content = re.sub(rb"(?m)^\d+(?= recording ends)", b"%d" % last, content)
             content = lines_within(content, rb"(\d+) (?:memory|cpu) ", first, last)
         if content:
             with open(f"{target}/{name}.gz", "wb") as file:

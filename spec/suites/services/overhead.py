@@ -17,7 +17,8 @@ import servers
 
 SCHEDULER = "sched:sched_switch,sched:sched_waking,sched:sched_wakeup_new"
 REQUESTS = "sock:sock_recv_length,sock:sock_send_length,net:netif_rx,syscalls:sys_*_epoll_wait"
-OTHERS = "tcp:tcp_rcv_space_adjust/period=13/,page-faults/period=64/"
+# perf cannot take a sample of a tracepoint, so it goes without tcp_rcv_space_adjust.
+OTHERS = "page-faults/period=64/"
 
 
 def output_of(command):
@@ -52,6 +53,8 @@ def attached(command, settling):
     try:
         time.sleep(settling if recorder else 0.2)
         yield
+        if recorder and recorder.poll() is not None:
+            raise ChildProcessError(f"{' '.join(command)} ended early")
     finally:
         if recorder:
             recorder.send_signal(signal.SIGINT)

@@ -1,6 +1,6 @@
 # `make services` injects known causes of stalls into real services on loopback, and checks that `stalls`
 # names each. It needs root and a quiet machine, and takes about three minutes, so CI checks the kept
-# recordings instead, which `make service-fixtures` renews together with examples/traces/tomcat.data.
+# recordings instead, which `make service-fixtures` renews together with examples/traces/tomcat*.data.
 SERVICES_NEEDS := file:/usr/share/tomcat10/lib/catalina.jar=tomcat10-common cmd:javac=default-jdk-headless \
   cmd:etcd=etcd-server cmd:node=nodejs cmd:redis-server=redis-server file:/usr/lib/postgresql=postgresql \
   file:/usr/bin/python3=python3
@@ -24,3 +24,4 @@ keep-service-fixtures:
 	  cp $(BUILD)/services/$$name.json spec/fixtures/services/$$name.data.expected.json || exit 1; \
 	done
 	$(KEEP) $(BUILD)/services/tomcat-fsync examples/traces/tomcat.data 0.2
+	$(KEEP) $(BUILD)/services/tomcat-fsync-unlocked examples/traces/tomcat-fixed.data 0.25

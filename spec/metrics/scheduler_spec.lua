@@ -116,6 +116,18 @@ describe("blocked", function()
     end
   end)
 
+  it("gives a process one name, though its main thread never runs", function()
+    local function switch(ms, from, to)
+      return events.switch(ms, 0, from, "S", to, { pid = from > 0 and 6 or 0 })
+    end
+    local processes = {}
+    local trace = { switch(0, 0, 7), switch(1, 7, 8), switch(2, 8, 7), switch(3, 7, 8), switch(4, 8, 0) }
+    for _, row in ipairs(pushed.run({ "blocked" }, trace).tables.blocked) do
+      processes[row.frames[1]] = true
+    end
+    assert.same({ ["t7 (6)"] = true }, processes)
+  end)
+
   it("books a wait to the stack that left the CPU, with its waker", function()
     assert.same(
       {

@@ -186,6 +186,29 @@ describe("why, on made-up schedules", function()
     assert.matches("other threads: 3 threads on 1 CPU. Try fewer .*ParallelGCThreads", note)
   end)
 
+  it("names the kernel's lock that the collector waited for, and calls no such wait a disk", function()
+    local function waiting(stack)
+      local out = switch(10, 0, VM, "D", 0, { stack = stack })
+      return select(2, explain({ out, wake(90, 0, 0, VM), switch(90, 0, 0, "R", VM), pause(0, 100) }))
+    end
+    local note = waiting({ "schedule", "rwsem_down_write_slowpath", "__x64_sys_munmap" })
+    assert.matches("^80 %% of pause time was spent waiting for the lock .*mmap_lock%) in munmap", note)
+    assert.matches("waiting for a disk or in the kernel", waiting(nil))
+  end)
+
+  it("shares a JVM's ticks of CPU time among pauses that are shorter than a tick", function()
+    -- 4,000 pauses of 0.5 ms, on a CPU for four fifths of the time: every 25th catches a tick.
+    local pauses = {}
+    for i = 1, 4000 do
+      pauses[i] = events.of("gc.pause", i + 0.5, nil, nil, { start = events.time(i), duration = MS // 2 })
+      pauses[i].user_time = i % 25 == 0 and 10 * MS or 0
+    end
+    local result = pushed.run({ "why" }, pauses)
+    assert.near(1600 * MS, value(result, "why.running"), 20 * MS)
+    assert.near(0.4 * MS, result.tables.why[7].running, 0.02 * MS)
+    assert_rows_add_up(result)
+  end)
+
   it("rounds thirds so that they add up", function()
     local parts = explain({ wake(0, 0, VM, WORKER), wake(0, 0, VM, SECOND), pause(0, 1) })
     assert.same({ running = 0.333333, cpu_wait = 0.666667 }, parts)

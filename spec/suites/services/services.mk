@@ -1,6 +1,7 @@
 # `make services` injects known causes of stalls into real services on loopback, and checks that `stalls`
 # names each. It needs root and a quiet machine, and takes about three minutes, so CI checks the kept
-# recordings instead, which `make service-fixtures` renews together with examples/traces/tomcat*.data.
+# recordings instead, which `make service-fixtures` renews together with examples/traces/tomcat*.data,
+# whose figures docs/guide/stalls.md and the README quote.
 SERVICES_NEEDS := file:/usr/share/tomcat10/lib/catalina.jar=tomcat10-common cmd:javac=default-jdk-headless \
   cmd:etcd=etcd-server cmd:node=nodejs cmd:redis-server=redis-server file:/usr/lib/postgresql=postgresql \
   file:/usr/bin/python3=python3

@@ -5,6 +5,7 @@ local causes = {}
 ---@class gcm.Cause
 ---@field name string
 ---@field phrase string completes "the time was spent …"
+---@field title? string heads a finding, where the phrase would not do
 ---@field color? string "#rrggbb"; a writer picks one where it is absent
 ---@field event? string a type whose spans are this cause's time, whatever the threads did meanwhile
 ---@field one_thread? boolean such a span holds up the event's thread, not its whole process
@@ -16,21 +17,25 @@ local causes = {}
 causes.of_stalls = {
   {
     name = "gc",
+    title = "garbage collection",
     phrase = "held up by the garbage collector",
     advice = "`gcm run diagnose why` tells what made the collections slow.",
   },
   {
     name = "safepoint",
+    title = "safepoints",
     phrase = "stopped by the runtime, not for GC",
     advice = "Look for what asks for it, such as jcmd, a profiler or a monitoring agent.",
   },
   {
     name = "stopped",
+    title = "a stopped process",
     phrase = "stopped by a signal, a debugger or a freezer",
     advice = "Find what sends SIGSTOP, attaches to the process or freezes its cgroup.",
   },
   {
     name = "throttled",
+    title = "CPU throttling",
     phrase = "throttled by the cgroup's CPU quota",
     advice = "Raise or remove the CPU limit (cpu.max).",
   },
@@ -41,20 +46,23 @@ causes.of_stalls = {
   },
   {
     name = "io",
+    title = "waiting for a disk or the kernel",
     phrase = "waiting for a disk or in the kernel",
     advice = "Move that work out of the way of requests, and out of any lock that they take.",
   },
   {
     name = "running",
+    title = "long work",
     phrase = "running",
     advice = "Shorten that work, or move it out of the way of requests.",
   },
   {
     name = "sleeping",
+    title = "sleeping while others wait",
     phrase = "sleeping",
     advice = "It waited for a timer or for something that was not recorded; let it hold no lock meanwhile.",
   },
-  { name = "unknown", phrase = "in a way that the trace cannot tell" },
+  { name = "unknown", title = "unexplained stalls", phrase = "in a way that the trace cannot tell" },
 }
 
 ---@type table<string, gcm.Cause>
@@ -109,14 +117,11 @@ function causes.publish(m, name, list, explained)
   if not m:charted() then
     return
   end
-  local rows = m:table(
-    name,
-    {
-      columns = { "cause", "phrase", "color" },
-      top = 1000,
-      help = "the causes, in the order in which they are drawn",
-    }
-  )
+  local rows = m:table(name, {
+    columns = { "cause", "phrase", "color" },
+    top = 1000,
+    help = "the causes, in the order in which they are drawn",
+  })
   m:finish(function()
     if not explained:value() then
       return

@@ -59,6 +59,17 @@ describe("stalls, on recordings of real services", function()
     end
   end
 
+  it("blames the thread that was slow to reach a safepoint, as `why` does", function()
+    local trace = "spec/fixtures/causes/jvm-safepoint.data"
+    local longest = rows_of(run(trace))[1]
+    local last = shell.json("run", "why", trace).results[1].tables["why.worst"][1].last_to_halt
+    assert.same(
+      { "safepoint", last },
+      { longest.cause, ("%s (%d)"):format(longest.culprit, longest.culprit_tid) }
+    )
+    assert.matches("to reach a safepoint", longest.summary)
+  end)
+
   local FSYNC = "spec/fixtures/services/tomcat-fsync.data"
 
   it("gives threads their full names, and the call that the culprit was in", function()
@@ -205,6 +216,14 @@ describe("stalls, on made-up schedules", function()
     local schedule = server():request(FIRST, 10, 111):sleep(FIRST, 20, 110, { waker = HOLDER })
     local row = only_stall(schedule:span("gc.pause", HOLDER, 30, 100, { known = 115 }))
     assert.same({ "gc", 101 * MS, 70 * MS, 1 }, { row.cause, row.duration, row.gc, row.victims })
+  end)
+
+  it("says when a pause was long because the collector did not get a CPU", function()
+    local result = server():preempt(HOLDER, 20, 90, 9, "backup"):span("gc.pause", HOLDER, 10, 100):run()
+    local row, finding = rows_of(result)[1], result.tables["stalls.findings"][1]
+    assert.same({ "gc", 90 * MS, "backup" }, { row.cause, row.gc, row.behind })
+    assert.matches("whose own threads were mostly waiting for a CPU behind `backup`", finding.evidence)
+    assert.matches("more CPUs", finding.advice)
   end)
 
   it("tells who had the CPU, and a quota from a neighbour", function()

@@ -2,6 +2,7 @@
 local Quota = require "gcm.why.quota"
 local causes = require "gcm.causes"
 local scheduler = require "gcm.scheduler"
+local straggler = require "gcm.why.straggler"
 
 ---@class gcm.stalls.Part: gcm.Part, gcm.stalls.Thread
 ---@field cause string
@@ -13,6 +14,8 @@ local scheduler = require "gcm.scheduler"
 ---@field part? gcm.stalls.Part the culprit's longest
 ---@field operation? string the runtime's name for the stop that has most of the time
 ---@field behind? gcm.stalls.Thread who had the CPU that the culprit waited for
+---@field hindrance? "cpu_wait"|"throttled"|"io" what made a stop long, where that was not the runtime's work
+---@field is_halting? boolean it is a stop that mostly waited for the threads to reach a safepoint
 ---@field has_quota? boolean whether throttling has been told from other waits for a CPU
 
 ---@class gcm.stalls.Explainer
@@ -201,6 +204,40 @@ function Explainer:explain_cpu_wait(symptom)
   end
 end
 
+---What the runtime's own threads mostly did in a stop, if that was not their work.
+---@package
+---@param symptom gcm.stalls.Symptom
+---@param parts gcm.Part[] of the stop's thread, the longest first
+function Explainer:find_hindrance(symptom, parts)
+  local times, longest = { runnable = 0, io = 0 }, {}
+  for _, part in ipairs(parts) do
+    times[part.state] = (times[part.state] or 0) + part.duration
+    longest[part.state] = longest[part.state] or part
+  end
+  if times.io * 2 > symptom.duration then
+    symptom.hindrance = "io"
+  elseif times.runnable * 2 > symptom.duration then
+    local wait = longest.runnable
+    symptom.hindrance = "cpu_wait"
+    symptom.behind = self:holder_of_cpu(wait.cpu, wait.start, wait.longest)
+    if self.has_readings then
+      table.insert(self.waiting, symptom)
+    end
+  end
+end
+
+---@package
+---@param symptom gcm.stalls.Symptom a stop that mostly waited for the threads to reach its safepoint
+---@param halt integer
+function Explainer:blame_last_to_halt(symptom, halt)
+  symptom.is_halting = true
+  symptom.culprit, symptom.part, symptom.hindrance = nil, nil, nil
+  if self.threads.traced and symptom.start and symptom.tid then
+    local pause = { start = symptom.start + halt, safepoint = halt, duration = symptom.duration - halt }
+    symptom.culprit = straggler(self.m, pause, symptom.pid, { symptom }) --[[@as gcm.stalls.Thread?]]
+  end
+end
+
 ---A stop's time is its own, unless the process was stopped from outside meanwhile.
 ---@package
 ---@param symptom gcm.stalls.Symptom
@@ -208,7 +245,9 @@ end
 function Explainer:explain_stop(symptom, stop)
   local stopped, worker = 0, nil
   if self.threads.traced and symptom.tid and symptom.start then
-    for _, part in ipairs(self.m:explain(symptom.tid, symptom.start, symptom.start + symptom.duration)) do
+    local parts = self.m:explain(symptom.tid, symptom.start, symptom.start + symptom.duration)
+    self:find_hindrance(symptom, parts)
+    for _, part in ipairs(parts) do
       if part.state == "stopped" then
         stopped = stopped + part.duration
       elseif not worker and (part.via[2] or symptom.kind == "stop" and part.state ~= "unknown") then
@@ -227,6 +266,9 @@ function Explainer:explain_stop(symptom, stop)
   symptom.operation = symptom.cause == stop.cause and stop.operation or nil
   symptom.culprit = worker or stop.by
   symptom.part = worker
+  if halt * 2 > symptom.duration then
+    self:blame_last_to_halt(symptom, halt)
+  end
 end
 
 ---Without the scheduler's events, only the stops of its process explain a span.
@@ -297,13 +339,20 @@ end
 ---@param symptom gcm.stalls.Symptom
 function Explainer:conclude(symptom)
   local times = symptom.times
-  if not self.has_readings or symptom.has_quota or not times or not times.cpu_wait then
+  local has_waited = times and times.cpu_wait or symptom.hindrance == "cpu_wait"
+  if not self.has_readings or symptom.has_quota or not times or not has_waited then
     return
   end
   symptom.has_quota = true
   local culprit = symptom.culprit or symptom
   local pid = culprit.local_pid or culprit.pid
   local throttled = self.quota:throttled(pid, symptom.start, symptom.start + symptom.duration)
+  if not times.cpu_wait then
+    if throttled * 4 > symptom.duration then
+      symptom.hindrance, symptom.behind = "throttled", nil
+    end
+    return
+  end
   times.throttled = math.min(times.cpu_wait, math.floor(throttled))
   times.cpu_wait = times.cpu_wait - times.throttled
   if symptom.cause == "cpu_wait" and times.throttled > times.cpu_wait then

@@ -14,6 +14,11 @@ local Findings = {}
 Findings.__index = Findings
 
 local SHOWN = 3
+local SPECIAL_ADVICE = {
+  ["io in gc"] = "Look for a swapped-out heap; `gcm run why` says what the collector waited for.",
+  ["safepoint in reaching it"] = "Look for a long loop or a bulk copy in that thread, or for what kept it "
+    .. "off its CPU.",
+}
 
 ---@param m gcm.Metric
 ---@return gcm.stalls.Findings
@@ -32,10 +37,17 @@ function Findings.new(m)
 end
 
 ---Stalls are of one kind if they have the same cause and, where one thread is to blame, its pool.
----@param symptom gcm.stalls.Symptom
+---The first word is the cause that the advice is for.
+---@param stall gcm.stalls.Stall
 ---@return string
-local function kind_of(symptom)
+local function kind_of(stall)
+  local symptom = stall.symptom
   local cause = symptom.cause or "unknown"
+  if symptom.is_halting then
+    return "safepoint in reaching it"
+  elseif stall.hindered then
+    return stall.hindered.hindrance .. " in " .. cause
+  end
   if cause == "running" or cause == "sleeping" or cause == "io" then
     return cause .. " " .. Threads.pool(symptom.culprit and symptom.culprit.comm)
   end
@@ -45,7 +57,7 @@ end
 ---@param stall gcm.stalls.Stall
 ---@param row table? if it is long enough to be shown
 function Findings:add(stall, row)
-  local kind = kind_of(stall.symptom)
+  local kind = kind_of(stall)
   self.totals:add(stall.symptom.duration, kind)
   if row then
     self.examples:add(row.duration, kind, row.summary, row.start, stall.code)
@@ -88,11 +100,11 @@ function Findings:tell(kind, example, opening)
   end
   local cause = causes.named[kind.kind:match("^%S+")]
   self.rows:add {
-    rule = "stall-" .. cause.name:gsub("_", "-"),
+    rule = cause.title or cause.phrase,
     start = example.start,
     cost = kind.total,
     evidence = text,
-    advice = cause.advice,
+    advice = SPECIAL_ADVICE[kind.kind] or cause.advice,
   }
   return text
 end

@@ -8,6 +8,7 @@ local grouping = {}
 ---@field victim_kind? "mark"|"request"|"thread"
 ---@field lock? string the class of the lock, if the runtime told
 ---@field code? string the program's innermost frames on the culprit's stack, once the stall has a row
+---@field hindered? gcm.stalls.Symptom the longest stop in it that has a hindrance
 ---@field owner? gcm.stalls.Thread of that lock
 
 -- These causes are one thread's doing. The others hold up a whole process.
@@ -190,6 +191,9 @@ local function complete(stall)
     stall.symptom = representative(stall.symptoms)
     count_victims(stall)
     find_lock(stall)
+    for _, member in ipairs(stall.symptoms) do
+      stall.hindered = stall.hindered or member.hindrance and member
+    end
   else
     stall.victims, stall.victim_kind = 1, "thread"
   end

@@ -117,7 +117,9 @@ local function sentence(stall, row, doing, name)
   local symptom = stall.symptom
   local who, was = subject(stall, name)
   local lock = stall.lock and ("a lock (%s)"):format(stall.lock)
-  if symptom.cause == "unknown" and lock then
+  if symptom.is_halting then
+    return ("%s waited for %s to reach a safepoint"):format(who, quoted(row.culprit))
+  elseif symptom.cause == "unknown" and lock then
     local owner = row.culprit and quoted(row.culprit) or row.culprit_tid and "thread " .. row.culprit_tid
     return ("%s waited for %s%s"):format(who, lock, owner and ", last held by " .. owner or "")
   elseif symptom.cause == "unknown" then
@@ -188,7 +190,8 @@ function words.row(stall, threads, lacks)
   row.victims = stall.victims
   row.via = chain(symptom, threads)
   row.lock = stall.lock
-  row.behind = symptom.behind and threads:name(symptom.behind)
+  local behind = (stall.hindered or symptom).behind
+  row.behind = behind and threads:name(behind)
   local culprit, name = culprit_of(stall, threads)
   row.culprit, row.culprit_tid = name, culprit and culprit.tid
 
@@ -200,10 +203,20 @@ function words.row(stall, threads, lacks)
   row.stack = joined(frames, waits.first_of_note(frames), SHOWN_FRAMES)
   local code = joined(frames, waits.first_of_program(frames), QUOTED_FRAMES)
   stall.code = part.state ~= "runnable" and code or nil
-  row.summary = sentence(stall, row, activity(symptom, wait, row.behind), threads:name(symptom))
+  row.summary = sentence(
+    stall,
+    row,
+    activity(symptom, wait, not stall.hindered and row.behind or nil),
+    threads:name(symptom)
+  )
   local share = symptom.times[symptom.cause] or 0
   if share < 0.75 * symptom.duration and symptom.cause ~= "unknown" then
     row.summary = ("%s for %s of it"):format(row.summary, gcm.format(share, "ns"))
+  end
+  if stall.hindered then
+    local phrase = causes.named[stall.hindered.hindrance].phrase
+    local neighbour = row.behind and " behind " .. quoted(row.behind) or ""
+    row.summary = ("%s, whose own threads were mostly %s%s"):format(row.summary, phrase, neighbour)
   end
   if symptom.open then
     row.summary = row.summary .. ", until the trace ended"

@@ -36,9 +36,9 @@ end
 ---The thread that ran last before the halt was complete. Those that run on through the pause, such
 ---as compiler threads, were not waited for.
 ---@param m gcm.Metric
----@param pause gcm.Pause
+---@param pause gcm.Pause|{start: integer, duration: integer, safepoint: integer}
 ---@param pid integer?
----@param collector gcm.ThreadState[]
+---@param collector {tid: integer?}[] threads that were not waited for
 ---@return gcm.why.Straggler?
 return function(m, pause, pid, collector)
   local from, halted = pause.start - (pause.safepoint or 0), pause.start + (pause.suspension or 0)

@@ -117,7 +117,7 @@ local MOST_TIES = 10
 ---queue every wait is the longest yet, and looking into each would take time by the square of its
 ---length. So they are held back for a quarter of their duration, and the longest go first.
 ---@param m gcm.Metric
----@param rows gcm.RowTable sorted by duration
+---@param rows gcm.Table sorted by duration
 ---@param long integer a shorter wait is passed over if it is under a quarter of the longest
 ---@param report fun(wait: table, holder: gcm.ThreadState?)
 function scheduler.longest_waits(m, rows, long, report)

@@ -44,6 +44,9 @@ end
 describe("stalls, on recordings of real services", function()
   for _, trace in ipairs(corpus.traces("services")) do
     local expected = trace.expected
+    it("has no warning about " .. trace.name, function()
+      assert.equal("", shell.gcm("run", "stalls", trace.path).err)
+    end)
     if expected.cause == "" then
       it("finds none in " .. trace.name, function()
         assert.same({}, rows_of(run(trace.path)))

@@ -233,11 +233,13 @@ static void push_part(lua_State *lua, const Machine *machine, const Part *part) 
   script_set_field(lua, "start", value_integer(longest->start));
   script_set_field(lua, "longest", value_integer(time_between(longest->start, longest->end)));
   set_id(lua, "cpu", longest->cpu);
-  set_wait(lua, machine, longest);
-  if (part->thread >= THREAD_FIRST)
+  bool is_known = machine && part->thread >= THREAD_FIRST;
+  if (is_known) {
+    set_wait(lua, machine, longest);
     set_thread(lua, machine, machine->threads.items[part->thread]);
+  }
   lua_createtable(lua, (int)part->via_count, 0);
-  for (size_t i = 0; part->thread >= THREAD_FIRST && i < part->via_count; i++) {
+  for (size_t i = 0; is_known && i < part->via_count; i++) {
     lua_createtable(lua, 0, 3);
     set_thread(lua, machine, machine->threads.items[part->via[i]]);
     lua_rawseti(lua, -2, (lua_Integer)i + 1);

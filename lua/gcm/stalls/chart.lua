@@ -4,7 +4,7 @@ local scheduler = require "gcm.scheduler"
 
 ---@class gcm.stalls.Chart
 ---@field package m gcm.Metric
----@field package rows gcm.RowTable
+---@field package rows gcm.Table
 ---@field package longest integer[] of the symptoms that have lanes
 ---@field package drawn table<gcm.stalls.Symptom, {thread: gcm.stalls.Thread, stretches: any[][]}[]>
 ---@field package last? gcm.stalls.Symptom that got lanes

@@ -6,7 +6,7 @@ local gcm = require "gcm"
 
 ---@class gcm.stalls.Findings
 ---@field package m gcm.Metric
----@field package rows gcm.RowTable
+---@field package rows gcm.Table
 ---@field package totals gcm.Instrument
 ---@field package examples gcm.Instrument
 ---@field package left_out gcm.Instrument

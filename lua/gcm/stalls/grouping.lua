@@ -162,7 +162,10 @@ end
 ---@return gcm.stalls.Stall?
 local function first_fit(stalls, symptom)
   local from, to = symptom.start, symptom.start + symptom.duration
-  for place = 1, stalls and #stalls or 0 do
+  if not stalls then
+    return nil
+  end
+  for place = 1, #stalls do
     local first = stalls[place].symptom
     if first.start < to and first.start + first.duration > from and belongs_with(symptom, first) then
       return stalls[place]

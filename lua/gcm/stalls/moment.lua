@@ -98,7 +98,8 @@ function Moment:busiest(threads)
   end)
   local names = {}
   for index = 1, math.min(#tids, NAMED_THREADS) do
-    local name = threads:name(self.m:thread(tids[index], "tid") or {}) or tids[index]
+    local thread = self.m:thread(tids[index], "tid") --[[@as gcm.stalls.Thread]]
+    local name = threads:name(thread) or tids[index]
     names[index] = ("`%s` (%s)"):format(name, gcm.format(self.running[tids[index]], "ns"))
   end
   return names[1] and "the threads that ran most were " .. table.concat(names, ", ")

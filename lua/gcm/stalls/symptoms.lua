@@ -79,7 +79,7 @@ local function follow_stops(m, over, finder, source)
     local stop = {
       start = start and start - halt,
       duration = duration + halt,
-      halt = halt,
+      halt = source.event == "runtime.stop" and e.suspension or halt,
       pid = e.pid,
       cause = source.cause,
       operation = has_name and e.name or nil,

@@ -150,7 +150,7 @@ def check(gcm, path, server, case):
     right = is_right(case, stall, slowest, blamed)
     with open(f"{path}.json", "w") as file:
         expected = {"cause": case.cause, "culprit": case.culprit, "culprit_tid": blamed}
-        json.dump({"oracle": "the injected cause, and the clients' clock", "slowest": slowest, **expected}, file)
+        json.dump({"oracle": "the injected cause and the clients", "slowest": slowest, **expected}, file)
     return report(os.path.basename(path), f"{slowest * 1000:.0f} ms", stall, right)
 
 

@@ -108,8 +108,8 @@ local function split_by_collector(m, names)
   end)
   m:samples()
   m:on("gc.pause", function(e)
-    if e.tid and e.start then
-      has_collector = true
+    has_collector = has_collector or (e.tid and e.start) ~= nil
+    if names[1] and e.tid and e.start then
       for _, sample in ipairs(m:samples(e.start, e.start + e.duration, { e.tid })) do
         m:at { time = sample.time }
         in_pauses:add(sample.period, sample.counter, sample.tid)

@@ -44,9 +44,13 @@ return gcm.metric("gc-cpu", "CPU time that the collector used", function(m)
 
   -- An application thread that collects counts during its pauses only.
   m:states()
+  local has_states = false
+  m:on("thread.name", function()
+    has_states = true
+  end)
   m:on("gc.pause", function(e)
     paused[e.pid or "any"] = true
-    if e.start and not (m:thread(e.tid) or {}).role then
+    if has_states and e.start and not (m:thread(e.tid) or {}).role then
       for _, state in ipairs(m:states({ e.tid }, e.start, e.start + e.duration)) do
         if state.state == "running" then
           ran_in_pause = true

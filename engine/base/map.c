@@ -12,9 +12,16 @@ uint64_t hash_bytes(const void *data, size_t size) {
     memcpy(&word, bytes, sizeof word);
     hash = hash_mix(hash ^ word) + 1;
   }
+  /* The rest is read in pieces that may overlap. With its size, they tell it from any other. */
   word = 0;
-  for (size_t i = 0; i < size; i++)
-    word = word << 8 | bytes[i];
+  if (size >= sizeof(uint32_t)) {
+    uint32_t first, last;
+    memcpy(&first, bytes, sizeof first);
+    memcpy(&last, bytes + size - sizeof last, sizeof last);
+    word = (uint64_t)first << 32 | last;
+  } else if (size) {
+    word = (uint64_t)bytes[0] << 16 | (uint64_t)bytes[size / 2] << 8 | bytes[size - 1];
+  }
   return hash_mix(hash ^ word);
 }
 

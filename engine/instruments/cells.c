@@ -19,11 +19,20 @@ static uint64_t hash_keys(ScopeId scope, const Keys *keys) {
   return hash;
 }
 
-static bool is_cell_of(const Cell *cell, ScopeId scope, const Keys *keys) {
+static inline bool is_same_key(const Value *kept, const Value *key) {
+  if (kept->kind != key->kind)
+    return values_equal(*kept, *key);
+  if (kept->kind == VALUE_TEXT)
+    return kept->size == key->size &&
+           (kept->text == key->text || !key->size || memcmp(kept->text, key->text, key->size) == 0);
+  return kept->integer == key->integer || kept->kind == VALUE_NIL;
+}
+
+static inline bool is_cell_of(const Cell *cell, ScopeId scope, const Keys *keys) {
   if (cell->scope != scope || cell->key_count != keys->count)
     return false;
   for (size_t i = 0; i < keys->count; i++)
-    if (!values_equal(cell->keys[i], keys->values[i]))
+    if (!is_same_key(&cell->keys[i], &keys->values[i]))
       return false;
   return true;
 }
@@ -98,18 +107,6 @@ static __attribute__((noinline)) Cell *find_cell(Recording *recording, Cells *ce
   return cell;
 }
 
-static bool has_same_bits(const Cell *cell, ScopeId scope, const Keys *keys) {
-  if (cell->scope != scope || cell->key_count != keys->count)
-    return false;
-  uint64_t difference = 0;
-  for (size_t i = 0; i < keys->count; i++) {
-    Value kept = cell->keys[i], key = keys->values[i];
-    difference |=
-        (uint64_t)(kept.integer ^ key.integer) | (kept.kind ^ key.kind) | (kept.size ^ key.size);
-  }
-  return !difference;
-}
-
 static Cell *get_cell(Recording *recording, Cells *cells, ScopeId scope, const Keys *keys) {
   /* An instrument without keys has one cell in each scope. */
   if (!keys->count && cells_newest(cells, scope))
@@ -119,7 +116,7 @@ static Cell *get_cell(Recording *recording, Cells *cells, ScopeId scope, const K
     bits = bits * 0x9e3779b1u + (uint64_t)keys->values[i].integer;
   size_t hash = (size_t)hash_mix(bits);
   Cell *cell = cells->recent ? cells->recent[hash & (cells->recent_size - 1)] : NULL;
-  if (cell && has_same_bits(cell, scope, keys))
+  if (cell && is_cell_of(cell, scope, keys))
     return cell;
   cell = find_cell(recording, cells, scope, keys);
   if (cell && cells->recent)

@@ -36,8 +36,8 @@ typedef struct Cells {
   Arena arena;
   size_t count;
   size_t buckets_size; /* of all cells */
-  /* Cells by the bits of their keys, a text's being its address. This finds a cell without looking
-   * at its texts, if those are from recording->strings. */
+  /* Cells by the bits of their keys, a text's being its address. Texts mostly come from a table of
+   * names, so this finds a cell without hashing them. */
   Cell **recent;
   size_t recent_size; /* 0 or a power of two */
 } Cells;

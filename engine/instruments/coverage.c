@@ -7,10 +7,14 @@ enum { REMEMBERED = 256 };
 static bool spell_keys(Bytes *bytes, const Keys *keys) {
   bytes->count = 0;
   for (const Value *key = keys->values; key < keys->values + keys->count; key++) {
-    bool is_text = key->kind == VALUE_TEXT;
-    int64_t head[] = {key->kind, is_text ? key->size : key->kind == VALUE_NIL ? 0 : key->integer};
-    if (!bytes_append(bytes, head, sizeof head) ||
-        (is_text && !bytes_append(bytes, key->text, key->size)))
+    size_t size = key->kind == VALUE_TEXT ? key->size : 0;
+    int64_t bits = key->kind == VALUE_TEXT || key->kind == VALUE_NIL ? (int64_t)size : key->integer;
+    if (!array_reserve(bytes, 1 + sizeof bits))
+      return false;
+    bytes->items[bytes->count] = (uint8_t)key->kind;
+    memcpy(bytes->items + bytes->count + 1, &bits, sizeof bits);
+    bytes->count += 1 + sizeof bits;
+    if (size && !bytes_append(bytes, key->text, size))
       return false;
   }
   return true;
@@ -18,8 +22,12 @@ static bool spell_keys(Bytes *bytes, const Keys *keys) {
 
 static Stretches *stretches_of(Coverage *coverage, const Keys *keys) {
   Bytes *key = &coverage->key;
-  const char *known =
-      spell_keys(key, keys) ? intern(&coverage->by_keys, key->items, key->count) : NULL;
+  if (!spell_keys(key, keys))
+    return NULL;
+  const char *known = coverage->last_key;
+  if (!known || interned_size(known) != key->count ||
+      (key->count && memcmp(known, key->items, key->count) != 0))
+    known = coverage->last_key = intern(&coverage->by_keys, key->items, key->count);
   if (!known)
     return NULL;
   void **attached = interned_attachment(known);
@@ -79,16 +87,26 @@ bool coverage_add(Coverage *coverage, const Keys *keys, int64_t from, int64_t to
   return true;
 }
 
-int64_t covered_since(const Stretches *known, size_t last, int64_t from) {
+/* Returns the first stretch that ends after `time`, or `last`. A window moves on by little. */
+static size_t first_after(Stretches *known, size_t last, int64_t time) {
+  enum { STEPS = 4 };
   const Stretch *items = known->items;
-  size_t low = 0;
-  for (size_t high = last; low < high;) {
+  size_t low = known->hint < last && items[known->hint].to <= time ? known->hint : 0;
+  size_t high = last - low > STEPS && items[low + STEPS].to > time ? low + STEPS : last;
+  while (low < high) {
     size_t middle = low + (high - low) / 2;
-    if (items[middle].to <= from)
+    if (items[middle].to <= time)
       low = middle + 1;
     else
       high = middle;
   }
+  known->hint = low ? low - 1 : 0;
+  return low;
+}
+
+int64_t covered_since(Stretches *known, size_t last, int64_t from) {
+  const Stretch *items = known->items;
+  size_t low = first_after(known, last, from);
   int64_t cut_off = from > items[low].from ? time_between(items[low].from, from) : 0;
   return covered_through(items[last]) - time_add(items[low].before, cut_off);
 }
@@ -106,4 +124,5 @@ void coverage_free(Coverage *coverage) {
   array_free(&coverage->fresh);
   interner_free(&coverage->by_keys);
   coverage->stretches = 0;
+  coverage->last_key = NULL;
 }

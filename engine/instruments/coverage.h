@@ -10,7 +10,12 @@ typedef struct Stretch {
   int64_t before; /* among the known ones, the time that is covered before `from` */
 } Stretch;
 
-typedef ARRAY(Stretch) Stretches;
+typedef struct Stretches {
+  Stretch *items;
+  size_t count;
+  size_t capacity;
+  size_t hint; /* where covered_since last found its start */
+} Stretches;
 
 /* A zeroed one is empty. */
 typedef struct Coverage {
@@ -19,15 +24,16 @@ typedef struct Coverage {
   ARRAY(Stretches *) all;
   size_t stretches; /* room for them, over all keys */
   Bytes key;
-  Stretches fresh;        /* what the last span added */
-  const Stretches *known; /* all that its keys have */
-  size_t joined;          /* the one among those that holds the last span */
+  const char *last_key; /* as `by_keys` has it */
+  Stretches fresh;      /* what the last span added */
+  Stretches *known;     /* all that its keys have */
+  size_t joined;        /* the one among those that holds the last span */
 } Coverage;
 
 /* Sets `fresh`, `known` and `joined`. False without memory. */
 bool coverage_add(Coverage *coverage, const Keys *keys, int64_t from, int64_t to);
 /* How much time is covered from `from` to the end of the stretch at `last`. */
-int64_t covered_since(const Stretches *known, size_t last, int64_t from);
+int64_t covered_since(Stretches *known, size_t last, int64_t from);
 /* The memory that it takes. */
 size_t coverage_size(const Coverage *coverage);
 void coverage_free(Coverage *coverage);

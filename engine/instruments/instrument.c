@@ -40,7 +40,7 @@ static bool add_in_pieces(Recording *recording, Instrument *instrument, Place pl
  * the scope that it is booked to, so the total and a scope may get different numbers. */
 static bool add_window(Recording *recording, Instrument *instrument, Place place, const Keys *keys,
                        size_t last) {
-  const Stretches *known = instrument->coverage.known;
+  Stretches *known = instrument->coverage.known;
   int64_t window_start = time_add(known->items[last].to, -instrument->window);
   Booking booking;
   if (!scopes_locate(recording, place, &booking))

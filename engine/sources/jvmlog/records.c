@@ -221,7 +221,7 @@ void jvm_safepoint(JvmLog *log, int64_t time, int64_t duration, Value wait, Valu
 
 static Value seconds_after(Cursor text, const char *label) {
   int64_t ns;
-  bool found = scan_past(&text, label) && scan_decimal(&text, NS_PER_SECOND, &ns) &&
+  bool found = scan_past(&text, label) && scan_figure(&text, NS_PER_SECOND, &ns) &&
                scan_word(&text, " seconds");
   return found ? value_integer(ns) : value_nil();
 }

@@ -37,6 +37,34 @@ static inline bool is_in_figure(uint8_t byte) {
   return is_digit(byte) || byte == '.' || byte == ',';
 }
 
+/* As scan_decimal. Nearly every figure is short, and exact in its scale, which needs no division.
+ */
+static inline __attribute__((always_inline)) bool scan_figure(Cursor *text, int64_t scale,
+                                                              int64_t *value) {
+  enum { SAFE_DIGITS = 9 }; /* that a scale up to 2^33 cannot make overflow */
+  const uint8_t *at = text->at;
+  int64_t sum = 0;
+  while (at < text->end && is_digit(*at) && at - text->at < SAFE_DIGITS)
+    sum = sum * 10 + (*at++ - '0');
+  if (at == text->at)
+    return false;
+  if (scale >> 33)
+    return scan_decimal(text, scale, value);
+  sum *= scale;
+  if (text->end - at > 1 && (*at == '.' || *at == ',') && is_digit(at[1])) {
+    int64_t unit = scale;
+    for (at++; at < text->end && is_digit(*at) && unit % 10 == 0; at++) {
+      unit /= 10;
+      sum += unit * (*at - '0');
+    }
+  }
+  if (at < text->end && is_digit(*at))
+    return scan_decimal(text, scale, value);
+  *value = sum;
+  text->at = at;
+  return true;
+}
+
 static inline bool text_starts(Cursor text, const char *word) {
   return scan_word(&text, word);
 }
@@ -82,13 +110,13 @@ static inline Cursor cut_while(Cursor *text, bool (*belongs)(uint8_t)) {
 }
 
 /* A figure between two words: cut_figure(text, ", ", " secs", NS_PER_SECOND, &ns). */
-static inline bool cut_figure(Cursor *text, const char *before, const char *after, int64_t scale,
-                              int64_t *value) {
+static inline __attribute__((always_inline)) bool
+cut_figure(Cursor *text, const char *before, const char *after, int64_t scale, int64_t *value) {
   Cursor rest = *text;
   if (!cut_word(&rest, after))
     return false;
   Cursor figure = cut_while(&rest, is_in_figure);
-  if (!cut_word(&rest, before) || !scan_decimal(&figure, scale, value) || cursor_left(&figure))
+  if (!cut_word(&rest, before) || !scan_figure(&figure, scale, value) || cursor_left(&figure))
     return false;
   *text = rest;
   return true;
@@ -117,11 +145,29 @@ static inline int64_t size_unit(uint8_t letter) {
 }
 
 /* "41M" or "0.0B" */
-static inline bool scan_size(Cursor *text, Value *size) {
-  Cursor rest = *text, figure = *text;
+static inline __attribute__((always_inline)) bool scan_bytes(Cursor *text, int64_t *bytes) {
+  Cursor rest = *text;
+  int64_t whole;
+  if (!scan_whole(&rest, &whole))
+    return false;
+  int64_t unit = size_unit(scan_peek(&rest));
+  if (unit && !__builtin_mul_overflow(whole, unit, bytes)) {
+    text->at = rest.at + 1;
+    return true;
+  }
+  Cursor figure = *text;
   scan_while(&rest, is_in_figure);
-  int64_t unit = size_unit(cursor_u8(&rest)), bytes;
-  if (!unit || !scan_decimal(&figure, unit, &bytes) || figure.at + 1 != rest.at)
+  unit = size_unit(cursor_u8(&rest));
+  if (!unit || !scan_decimal(&figure, unit, bytes) || figure.at + 1 != rest.at)
+    return false;
+  *text = rest;
+  return true;
+}
+
+static inline bool scan_size(Cursor *text, Value *size) {
+  Cursor rest = *text;
+  int64_t bytes;
+  if (!scan_bytes(&rest, &bytes))
     return false;
   *size = value_integer(bytes);
   *text = rest;
@@ -137,13 +183,12 @@ typedef struct Sizes {
 /* "41M->5M(128M)" */
 static inline bool scan_sizes(Cursor *text, Sizes *sizes) {
   Cursor rest = *text;
-  Sizes found;
-  if (!(scan_size(&rest, &found.before) && scan_word(&rest, "->") &&
-        scan_size(&rest, &found.after) && scan_word(&rest, "(") &&
-        scan_size(&rest, &found.capacity) && scan_word(&rest, ")")))
+  int64_t before, after, capacity;
+  if (!(scan_bytes(&rest, &before) && scan_word(&rest, "->") && scan_bytes(&rest, &after) &&
+        scan_word(&rest, "(") && scan_bytes(&rest, &capacity) && scan_word(&rest, ")")))
     return false;
-  *sizes = found;
-  *text = rest;
+  *sizes = (Sizes){value_integer(before), value_integer(after), value_integer(capacity)};
+  text->at = rest.at;
   return true;
 }
 

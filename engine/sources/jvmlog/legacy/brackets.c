@@ -38,15 +38,19 @@ bool legacy_opens_record(Cursor head, Cursor rest) {
   return legacy_is_stamped(&stamps) || text_ends(rest, " ms]");
 }
 
-static Cursor text_from(const Legacy *legacy, size_t start) {
-  Cursor text = cursor_over(legacy->text.items, legacy->text.count, false);
-  cursor_skip(&text, start);
-  return text;
+static inline Cursor text_from(const Legacy *legacy, size_t start) {
+  const uint8_t *text = legacy->text.items ? legacy->text.items : (const uint8_t *)"";
+  return text_between(text + start, text + legacy->text.count);
 }
 
 static void append(Legacy *legacy, const uint8_t *from, const uint8_t *to) {
-  if (!bytes_append(&legacy->text, from, (size_t)(to - from)))
+  size_t size = (size_t)(to - from);
+  if (!array_reserve(&legacy->text, size + 1)) {
     source_no_memory(legacy->log.source);
+    return;
+  }
+  memcpy(legacy->text.items + legacy->text.count, from, size);
+  legacy->text.count += size;
 }
 
 static void forget_record(Legacy *legacy) {
@@ -125,7 +129,7 @@ static void close_bracket(Legacy *legacy) {
     legacy->inner_text.count = 0;
     legacy->has_inner = bytes_append(&legacy->inner_text, text.at, cursor_left(&text)) ||
                         source_no_memory(legacy->log.source);
-  } else if (legacy->brackets[legacy->depth - 1].is_record) {
+  } else if (legacy->wants_parts && legacy->brackets[legacy->depth - 1].is_record) {
     legacy_read_part(legacy, text);
   }
   legacy->text.count = bracket->start;

@@ -56,9 +56,7 @@ static bool is_not_letter(uint8_t byte) {
 
 /* ParNew (promotion failed): 39424K->3641K(44288K), 0.0167933 secs */
 void legacy_read_part(Legacy *legacy, Cursor text) {
-  const JvmLog *log = &legacy->log;
-  if (!jvm_wants(log, JVM_SPACE) && !jvm_wants(log, JVM_PHASE) && !jvm_wants(log, JVM_NOTE))
-    return;
+
   Cursor name = text, rest = text, head, tail;
   scan_while(&rest, is_in_part_name);
   name.end = rest.at;
@@ -92,13 +90,17 @@ static bool is_description(Cursor group) {
 
 /* Writes "GC pause (G1 Evacuation Pause) (young)" into `name`. */
 static Value name_pause(Cursor text, char name[NAME_SIZE]) {
-  static const char *const steps[] = {"Full GC", "GC pause", "GC remark", "GC cleanup"};
-  const char *first = "GC";
-  for (size_t i = 0; i < COUNT_OF(steps); i++)
-    if (text_starts(text, steps[i]))
-      first = steps[i];
-  size_t size = (size_t)(stpcpy(name, first) - name);
+  Cursor rest = text;
+  size_t size = strlen("GC");
+  if (scan_word(&rest, "Full GC") || scan_word(&rest, "GC pause") ||
+      scan_word(&rest, "GC remark") || scan_word(&rest, "GC cleanup"))
+    size = (size_t)(rest.at - text.at);
+  memcpy(name, rest.at > text.at ? (const char *)text.at : "GC", size);
   while ((text.at = text_find(text, "(")) != NULL) {
+    if (cursor_left(&text) < 2 || is_digit(text.at[1])) {
+      text.at++; /* It is a capacity. */
+      continue;
+    }
     Cursor group = text;
     if (!scan_group(&text))
       break;
@@ -214,8 +216,8 @@ void legacy_read_record(Legacy *legacy, const Bracket *record, Cursor text) {
 /* [Times: user=0.01 sys=0.00, real=0.02 secs] */
 void legacy_read_times(Legacy *legacy, Cursor text) {
   int64_t user, system;
-  if (scan_word(&text, "[Times: user=") && scan_decimal(&text, NS_PER_SECOND, &user) &&
-      scan_word(&text, " sys=") && scan_decimal(&text, NS_PER_SECOND, &system) &&
+  if (scan_word(&text, "[Times: user=") && scan_figure(&text, NS_PER_SECOND, &user) &&
+      scan_word(&text, " sys=") && scan_figure(&text, NS_PER_SECOND, &system) &&
       scan_word(&text, ", real="))
     jvm_set_cpu(&legacy->log, value_nil(), user, system);
 }

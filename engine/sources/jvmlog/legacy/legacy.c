@@ -135,7 +135,7 @@ static void read_g1_phase(JvmLog *log, const JvmLine *line) {
   size_t name_size = scan_while(&text, is_in_phase_name);
   int64_t duration;
   if (name_size && scan_word(&text, ":") && scan_while(&text, is_space) &&
-      scan_decimal(&text, MS, &duration) && scan_word(&text, " ms"))
+      scan_figure(&text, MS, &duration) && scan_word(&text, " ms"))
     jvm_add_part(log, JVM_PHASE,
                  &(JvmFields){.name = value_text(name, name_size),
                               .duration = value_integer(duration),
@@ -223,6 +223,10 @@ static void *open_log(Parsing *parsing, const Line *first) {
 }
 
 static bool choose(void *state) {
+  Legacy *legacy = state;
+  const JvmLog *log = &legacy->log;
+  legacy->wants_parts =
+      jvm_wants(log, JVM_SPACE) || jvm_wants(log, JVM_PHASE) || jvm_wants(log, JVM_NOTE);
   return jvm_choose_rules(state, RULES, COUNT_OF(RULES));
 }
 

@@ -30,7 +30,8 @@ typedef struct Part {
 
 typedef struct Legacy {
   JvmLog log;
-  bool is_described;   /* the header event has been given */
+  bool is_described; /* the header event has been given */
+  bool wants_parts;
   bool has_start_line; /* Shenandoah has announced the step that it logs next */
 
   /* The texts of the open brackets, outermost first, without the brackets inside them. */

@@ -9,7 +9,7 @@ static bool cut_uptime(Cursor *head, int64_t *uptime) {
   if (cursor_left(&millis) != 3 || !(cut_word(&rest, ".") || cut_word(&rest, ",")))
     return false;
   Cursor figure = text_between(cut_while(&rest, is_digit).at, millis.end);
-  if (!scan_decimal(&figure, NS_PER_SECOND, uptime))
+  if (!scan_figure(&figure, NS_PER_SECOND, uptime))
     return false;
   *head = rest;
   return true;

@@ -63,7 +63,7 @@ static bool scan_zgc_result(JvmLog *log, Cursor text, JvmFields *fields) {
         scan_word(&text, "->") && scan_zgc_size(log, &text, &fields->after)))
     return false;
   scan_word(&text, " ");
-  if (scan_decimal(&text, NS_PER_SECOND, &duration))
+  if (scan_figure(&text, NS_PER_SECOND, &duration))
     fields->duration = value_integer(duration);
   scan_word(&text, "s");
   return cursor_left(&text) == 0;

@@ -23,7 +23,7 @@ static unsigned split(Cursor head, Cursor *fields, unsigned most) {
 
 static bool scan_uptime(Cursor *text, int64_t *value) {
   const uint8_t *start = text->at;
-  if (!scan_decimal(text, NS_PER_SECOND, value))
+  if (!scan_figure(text, NS_PER_SECOND, value))
     return false;
   Cursor figure = text_between(start, text->at);
   cut_while(&figure, is_digit);

@@ -94,7 +94,7 @@ void unified_read_pause(JvmLog *log, const JvmLine *line) {
     is_record = false;
   else if (find_sizes(message.text, " ", &sizes, &name, &tail))
     is_record =
-        scan_word(&tail, " ") && scan_decimal(&tail, MS, &duration) && scan_word(&tail, "ms");
+        scan_word(&tail, " ") && scan_figure(&tail, MS, &duration) && scan_word(&tail, "ms");
   else
     is_record = cut_figure(&name, " ", "ms", MS, &duration) && !text_find(name, "->");
   if (is_record)
@@ -115,8 +115,8 @@ void unified_read_cpu(JvmLog *log, const JvmLine *line) {
     return;
   Cursor text = message.text;
   int64_t user, system, time;
-  if (!(scan_word(&text, "User=") && scan_decimal(&text, NS_PER_SECOND, &user) &&
-        scan_word(&text, "s Sys=") && scan_decimal(&text, NS_PER_SECOND, &system) &&
+  if (!(scan_word(&text, "User=") && scan_figure(&text, NS_PER_SECOND, &user) &&
+        scan_word(&text, "s Sys=") && scan_figure(&text, NS_PER_SECOND, &system) &&
         scan_word(&text, "s Real="))) {
     jvm_unreadable(log, line);
     return;

@@ -46,7 +46,7 @@ static bool scan_spaced_size(Cursor text, Value *size) {
   int64_t bytes;
   scan_while(&text, is_in_figure);
   int64_t unit = scan_word(&text, " ") ? size_unit(cursor_u8(&text)) : 0;
-  if (!unit || !scan_decimal(&figure, unit, &bytes))
+  if (!unit || !scan_figure(&figure, unit, &bytes))
     return false;
   *size = value_integer(bytes);
   return true;

@@ -61,6 +61,15 @@ describe("a table with `by`", function()
     assert.matches("no gc.pause events", result.results[1].missing["t.paused"])
   end)
 
+  it("has in its totals what m:finish adds", function()
+    local result = scripts.run(
+      [[local took = m:table("t", { by = "name", totals = true }):sum("took", "ns"):observe("call", "took")
+      m:finish(function() took:add(100, "late") end)]],
+      CALLS
+    )
+    assert.same({ 145, 100 }, { result:value("t.took"), rows_of(result)[1].took })
+  end)
+
   it("is missing if all its columns are", function()
     local result = scripts.run(
       [[m:sum("n", "count"):observe("call", 1)

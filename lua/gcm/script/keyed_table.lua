@@ -21,6 +21,7 @@ local tables = require "gcm.util.tables"
 ---@field aggregates gcm.Aggregate[]
 ---@field amend? fun(row: table): table?
 ---@field totals table<gcm.Aggregate, gcm.CellInstrument>?
+---@field rows_of_total? table[] as they were made for `totals`, which spares making them again
 ---@field names? string[] of its columns, once it has a row
 local KeyedTable = {}
 KeyedTable.__index = KeyedTable
@@ -34,6 +35,9 @@ local MORE_COLUMNS = { "count", "min", "max" }
 ---@param self gcm.KeyedTable
 local function add_totals(self)
   local rows = self:rows()
+  if self.metric.evaluation.finishing == 0 then
+    self.rows_of_total = rows
+  end
   for aggregate, total in pairs(self.totals) do
     local why = self:why_column_is_missing(aggregate)
     if why then
@@ -45,6 +49,15 @@ local function add_totals(self)
       end
       total:add(sum)
     end
+  end
+end
+
+---@param self gcm.KeyedTable
+local function finish_with_totals(self)
+  if self.totals then
+    self.metric:finish(function()
+      add_totals(self)
+    end)
   end
 end
 
@@ -69,11 +82,9 @@ function KeyedTable.new(declaration, metric, options)
   end
   declaration.by = nil
   declaration.merge = {}
-  if options.totals then
-    self.totals = {}
-    metric:finish(function()
-      add_totals(self)
-    end)
+  self.totals = options.totals and {} or nil
+  if metric.evaluation.scoping then
+    finish_with_totals(self) -- it is made by a handler, and KeyedTable:check has passed
   end
   return self
 end
@@ -205,8 +216,10 @@ function KeyedTable:rows()
   return self:rows_of(evaluation.finishing --[[@as integer]])
 end
 
----Raises an error for a table that the metric's function has left incomplete.
+---Runs after the metric's function. It raises an error for a table that is incomplete.
 function KeyedTable:check()
+  -- The totals come after the script's own m:finish, which may still add.
+  finish_with_totals(self)
   local usage = "the table `%s` has `by`, so it needs a column such as t:sum(name, unit)"
   failure.expect(next(self.declaration.merge), usage, self.declaration.name)
   for _, key in ipairs(ordering.order_of(self.declaration.sort)) do
@@ -220,7 +233,9 @@ end
 ---@param origin? integer the recording's start
 ---@return table[]
 function KeyedTable:collect(scope, origin)
-  local rows, make_portable = self:rows_of(scope), columns.portable_rows(self.declaration, origin)
+  local rows = scope == 0 and self.rows_of_total or self:rows_of(scope)
+  local make_portable = columns.portable_rows(self.declaration, origin)
+  self.rows_of_total = nil
   for i, row in ipairs(rows) do
     rows[i] = make_portable(columns.copy_row(self, row))
   end

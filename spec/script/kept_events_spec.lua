@@ -58,6 +58,17 @@ describe("an event that is first kept after many calls", function()
     assert.equal(300e9, scripts.run(BODY:format("last = gcm.copy(e)"), path):value("gaps"))
   end)
 
+  it("is still an event to gcm's functions and to pairs", function()
+    local body = [[local x = m:sum("x", "count")
+      m:on("gc.pause", function(e)
+        local fields = 0
+        for _ in pairs(e) do fields = fields + 1 end
+        local agree = gcm.field(e, "duration") == e.duration and gcm.copy(e).start == e.args.start
+        x:add(agree and fields > 3 and tostring(e):find(e.name, 1, true) and 1 or 0)
+      end)]]
+    assert.equal(400, scripts.run(body, path):value("x"))
+  end)
+
   it("cannot be changed", function()
     assert.matches("an event cannot be changed", scripts.failure(BODY:format("e.name = 1"), path))
   end)

@@ -84,12 +84,10 @@ static bool call_handler(Binding *binding, const Event *event) {
   script->event = event;
   script->turn++;
   lua_rawgeti(lua, LUA_REGISTRYINDEX, handler->subscription->function);
-  int arguments = 1;
   if (handler->arguments)
-    arguments = push_arguments(lua, handler, event);
+    lua_call(lua, push_arguments(lua, handler, event), 0);
   else
-    view_push_event(lua, script);
-  lua_call(lua, arguments, 0);
+    view_call(lua, script);
   leave_handler(script);
   return true;
 }

@@ -29,10 +29,11 @@ typedef struct Script {
   const char *const *file; /* where the running text source keeps its file's name, or NULL */
   const uint64_t *line;    /* and its line's number, once it has one */
 
-  Handler *handler;   /* that is running, or NULL */
-  const Event *event; /* that it was given */
-  uint64_t turn;      /* counts calls of handlers */
-  bool at_given;      /* by m:at, for the rest of this handler */
+  int event_metatable; /* a reference, or 0 */
+  Handler *handler;    /* that is running, or NULL */
+  const Event *event;  /* that it was given */
+  uint64_t turn;       /* counts calls of handlers */
+  bool at_given;       /* by m:at, for the rest of this handler */
   Place at;
   bool finishing; /* adds go to one scope alone */
   ScopeId finishing_scope;

@@ -6,7 +6,6 @@
 #include "bindings/script/fields.h"
 
 enum { CALLS_BEFORE_TABLE = 64, CALLS_BETWEEN_REVIEWS = 1024 };
-static const char PROXY[] = "event";
 
 typedef struct Proxy {
   View *view;
@@ -23,9 +22,23 @@ static View *check_live(lua_State *lua, View *view, uint64_t turn) {
   return view;
 }
 
+static bool has_metatable(lua_State *lua, int index, int reference) {
+  if (!reference || !lua_getmetatable(lua, index))
+    return false;
+  lua_rawgeti(lua, LUA_REGISTRYINDEX, reference);
+  bool same = lua_rawequal(lua, -1, -2);
+  lua_pop(lua, 2);
+  return same;
+}
+
 View *view_at(lua_State *lua, int index) {
-  const Proxy *proxy = luaL_testudata(lua, index, PROXY);
-  return proxy ? check_live(lua, proxy->view, proxy->turn) : NULL;
+  const Script *script = script_of(lua);
+  if (lua_type(lua, index) != LUA_TUSERDATA ||
+      !((script->handler && has_metatable(lua, index, script->handler->event.metatable)) ||
+        has_metatable(lua, index, script->event_metatable)))
+    return NULL;
+  const Proxy *proxy = lua_touserdata(lua, index);
+  return check_live(lua, proxy->view, proxy->turn);
 }
 
 const Field *view_field(const Script *script, const View *view, const char *name) {
@@ -55,7 +68,7 @@ static Slot *add_slot(lua_State *lua, Script *script, View *view, const Field *f
   return &view->slots[view->count++];
 }
 
-static void push_proxy(lua_State *lua, const Script *script, View *view);
+static void push_proxy(lua_State *lua, const Script *script, View *view, int metatable);
 
 static __attribute__((noinline)) void push_field(lua_State *lua, const Script *script,
                                                  const Field *field) {
@@ -84,7 +97,7 @@ static int read_field(lua_State *lua, View *view) {
     if (view->slots[i].name == name)
       slot = &view->slots[i];
   if (!slot && view == &script->handler->event && strcmp(name, "args") == 0) {
-    push_proxy(lua, script, &script->handler->args);
+    push_proxy(lua, script, &script->handler->args, script->event_metatable);
     return 1;
   }
   if (!slot) {
@@ -104,7 +117,9 @@ static int index_proxy(lua_State *lua) {
 }
 
 static int index_table(lua_State *lua) {
-  return read_field(lua, &script_of(lua)->handler->event);
+  /* An error in the handler leaves its userdata leading here. */
+  View *view = lua_touserdata(lua, lua_upvalueindex(1));
+  return read_field(lua, check_live(lua, view, script_of(lua)->turn));
 }
 
 static int refuse_write(lua_State *lua) {
@@ -126,30 +141,38 @@ static int describe(lua_State *lua) {
   return 1;
 }
 
-static void push_proxy(lua_State *lua, const Script *script, View *view) {
+static void push_metatable(lua_State *lua) {
   static const luaL_Reg methods[] = {{"__index", index_proxy},
                                      {"__newindex", refuse_write},
                                      {"__pairs", pairs_of_copy},
                                      {"__tostring", describe},
                                      {NULL, NULL}};
+  luaL_newlib(lua, methods);
+  lua_pushliteral(lua, "event");
+  lua_setfield(lua, -2, "__metatable");
+}
+
+static void push_proxy(lua_State *lua, const Script *script, View *view, int metatable) {
   *(Proxy *)lua_newuserdatauv(lua, sizeof(Proxy), 0) = (Proxy){view, script->turn};
-  if (luaL_getmetatable(lua, PROXY) == LUA_TNIL) {
-    lua_pop(lua, 1);
-    luaL_newlib(lua, methods);
-    lua_pushliteral(lua, "event");
-    lua_setfield(lua, -2, "__metatable");
-    lua_pushvalue(lua, -1);
-    lua_setfield(lua, LUA_REGISTRYINDEX, PROXY);
-  }
+  lua_rawgeti(lua, LUA_REGISTRYINDEX, metatable);
   lua_setmetatable(lua, -2);
 }
 
+/* The handler's function is on top. */
 static void make_table(lua_State *lua, View *view) {
+  bool may_escape = !script_only_reads_argument(lua);
   lua_createtable(lua, 0, (int)view->count * 2);
   lua_createtable(lua, 0, 1);
-  lua_pushcfunction(lua, index_table);
+  lua_pushlightuserdata(lua, view);
+  lua_pushcclosure(lua, index_table, 1);
   lua_setfield(lua, -2, "__index");
   lua_setmetatable(lua, -2);
+  if (may_escape) {
+    push_metatable(lua);
+    lua_pushvalue(lua, -2);
+    lua_setfield(lua, -2, "__index");
+    view->metatable = script_keep(lua);
+  }
   view->table = script_keep(lua);
 }
 
@@ -187,23 +210,42 @@ static void forget_reads(View *view) {
     view->slots[i].reads = 0;
 }
 
-void view_push_event(lua_State *lua, Script *script) {
-  Handler *handler = script->handler;
-  View *view = &handler->event;
-  uint64_t calls = handler->calls++;
+static void count_call(lua_State *lua, Script *script) {
+  View *view = &script->handler->event;
+  uint64_t calls = script->handler->calls++;
+  if (!script->event_metatable) {
+    push_metatable(lua);
+    script->event_metatable = luaL_ref(lua, LUA_REGISTRYINDEX);
+  }
   /* The first calls are not typical: a table with `top` takes every field until it is full. */
   if (calls == CALLS_BEFORE_TABLE / 2)
     forget_reads(view);
-  if (calls % CALLS_BETWEEN_REVIEWS == CALLS_BEFORE_TABLE) {
-    if (view->table) {
-      review(view, CALLS_BETWEEN_REVIEWS);
-    } else if (calls == CALLS_BEFORE_TABLE && script_only_reads_argument(lua)) {
-      make_table(lua, view);
-      review(view, CALLS_BEFORE_TABLE / 2);
-    }
+  if (calls == CALLS_BEFORE_TABLE) {
+    make_table(lua, view);
+    review(view, CALLS_BEFORE_TABLE / 2);
+  } else if (calls % CALLS_BETWEEN_REVIEWS == CALLS_BEFORE_TABLE) {
+    review(view, CALLS_BETWEEN_REVIEWS);
   }
-  if (view->table)
+}
+
+void view_call(lua_State *lua, Script *script) {
+  View *view = &script->handler->event;
+  count_call(lua, script);
+  if (!view->table) {
+    push_proxy(lua, script, view, script->event_metatable);
+    lua_call(lua, 1, 0);
+  } else if (!view->metatable) {
     push_table(lua, script, view);
-  else
-    push_proxy(lua, script, view);
+    lua_call(lua, 1, 0);
+  } else {
+    push_table(lua, script, view);
+    lua_pop(lua, 1);
+    push_proxy(lua, script, view, view->metatable);
+    lua_pushvalue(lua, -2);
+    lua_pushvalue(lua, -2);
+    lua_call(lua, 1, 0);
+    lua_rawgeti(lua, LUA_REGISTRYINDEX, script->event_metatable);
+    lua_setmetatable(lua, -2);
+    lua_pop(lua, 2);
+  }
 }

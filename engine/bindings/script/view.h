@@ -1,7 +1,8 @@
 /* How a handler sees an event. It gets a new userdata each time, which fails loudly when it is used
- * later, and counts the fields that are read. A handler that is called often, and provably only
- * reads fields, gets one reused table instead. That holds the fields read most often; the others
- * are fetched through __index. */
+ * later. Once a handler has been called often, the fields that it reads most are put into a reused
+ * table ahead of each call, and the others are fetched through that table's __index. The userdata
+ * leads to the table only until the handler returns. A handler that provably only reads fields gets
+ * the table itself. */
 #pragma once
 
 #include "bindings/script/script.h"
@@ -20,6 +21,7 @@ typedef struct View {
   size_t count;
   size_t filled; /* the first so many are put into the table ahead of the call */
   int table;     /* a reference, or 0 */
+  int metatable; /* of a userdata that leads to the table; 0 if the handler gets the table */
 } View;
 
 typedef struct Subscription Subscription;
@@ -37,8 +39,8 @@ struct Handler {
   View args;
 };
 
-/* Pushes script->event for script->handler, whose function is on top. */
-void view_push_event(lua_State *lua, Script *script);
+/* Calls the function on top, which is script->handler's, with script->event. */
+void view_call(lua_State *lua, Script *script);
 /* The view behind a value; NULL if it is no event. Raises an error if the event was kept. */
 View *view_at(lua_State *lua, int index);
 /* What a name means in that view of script->event; NULL if nothing. */

@@ -80,6 +80,11 @@ describe("a recorded command #unsanitized", function()
     assert.equal(tonumber(ran.out:match("collections (%d+)")), support.values("gc", ran.path)["gc.count"])
   end)
 
+  with_program("jvm", "gets no note from `java` in output that it captures", function(program)
+    local script = ('echo "$(%s -version 2>&1)"'):format(program:match("%S+"))
+    assert.equal(support.succeed(script), support.record("-- sh -c " .. shell.quote(script)).out)
+  end)
+
   with_program("go", "gets no gctrace lines in output that it captures", function(program)
     local ran = support.record(("-- sh -c 'out=$(%s 2 2>&1); echo \"$out\"'"):format(program))
     assert.matches("^started\ncollections %d+\n$", ran.out)

@@ -14,6 +14,9 @@ local jvm = {} ---@diagnostic disable-line: missing-fields
 local TIME_TO_START, TIME_TO_ROTATE = 60 * 1000000000, 20000000
 local TIME_TO_WARM_UP = 30 * 1000000000
 
+local ATTACHING_INSTEAD = "the command reads what `java` writes to standard error, so gcm attaches to JVMs "
+  .. "once they have started; `--runtime jvm` traces them from their start, with a note in that output"
+
 ---@param launcher string? the real path of bin/java
 ---@return integer? version the feature release: 8, 17 ...
 local function version_of(launcher)
@@ -38,6 +41,20 @@ local function expected_version(launch)
   end
   local home = launch.session.environment.JAVA_HOME
   return version_of(command:find_program(home and home .. "/bin/java" or "java")), false
+end
+
+---A JVM reports on standard error that it has found options in a variable.
+---@param command gcm.CommandLine
+---@return boolean whether a script would get that line, as from $(java -version 2>&1)
+local function reads_output_of_java(command)
+  for _, substitution in ipairs({ "%$%b()", "`[^`\n]*`" }) do
+    for text in command.text:gmatch(substitution) do
+      if text:lower():find("java.*2>&1") then
+        return true
+      end
+    end
+  end
+  return false
 end
 
 ---@param hooks gcm.Hooks
@@ -244,9 +261,13 @@ end
 function jvm.prepare(launch)
   local session = launch.session
   local version, certain = expected_version(launch)
-  turn_on(launch, version, certain)
-  if version and version <= 8 then
-    turn_on_jdk8(launch, certain)
+  if not session.wants.runtimes and reads_output_of_java(launch.command) then
+    session:say(ATTACHING_INSTEAD)
+  else
+    turn_on(launch, version, certain)
+    if version and version <= 8 then
+      turn_on_jdk8(launch, certain)
+    end
   end
   session:at_stop(function()
     if session.tree and not session.wants.is_followed then
@@ -276,7 +297,8 @@ function jvm.needs_attaching(session, member, hooks)
 end
 
 function jvm.why_untraced()
-  return "it ended before gcm could attach; take -Xlog:disable out, or keep JDK_JAVA_OPTIONS on the way to it"
+  return "it ended before gcm could attach; `--runtime jvm` traces it from its start, "
+    .. "unless it has -Xlog:disable or loses JDK_JAVA_OPTIONS on the way"
 end
 
 function jvm.attach(session, member)

@@ -2,7 +2,7 @@ local gcm = require "gcm"
 
 -- Heap sizes show allocation only at a collection, so a few of them say little about a stretch of time.
 local FEWEST_COLLECTIONS = 4
-local TOO_FEW = "heap sizes tell it only over several collections; record with `gcm record --for alloc`"
+local TOO_FEW = "heap sizes tell it only over several collections; `--for alloc` samples a JVM or .NET"
 local UNCOUNTED = "the markers have no byte count, and the trace no allocation samples of their thread"
 
 return gcm.metric("alloc", "Bytes allocated: how fast, by which threads, of which classes", function(m)

@@ -116,23 +116,26 @@ describe("a recorded command #unsanitized", function()
     assert.equal(0, ran.status, ran.err)
   end)
 
-  with_program("jvm", "keeps JVMs in separate pid namespaces apart", function(program)
-    if shell.run("unshare -pf true").status ~= 0 then
-      return pending("needs pid namespaces")
-    end
-    local each = ("unshare -pf %s"):format(program:gsub(" ", " -XX:-UsePerfData ", 1))
-    local ran = support.record(("-- sh -c '%s 12 & %s 9 & wait; %s 6'"):format(each, each, each))
-    local printed, pids = 0, {}
-    for count in ran.out:gmatch("collections (%d+)") do
-      printed = printed + tonumber(count)
-    end
-    local pauses = shell.dump("gc.pause", ran.path)
-    for _, pause in ipairs(pauses) do
-      pids[pause.pid] = true
-    end
-    assert.equal(printed, #pauses)
-    assert.equal(3, #require("gcm.util.tables").sorted_keys(pids))
-  end)
+  for runtime, value in pairs({ jvm = "gc.count", node = "gc.gen2.count", cpython = "gc.gen2.count" }) do
+    with_program(runtime, ("keeps %s apart in separate pid namespaces"):format(runtime), function(program)
+      if shell.run("unshare -pf true").status ~= 0 then
+        return pending("needs pid namespaces")
+      end
+      local each = "unshare -pf " .. program:gsub("/java ", "%0-XX:-UsePerfData ")
+      local ran = support.record(("-- sh -c '%s 12 & %s 9 & wait; %s 6'"):format(each, each, each))
+      local printed, recorded = {}, {}
+      for count in ran.out:gmatch("collections (%d+)") do
+        table.insert(printed, tonumber(count))
+      end
+      for index, scope in ipairs(shell.json("run", "gc", "--by", "process", ran.path).results) do
+        local count = index > 1 and scope.values[value] and scope.values[value].value or 0
+        recorded[#recorded + 1] = count > 0 and count or nil
+      end
+      table.sort(printed)
+      table.sort(recorded)
+      assert.same(printed, recorded)
+    end)
+  end
 
   for _, runtime in ipairs({ "jvm", "cpython" }) do
     with_program(runtime, ("joins %s across a time namespace"):format(runtime), function(program)

@@ -38,5 +38,6 @@ return function(name, head)
     end
   end
   return "this is no trace or GC log that gcm knows (perf.data, trace.dat, their text forms, "
-    .. ".nettrace, JFR, and JVM, Go and V8 logs and traces); `gcm record -- COMMAND` makes one"
+    .. ".nettrace, JFR, and JVM, Go and V8 logs and traces); `gcm record -- COMMAND` makes one "
+    .. "for a runtime that it knows, and a script on GCM_PATH can add a format"
 end

@@ -25,24 +25,31 @@ function Traces.new(session)
   return setmetatable({ session = session, count = 0, names = {}, reasons = {}, traced = traced }, Traces)
 end
 
----Finds who writes a spooled file. Processes in different pid namespaces can have the same pid there.
+---Processes in different pid namespaces can have the same pid there.
+---@param spooled gcm.SpooledFile
+---@param inner_pid integer as the file's name gives it
+---@return gcm.Member[] those with that pid that had the file open at the last look
+function Traces:holders_of(spooled, inner_pid)
+  local holders = {}
+  for pid, member in pairs(self.session.tree.members) do
+    if member.status.inner_id == inner_pid and Spool.is_held_by(pid, spooled) then
+      table.insert(holders, member)
+    end
+  end
+  return holders
+end
+
 ---@param spooled gcm.SpooledFile
 ---@param inner_pid integer as the file's name gives it
 ---@return gcm.TraceWriter
 function Traces:writer_of(spooled, inner_pid)
-  local members = self.session.tree.members
-  for attempt = 1, 2 do
-    for pid, member in pairs(members) do
-      if member.status.inner_id == inner_pid and Spool.is_held_by(pid, spooled) then
-        return member
-      end
-    end
-    if attempt == 1 then
-      self.session:look_around()
-    end
+  local holder = self:holders_of(spooled, inner_pid)[1]
+  if not holder then
+    self.session:look_around()
+    holder = self:holders_of(spooled, inner_pid)[1]
   end
-  local member = members[inner_pid]
-  return member and not member.status.nested and member or { pid = inner_pid }
+  local member = self.session.tree.members[inner_pid]
+  return holder or member and not member.status.nested and member or { pid = inner_pid }
 end
 
 ---Notes that a process has a trace, or will have.

@@ -4,6 +4,7 @@ local proc = require "gcm.record.proc"
 ---@class gcm.Member
 ---@field pid integer
 ---@field status gcm.ProcessStatus the latest
+---@field has_spoilt_trace? boolean another process has written to the same file
 ---@field is_attached? boolean gcm has tried to attach to its runtime
 
 ---@class gcm.Tree

@@ -2,12 +2,34 @@
 // recording has ended.
 'use strict';
 
+// These are bound now, since a program may replace them.
+const { existsSync, mkdirSync, renameSync, rmdirSync } = require('fs');
+
+const traces = `${__dirname}/traces`;
+const file = `${traces}/node-${process.pid}-1`;
+
+// A process in another pid namespace may have the same pid, and would overwrite the file. So they
+// take turns to create it and give it a name of their own.
+function createFile(create) {
+  for (let tries = 0; ; tries++) {
+    try {
+      mkdirSync(file);
+      break;
+    } catch (error) {
+      if (error.code !== 'EEXIST' || tries === 1000) throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2);
+    }
+  }
+  try {
+    create();
+    renameSync(`${file}.json`, `${file}.${process.hrtime.bigint()}.json`);
+  } finally {
+    rmdirSync(file);
+  }
+}
+
 function trace() {
-  // These are bound now, since a program may replace them.
-  const { existsSync, renameSync } = require('fs');
   const { createTracing } = require('trace_events');
-  const traces = `${__dirname}/traces`;
-  if (!existsSync(traces)) return;
   const tracing = createTracing({ categories: 'CATEGORIES'.split(',') });
   const unused = createTracing({ categories: ['gcm'] });
   // Node writes its trace only at a clean exit or when a large buffer fills, so a server that is
@@ -16,20 +38,19 @@ function trace() {
     unused.enable();
     unused.disable();
   }
-  tracing.enable();
-  flush();
-  const timer = setInterval(() => {
-    if (existsSync(traces)) return flush();
-    clearInterval(timer);
-    return tracing.disable();
-  }, 500).unref();
-  // A process in another pid namespace may have the same pid, and would overwrite the file.
-  const file = `${traces}/node-${process.pid}-1`;
-  renameSync(`${file}.json`, `${file}.${process.hrtime.bigint()}.json`);
+  createFile(() => {
+    tracing.enable();
+    flush();
+    const timer = setInterval(() => {
+      if (existsSync(traces)) return flush();
+      clearInterval(timer);
+      return tracing.disable();
+    }, 500).unref();
+  });
 }
 
 try {
   if (require('worker_threads').isMainThread) trace();
 } catch (_) {
-  // The program matters more than its recording.
+  // The recording is over, or cannot be reached. The program matters more.
 }

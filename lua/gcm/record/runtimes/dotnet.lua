@@ -189,13 +189,44 @@ function dotnet.runs(pid)
 end
 
 ---The environment has room for one trace, and the user's own keeps it.
-function dotnet.needs_attaching(_, member, hooks)
+function dotnet.needs_attaching(session, member, hooks)
   local path = proc.variable(member.pid, "DOTNET_EventPipeOutputPath") or ""
-  return proc.is_alive(member.pid) and not path:find(hooks.traces, 1, true)
+  if not path:find(hooks.traces, 1, true) then
+    return proc.is_alive(member.pid)
+  end
+  session.tasks:wait(function()
+    return session.traces:has(member) or member.has_spoilt_trace or session.is_ending
+  end, TIME_TO_START)
+  return member.has_spoilt_trace == true
 end
 
 function dotnet.why_untraced()
   return "a Native AOT program has one only if it is built with EventSourceSupport"
+end
+
+---A process in another pid namespace may have the same pid, and would overwrite the file, so that is
+---renamed. If it has done so already, the file is of no use and both are attached to.
+---@param launch gcm.Launch
+---@param spooled gcm.SpooledFile
+---@param pid integer
+---@param has_perf_maps boolean? whether gcm turned them on
+---@return gcm.SpoolReader
+local function read_file(launch, spooled, pid, has_perf_maps)
+  local session, path = launch.session, launch.hooks.spool .. "/" .. spooled.name
+  os.rename(path, ("%s.%d"):format(path, processes.now()))
+  session:look_around()
+  local holders = session.traces:holders_of(spooled, pid)
+  if holders[2] then
+    for _, member in ipairs(holders) do
+      member.has_spoilt_trace = true
+    end
+    return {}
+  end
+  local writer = session.traces:writer_of(spooled, pid)
+  local function finish()
+    perf_maps.take(session, writer, not has_perf_maps)
+  end
+  return { take = session.traces:add(("dotnet-%d.nettrace"):format(writer.pid), writer), finish = finish }
 end
 
 function dotnet.prepare(launch)
@@ -227,17 +258,7 @@ function dotnet.prepare(launch)
   described.apply(launch, { title = ".NET", environment = environment })
   return function(spooled)
     local pid = math.tointeger(tonumber(spooled.name:match("^dotnet%-(%d+)%.nettrace$")))
-    if not pid then
-      return nil
-    end
-    local writer = session.traces:writer_of(spooled, pid)
-    -- A process in another pid namespace may have the same pid, and would overwrite the file.
-    local path = launch.hooks.spool .. "/" .. spooled.name
-    os.rename(path, ("%s.%d"):format(path, processes.now()))
-    local function finish()
-      perf_maps.take(session, writer, not has_perf_maps)
-    end
-    return { take = session.traces:add(("dotnet-%d.nettrace"):format(writer.pid), writer), finish = finish }
+    return pid and read_file(launch, spooled, pid, has_perf_maps)
   end
 end
 

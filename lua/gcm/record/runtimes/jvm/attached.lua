@@ -137,12 +137,15 @@ end
 ---@return string? complaint
 function Attached:start()
   local jvm = self.jvm
+  local has_log = proc.has_loaded(jvm.pid, "libjimage.so") -- It is JDK 9 or later.
+  if not has_log and self.session.wants.is_followed then
+    return "JDK 8 has only JFR to turn on, which comes too late to watch; watch its -Xloggc file"
+  end
   local why = jvm:open()
   if why then
     return why
   end
   clear_up_after_others(jvm)
-  local has_log = proc.has_loaded(jvm.pid, "libjimage.so") -- It is JDK 9 or later.
   if Flight.is_needed(self.session.wants) or not has_log then
     why = self:start_flight_recorder()
   end

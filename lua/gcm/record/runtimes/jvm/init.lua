@@ -65,10 +65,11 @@ end
 
 ---@param pid integer
 ---@param hooks gcm.Hooks
----@return boolean
+---@return boolean whether it has a log there; a JVM with the same inner pid may have removed that
 local function writes_to_spool(pid, hooks)
   return proc.find_descriptor(pid, function(path)
     return (files.read_link(path) or ""):find(hooks.spool .. "/jvm-", 1, true)
+      and select(5, files.stat(path)) ~= 0
   end) ~= nil
 end
 

@@ -10,7 +10,8 @@ local described = {}
 function described.apply(launch, description, when_off)
   local session, hooks = launch.session, launch.hooks
   local function filled(text)
-    return (text:gsub("{(%l+)}", { hooks = hooks.path, traces = hooks.traces }))
+    -- ${traces} is a variable of the file's own language.
+    return (text:gsub("%$?{%l+}", { ["{hooks}"] = hooks.path, ["{traces}"] = hooks.traces }))
   end
   for name, text in pairs(description.files or {}) do
     if not hooks:add(name, filled(text), (when_off or {})[name]) then

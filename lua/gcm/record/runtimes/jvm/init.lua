@@ -4,7 +4,7 @@ local Flight = require "gcm.record.runtimes.jvm.flight"
 local commands = require "gcm.record.runtimes.jvm.commands"
 local described = require "gcm.record.runtimes.described"
 local files = require "gcm.native.files"
-local perf_maps = require "gcm.record.runtimes.perf_maps"
+local new_opener = require "gcm.record.runtimes.jvm.launched"
 local proc = require "gcm.record.proc"
 local tables = require "gcm.util.tables"
 
@@ -134,36 +134,6 @@ local function turn_on_jdk8(launch, certain)
   end
 end
 
----A JVM that was started with gcm's options.
----@class gcm.LaunchedJvm
----@field writer gcm.TraceWriter
----@field pid string in its own namespace
----@field append? fun(data: string) to its log
----@field log? gcm.SpooledFile the latest part
----@field flight? gcm.JfrRecording
-
----@param session gcm.RecordSession
----@param known gcm.LaunchedJvm[]
----@param spooled gcm.SpooledFile
----@param pid string
----@param is_log boolean
----@return gcm.LaunchedJvm
-local function owner_of(session, known, spooled, pid, is_log)
-  local writer = session.traces:writer_of(spooled, tonumber(pid) --[[@as integer]])
-  for index = #known, 1, -1 do
-    local each = known[index]
-    -- A file that nobody has open is the last part of a log that was full, or a JFR file.
-    local may_follow = not is_log
-      or not each.log
-      or math.max(each.log.copied, each.log.file:size()) >= commands.ROTATED_SIZE
-    if each.writer == writer or not writer.status and each.pid == pid and may_follow then
-      return each
-    end
-  end
-  table.insert(known, { writer = writer, pid = pid })
-  return known[#known]
-end
-
 ---Runs as a task: talks to a JVM of the command, unless that would harm it.
 ---@param session gcm.RecordSession
 ---@param pid integer
@@ -218,47 +188,6 @@ local function turn_off_survivor(launch, pid)
   end
 end
 
----@param launch gcm.Launch
----@return gcm.SpoolOpener
-local function new_opener(launch)
-  local session, known = launch.session, {}
-  local function flight_of(owner)
-    owner.flight = owner.flight or Flight.new(session, owner.writer, 0)
-    return owner.flight
-  end
-  session:at_last(function()
-    for _, owner in ipairs(known) do
-      perf_maps.take(session, owner.writer, launch.command.text:find("PerfMap") ~= nil)
-    end
-  end)
-  return function(spooled)
-    local log_pid = spooled.name:match("^jvm%-(%d+)%-[%d_-]+%.log") or spooled.name:match("^jvm%-pid(%d+)%-")
-    local pid = log_pid or spooled.name:match("^hotspot%-pid%-(%d+)%-")
-    if not pid then
-      return nil
-    end
-    local owner = owner_of(session, known, spooled, pid, log_pid ~= nil)
-    if not log_pid then
-      return commands.flight_reader(spooled, function()
-        return flight_of(owner)
-      end)
-    elseif not owner.append and Flight.is_needed(session.wants) and owner.writer.status then
-      flight_of(owner):follow()
-    end
-    -- A watch saves its incidents long before it ends.
-    if not owner.append and session.wants.is_followed and owner.writer.status then
-      session.loop:after(TIME_TO_WARM_UP, function()
-        session.tasks:spawn(function()
-          take_names(session, owner.writer --[[@as gcm.Member]])
-        end)
-      end)
-    end
-    owner.append = owner.append or session.traces:add(("jvm-%d.log"):format(owner.writer.pid), owner.writer)
-    owner.log = spooled
-    return { take = owner.append, bounded = not spooled.name:find("^jvm%-pid") }
-  end
-end
-
 function jvm.prepare(launch)
   local session = launch.session
   local version, certain = expected_version(launch)
@@ -284,7 +213,16 @@ function jvm.prepare(launch)
       end)
     end
   end)
-  return new_opener(launch)
+  return new_opener(launch, function(member)
+    -- A watch saves its incidents long before it ends.
+    if session.wants.is_followed then
+      session.loop:after(TIME_TO_WARM_UP, function()
+        session.tasks:spawn(function()
+          take_names(session, member)
+        end)
+      end)
+    end
+  end)
 end
 
 ---A JVM that the command started has its log already, unless it has -Xlog:disable, another launcher

@@ -12,9 +12,17 @@ bool links_add_thread(Links *links, int32_t inner_pid, int32_t inner_tid, int32_
   return map_put(&links->threads, key_of(inner_pid, inner_tid), (uint32_t)tid);
 }
 
-/* These are kept under the negated pid, and thread 0 says that there are some. */
+/* These are kept under the negated pid, where thread 0 says that there are some. The recorder's ids
+ * are kept negated too. */
 bool links_add_member(Links *links, int32_t pid, int32_t inner_tid, int32_t tid) {
-  return links_add_thread(links, -pid, 0, pid) && links_add_thread(links, -pid, inner_tid, tid);
+  return links_add_thread(links, -pid, 0, pid) && links_add_thread(links, -pid, inner_tid, tid) &&
+         links_add_thread(links, -pid, -tid, tid);
+}
+
+/* The recorder's id for a thread of a file's process, or for thread 0 that of the process; else 0.
+ */
+static int32_t member(const Links *links, const Source *source, int32_t tid) {
+  return source->pid > 0 ? (int32_t)map_get(&links->threads, key_of(-source->pid, tid)) : 0;
 }
 
 void links_free(Links *links) {
@@ -58,22 +66,35 @@ void links_describe(const Links *links, Source *source) {
   }
 }
 
+void links_translate(const Links *links, Event *event) {
+  const Source *source = event->source;
+  if (!member(links, source, 0))
+    return;
+  int32_t tid = event->tid > 0 ? member(links, source, event->tid) : 0;
+  event->pid = source->pid;
+  if (tid)
+    event->tid = tid;
+}
+
+/* A thread that the recorder never saw must not pass for another one outside the namespace. */
 void links_identify(const Links *links, Event *event) {
   const Source *source = event->source;
   if (!source || source->rank < RANK_LOG)
     return;
   if (source->pid != NO_ID)
     event->pid = source->pid;
-  int32_t process = source->pid > 0 ? -source->pid : 0;
-  uint64_t pid = process ? map_get(&links->threads, key_of(process, 0)) : 0;
-  if (!pid) {
-    process = event->pid;
-    pid = map_get(&links->threads, key_of(process, process));
+  if (member(links, source, 0)) {
+    /* An id from a raw event's header is the recorder's already; one from its fields is not. */
+    if (event->tid > 0 && !member(links, source, -event->tid)) {
+      int32_t tid = member(links, source, event->tid);
+      event->tid = tid ? tid : NO_ID;
+    }
+    return;
   }
+  uint64_t pid = map_get(&links->threads, key_of(event->pid, event->pid));
   if (!pid)
     return;
-  /* A thread that the recorder never saw must not pass for another one outside the namespace. */
-  uint64_t tid = map_get(&links->threads, key_of(process, event->tid));
+  uint64_t tid = map_get(&links->threads, key_of(event->pid, event->tid));
   event->pid = (int32_t)pid;
   event->tid = tid ? (int32_t)tid : NO_ID;
 }

@@ -29,6 +29,10 @@ Value links_full_name(const Links *links, int32_t tid, Value comm);
 /* Gives a source the process and the clock that are known for its file. */
 void links_describe(const Links *links, Source *source);
 
+/* Gives a raw event from a pid namespace the ids that the kernel's trace uses, as far as they are
+ * known. Adapters keep their state by those ids, and two namespaces can use the same ones. */
+void links_translate(const Links *links, Event *event);
+
 /* Gives an event that an adapter made of a runtime's raw one the ids that the kernel's trace uses.
  */
 void links_identify(const Links *links, Event *event);

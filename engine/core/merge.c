@@ -133,6 +133,8 @@ MergeState merge_run(Recording *recording, uint64_t most, int64_t until) {
     if (time > horizon && clock_is_live(time))
       break;
     source->next.source = source;
+    if (source->pid != NO_ID)
+      links_translate(&recording->links, &source->next);
     source->next.time = time;
     if (!deliver(recording, &source->next) || !pull(recording, source))
       return MERGE_FAILED;

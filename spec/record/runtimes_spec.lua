@@ -107,7 +107,7 @@ describe("gcm record on real runtimes #unsanitized", function()
       return pending("needs pid namespaces and perf events")
     end
     local ran = support.record("-- unshare -pf " .. program .. " 30")
-    assert.equal(1, shell.dump("cpython.gc", ran.path)[1].pid)
+    assert.matches("\ngc %d+ %d+ 1 1 ", support.succeed("cat " .. ran.path .. "/python-*.log"))
     local values = support.values("pause", "why", ran.path)
     assert.is_true(values["why.running"] + values["why.cpu_wait"] > 0.9 * values["pause.total"])
   end)

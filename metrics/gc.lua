@@ -4,7 +4,7 @@ local gcm = require "gcm"
 local COLUMNS = {
   "pid", "number", "start:time", "generation", "type", "name", "reason", "compacting", "duration:ns",
   "pause:ns", "longest_pause:ns", "suspension:ns", "final_pause:ns", "heap_before:bytes", "heap_after:bytes",
-  "promoted:bytes", "cpu_time:ns", "spaces",
+  "promoted:bytes", "cpu_time:ns", "spaces:bytes",
 }
 
 return gcm.metric("gc", "Collections: how many, of which generation, and what each did", function(m)

@@ -139,8 +139,8 @@ function library.adapters(present)
 end
 
 -- Findings first, then their details; metrics that are not listed follow by name.
-local READING_ORDER =
-  "diagnose pause why gc gc-cost gc-cpu phases mmu alloc heap memory duration threads sched-latency blocked"
+local READING_ORDER = "stalls diagnose pause why gc gc-cost gc-cpu phases mmu alloc heap memory "
+  .. "duration threads sched-latency blocked"
 
 ---@return string[]
 local function shipped_metric_names()

@@ -132,7 +132,7 @@ describe("the HTML report", { timeout: 300000 }, () => {
     assert.match((await texts("[data-role='collector']")).join(), /GC Thread#0/);
     assert.match((await texts(".thread")).join(), /backup/);
     const labels = await chartLabels();
-    for (const label of ["Distribution of pause", "collections: sizes over time", "mmu"])
+    for (const label of ["Distribution of pause", "heap.timeline: sizes over time", "mmu"])
       assert(labels.includes(label));
     const phases = () => browser.text('table[aria-label="phases"] tbody tr:nth-child(2)');
     assert.match(await phases(), /Evacuate Collection Set/);
@@ -163,6 +163,14 @@ describe("the HTML report", { timeout: 300000 }, () => {
     const part = await browser.text("#timeline > * > :last-child .coverage");
     assert(Math.abs(part.replace(",", "").match(/All (\d+) pauses/)[1] - all) < 10, part);
     assert(Math.abs((await range())[0] - from) < 5, "the axis starts where the part does");
+  });
+
+  it("opens with a stall's finding, and draws a lane for each thread of its chain", async () => {
+    await open(["report", "examples/traces/tomcat.data"]);
+    assert.match(await browser.text(".finding"), /requests waited for rebalancer.*fsync/);
+    assert.equal((await chartLabels())[0], "Stalls over time");
+    assert.match(await browser.text("[data-role='victim']"), /^http-nio-127\.0\.0\.1-\d+-exec/);
+    assert.match(await browser.text("[data-role='culprit']"), /^rebalancer/);
   });
 
   it("keeps pauses that share a stamp", async () => {

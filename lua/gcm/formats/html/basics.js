@@ -107,7 +107,7 @@ function recordsOf(table) {
 // Each reads on a light and on a dark page.
 const PALETTE = ["#3b82f6", "#f08c1a", "#14b8a6", "#e5484d", "#a06cf0", "#c9a400", "#e861b0", "#62a82c"];
 const GREY = "#8d96a5";
-// The states of a thread. A result adds its own causes, and may word these differently.
+// The states of a thread. A result adds its own causes.
 const MEANINGS = new Map([
   ["running", [PALETTE[0], "running"]],
   ["cpu_wait", [PALETTE[1], "waiting for a CPU"]],
@@ -128,7 +128,7 @@ function learnCauses(side) {
     .filter(isListOfCauses)
     .flatMap(({ table }) => recordsOf(table))) {
     const colour = /^#[0-9a-f]{6}$/i.test(color) ? color : colourOf(cause, "cause");
-    MEANINGS.set(cause, [colour, phrase ?? cause]);
+    MEANINGS.set(cause, [colour, MEANINGS.get(cause)?.[1] ?? phrase ?? cause]);
   }
 }
 

@@ -198,12 +198,12 @@ function seriesChart(name, series, clock, yUnit) {
 }
 
 // A series for each of the column's commonest values, and one for all the rest.
-function seriesBy(records, column, pointOf) {
+function seriesBy(records, column, pointOf, labelOf = meaningOf) {
   const groups = [...groupBy(records, (record) => format(record[column] ?? "unknown"))];
   groups.sort((a, b) => b[1].length - a[1].length);
   const rest = groups.splice(PALETTE.length).flatMap(([, members]) => members);
   const series = groups.map(([name, members]) => ({
-    label: meaningOf(name),
+    label: labelOf(name),
     colour: colourOf(name, column),
     points: members.map(pointOf),
   }));

@@ -3,9 +3,9 @@
 const NOT_FACTS = new Set(["start", "duration", "cause", "margin", "lanes"]);
 const NO_LANES = "Thread states are kept for the longest only; --from and --to narrow the report to others.";
 
-function causeBar(span, causes) {
+function causeBar(span, { causes, phraseOf }) {
   const parts = causes.filter((cause) => span[cause] > 0 && span.unknown !== span.duration);
-  const entry = (part) => [colourOf(part), `${meaningOf(part)} `, h("b", null, format(span[part], "ns"))];
+  const entry = (part) => [colourOf(part), `${phraseOf(part)} `, h("b", null, format(span[part], "ns"))];
   return (
     parts.length > 0 && [
       h(
@@ -39,7 +39,7 @@ function spanDetails(span, spans, clock) {
       h("span.hint", null, rank === 0 ? "the longest" : rank < 1000 && `no. ${rank + 1} by length`),
     ),
     h("dl.facts", null, facts.map(fact)),
-    causeBar(span, spans.causes),
+    causeBar(span, spans),
     span.lanes ? threadLanes(span, spans.kind) : spans.byLength[0].lanes && h("p.hint", null, NO_LANES),
   ];
 }

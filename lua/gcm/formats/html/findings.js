@@ -69,7 +69,7 @@ function findings(side) {
     ...side.findings.map(({ severity, evidence, advice, input }) =>
       finding(severity === "problem" ? "bad" : "note", input ? `${input}: ${evidence}` : evidence, advice),
     ),
-    ...notes.filter(isSentence).map((note) => finding("note", note)),
+    ...notes.filter(isSentence).map((note) => finding(side.findings.length ? "note.minor" : "note", note)),
   ];
   const shown = all.length > SHOWN_FINDINGS + 1 ? SHOWN_FINDINGS : all.length;
   return [

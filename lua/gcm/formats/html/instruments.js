@@ -19,7 +19,7 @@ const tile = (label, { value, unit }, help) =>
     "div.tile",
     null,
     h("dt", null, label),
-    h("dd", null, format(value, unit), help && h("small", null, help)),
+    h("dd", null, format(value, unit), help && h("small", null, prose(help))),
   );
 
 // Values named after lengths of time, such as mmu.10ms, form a curve; three sums of one unit, bars.
@@ -67,7 +67,7 @@ function valueCards(metric, side) {
     return h(
       "tr",
       null,
-      h("th", { scope: "row" }, value.name, value.help && h("small", null, value.help)),
+      h("th", { scope: "row" }, value.name, value.help && h("small", null, prose(value.help))),
       h("td.number.barred", null, h("b", null, format(value.value, value.unit)), h("span.bar", null, bar)),
     );
   };
@@ -92,7 +92,9 @@ const tiles = (values, labelOf) =>
   );
 
 function histogramCard({ name, help, bars, unit, values }) {
-  const statistics = values.filter((value) => !/\.(min|mean)$/.test(value.name) && value.value != null);
+  // Sizes, such as those of a heap after each collection, add up to nothing that exists.
+  const hidden = unit === "bytes" ? /\.(min|mean|total)$/ : /\.(min|mean)$/;
+  const statistics = values.filter((value) => !hidden.test(value.name) && value.value != null);
   const chart = bars?.length > 0 && histogramChart(name, bars, unit);
   const figures = tiles(statistics, (value) => value.name.split(".").at(-1));
   return { title: `${name}: distribution`, help, body: [chart, figures] };
@@ -114,7 +116,7 @@ function linesOf(records, columns, pointIn) {
     .slice(0, MOST_LINES)
     .flatMap((alike) =>
       drawn.map((column, i) => ({
-        label: hasRuns ? `${alike[0].input}: ${column.name}` : column.name,
+        label: (hasRuns ? `${alike[0].input}: ` : "") + column.name + (isLimit(column) ? " (dashed)" : ""),
         colour: hasRuns ? colourOf(alike[0].input, "input") : PALETTE[i],
         points: alike.filter((record) => isNumber(record[column.name])).map(pointIn(column)),
         joined: true,

@@ -8,7 +8,8 @@ const ROLES = {
   chain: "waited for",
 };
 
-function timesByState(stretches, duration) {
+// A lane whose short stretches were merged brings its exact times.
+function timesByState({ stretches, times: exact }, duration) {
   const times = [...groupBy(stretches, ([, , state]) => state)].map(([state, alike]) => [
     state,
     alike.reduce(
@@ -16,14 +17,14 @@ function timesByState(stretches, duration) {
       0,
     ),
   ]);
-  return times.filter(([, time]) => time > 0).sort((a, b) => b[1] - a[1]);
+  return (exact ? Object.entries(exact) : times).filter(([, time]) => time > 0).sort((a, b) => b[1] - a[1]);
 }
 
 function threadLanes({ duration, margin, lanes }, kind) {
   const span = duration + 2 * margin;
   const extent = (from, length) => ({ left: percent((from + margin) / span), width: percent(length / span) });
   const rows = lanes.map((lane) => {
-    const spent = timesByState(lane.stretches, duration)
+    const spent = timesByState(lane, duration)
       .map(([state, time]) => `${meaningOf(state)} ${format(time, "ns")}`)
       .join(", ");
     const stretches = lane.stretches.map(([from, length, state]) =>

@@ -39,7 +39,7 @@ function cardNode({ title, help, wide, quiet, bare, body }) {
   return h(
     ["div", ...classes].join("."),
     null,
-    !bare && h("h3", null, title, help && h("small", null, help)),
+    !bare && h("h3", null, title, help && h("small", null, prose(help))),
     body,
   );
 }

@@ -58,6 +58,9 @@ class Spans {
       .filter(isListOfCauses)
       .flatMap(({ table }) => recordsOf(table));
     const names = listed.length ? listed.map(({ cause }) => cause) : [...MEANINGS.keys()];
+    // A metric may word a cause in its own way: to `why`, running is the collector's own work.
+    const phrases = new Map(listed.map(({ cause, phrase }) => [cause, phrase]));
+    this.phraseOf = (cause) => phrases.get(cause) ?? meaningOf(cause);
     this.causes = [...new Set(names)].filter((name) => this.units.get(name) === "ns");
   }
 

@@ -108,7 +108,12 @@ class Timeline {
   }
 
   colour(column) {
-    const series = seriesBy(this.spans.byTime, column, (span) => ({ x: span.start, y: span.duration }));
+    const series = seriesBy(
+      this.spans.byTime,
+      column,
+      (span) => ({ x: span.start, y: span.duration }),
+      this.spans.phraseOf,
+    );
     this.chart.data.datasets = datasetsOf(series);
     this.legend.replaceChildren(legend(series.map(({ colour, label }) => [colour, label])));
     this.chart.update();
@@ -161,18 +166,17 @@ class Timeline {
     if (!this.density.hidden) parts.push(caption);
     const isThinned = isWhole && total > drawn && !this.reset.hidden;
     this.coverage.replaceChildren(
-      h("span", null, prose(parts.join(" ")), isThinned && this.command(min, max)),
+      h("span", null, prose(parts.join(" ")), isThinned && this.command(min, max, total)),
     );
   }
 
-  command(min, max) {
+  command(min, max, total) {
+    const lead = total <= this.spans.groups.length ? " For this part in full: " : " For more of this part: ";
     const { traces, runs } = this.side;
     const seconds = (time) => `${Math.max(time, 0) / 1000}s`;
     const words = runs > 1 ? traces[this.chosen.input] : traces[""];
     const range = `--from ${seconds(Math.floor(min / 1e6))} --to ${seconds(Math.ceil(max / 1e6))}`;
-    return (
-      words && [" For this part in full: ", h("code", null, `gcm report ${words} ${range} -o part.html`)]
-    );
+    return words && [lead, h("code", null, `gcm report ${words} ${range} -o part.html`)];
   }
 
   zoomAround(time, factor) {

@@ -17,6 +17,7 @@ public final class Shop extends HttpServlet {
 
   private static final Inventory INVENTORY = new Inventory();
   private static final BlockingQueue<String> HARMS = new LinkedBlockingQueue<>();
+  private static final long WORK = Long.getLong("work", 0);
   private static Object[] catalogue;
   private static volatile Object garbage;
 
@@ -27,6 +28,9 @@ public final class Shop extends HttpServlet {
       HARMS.add(harm);
     }
     garbage = new byte[Integer.getInteger("garbage", 100)];
+    for (long until = System.nanoTime() + WORK; System.nanoTime() < until;) {
+      Thread.onSpinWait();
+    }
     long sold;
     synchronized (INVENTORY) {
       sold = ++INVENTORY.sold;
@@ -67,7 +71,7 @@ public final class Shop extends HttpServlet {
     }
   }
 
-  /** Usage: Shop PORT DIRECTORY, with -Dobjects=N for a live heap of that many objects. */
+  /** Usage: Shop PORT DIRECTORY, with -Dobjects=N of live heap and -Dwork=NS in each request. */
   public static void main(String[] arguments) throws Exception {
     catalogue = new Object[Integer.getInteger("objects", 0) / 1000];
     for (int i = 0; i < catalogue.length; i++) {

@@ -1,6 +1,6 @@
 """What recording costs a Redis and a Tomcat that are loaded to their limit, beside `perf record`.
 
-Usage, as root: overhead.py GCM [ROUNDS [SERVICE]]. In each round the recorders take turns at attaching.
+Usage, as root: overhead.py GCM [ROUNDS [redis|tomcat|working]]. In each round the recorders take turns.
 """
 
 import contextlib
@@ -61,14 +61,13 @@ def attached(command, settling):
             recorder.wait()
 
 
-def compare(name, gcm, server, load, rounds):
-    with tempfile.TemporaryDirectory() as folder:
-        commands = list(recorders(gcm, os.path.join(folder, "trace"), server.pid).items())
-        rates = {title: [] for title, _ in commands}
-        for turn in range(rounds):
-            for title, command in commands[turn % len(commands):] + commands[:turn % len(commands)]:
-                with attached(command, server.settling / 2 + 0.1):
-                    rates[title].append(load(server.port))
+def compare(name, recorder_commands, server, load, rounds):
+    commands = list(recorder_commands.items())
+    rates = {title: [] for title, _ in commands}
+    for turn in range(rounds):
+        for title, command in commands[turn % len(commands):] + commands[:turn % len(commands)]:
+            with attached(command, server.settling / 2 + 0.1):
+                rates[title].append(load(server.port))
     alone = rates.pop("alone")
     print(f"{name} answers {statistics.median(alone):.0f} requests a second; medians of {rounds} rounds")
     for title, recorded in rates.items():
@@ -76,15 +75,20 @@ def compare(name, gcm, server, load, rounds):
         print(f"  {title:30} {statistics.median(costs):+5.1f} % fewer  ({costs[0]:+.1f} to {costs[-1]:+.1f})")
 
 
-def main(gcm, rounds="9", only=None):
+def measure(gcm, scratch, rounds="9", only=None):
     if only in (None, "redis"):
         with servers.redis() as server:
-            compare("Redis", gcm, server, load_redis, int(rounds))
-    if only in (None, "tomcat"):
-        with servers.tomcat("-XX:+UseG1GC", "-Xms1g", "-Xmx1g") as server:
-            load_tomcat(server.port, 20)
-            compare("Tomcat", gcm, server, load_tomcat, int(rounds))
+            compare("Redis", recorders(gcm, scratch, server.pid), server, load_redis, int(rounds))
+    for name, title, work in ("tomcat", "an empty servlet", 0), ("working", "0.5 ms of work", 500000):
+        if only in (None, name):
+            with servers.tomcat("-XX:+UseG1GC", "-Xms1g", "-Xmx1g", f"-Dwork={work}") as server:
+                # The first flight recording makes a JVM compile much of its code anew.
+                commands = recorders(gcm, scratch, server.pid)
+                with attached(commands["gcm record --for stalls"], 0):
+                    load_tomcat(server.port, 20)
+                compare(f"Tomcat with {title}", commands, server, load_tomcat, int(rounds))
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    with tempfile.TemporaryDirectory() as folder:
+        measure(sys.argv[1], os.path.join(folder, "trace"), *sys.argv[2:])

@@ -13,16 +13,13 @@ return gcm.metric("stalls", "When the program had work to do and did not get on 
     sums[cause.name] =
       m:sum("stall." .. cause.name, "ns", { from = coverage.shows(cause.name), help = cause.phrase })
   end
-  local rows = m:table(
-    "stalls",
-    {
-      columns = words.columns(),
-      sort = "duration",
-      top = m:charted() and 10000 or 1000,
-      timeline = "stall",
-      help = "the longest first",
-    }
-  )
+  local rows = m:table("stalls", {
+    columns = words.columns(),
+    sort = "duration",
+    top = m:charted() and 10000 or 1000,
+    timeline = "stall",
+    help = "the longest first",
+  })
   causes.publish(m, "stalls.causes", causes.of_stalls, lengths)
   local findings = Findings.new(m)
   local chart = m:charted() and require("gcm.stalls.chart").new(m) or nil

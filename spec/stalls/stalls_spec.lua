@@ -195,6 +195,11 @@ describe("stalls, on made-up schedules", function()
     assert.equal("2 requests waited for `rebalancer`, which was waiting for the disk in fsync", row.summary)
   end)
 
+  it("counts a waiter among them that got the lock by trying again", function()
+    local row = only_stall(behind_holder():request(MAIN, 9, 410):sleep(MAIN, 10, 409))
+    assert.same({ "rebalancer", 3 }, { row.culprit, row.victims })
+  end)
+
   it("does not call every uninterruptible wait a disk", function()
     local stack = { "schedule", "rwsem_down_write_slowpath", "down_write_killable", "__x64_sys_munmap" }
     assert.matches("(mmap_lock) in munmap", only_stall(behind_holder(stack)).summary, 1, true)
@@ -225,7 +230,7 @@ describe("stalls, on made-up schedules", function()
     local result = server():preempt(HOLDER, 20, 90, 9, "backup"):span("gc.pause", HOLDER, 10, 100):run()
     local row, finding = rows_of(result)[1], result.tables["stalls.findings"][1]
     assert.same({ "gc", 90 * MS, "backup" }, { row.cause, row.gc, row.behind })
-    assert.matches("whose own threads were mostly waiting for a CPU behind `backup`", finding.evidence)
+    assert.matches("own threads were mostly waiting for a CPU behind `backup`", finding.evidence)
     assert.matches("more CPUs", finding.advice)
   end)
 
@@ -284,6 +289,7 @@ describe("stalls, on made-up schedules", function()
       { lanes[1].thread, lanes[1].role, lanes[2].thread, lanes[2].role }
     )
     assert.same({ 0, 395 * MS, "io" }, lanes[2].stretches[1])
+    assert.equal(395 * MS, lanes[2].times.io)
     assert.equal(#CAUSES, #tables["stalls.causes"])
   end)
 

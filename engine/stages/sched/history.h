@@ -12,7 +12,7 @@ typedef struct History {
   size_t size;           /* intervals in all of them */
 } History;
 
-enum { HISTORY_LIMIT = 250 * 1000 };
+enum { HISTORY_LIMIT = 200 * 1000 };
 
 /* False without memory. */
 bool history_make_room(History *history, Track *track);

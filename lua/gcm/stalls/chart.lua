@@ -2,18 +2,20 @@
 local lanes = require "gcm.why.lanes"
 local scheduler = require "gcm.scheduler"
 
+---@alias gcm.stalls.Link {thread: gcm.stalls.Thread, stretches: any[][], times: table<string, integer>}
+
 ---@class gcm.stalls.Chart
 ---@field package m gcm.Metric
 ---@field package rows gcm.Table
 ---@field package longest integer[] of the symptoms that have lanes
----@field package drawn table<gcm.stalls.Symptom, {thread: gcm.stalls.Thread, stretches: any[][]}[]>
+---@field package drawn table<gcm.stalls.Symptom, gcm.stalls.Link[]>
 ---@field package last? gcm.stalls.Symptom that got lanes
 local Chart = {}
 Chart.__index = Chart
 
 local STALLS = 40
 -- Several symptoms of one stall may get lanes.
-local SYMPTOMS = 3 * STALLS
+local SYMPTOMS = 5 * STALLS
 
 ---@param m gcm.Metric
 ---@return gcm.stalls.Chart
@@ -35,40 +37,53 @@ local function chain_of(symptom)
   return symptom.part and symptom.part.via or { symptom.cpu and symptom or nil }
 end
 
----The victims of one stall end one after the other, and look alike. A mere wait may yet be left out.
+---The victims of one stall end one after the other, and look alike.
 ---@param symptom gcm.stalls.Symptom
----@param last gcm.stalls.Symptom?
+---@param last gcm.stalls.Symptom
 ---@return boolean
-local function repeats(symptom, last)
-  return last ~= nil
-    and last.cause == symptom.cause
-    and (last.kind ~= "wait" or symptom.kind == "wait")
+local function is_like(symptom, last)
+  return last.cause == symptom.cause
+    and last.kind == symptom.kind
     and last.start + last.duration > symptom.start
-    and symptom.duration < 1.1 * last.duration
     and (#chain_of(symptom) == 1 or #chain_of(last) > 1)
     and (symptom.cause == "stopped" or (last.culprit or last).tid == (symptom.culprit or symptom).tid)
 end
 
----Reads the states while the history holds them.
+---@package
+---@param thread gcm.stalls.Thread
+---@param symptom gcm.stalls.Symptom
+---@return gcm.stalls.Link
+function Chart:read_thread(thread, symptom)
+  local stretches, times = {}, {}
+  local tids = { thread.local_tid or thread.tid }
+  for place, state in ipairs(self.m:states(tids, symptom.start, symptom.start + symptom.duration)) do
+    stretches[place] = { state.start, state.duration, state.state }
+    times[state.state] = (times[state.state] or 0) + state.duration
+  end
+  return { thread = thread, stretches = lanes.coarsen(stretches, symptom.duration), times = times }
+end
+
+---Reads the states while the history holds them. Of symptoms that are alike, the longest keeps them.
 ---@param symptom gcm.stalls.Symptom
 function Chart:read(symptom)
-  local chain = chain_of(symptom)
-  if not chain[1] or repeats(symptom, self.last) then
+  local chain, last = chain_of(symptom), self.last
+  if not chain[1] then
     return
+  elseif last and is_like(symptom, last) then
+    if symptom.duration <= last.duration then
+      return
+    elseif symptom.start <= last.start then
+      self.drawn[last] = nil
+    end
   elseif not lanes.is_among_longest(self.longest, symptom.duration, SYMPTOMS) then
     return
   end
   self.last = symptom
-  self.drawn[symptom] = {}
+  local links = {}
   for index, thread in ipairs(chain) do
-    local stretches = {}
-    local states =
-      self.m:states({ thread.local_tid or thread.tid }, symptom.start, symptom.start + symptom.duration)
-    for place, state in ipairs(states) do
-      stretches[place] = { state.start, state.duration, state.state }
-    end
-    self.drawn[symptom][index] = { thread = thread, stretches = lanes.coarsen(stretches, symptom.duration) }
+    links[index] = self:read_thread(thread, symptom)
   end
+  self.drawn[symptom] = links
 end
 
 ---@param stall gcm.stalls.Stall
@@ -96,7 +111,7 @@ function Chart:add(stall, threads)
     end
     local role = index == #chain and "culprit" or index == 1 and "victim" or "chain"
     local label = scheduler.label(threads:name(link.thread), link.thread.tid)
-    list[index] = { thread = label, role = role, stretches = stretches }
+    list[index] = { thread = label, role = role, stretches = stretches, times = link.times }
   end
   self.rows:add { start = start, duration = duration, margin = 0, lanes = list }
 end

@@ -28,6 +28,13 @@ end
 
 grouping.is_own_fault = is_own_fault
 
+---A waiter that gets a lock by trying again, and not by being woken, seems to have slept for itself.
+---@param symptom gcm.stalls.Symptom
+---@return boolean
+local function may_be_a_waiter(symptom)
+  return symptom.cause == "sleeping" and is_own_fault(symptom) and not (symptom.part and symptom.part.call)
+end
+
 ---A log may not name its process.
 ---@param a gcm.stalls.Thread
 ---@param b gcm.stalls.Thread
@@ -53,6 +60,12 @@ local function belongs_with(symptom, first)
     return in_one_process(symptom, first)
   end
   local culprit, other = symptom.culprit or symptom, first.culprit or first
+  if may_be_a_waiter(symptom) and not is_own_fault(first) and in_one_process(symptom, first) then
+    local apart = math.abs(symptom.start + symptom.duration - first.start - first.duration)
+    if apart * 10 <= symptom.duration and overlap >= ABOUT_AS_LONG * symptom.duration then
+      return true
+    end
+  end
   if OF_A_THREAD[symptom.cause] and OF_A_THREAD[first.cause] and culprit.tid == other.tid then
     return true
   elseif symptom.cause ~= first.cause then
@@ -137,6 +150,8 @@ end
 local function comes_first(a, b)
   if (a.cause == "unknown") ~= (b.cause == "unknown") then
     return b.cause == "unknown"
+  elseif may_be_a_waiter(a) ~= may_be_a_waiter(b) then
+    return may_be_a_waiter(b)
   elseif a.duration ~= b.duration then
     return a.duration > b.duration
   end

@@ -34,6 +34,7 @@ local symptoms = {}
 local NOTABLE_HALT = 1000000
 -- A waiter wakes this soon after the wait of the thread that it was waiting for.
 local SOON = 20000000
+local LONG_STATES = { "stopped", "io", "runnable", "sleeping" }
 
 ---@param e gcm.Event|gcm.Span
 ---@param kind gcm.stalls.Kind
@@ -194,35 +195,37 @@ local function follow_threads(m, options, finder)
       open = e.open or nil,
     }
   end
-  local function on_long(state, handler)
-    m:on("thread.interval", { duration = { ">=", options.over }, state = state }, handler)
-  end
+  -- One subscription serves all states, since each is tested against every interval.
+  local on_long = {}
+  m:on("thread.interval", { duration = { ">=", options.over }, state = LONG_STATES }, function(e)
+    on_long[e.state](e)
+  end)
 
-  on_long("stopped", function(e)
+  function on_long.stopped(e)
     local symptom = symptom_in(e, "stopped", "process stopped")
     if symptom.pid then
       finder:add_stop({ start = e.start, duration = e.duration, cause = "stopped", pid = symptom.pid })
     end
     finder:add(symptom, e.time)
-  end)
+  end
   local function add_wait(e, name, cpu)
     local symptom = symptom_in(e, "wait", name)
     symptom.cpu = cpu
     last_waits[e.tid] = symptom.tid ~= symptom.pid and symptom or nil
     finder:add(symptom, e.time)
   end
-  on_long("io", function(e)
+  function on_long.io(e)
     add_wait(e, "uninterruptible wait")
-  end)
-  on_long("runnable", function(e)
+  end
+  function on_long.runnable(e)
     if options.background or not finder.threads:is_behind_its_like(e) then
       add_wait(e, "wait for a CPU", e.cpu or -1)
     elseif options.left_out then
       options.left_out(e.duration, e.comm)
     end
-  end)
+  end
   -- Where no requests or marks tell who waits, a thread that slept through another's wait does.
-  on_long("sleeping", function(e)
+  function on_long.sleeping(e)
     local wait = last_waits[e.waker]
     local lag = wait and e.start + e.duration - wait.start - wait.duration
     if lag and lag < SOON and wait.duration * 2 >= e.duration and not finder.threads:has_servers() then
@@ -230,7 +233,7 @@ local function follow_threads(m, options, finder)
       symptom.for_another = true
       finder:add(symptom, e.time)
     end
-  end)
+  end
 end
 
 local STOPS = {

@@ -107,17 +107,23 @@ function Threads:are_peers(first, second)
   return Threads.pool(self:name({ tid = first })) == Threads.pool(self:name({ tid = second }))
 end
 
----A batch job with more workers than CPUs gets on with its work while they wait for each other. A
----glance at the middle of the wait tells that, at a small part of the cost of reading all of it.
+---A batch job with more workers than CPUs gets on with its work while they wait for each other. Three
+---glances into the wait tell that, at a small part of the cost of reading all of it.
 ---@param wait gcm.Interval for a CPU
 ---@return boolean
 function Threads:is_behind_its_like(wait)
   if self:has_servers() or not wait.cpu then
     return false
   end
-  local middle = wait.start + wait.duration // 2
-  local holder = self.m:states({ cpu = wait.cpu }, middle, middle + 1)[1]
-  return holder.state == "running" and holder.comm == wait.comm
+  local which = { cpu = wait.cpu }
+  for quarter = 1, 3 do
+    local time = wait.start + wait.duration // 4 * quarter
+    local holder = self.m:states(which, time, time + 1)[1]
+    if holder.state == "running" and holder.comm == wait.comm then
+      return true
+    end
+  end
+  return false
 end
 
 ---These answer a tool such as jcmd, or gcm itself, and not the program's clients.

@@ -216,7 +216,7 @@ function words.row(stall, threads, lacks)
   if stall.hindered then
     local phrase = causes.named[stall.hindered.hindrance].phrase
     local neighbour = row.behind and " behind " .. quoted(row.behind) or ""
-    row.summary = ("%s, whose own threads were mostly %s%s"):format(row.summary, phrase, neighbour)
+    row.summary = ("%s; the runtime's own threads were mostly %s%s"):format(row.summary, phrase, neighbour)
   end
   if symptom.open then
     row.summary = row.summary .. ", until the trace ended"

@@ -64,6 +64,18 @@ describe("a runtime on GCM_PATH", function()
     assert.same({ "toy pause", "jvm both", "jvm pause" }, roles)
   end)
 
+  it("gives `why` its advice", function()
+    local script = shell.file(
+      "advice.lua",
+      [[
+      local gcm = require "gcm"
+      local advice = { cpu_wait = "Ask the neighbour to stop." }
+      gcm.runtime("jvm", { threads = gcm.runtimes().jvm.threads, advice = advice })]]
+    )
+    local ran = with_path(script, "run why --format json examples/traces/jvm-neighbour.data")
+    assert.matches("waiting for a CPU[^\n]*%. Ask the neighbour to stop%.", ran.out)
+  end)
+
   it("is refused with its line if it is wrong", function()
     for description, complaint in pairs({
       ["{ enviroment = {} }"] = "the nearest is `environment`",

@@ -26,7 +26,6 @@ function CommandLine:find_program(name)
   return nil
 end
 
----@private
 ---@param word string
 ---@param follows_shell boolean
 ---@return string? text of the shell script that the word names, without comments

@@ -77,6 +77,12 @@ describe("gcm record on real runtimes #unsanitized", function()
     assert.equal(0, support.values("pause", "--budget", "pause.max < 1ms", ran.path)["pause.count"])
   end)
 
+  with_program("dotnet", "has a whole .NET trace when --duration ends the program", function(program)
+    local line = "%s run pause --own --duration 1500ms --budget 'pause.max < 10s' -- %s 9999"
+    local ran = shell.run(line:format(support.gcm, program))
+    assert.equal(0, ran.status, ran.err)
+  end)
+
   with_program("dotnet", "finds a .NET process without libcoreclr.so, as in a single file", function(program)
     local folder = support.directory()
     local ran = shell.run(table.concat({

@@ -79,7 +79,7 @@ local function read_on(spooled)
     local writable <close> = files.open(spooled.file:path(), "write")
     spooled.freed = size
     if writable then
-      writable:discard(0, size)
+      writable:discard(0, size - 1) -- A reader may look at the last byte again.
     end
   end
 end

@@ -11,7 +11,11 @@ local providers = require "gcm.record.runtimes.dotnet.providers"
 local dotnet = {} ---@diagnostic disable-line: missing-fields
 
 local TIME_TO_START = 2 * 1000000000
+local TIME_TO_FLUSH = 300 * 1000000 -- The runtime writes its buffers every 100 ms.
+local END_OF_BLOCK, END_OF_STREAM = "\6", "\1"
 local FIRST_THREADS = 8 -- The runtime starts its own before the program does any.
+
+---@alias gcm.OpenNettraces table<gcm.SpooledFile, gcm.TraceWriter|"flushed">
 
 dotnet.attach = ipc.attach
 
@@ -49,11 +53,12 @@ end
 ---A process in another pid namespace may have the same pid, and would overwrite the file, so that is
 ---renamed. If it has done so already, the file is of no use and both are attached to.
 ---@param launch gcm.Launch
+---@param open gcm.OpenNettraces
 ---@param spooled gcm.SpooledFile
 ---@param pid integer
 ---@param has_perf_maps boolean? whether gcm turned them on
 ---@return gcm.SpoolReader
-local function read_file(launch, spooled, pid, has_perf_maps)
+local function read_file(launch, open, spooled, pid, has_perf_maps)
   local session, path = launch.session, launch.hooks.spool .. "/" .. spooled.name
   os.rename(path, ("%s.%d"):format(path, processes.now()))
   session:look_around()
@@ -65,10 +70,38 @@ local function read_file(launch, spooled, pid, has_perf_maps)
     return {}
   end
   local writer = session.traces:writer_of(spooled, pid)
+  local append = session.traces:add(("dotnet-%d.nettrace"):format(writer.pid), writer)
+  -- SIGTERM can end the runtime before it closes the stream. If it had time to write all that came
+  -- before the end of the recording, the stream is closed here.
   local function finish()
+    local last = spooled.file:read_at(spooled.copied - 1, 1)
+    if open[spooled] == "flushed" and last == END_OF_BLOCK then
+      append(END_OF_STREAM)
+    end
+    open[spooled] = nil
     perf_maps.take(session, writer, not has_perf_maps)
   end
-  return { take = session.traces:add(("dotnet-%d.nettrace"):format(writer.pid), writer), finish = finish }
+  open[spooled] = writer
+  return { take = append, finish = finish }
+end
+
+---Runs as a task.
+---@param session gcm.RecordSession
+---@param open gcm.OpenNettraces
+local function wait_for_flush(session, open)
+  local running = {}
+  for spooled, writer in pairs(open) do
+    local is_running = type(writer) == "table"
+      and proc.is_alive(writer.pid)
+      and not proc.is_stopped(writer.pid)
+    running[#running + 1] = is_running and spooled or nil
+  end
+  session.tasks:wait(function()
+    return not running[1]
+  end, TIME_TO_FLUSH)
+  for _, spooled in ipairs(running) do
+    open[spooled] = open[spooled] and "flushed"
+  end
 end
 
 function dotnet.prepare(launch)
@@ -98,9 +131,13 @@ function dotnet.prepare(launch)
     environment["COMPlus_" .. name] = value
   end
   described.apply(launch, { title = ".NET", environment = environment })
+  local open = {}
+  session:at_stop(function()
+    wait_for_flush(session, open)
+  end)
   return function(spooled)
     local pid = math.tointeger(tonumber(spooled.name:match("^dotnet%-(%d+)%.nettrace$")))
-    return pid and read_file(launch, spooled, pid, has_perf_maps)
+    return pid and read_file(launch, open, spooled, pid, has_perf_maps)
   end
 end
 

@@ -8,6 +8,7 @@
 ---@field capacity integer
 ---@field of "limit"|"size"|"old"|"before" the capacity is the heap's limit or present size, that of its old
 ---generation, or only what the heap held before the collection
+---@field own_pause integer of those collections
 ---@field pause integer of all collections in the stretch
 ---@field busy integer the time in which any of them ran
 
@@ -24,6 +25,7 @@ local GROWTH = 1.1
 ---@field size? integer of the heap
 ---@field before? integer what the heap held, if it was collected for lack of room
 ---@field old? {size?: integer, after?: integer}
+---@field own_pause integer
 ---@field pause integer the heap's totals up to its end
 ---@field busy integer
 
@@ -60,13 +62,14 @@ function crowding.add(heap, collection, live)
     heap.crowding_now = nil
     return
   elseif not stretch or of == stretch.of and capacity > GROWTH * stretch.first_capacity then
-    stretch = { count = 0, first = collection.start, first_capacity = capacity }
+    stretch = { count = 0, own_pause = 0, first = collection.start, first_capacity = capacity }
     stretch.pause_before, stretch.busy_before = collection.pause, collection.busy
     heap.crowding_now = stretch
   elseif of ~= stretch.of then
     stretch.first_capacity = capacity
   end
   stretch.count = stretch.count + 1
+  stretch.own_pause = stretch.own_pause + collection.own_pause
   stretch.last = collection.start
   stretch.of, stretch.capacity, stretch.live = of, capacity, held
   stretch.pause = collection.pause - stretch.pause_before

@@ -45,7 +45,7 @@ return function(m)
   -- `spaces` is costly, so only full collections have it read.
   on("gc.collection", { generation = 2, type = "blocking" }, function(heap, e)
     local old = e.spaces and e.spaces.gen2
-    heap.next_old = old and { size = old.size, after = old.after }
+    heap.next_old = old and { size = old.size, before = old.before, after = old.after }
   end)
   on("gc.collection", nil, function(heap, e)
     heap.config = configs[heap.key] or heap.config

@@ -43,7 +43,7 @@ function growth.follow(m)
     local trends = {}
     for _, live in ipairs(list(scope)) do
       live:finish()
-      trends[#trends + 1] = live.series:trend() or live:level_trend()
+      trends[#trends + 1] = live:trend() or live:level_trend()
     end
     return add_up(trends)
   end

@@ -79,7 +79,7 @@ function Heap.new(key)
     stalls = Heap.none(),
     out_of_memory = {},
     groups = {},
-    old = { pause = 0, busy = 0 },
+    old = { own_pause = 0, pause = 0, busy = 0 },
   }, Heap)
 end
 
@@ -111,6 +111,7 @@ function Heap:add_old(e, is_full, live)
     crowding.add(self, old, live)
   end
   old.start, old.size = e.start, self.size
+  old.own_pause = e.pause or 0
   old.pause, old.busy = self.pause, self.busy
   old.before = is_full and trigger == "allocation" and e.heap_before or nil
   old.old, self.next_old = self.next_old, nil
@@ -120,9 +121,13 @@ end
 ---Old JVMs log no trigger, but a full collection of a heap that is mostly empty was not for lack of room.
 ---@param e gcm.Collection
 ---@param is_full boolean
+---@param old? {size?: integer, before?: integer} the old generation, which may be full by itself
 ---@return "unknown"|"unexplained"
-local function unknown_trigger(e, is_full)
+local function unknown_trigger(e, is_full, old)
   local size, before = e.heap_size, e.heap_before
+  if old and old.size and old.before then
+    size, before = old.size, old.before
+  end
   if is_full and size and before and before < 0.4 * size and not e.evacuation_failed then
     return "unexplained"
   end
@@ -135,7 +140,7 @@ function Heap:add(e)
   local is_full = e.generation == 2 and e.type == "blocking"
   local kind = (is_full and FULL or 0) | (e.evacuation_failed and FAILED or 0)
   kind = kind | (e.type == "background" and BACKGROUND or 0)
-  local trigger = e.trigger or unknown_trigger(e, is_full)
+  local trigger = e.trigger or unknown_trigger(e, is_full, self.next_old)
   local groups = self.groups[trigger]
   if not (groups and groups[kind]) then
     groups = groups or {}

@@ -65,13 +65,27 @@ function LiveSize:finish()
   return self:close()
 end
 
+---@param before? integer leave out what came after this time
+---@return gcm.Trend? trend nil if it would have to start in the first tenth of the run
+function LiveSize:trend(before)
+  local trend = self.series:trend(before)
+  local first = self.young.times[1]
+  if trend and first and trend.from - first < (trend.to - first) / 10 then
+    return nil
+  end
+  return trend
+end
+
 ---Where the old generation is seldom collected, a heap that hardly changes, garbage and all, still shows
 ---that the live size is level.
 ---@return gcm.Trend?
 function LiveSize:level_trend()
   local trend = self.young:trend()
-  local is_level = trend and trend.points >= 4 and math.abs(trend.last - trend.first) <= 0.03 * trend.last
-  return is_level and trend or nil
+  if not trend or trend.points < 4 or math.abs(trend.last - trend.first) > 0.03 * trend.last then
+    return nil
+  end
+  local latest = self.young.sizes[#self.young.sizes]
+  return latest <= 1.1 * trend.last and trend or nil
 end
 
 return LiveSize

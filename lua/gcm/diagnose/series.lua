@@ -9,6 +9,7 @@ local Series = {}
 Series.__index = Series
 
 local MOST_POINTS = 128
+local PARTS = 16
 local FEWEST_POINTS = 4
 
 ---@return gcm.Series
@@ -38,30 +39,57 @@ function Series:add(time, size)
   end
 end
 
----@param first integer
----@param last integer
----@return number
-function Series:median(first, last)
-  return statistics.spread(table.move(self.sizes, first, last, 1, {})).median
+---Cuts the time into parts, and keeps the lowest point of each.
+---@param before? integer leave out the points after this time
+---@return integer[] times
+---@return integer[] sizes
+function Series:lower_edge(before)
+  local last = #self.times
+  while before and last > 0 and self.times[last] > before do
+    last = last - 1
+  end
+  local times, sizes, last_part = {}, {}, nil
+  for index = 1, last do
+    local time, size = self.times[index], self.sizes[index]
+    local part = (time - self.times[1]) // ((self.times[last] - self.times[1]) // PARTS + 1)
+    if part ~= last_part then
+      table.insert(times, time)
+      table.insert(sizes, size)
+      last_part = part
+    elseif size < sizes[#sizes] then
+      times[#times], sizes[#sizes] = time, size
+    end
+  end
+  return times, sizes
 end
 
 ---Whether each quarter of the points lies well above the one before, as no single step would make it.
----@param series gcm.Series
+---Both its lowest and its last point may show that, since either can be off.
+---@param times integer[]
+---@param sizes integer[]
 ---@param first integer
----@param last integer
 ---@param slope number
 ---@return boolean
-local function is_steady(series, first, last, slope)
-  local count = last - first + 1
+local function is_steady(times, sizes, first, slope)
+  local function rises(from, to)
+    return sizes[to] - sizes[from] > 0.25 * slope * (times[to] - times[from])
+  end
+  local count = #times - first + 1
   local parts = math.min(count, 4)
-  local level, time
+  local lowest_before
   for part = 1, parts do
     local from, to = first + count * (part - 1) // parts, first + count * part // parts - 1
-    local next_level, next_time = series:median(from, to), (series.times[from] + series.times[to]) / 2
-    if level and next_level - level <= 0.3 * slope * (next_time - time) then
-      return false
+    local lowest = from
+    for index = from + 1, to do
+      lowest = sizes[index] < sizes[lowest] and index or lowest
     end
-    level, time = next_level, next_time
+    if lowest_before then
+      local is_higher = sizes[lowest] > sizes[lowest_before]
+      if not (is_higher and (rises(lowest_before, lowest) or rises(from - 1, to))) then
+        return false
+      end
+    end
+    lowest_before = lowest
   end
   return slope > 0
 end
@@ -92,16 +120,13 @@ end
 ---@field points integer
 ---@field steady boolean it rises all along, to a level that the points before it never had
 
----The line through the later half of the points, which leaves out the warm-up. Its slope is the
+---The line along the lower edge of the later half, which leaves out the warm-up. Its slope is the
 ---median of those between all pairs (Theil and Sen), so that a few outliers do not tilt it.
 ---@param before? integer leave out the points after this time
 ---@return gcm.Trend? trend nil with too few points
 function Series:trend(before)
-  local times, sizes = self.times, self.sizes
+  local times, sizes = self:lower_edge(before)
   local last = #times
-  while before and last > 0 and times[last] > before do
-    last = last - 1
-  end
   if last < 2 then
     return nil
   end
@@ -132,7 +157,7 @@ function Series:trend(before)
     last = level,
     slope = slope,
     points = last - first + 1,
-    steady = not was_higher and is_steady(self, first, last, slope),
+    steady = not was_higher and is_steady(times, sizes, first, slope),
   }
 end
 

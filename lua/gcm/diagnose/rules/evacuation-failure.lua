@@ -25,8 +25,9 @@ return function(m)
     local evidence = "%s%s found no room for the objects that survived. %s"
     -- The Serial and Parallel collectors take this way into some of their routine full collections.
     local is_routine = heap:pick { Serial = true, Parallel = true, false }
+    local is_costly = failed.count >= 20 or failed.longest >= 100e6 or heap:share(failed.time) >= 0.01
     return {
-      severity = not is_routine and (failed.count >= 3 or failed.time >= 100e6) and "problem" or "note",
+      severity = is_costly and not is_routine and "problem" or "note",
       start = failed.first,
       cost = failed.time,
       evidence = evidence:format(

@@ -21,7 +21,7 @@ local ADVICE = {
 ---@return gcm.RuleFinding?
 local function unexplained(m, heap)
   local full = heap:collections { trigger = "unexplained" }
-  if full.count == 0 then
+  if full.count == 0 or full.count < 0.1 * heap:collections({ full = true }).count then
     return nil
   end
   return {
@@ -49,7 +49,7 @@ return function(m)
     local is_thrashing = stretch
       and stretch.first
       and stretch.count >= 10
-      and stretch.pause >= 0.5 * (stretch.last - stretch.first)
+      and stretch.pause >= 0.25 * (stretch.last - stretch.first)
     local is_costly = full.count >= 3 and (heap:share(full.time) >= most or is_thrashing)
     if full.count == 0 or not (is_concurrent or is_costly) then
       return unexplained(m, heap)

@@ -35,7 +35,7 @@ local function evidence(m, heap, stretch, busy)
     ),
     busy and ("The collector was at work for %s of that time."):format(words.share(busy)),
   }
-  local before = stretch.first and heap.live.series:trend(stretch.first - 1)
+  local before = stretch.first and heap.live:trend(stretch.first - 1)
   if
     before
     and not before.steady
@@ -82,7 +82,7 @@ return function(m)
     end
     local span = stretch.first and stretch.last - stretch.first or 0
     local busy = span > 0 and math.min(stretch.busy / span, 1) or nil
-    local is_slow = stretch.count >= 10 and stretch.pause / stretch.count >= 500e6
+    local is_slow = stretch.count >= 10 and stretch.own_pause / stretch.count >= 500e6
     local is_problem = ran_out or is_slow or heap.stalls.count > 0 or (busy or 1) >= costly
     local is_at_limit = stretch.of == "limit"
       or stretch.of == "old" and heap.size >= 0.7 * (heap.config.heap_limit or 0)

@@ -11,7 +11,7 @@ local ADVICE = {
 }
 local SYMPTOMS = { "heap-too-small", "out-of-memory", "evacuation-failure", "allocation-stall", "full-gc" }
 local TOO_SELDOM = "the old generation was collected too seldom to tell live objects from garbage"
-local SMALLEST_RISE = 4 << 20
+local SMALLEST_RISE = 6 << 20
 local FILLING = 300e9
 local START_UP = 600e9
 local LONG = 6 * 3600e9
@@ -50,13 +50,14 @@ end
 ---@param heap gcm.Heap
 ---@return gcm.Trend?
 local function trend_of(heap)
-  local trend = heap.live.series:trend()
   local full_since = heap.crowding_now and heap.crowding_now.first
-  if full_since and not (trend and trend.steady) then
-    if full_since - heap.first > math.min((heap.last - heap.first) / 2, FILLING) then
-      return heap.live.series:trend(full_since) or trend
+  if full_since and full_since - heap.first > math.min((heap.last - heap.first) / 2, FILLING) then
+    local filling = heap.live:trend(full_since)
+    if filling and filling.steady and filling.points >= 3 then
+      return filling
     end
   end
+  local trend = heap.live:trend()
   if trend and trend.to - heap.first < (heap.last - heap.first) / 3 then
     return nil
   end

@@ -72,6 +72,10 @@ end
 function verdicts.of(change, test, threshold, least)
   local base, new = change.base, assert(change.new)
   local difference = verdicts.centre(new) - verdicts.centre(base)
+  if base.highest and least > 0 then
+    -- One busy moment of the machine makes a maximum, so it has to double or halve.
+    least = math.max(least, math.min(verdicts.centre(base), verdicts.centre(new)))
+  end
   if test and not test.significant and test.smallest > test.level then
     return "untested"
   elseif change.change == 0 then

@@ -1,6 +1,6 @@
 -- The one pass over the uniform events that serves all rules.
 local Heap = require "gcm.diagnose.heap"
-local heaps = require "gcm.diagnose.heaps"
+local Heaps = require "gcm.diagnose.heaps"
 local tables = require "gcm.util.tables"
 
 local FACTS = { "runtime", "collector", "version", "heap_limit", "metaspace_limit", "region_size" }
@@ -11,11 +11,11 @@ local FACTS = { "runtime", "collector", "version", "heap_limit", "metaspace_limi
 local function follow_configs(m)
   local configs = {}
   m:on("gc.config", function(e)
-    local config = tables.copy(configs[heaps.key(e)] or {})
+    local config = tables.copy(configs[Heaps.key(e)] or {})
     for _, fact in ipairs(FACTS) do
       config[fact] = e[fact] or config[fact]
     end
-    configs[heaps.key(e)] = config
+    configs[Heaps.key(e)] = config
   end)
   return configs
 end
@@ -24,37 +24,22 @@ end
 ---@return fun(scope: gcm.Scope): gcm.Heap[] finished_heaps to be called once for a scope, in m:finish
 return function(m)
   local configs = follow_configs(m)
-  local of, list = heaps.new(m, Heap.new)
+  local heaps = Heaps.new(m, Heap.new)
 
-  ---@param type string
-  ---@param where table?
-  ---@param add fun(heap: gcm.Heap, e: any)
-  local function on(type, where, add)
-    local is_collection = type == "gc.collection"
-    m:on(type, where, function(e)
-      local total, scoped = of(e, is_collection)
-      if total then
-        add(total, e)
-      end
-      if scoped then
-        add(scoped, e)
-      end
-    end)
-  end
-
-  -- `spaces` is costly, so only full collections have it read.
-  on("gc.collection", { generation = 2, type = "blocking" }, function(heap, e)
-    local old = e.spaces and e.spaces.gen2
-    heap.next_old = old and { size = old.size, before = old.before, after = old.after }
+  -- `spaces` is costly, so it is read only of full collections, just before they are added.
+  local old
+  m:on("gc.collection", { generation = 2, type = "blocking" }, function(e)
+    old = e.spaces and e.spaces.gen2
+    old = old and { size = old.size, before = old.before, after = old.after }
   end)
-  on("gc.collection", nil, function(heap, e)
+  heaps:on_collections(function(heap, e)
     heap.config = configs[heap.key] or heap.config
-    heap:add(e)
+    heap:add(e, old)
   end)
-  on("gc.stall", { kind = "allocation" }, function(heap, e)
+  heaps:on("gc.stall", { kind = "allocation" }, function(heap, e)
     Heap.note(heap.stalls, e.start, e.duration)
   end)
-  on("gc.out_of_memory", nil, function(heap, e)
+  heaps:on("gc.out_of_memory", {}, function(heap, e)
     local space = e.space or "other"
     heap.runtime = e.runtime
     heap.out_of_memory[space] = heap.out_of_memory[space] or Heap.none()
@@ -62,7 +47,7 @@ return function(m)
   end)
 
   return function(scope)
-    local found, latest = list(scope), {}
+    local found, latest = heaps:of(scope), {}
     for _, heap in ipairs(found) do
       latest[heap.key] = heap
     end

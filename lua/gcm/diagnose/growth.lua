@@ -1,6 +1,6 @@
 -- How much the live objects of all heaps grew, for the metric `heap`.
 local LiveSize = require "gcm.diagnose.live"
-local heaps = require "gcm.diagnose.heaps"
+local Heaps = require "gcm.diagnose.heaps"
 
 local growth = {}
 
@@ -29,19 +29,11 @@ end
 ---@param m gcm.Metric
 ---@return fun(scope: gcm.Scope): integer?, integer? growth_in the bytes gained, and in what time
 function growth.follow(m)
-  local of, list = heaps.new(m, LiveSize.new)
-  m:on("gc.collection", function(e)
-    local total, scoped = of(e, true)
-    if total then
-      total:add(e)
-    end
-    if scoped then
-      scoped:add(e)
-    end
-  end)
+  local heaps = Heaps.new(m, LiveSize.new)
+  heaps:on_collections(LiveSize.add)
   return function(scope)
     local trends = {}
-    for _, live in ipairs(list(scope)) do
+    for _, live in ipairs(heaps:of(scope)) do
       live:finish()
       trends[#trends + 1] = live:trend() or live:level_trend()
     end

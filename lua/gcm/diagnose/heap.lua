@@ -35,7 +35,6 @@ local tables = require "gcm.util.tables"
 ---@field metaspace_stuck integer full collections in a row for metaspace that did not let it grow
 ---@field stalls gcm.Occurrences of threads that waited for memory
 ---@field out_of_memory table<string, gcm.Occurrences> by space
----@field next_old? table the old generation's sizes in the collection that comes next
 ---@field private groups table<string, table<integer, gcm.Occurrences>> by trigger and kind
 ---@field private old gcm.OldCollection the latest
 ---@field private metaspace_at_full? integer
@@ -105,7 +104,8 @@ end
 ---@param e gcm.Collection
 ---@param is_full boolean
 ---@param live? integer after the one before it
-function Heap:add_old(e, is_full, live)
+---@param generation? table the old one's sizes
+function Heap:add_old(e, is_full, live, generation)
   local old, trigger = self.old, e.trigger or "allocation"
   if live then
     crowding.add(self, old, live)
@@ -114,7 +114,7 @@ function Heap:add_old(e, is_full, live)
   old.own_pause = e.pause or 0
   old.pause, old.busy = self.pause, self.busy
   old.before = is_full and trigger == "allocation" and e.heap_before or nil
-  old.old, self.next_old = self.next_old, nil
+  old.old = is_full and generation or nil
   self.has_cycles = self.has_cycles or e.old_only
 end
 
@@ -135,12 +135,13 @@ local function unknown_trigger(e, is_full, old)
 end
 
 ---@param e gcm.Collection
-function Heap:add(e)
+---@param old? table the sizes of the old generation in the latest full collection
+function Heap:add(e, old)
   local start, pause, duration = e.start, e.pause or 0, e.duration or 0
   local is_full = e.generation == 2 and e.type == "blocking"
   local kind = (is_full and FULL or 0) | (e.evacuation_failed and FAILED or 0)
   kind = kind | (e.type == "background" and BACKGROUND or 0)
-  local trigger = e.trigger or unknown_trigger(e, is_full, self.next_old)
+  local trigger = e.trigger or unknown_trigger(e, is_full, old)
   local groups = self.groups[trigger]
   if not (groups and groups[kind]) then
     groups = groups or {}
@@ -170,7 +171,7 @@ function Heap:add(e)
   end
   local is_old, live = self.live:add(e)
   if is_old then
-    self:add_old(e, is_full, live)
+    self:add_old(e, is_full, live, old)
   end
 end
 

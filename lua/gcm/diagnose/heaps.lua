@@ -1,66 +1,109 @@
 -- Keeps an object for each heap in each scope. A heap belongs to one process or V8 isolate, and a
 -- restart begins a new one.
-local heaps = {}
+
+---@class gcm.Heaps
+---@field private m gcm.Metric
+---@field private new_object fun(key: integer|string, is_total: boolean): any
+---@field private runs table<integer|string, gcm.HeapRun> the latest, by key
+---@field private lists table<integer, any[]> by scope
+local Heaps = {}
+Heaps.__index = Heaps
+
+---@class gcm.HeapRun
+---@field key integer|string
+---@field objects table<integer, any> by scope
+---@field numbers integer[] of the latest collection of each kind
 
 ---@param e gcm.OfRuntime|gcm.Event
 ---@return integer|string
-function heaps.key(e)
+function Heaps.key(e)
   return e.domain or e.pid or 0
 end
 
----Collections of different kinds overlap, so only those of one kind are numbered in order.
----@param numbers table<integer, integer>
----@param e gcm.Collection
----@return boolean
-local function has_restarted(numbers, e)
-  local number = e.number
-  if not number then
-    return false
-  end
-  local kind = (e.generation or 2) + (e.type == "background" and 3 or 0)
-  local before = numbers[kind]
-  numbers[kind] = number
-  return before ~= nil and number < before
-end
-
----`of(e)` gives the objects for an event's heap: that of the total and that of its scope, or nothing if
----a filter leaves the event out. `list(scope)` gives all of a scope's objects, oldest first.
----@generic T
 ---@param m gcm.Metric
----@param new fun(key: integer|string, is_total: boolean): T
----@return fun(e: gcm.OfRuntime|gcm.Event, is_collection?: boolean): T?, T? of
----@return fun(scope: gcm.Scope): T[] list
-function heaps.new(m, new)
-  local runs, lists = {}, {}
+---@param new_object fun(key: integer|string, is_total: boolean): any
+---@return gcm.Heaps
+function Heaps.new(m, new_object)
+  return setmetatable({ m = m, new_object = new_object, runs = {}, lists = {} }, Heaps)
+end
 
-  local function object_of(run, scope, key, is_total)
-    local object = run.objects[scope]
-    if not object then
-      object = new(key, is_total)
-      run.objects[scope] = object
-      lists[scope] = lists[scope] or {}
-      table.insert(lists[scope], object)
-    end
-    return object
+---@private
+---@param key integer|string
+---@return gcm.HeapRun
+function Heaps:begin_run(key)
+  self.runs[key] = { key = key, objects = {}, numbers = {} }
+  return self.runs[key]
+end
+
+---@private
+---@param run gcm.HeapRun
+---@param scope integer
+---@param is_total boolean
+---@return any
+function Heaps:add_object(run, scope, is_total)
+  local object = self.new_object(run.key, is_total)
+  run.objects[scope] = object
+  self.lists[scope] = self.lists[scope] or {}
+  table.insert(self.lists[scope], object)
+  return object
+end
+
+---Calls `add` with the object of the total and that of the event's scope, unless a filter leaves it out.
+---@private
+---@param run gcm.HeapRun
+---@param add fun(object: any, e: any)
+---@param e any
+function Heaps:deliver(run, add, e)
+  local total, scope = self.m:scopes()
+  if total then
+    add(run.objects[total] or self:add_object(run, total, true), e)
   end
-
-  local function of(e, is_collection)
-    local key = heaps.key(e)
-    local run = runs[key]
-    if not run or is_collection and has_restarted(run.numbers, e) then
-      run = { numbers = {}, objects = {} }
-      runs[key] = run
-      if is_collection then
-        has_restarted(run.numbers, e)
-      end
-    end
-    local total, scope = m:scopes()
-    return total and object_of(run, total, key, true), scope and object_of(run, scope, key, false)
-  end
-
-  return of, function(scope)
-    return lists[scope.id] or {}
+  if scope then
+    add(run.objects[scope] or self:add_object(run, scope, false), e)
   end
 end
 
-return heaps
+---@param type string of any event but a collection
+---@param where gcm.Where
+---@param add fun(object: any, e: any)
+function Heaps:on(type, where, add)
+  self.m:on(type, where, function(e)
+    local key = Heaps.key(e)
+    self:deliver(self.runs[key] or self:begin_run(key), add, e)
+  end)
+end
+
+-- stylua: ignore
+local FIELDS = {
+  "domain", "pid", "runtime", "number", "generation", "type", "trigger", "start", "duration", "pause",
+  "longest_pause", "heap_before", "heap_after", "heap_size", "live", "metaspace", "evacuation_failed",
+  "old_only",
+}
+
+---Collections are many, and an event is slow to give a field that it lacks, so `add` gets a plain table.
+---@param add fun(object: any, e: gcm.Collection)
+function Heaps:on_collections(add)
+  local e = {}
+  self.m:on_fields("gc.collection", FIELDS, function(domain, pid, ...)
+    -- stylua: ignore
+    e.runtime, e.number, e.generation, e.type, e.trigger, e.start, e.duration, e.pause, e.longest_pause,
+      e.heap_before, e.heap_after, e.heap_size, e.live, e.metaspace, e.evacuation_failed, e.old_only = ...
+    local key = domain or pid or 0
+    local run = self.runs[key]
+    -- Collections of different kinds overlap, so only those of one kind are numbered in order.
+    local kind = (e.generation or 2) + (e.type == "background" and 4 or 1)
+    if not run or e.number and e.number < (run.numbers[kind] or 0) then
+      run = self:begin_run(key)
+    end
+    run.numbers[kind] = e.number
+    self:deliver(run, add, e)
+  end)
+end
+
+---@param scope gcm.Scope
+---@return any[] objects oldest first
+function Heaps:of(scope)
+  return self.lists[scope.id] or {}
+end
+
+return Heaps

@@ -43,6 +43,7 @@ end
 ---@param before? integer leave out the points after this time
 ---@return integer[] times
 ---@return integer[] sizes
+---@return integer end_time
 function Series:lower_edge(before)
   local last = #self.times
   while before and last > 0 and self.times[last] > before do
@@ -60,7 +61,7 @@ function Series:lower_edge(before)
       times[#times], sizes[#sizes] = time, size
     end
   end
-  return times, sizes
+  return times, sizes, self.times[last]
 end
 
 ---Whether each quarter of the points lies well above the one before, as no single step would make it.
@@ -125,7 +126,7 @@ end
 ---@param before? integer leave out the points after this time
 ---@return gcm.Trend? trend nil with too few points
 function Series:trend(before)
-  local times, sizes = self:lower_edge(before)
+  local times, sizes, to = self:lower_edge(before)
   local last = #times
   if last < 2 then
     return nil
@@ -144,15 +145,15 @@ function Series:trend(before)
   for i = first, last do
     table.insert(levels, sizes[i] + slope * (times[last] - times[i]))
   end
-  local level = statistics.spread(levels).median
-  local rise = slope * (times[last] - times[first])
+  local level = statistics.spread(levels).median + slope * (to - times[last])
+  local rise = slope * (to - times[first])
   -- A load that comes and goes has been about as high before, for more than a moment.
   local earlier = table.move(sizes, 1, first - 1, 1, {})
   table.sort(earlier)
   local was_higher = first > 1 and earlier[math.ceil(0.9 * #earlier)] >= level - rise / 4
   return {
     from = times[first],
-    to = times[last],
+    to = to,
     first = level - rise,
     last = level,
     slope = slope,

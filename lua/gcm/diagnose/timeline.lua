@@ -1,5 +1,5 @@
 -- The table of the heap over time, which only charts need.
-local heaps = require "gcm.diagnose.heaps"
+local Heaps = require "gcm.diagnose.heaps"
 
 local COLUMNS = {
   "start:time",
@@ -16,18 +16,19 @@ return function(m)
   local help = "the heap at each collection; `run` numbers the processes and their restarts"
   local timeline = m:table("heap.timeline", { columns = COLUMNS, help = help, from = "gc.collection" })
   local limits = {}
-  local count = 0
-  local run_of = heaps.new(m, function(_, is_total)
-    count = count + (is_total and 1 or 0)
-    return count
-  end)
   m:on("gc.config", function(e)
-    limits[heaps.key(e)] = e.heap_limit or limits[heaps.key(e)]
+    limits[Heaps.key(e)] = e.heap_limit or limits[Heaps.key(e)]
   end)
-  m:on("gc.collection", function(e)
-    local run = run_of(e, true)
-    if e.heap_after and not e.old_only then
-      timeline:add { e.start, e.heap_before, e.heap_after, e.heap_size, limits[heaps.key(e)], e.domain, run }
+  local count = 0
+  -- A row goes to the total and to its scope by itself, so only the total's heaps add one.
+  local heaps = Heaps.new(m, function(key, is_total)
+    count = count + (is_total and 1 or 0)
+    return { key = key, run = is_total and count }
+  end)
+  heaps:on_collections(function(heap, e)
+    if heap.run and e.heap_after and not e.old_only then
+      local domain = heap.key ~= 0 and heap.key or nil
+      timeline:add { e.start, e.heap_before, e.heap_after, e.heap_size, limits[heap.key], domain, heap.run }
     end
   end)
 end

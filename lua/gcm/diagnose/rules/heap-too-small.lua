@@ -55,7 +55,7 @@ end
 ---@return string
 local function advice(heap, stretch)
   local limit, size = heap.config.heap_limit, heap.size or 0
-  if stretch.of == "old" and size < 0.7 * (limit or 0) then
+  if stretch.of == "old" and limit and size < 0.7 * limit then
     return ("The heap does not grow to its limit of %s. Make it start larger with -Xms."):format(
       words.size(limit)
     )

@@ -29,7 +29,7 @@ local function time_left(heap, trend)
     return "The trace does not give the heap's limit, so the time that is left is not known."
   end
   local sentence = "At that rate it reaches the heap's %s of %s within %s of the end."
-  local left = math.max(capacity - trend.last, 0) / trend.slope
+  local left = math.max((capacity - trend.last) / trend.slope - (heap.last - trend.to), 0)
   return sentence:format(limit and "limit" or "present size", words.size(capacity), words.time(left))
 end
 

@@ -3,7 +3,7 @@
 # `make cause-fixtures` renews together with examples/trace.data.
 CAUSES := jvm-nothing jvm-neighbour jvm-quota jvm-stopped jvm-swapped jvm-safepoint jvm-threads \
   node-neighbour python-nothing python-quota python-stopped container-jvm-neighbour \
-  container-jvm-quota container-jvm-stopped container-jvm-swapped nested-container-jvm-quota
+  container-jvm-quota container-jvm-stopped container-jvm-swapped nested-container-jvm-quota watch
 # These need several CPUs, and cpu.stat.local, which came with Linux 6.6.
 CAUSES_ON_CPUS := jvm-cpus nested-container-jvm-cpus disk
 CAUSES_RECORD = sh spec/suites/causes/record.sh $(BUILD)/gcm $(GCM_CACHE)/guest $(BUILD)/causes

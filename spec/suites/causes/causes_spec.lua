@@ -152,6 +152,17 @@ describe("a recording of all CPUs", function()
   end)
 end)
 
+describe("the flight recorder, following a cgroup on all CPUs,", function()
+  it("saves the one stop in each of a JVM's two lives", function()
+    assert.equal("2\n", shell.run("ls -d " .. FOLDER .. "/watch-*.data | wc -l").out)
+    for life = 1, 2 do
+      local result = shell.json("run", "stalls", ("%s/watch-%d.data"):format(FOLDER, life))
+      assert.same({}, result.warnings)
+      assert.near(500 * MS, result.results[1].values["stall.stopped"].value, 20 * MS)
+    end
+  end)
+end)
+
 describe("why, on several runs,", function()
   local NEIGHBOUR, NOTHING = FOLDER .. "/jvm-neighbour.data", FOLDER .. "/jvm-nothing.data"
 

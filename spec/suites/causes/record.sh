@@ -71,6 +71,6 @@ timeout 3600 qemu-system-x86_64 -accel tcg $machine -smp "$cpus" -m 1024 -nic no
   </dev/null | sed -un 's/\r//; s/^.*Recording/Recording/; /^Recording/,$p'
 
 mkdir -p "$output"
-for scenario in "$@"; do rm -rf "${output:?}/$scenario".*; done
+for scenario in "$@"; do rm -rf "${output:?}/$scenario".* "$output/$scenario"-[0-9].data; done
 tar xf "$work/results" -C "$output" --no-same-owner -m
 chmod -R u+rwX,go+rX "$output"

@@ -10,6 +10,7 @@ local files = require "gcm.native.files"
 ---@field private window gcm.Window
 ---@field private warn fun(text: string)
 ---@field private copy? gcm.WindowCopy
+---@field private made gcm.Checkpoint when that was begun
 ---@field private is_broken? boolean a write to it has failed
 ---@field private number integer of copies so far
 ---@field private sizes table<string, integer> of the copy's files at `measured_at`
@@ -18,7 +19,7 @@ local View = {}
 View.__index = View
 
 local SECOND = 1000000000
--- How much of the past a new copy starts with, for the engine to know what is under way.
+-- The least of the past that a new copy starts with, for the engine to know what is under way.
 View.OVERLAP = 10 * SECOND
 local OLDEST, LARGEST = 600 * SECOND, 1 << 30
 -- The engine may read the start of a file again, and what it has lately read.
@@ -57,17 +58,17 @@ function View:free_what_was_read()
 end
 
 ---@private
+---@param from integer how far back it should reach
 ---@return gcm.WindowCopy? copy
 ---@return string? why not
-function View:new_copy()
+function View:new_copy(from)
   self.number = self.number + 1
   local path = ("%s-%d"):format(self.window.path, self.number)
   local made, why = files.make_directory(path)
   if not made then
     return nil, why
   end
-  local read_at = self.copy and self.copy.reached.time or math.mininteger + View.OVERLAP
-  local copy = Copy.new(self.window, path, self.window:since(read_at - View.OVERLAP))
+  local copy = Copy.new(self.window, path, self.window:since(from))
   why = copy:extend()
   if why then
     remove(copy)
@@ -81,21 +82,26 @@ end
 ---@return gcm.Growth growth "waiting" also while the disk is full
 function View:read(may_renew)
   local old = self.copy
-  local is_due = true
+  -- A copy that can wait takes the whole window, so as not to lose the start of a long stall.
+  local is_due, from = true, math.mininteger
   if old and not self.is_broken then
     local count = old.count
     self.is_broken = old:extend() ~= nil
-    local age, size = old.reached.time - old.start.time, old.reached.bytes - old.start.bytes
+    local age, size = old.reached.time - self.made.time, old.reached.bytes - self.made.bytes
     is_due = self.is_broken or old.count > count or (may_renew and (age > OLDEST or size > LARGEST))
+    if old.count > count then
+      from = old.reached.time - View.OVERLAP
+    end
   end
   if is_due then
-    local copy, why = self:new_copy()
+    local copy, why = self:new_copy(from)
     self.is_broken = not copy
     if not copy then
       self.warn(("nothing is seen until %s can be written again: %s"):format(self.window.path, why))
       return "waiting"
     end
     self.copy = copy
+    self.made = copy.reached
     self.sizes = {}
     self.measured_at = copy.reached.time
   end

@@ -38,6 +38,7 @@ local CELL_LIMIT = 5000
 ---@field closed_at integer when that was, on the steady clock
 ---@field earlier table<string, gcm.InputCounts> by file name, what to add to this evaluation's counts
 ---@field inputs gcm.Input[] when the instruments were last emptied
+---@field has_read? boolean since then
 ---@field ended? boolean
 
 ---@alias gcm.InputCounts {events: integer, lost: integer}
@@ -171,6 +172,7 @@ local function collect_stretch(run)
     end
   end
   empty_instruments(evaluation)
+  run.has_read = false
 
   info.start = run.origin
   local state = collect.outline(evaluation, info)
@@ -256,7 +258,9 @@ function following.read(trace)
     recording.interrupted(true) -- what ends the watch must not cut short the reading of the rest
   end
   if trace and session.settings.continued and session.followed and trace ~= current().trace then
-    collect_stretch(session.followed)
+    if session.followed.has_read then
+      collect_stretch(session.followed)
+    end
     previous, session.followed = session.followed, nil
   end
   session.followed = session.followed or trace and start(trace)
@@ -267,6 +271,7 @@ function following.read(trace)
   if not trace then
     recording.stop_following()
   end
+  run.has_read = true
   local outcome = not run.ended and run.evaluation.input:read()
   if outcome and outcome ~= "idle" then
     run.ended = true

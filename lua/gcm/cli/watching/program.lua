@@ -19,7 +19,7 @@ local TICK_SECONDS, START_SECONDS, SEARCH_SECONDS = 0.25, 0.02, 0.5
 ---@param window gcm.Window
 ---@param view gcm.View
 local function follow(watch, recorder, window, view)
-  local intervals = watch.intervals
+  local intervals, is_between_intervals = watch.intervals, false
   intervals.due = system.seconds() + intervals.seconds
   while not recorder:has_ended() do
     if system.caught_signal() or (intervals.left == 1 and system.seconds() >= intervals.due) then
@@ -28,7 +28,8 @@ local function follow(watch, recorder, window, view)
     local left = recorder.is_stopped and TICK_SECONDS or intervals.due - system.seconds()
     watch:sleep(math.min(TICK_SECONDS, left))
     window:update(processes.now())
-    local growth = view:read(not (watch.flight and watch.flight:is_saving()))
+    local growth = view:read(is_between_intervals and not (watch.flight and watch.flight:is_saving()))
+    is_between_intervals = false
     if growth == "ended" then
       recorder:stop()
     elseif growth == "waiting" or window:is_stalled() then
@@ -36,6 +37,7 @@ local function follow(watch, recorder, window, view)
       intervals.due = math.max(intervals.due, system.seconds() + START_SECONDS)
     elseif system.seconds() >= intervals.due and intervals.left > 1 then
       watch:close_interval(window, false)
+      is_between_intervals = true
     end
     watch:tend(window, View.OVERLAP)
   end

@@ -10,8 +10,8 @@ local discovery = {}
 local MS = 1000000
 -- A process loads its runtime early, if at all.
 local YOUNGEST, OLDEST = 40 * MS, 60000 * MS
--- The recording begins once the traces run, but does not wait for a process that is in trouble.
-local QUICK_START, SLOW_START = 500 * MS, 10000 * MS
+-- The recording begins once the traces run. It waits this long for them, and not for a stopped process.
+local QUICK_START, SLOW_START = 2000 * MS, 10000 * MS
 local NOTICEABLY_LATE = 100 * MS
 
 local MOST_REASONS = 3
@@ -62,7 +62,7 @@ end
 ---@field all gcm.RecordedRuntime[]
 ---@field hooks? gcm.Hooks
 ---@field reasons string[] why processes have no trace
----@field attaching integer
+---@field attaching table<gcm.Member, true>
 
 ---Runs as a task.
 ---@param self gcm.Discovery
@@ -113,10 +113,10 @@ local function examine(self, member, search)
   search.due = (runtime or age > OLDEST) and math.maxinteger or now + age
   if runtime and not self.session.is_ending then
     search.program = program_of(member.pid)
-    self.attaching = self.attaching + 1
+    self.attaching[member] = true
     self.session.tasks:spawn(function()
       handle(self, runtime, member, search.since)
-      self.attaching = self.attaching - 1
+      self.attaching[member] = nil
     end)
   end
 end
@@ -149,11 +149,22 @@ local function new_observer(self)
   end
 end
 
+---@param members table<gcm.Member, true>
+---@return boolean
+local function is_any_running(members)
+  for member in pairs(members) do
+    if not proc.is_stopped(member.pid) then
+      return true
+    end
+  end
+  return false
+end
+
 ---@param session gcm.RecordSession
 ---@param all gcm.RecordedRuntime[]
 ---@param hooks? gcm.Hooks the command's, if there is one
 function discovery.start(session, all, hooks)
-  local self = { session = session, all = all, hooks = hooks, reasons = {}, attaching = 0 }
+  local self = { session = session, all = all, hooks = hooks, reasons = {}, attaching = {} }
   table.insert(session.observers, new_observer(self))
   local function note_lack()
     local traces = session.traces
@@ -170,9 +181,9 @@ function discovery.start(session, all, hooks)
     session:look_around()
     session.tasks:wait(function()
       local limit = session.has_slow_start and SLOW_START or QUICK_START
-      return self.attaching == 0 or session.is_interrupted or processes.now() - asked > limit
+      return not is_any_running(self.attaching) or session.is_interrupted or processes.now() - asked > limit
     end)
-    if self.attaching == 0 and not session.traces:has_any() then
+    if not next(self.attaching) and not session.traces:has_any() then
       note_lack() -- `gcm watch` does not wait for the end.
     end
   end

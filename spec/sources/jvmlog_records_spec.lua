@@ -127,6 +127,15 @@ describe("a unified log", function()
     assert.near(6 / 2001, result.values["pause.share"].value, 1e-9)
   end)
 
+  it("places the messages of a second output that has another clock", function()
+    local pauses = shell.dump("gc.pause", log_of {
+      "[1.000s] GC(0) Garbage Collection (Warmup)",
+      "[2024-05-01T12:00:01.000+0000] GC(0) Garbage Collection (Warmup)",
+      "[2024-05-01T12:00:01.250+0000] GC(0) Pause Mark End 2.000ms",
+    })
+    assert.equal(1248 * MS, pauses[1].start)
+  end)
+
   it("does not let pauses overlap by the rounding of their stamps", function()
     -- A pause of 0.3 ms ends every 0.5 ms.
     local lines = {}

@@ -1,7 +1,10 @@
 #include "sources/jvmlog/unified/stamps.h"
 
 void stamps_open(Stamps *stamps, JvmLog *log, Cursor head, bool is_banner) {
-  *stamps = (Stamps){.log = log, .layout = layout_learn(head, is_banner), .either_id = EITHER_ID};
+  *stamps = (Stamps){.log = log,
+                     .layout = layout_learn(head, is_banner),
+                     .either_id = EITHER_ID,
+                     .other_clock = NO_CLOCK};
   const Layout *layout = &stamps->layout;
   int64_t unix = layout_unix_time(layout);
   log->source->clock = (SourceClock){
@@ -88,12 +91,27 @@ static int64_t place_odd_line(Stamps *stamps, Cursor head) {
   int64_t stamp = layout.values[stamps->layout.clock];
   if (stamp != NO_TIME && timeline_place(timeline, stamp) != NO_TIME)
     return time_add(stamp, timeline->offset);
-  /* The other output has other decorators. */
-  if (stamp == NO_TIME && stamps->has_copies)
-    return timeline->latest;
+  if (stamp == NO_TIME && stamps->has_copies) {
+    int64_t time =
+        layout.clock == stamps->other_clock
+            ? timeline_place(timeline, time_add(layout.values[layout.clock], stamps->other_offset))
+            : NO_TIME;
+    return time == NO_TIME ? timeline->latest : time;
+  }
   int64_t time = begin_run(stamps, &layout, false);
   jvm_start(stamps->log, time, value_nil());
   return time;
+}
+
+/* A copy with other decorators relates the second output's clock to the first one's, for the
+ * messages that only the second has. */
+static void relate_clocks(Stamps *stamps, const Layout *copy) {
+  const Timeline *timeline = &stamps->log->timeline;
+  if (copy->clock == NO_CLOCK || timeline->latest == NO_TIME)
+    return;
+  stamps->other_clock = copy->clock;
+  stamps->other_offset =
+      time_between(copy->values[copy->clock], time_between(timeline->offset, timeline->latest));
 }
 
 bool stamps_read(Stamps *stamps, Cursor line, const uint8_t *message, Uniqueness uniqueness,
@@ -101,8 +119,13 @@ bool stamps_read(Stamps *stamps, Cursor line, const uint8_t *message, Uniqueness
   Cursor head = text_between(line.at, message);
   Stamp stamp;
   bool fits = layout_read(&stamps->layout, head, &stamp);
-  if (is_copy(stamps, text_between(message, line.end), fits ? stamp.time : NO_TIME, uniqueness))
+  if (is_copy(stamps, text_between(message, line.end), fits ? stamp.time : NO_TIME, uniqueness)) {
+    if (!fits) {
+      Layout copy = layout_learn(head, false);
+      relate_clocks(stamps, &copy);
+    }
     return false;
+  }
   *time = NO_TIME;
   if (fits && stamp.time != NO_TIME)
     *time = timeline_place(&stamps->log->timeline, stamp.time);
@@ -117,8 +140,10 @@ bool stamps_read_banner(Stamps *stamps, Cursor line, const uint8_t *message, int
   Layout layout = layout_learn(text_between(line.at, message), true);
   /* Two short runs have the same banner at much the same uptime, but not by the wall clock. */
   int64_t unix = layout_unix_time(&layout);
-  if (is_copy(stamps, text_between(message, line.end), unix, UNIQUE))
+  if (is_copy(stamps, text_between(message, line.end), unix, UNIQUE)) {
+    relate_clocks(stamps, &layout);
     return false;
+  }
   jvm_release(stamps->log);
   *time = begin_run(stamps, &layout, true);
   stamps->log->pid = id_or_none(layout.values[PID]);

@@ -14,6 +14,8 @@ typedef struct Stamps {
   Decorator either_id; /* what a lone number has turned out to be */
 
   bool has_copies;
+  Decorator other_clock; /* of the second output, if it lacks the first one's */
+  int64_t other_offset;  /* from that clock to the first one's */
   struct {
     uint64_t hash;
     int64_t time;

@@ -16,6 +16,7 @@ local straggler = require "gcm.why.straggler"
 ---@field behind? gcm.stalls.Thread who had the CPU that the culprit waited for
 ---@field hindrance? "cpu_wait"|"throttled"|"io" what made a stop long, where that was not the runtime's work
 ---@field is_halting? boolean it is a stop that mostly waited for the threads to reach a safepoint
+---@field was_asleep? boolean its greatest part is a sleep
 ---@field has_quota? boolean whether throttling has been told from other waits for a CPU
 
 ---@class gcm.stalls.Explainer
@@ -328,6 +329,7 @@ function Explainer:explain(symptom)
   symptom.times, symptom.cause, symptom.part = times, cause, part
   symptom.operation = stop and stop.operation or nil
   symptom.culprit = part
+  symptom.was_asleep = parts[1] and parts[1].state == "sleeping" and not symptom.sharing
   if stop then
     symptom.culprit = stop.by
   end

@@ -122,6 +122,8 @@ local function sentence(stall, row, doing, name)
   elseif symptom.cause == "unknown" and lock then
     local owner = row.culprit and quoted(row.culprit) or row.culprit_tid and "thread " .. row.culprit_tid
     return ("%s waited for %s%s"):format(who, lock, owner and ", last held by " .. owner or "")
+  elseif symptom.cause == "unknown" and symptom.was_asleep then
+    return ("%s %s asleep, and without wakeups the trace cannot tell what for"):format(who, was)
   elseif symptom.cause == "unknown" then
     return ("%s %s slow%s"):format(
       who,
@@ -134,6 +136,8 @@ local function sentence(stall, row, doing, name)
   local culprit = quoted(row.culprit)
   if symptom.culprit.pid ~= symptom.part.via[1].pid and symptom.culprit.pid then
     culprit = ("%s (pid %d)"):format(culprit, symptom.culprit.pid)
+  elseif row.culprit == name and not grouping.is_own_fault(symptom) then
+    culprit = ("%s (thread %d)"):format(culprit, row.culprit_tid)
   end
   if not grouping.is_own_fault(symptom) then
     return ("%s waited for %s%s, which was %s"):format(

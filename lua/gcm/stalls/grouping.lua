@@ -17,7 +17,8 @@ local OF_A_THREAD = { running = true, sleeping = true, io = true }
 -- Among symptoms of about the same length, the one that says most stands for the stall.
 local RANKS = { mark = 7, stopped = 6, stop = 5, held = 4, request = 3, loop = 2, lock = 1, wait = 0 }
 local ABOUT_AS_LONG = 0.8
-local ANY_PROCESS = -1
+-- In an index by process: the stalls whose process is not known, and all stalls.
+local ANY_PROCESS, ALL_PROCESSES = -1, -2
 
 ---@param symptom gcm.stalls.Symptom
 ---@return boolean
@@ -158,7 +159,7 @@ local function comes_first(a, b)
   return a.start < b.start or a.start == b.start and (a.tid or 0) < (b.tid or 0)
 end
 
----@alias gcm.stalls.Index table<integer|false, gcm.stalls.Stall[]> by process, and all under false
+---@alias gcm.stalls.Index table<integer, gcm.stalls.Stall[]> by process
 
 ---@param index gcm.stalls.Index
 ---@param stall gcm.stalls.Stall
@@ -166,7 +167,11 @@ local function enter(index, stall)
   local symptom = stall.symptom
   local culprit = symptom.culprit or symptom
   local pid = culprit.local_pid or culprit.pid or ANY_PROCESS
-  for _, key in ipairs { false, pid, symptom.pid ~= pid and symptom.pid or nil } do
+  local keys = { ALL_PROCESSES, pid }
+  if symptom.pid and symptom.pid ~= pid then
+    table.insert(keys, symptom.pid)
+  end
+  for _, key in ipairs(keys) do
     index[key] = index[key] or {}
     table.insert(index[key], stall)
   end
@@ -196,7 +201,7 @@ local function find_stall(index, symptom)
   local culprit = symptom.culprit or symptom
   local pid = culprit.local_pid or culprit.pid
   if not pid then
-    return first_fit(index[false], symptom)
+    return first_fit(index[ALL_PROCESSES], symptom)
   end
   return first_fit(index[pid], symptom) or first_fit(index[ANY_PROCESS], symptom)
 end

@@ -13,7 +13,7 @@ const Field *filter_field(const Schema *schema, const char *name) {
 
 const Field *filter_path(Recording *recording, Schema *schema, const char *path) {
   const Field *field = filter_field(schema, path);
-  if (field || !strchr(path, '.'))
+  if (field || !strchr(path, '.') || (field = nested_find(schema, path)))
     return field;
   /* A field's own name may have dots, so the longest name is tried first. */
   char *outer = arena_copy(&recording->arena, path, strlen(path));

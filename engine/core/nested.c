@@ -3,11 +3,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-const Field *nested_field(Recording *recording, Schema *schema, const Field *outer,
-                          const char *path, const char *members) {
+const Field *nested_find(const Schema *schema, const char *path) {
   for (const NestedField *known = schema->nested; known; known = known->next)
     if (strcmp(known->field.name, path) == 0)
       return &known->field;
+  return NULL;
+}
+
+const Field *nested_field(Recording *recording, Schema *schema, const Field *outer,
+                          const char *path, const char *members) {
   NestedField *nested = arena_alloc(&recording->arena, 1, sizeof *nested);
   const char *name = arena_copy(&recording->arena, path, strlen(path));
   if (!nested || !name) {

@@ -13,6 +13,8 @@ struct NestedField {
   NestedField *next;   /* of the same schema */
 };
 
+/* One that nested_field has made, or NULL. */
+const Field *nested_find(const Schema *schema, const char *path);
 /* `members` is the end of `path`. NULL without memory, with the recording's error set. */
 const Field *nested_field(Recording *recording, Schema *schema, const Field *outer,
                           const char *path, const char *members);

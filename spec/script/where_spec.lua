@@ -112,6 +112,15 @@ describe("a path into a field", function()
     assert.equal(9, result:value("y"))
   end)
 
+  it("is a column", function()
+    for _, options in ipairs({ "", 'top = 3, sort = "+time"' }) do
+      local body = ('m:table("t", { columns = { "time", "class.size" }, %s }):observe("made")'):format(
+        options
+      )
+      assert.same({ time = 2, ["class.size"] = 9 }, scripts.run(body, EVENTS).results[1].tables.t[2])
+    end
+  end)
+
   it("that no event has makes a value missing, and a key a warning", function()
     local body = [[m:sum("x", "count", { by = "class.nmae" }):observe("made", 1)
       m:sum("y", "count"):observe("made", 1, { ["class.sise"] = 2 })]]

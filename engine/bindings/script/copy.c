@@ -84,14 +84,30 @@ int view_copy(lua_State *lua) {
   return 1;
 }
 
+/* Replaces the name on top by that member of the value at index 1. For an event it may be a path.
+ */
+static int get_member(lua_State *lua, bool is_event) {
+  const Script *script = script_of(lua);
+  const char *name = lua_tostring(lua, -1);
+  const Field *field = NULL;
+  if (is_event && name && strchr(name, '.'))
+    field = filter_path(script->recording, script->event->schema, name);
+  if (!field)
+    return lua_gettable(lua, 1);
+  lua_pop(lua, 1);
+  script_push_value(lua, event_read(script->recording, script->event, field));
+  return lua_type(lua, -1);
+}
+
 /* (value, names) -> a table of just the size that those members take */
 int view_pick(lua_State *lua) {
   int count = (int)lua_rawlen(lua, 2), present = 0;
   lua_settop(lua, 2);
   luaL_checkstack(lua, count + 3, "too many columns");
+  bool is_event = view_at(lua, 1) != NULL;
   for (int i = 1; i <= count; i++) {
     lua_rawgeti(lua, 2, i);
-    present += lua_gettable(lua, 1) != LUA_TNIL;
+    present += get_member(lua, is_event) != LUA_TNIL;
   }
   lua_createtable(lua, 0, present);
   for (int i = 1; i <= count; i++)

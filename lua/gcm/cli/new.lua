@@ -1,6 +1,6 @@
 local Output = require "gcm.cli.output"
 local console = require "gcm.cli.console"
-local stat = require("gcm.native.files").stat
+local files = require "gcm.native.files"
 
 local SCRIPT = [[
 local gcm = require "gcm"
@@ -50,13 +50,16 @@ return {
     local stem = args.name:gsub("%.lua$", "")
     local name = stem:match("[^/]*$")
     console.check(name:find("^%a[%w_.-]*$"), "a metric's name has only letters, digits, `-`, `_` and `.`")
-    local files = { { stem .. ".lua", SCRIPT }, { stem .. "_spec.lua", SPEC } }
-    for _, file in ipairs(files) do
-      console.check(not stat(file[1]), file[1] .. " exists already; choose another name")
+    local planned = {
+      { path = stem .. ".lua", text = SCRIPT },
+      { path = stem .. "_spec.lua", text = SPEC },
+    }
+    for _, file in ipairs(planned) do
+      console.check(not files.stat(file.path), file.path .. " exists already; choose another name")
     end
-    for _, file in ipairs(files) do
-      local output <close> = Output.open(file[1])
-      output:writer()((file[2]:gsub("%$NAME", name)))
+    for _, file in ipairs(planned) do
+      local output <close> = Output.open(file.path)
+      output:writer()((file.text:gsub("%$NAME", name)))
       output:commit()
     end
     io.write((NEXT_STEPS:gsub("%$STEM", { ["$STEM"] = stem })))

@@ -177,11 +177,11 @@ function SETTERS.where(all, value)
     failure.usage("--where takes one condition; give it again for each further one")
   end
   -- A bound keeps its unit, which is then checked against the field's.
-  local parts = { OPERATORS[sign] or sign, word }
+  local parts = { OPERATORS[sign] or sign, word } ---@type any[]
   if OPERATORS[sign] then
     parts[2] = operand(word)
   end
-  all.where[field] = tables.append(all.where[field] or {}, parts)
+  all.where[field] = tables.append(all.where[field] --[[@as table?]] or {}, parts)
 end
 
 function SETTERS.budget(all, value)

@@ -4,6 +4,7 @@ local FileInput = require "gcm.engine.file_input"
 local checks = require "gcm.script.checks"
 local collect = require "gcm.engine.collect"
 local copies = require "gcm.script.copies"
+local definitions = require "gcm.script.definitions"
 local failure = require "gcm.script.failure"
 local json = require "gcm.json"
 local passes = require "gcm.engine.passes"
@@ -77,7 +78,8 @@ local function dumping_metric(globs, are_named, take)
       for _, glob in ipairs(globs) do
         tables.append(names, types.matching(glob))
         if are_named and not m:has(glob) then
-          m:warn(("the trace has no %s events%s"):format(glob, failure.suggest(glob, types.matching("*"))))
+          local hint = definitions.events[glob] and "" or failure.suggest(glob, types.matching("*"))
+          m:warn(("the trace has no %s events%s"):format(glob, hint))
         end
       end
       check_where(names, where)

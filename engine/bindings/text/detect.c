@@ -133,7 +133,7 @@ static bool call_order(lua_State *lua, const Line *line, double *position) {
 static bool read_stamp(const Selection *selection, const Line *line, double *position,
                        uint64_t *stream) {
   LineStamp stamp = {.number = -1};
-  if (!selection->stamp(selection->stamp_context, line, &stamp))
+  if (!selection->stamp(selection->stamp_context, line, &stamp) || stamp_is_bare(&stamp))
     return false;
   *position = (double)(stamp.time == NO_TIME ? stamp.number : stamp.time);
   *stream = stamp.stream;

@@ -1,4 +1,5 @@
 /* Which rotated files belong to a log, and in which order they are read. */
+#include <math.h>
 #include <string.h>
 
 #include "bindings/text/reading.h"
@@ -39,37 +40,52 @@ static bool can_be_rotated(lua_State *lua) {
   return has_order || is_log;
 }
 
-static bool can_be_unpacked(const RotatedFile *file) {
+/* What a sibling holds. */
+typedef enum Content { SAME_FORMAT, OTHER_FORMAT, UNKNOWN_TEXT, NOT_TEXT } Content;
+
+static bool is_text(const RotatedFile *file) {
   Error ignored = {0};
   Reader *reader = reader_open(file->path, file->name, &ignored);
   const uint8_t *head = NULL;
   size_t size = reader ? reader_peek(reader, SOURCE_HEAD_SIZE, &head) : 0;
-  bool is_read = !size || lines_look_like_text(head, size) || archive_is_next(reader);
+  bool found = !size || lines_look_like_text(head, size) || archive_is_next(reader);
   reader_close(reader);
-  return is_read;
+  return found;
 }
 
-/* Finds the file's form and position. False unless it has the format on top of the stack. */
-static bool examine(lua_State *lua, Reading *reading, RotatedFile *file) {
+/* Compares the file with the format on top of the stack, and finds its form and position. */
+static Content examine(lua_State *lua, Reading *reading, RotatedFile *file) {
   if (!reading_detect_file(lua, reading, file))
-    return false;
+    return is_text(file) ? UNKNOWN_TEXT : NOT_TEXT;
   lua_getiuservalue(lua, SELF, READING_FORMAT);
   bool is_same = lua_rawequal(lua, -1, -2);
   lua_pop(lua, 1);
+  if (!is_same)
+    return OTHER_FORMAT;
   file->form = reading->parsing.log.file.form;
-  /* Without stamps, the older file comes first, or else the one that logrotate numbered higher. */
-  if (is_same && !reading_find_position(lua, reading, &file->position))
-    file->position = (double)file->status.st_mtime * 1000 - (double)(file->number % 1000);
-  return is_same;
+  if (!reading_find_position(lua, reading, &file->position))
+    file->position = NAN;
+  return SAME_FORMAT;
 }
 
-static void report_unread(Reading *reading, const RotatedFile *file) {
-  Source *source = reading->parsing.source;
-  if (!file->is_packed || can_be_unpacked(file))
-    return;
-  source->lost++;
-  source_warn(source, "its rotated file %s is packed in a way that gcm does not read; unpack it",
-              file->name);
+/* A part can be too short to be recognised. Reading it does no harm to a format that picks its
+ * lines. */
+static bool belongs(lua_State *lua, const RotatedFile *file, Content content) {
+  bool picks_lines = lua_getfield(lua, -1, "lines") == LUA_TTABLE;
+  lua_pop(lua, 1);
+  return content == SAME_FORMAT ||
+         (content == UNKNOWN_TEXT &&
+          (file->number < 0 || (picks_lines && file->status.st_size > 0)));
+}
+
+static void report_unread(Source *source, const RotatedFile *file, Content content) {
+  if (content == OTHER_FORMAT && !source->in_directory)
+    source_warn(source, "%s is a log of another kind, and is not read with it", file->name);
+  if (content == NOT_TEXT && file->is_packed) {
+    source->lost++;
+    source_warn(source, "its rotated file %s is packed in a way that gcm does not read; unpack it",
+                file->name);
+  }
 }
 
 /* Keeps the files that have the format on top of the stack, and reads them in their order. */
@@ -82,8 +98,9 @@ static void read_as_set(lua_State *lua, Reading *reading, RotatedFiles *files,
     RotatedFile file = files->items[index];
     bool is_own = rotation_same_file(&file.status, own);
     file.form = form;
-    if (!examine(lua, reading, &file) && !is_own && file.number >= 0) {
-      report_unread(reading, &file);
+    Content content = examine(lua, reading, &file);
+    if (!is_own && !belongs(lua, &file, content)) {
+      report_unread(source, &file, content);
       continue;
     }
     reading_ensure(lua, reading, is_own || source_open_sibling(source, file.path));

@@ -56,6 +56,7 @@ static bool find_stamp(void *context, const Line *line, LineStamp *stamp) {
     size_t start = SIZE_MAX, next = 0;
     if (!match(shape, line, 0, stamp, &start))
       continue;
+    stamp->is_unique &= !stamp_is_bare(stamp);
     LineStamp other = {0};
     if (start < line->size && match(shape, line, start + 1, &other, &next) && next > start &&
         next < line->size)

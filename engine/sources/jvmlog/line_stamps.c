@@ -109,13 +109,16 @@ bool jvm_legacy_stamp(void *context, const Line *line, LineStamp *stamp) {
   (void)context;
   Cursor text = cursor_over(line->text, line->size, false);
   stamp->stream = scan_legacy_stamps(&text, &stamp->time);
-  if (stamp->stream == NO_STAMP)
-    return false;
   if (text_starts(text, JVM_STOPPED))
-    return true;
+    return stamp->stream != NO_STAMP;
   bool is_record = text_starts(text, "[Full GC") || text_starts(text, "[Pause ") ||
                    (text_starts(text, "[GC") && !text_starts(text, "[GC concurrent") &&
                     !text_starts(text, "[GC ref-proc"));
-  stamp->is_unique = is_record && text_find(text, " secs]");
+  bool is_measured = is_record && text_find(text, " secs]");
+  if (stamp->stream == NO_STAMP) {
+    stamp->time = NO_TIME;
+    return is_measured;
+  }
+  stamp->is_unique = is_measured;
   return is_record;
 }

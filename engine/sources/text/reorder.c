@@ -21,6 +21,8 @@ Run *reorder_run(Reorder *reorder, uint64_t stream) {
 Advance reorder_advance(const Run *run, const LineStamp *stamp, int64_t jitter) {
   if (!run->has_begun)
     return ADVANCE_BACK;
+  if (stamp_is_bare(stamp))
+    return ADVANCE_FORWARD;
   if (stamp->time == NO_TIME) {
     if (stamp->number == run->greatest_number)
       return ADVANCE_NONE;
@@ -72,21 +74,24 @@ static Surroundings look_back(const Run *run, const Batch *batch, size_t index) 
   return around;
 }
 
-/* How many lines of the stream, from the one at `index` on, come before the run goes on where it
- * was. It is 0 if that does not happen soon. */
-static size_t lines_until_resumed(const Run *run, BatchWriter *writer, size_t index) {
-  size_t count = 1;
-  for (size_t at = index + 1; at - index <= REORDER_REACH; at++) {
+/* The lines of the stream, from the one at `index` on, that are behind the run's latest. */
+typedef struct Behind {
+  size_t count;
+  bool is_resumed; /* the run then goes on where it was, within reach */
+} Behind;
+
+static Behind look_ahead(const Run *run, BatchWriter *writer, size_t index) {
+  Behind behind = {.count = 1};
+  for (size_t at = index + 1; !behind.is_resumed && at - index <= REORDER_REACH; at++) {
     const Entry *entry = batch_look_ahead(writer, at);
     if (!entry)
       break;
-    if (!entry->is_stamped || entry->stamp.stream != run->stream)
-      continue;
-    if (entry->stamp.time >= run->latest)
-      return count;
-    count++;
+    if (entry->is_stamped && entry->stamp.stream == run->stream) {
+      behind.is_resumed = entry->stamp.time >= run->latest;
+      behind.count += !behind.is_resumed;
+    }
   }
-  return 0;
+  return behind;
 }
 
 /* A new run's clock starts again, so its first line is seldom even half as far on. */
@@ -115,15 +120,17 @@ static bool is_late_by_time(const Run *run, const LineStamp *stamp, const Surrou
 static Placing place_step_back(const Run *run, BatchWriter *writer, size_t index, size_t *place) {
   LineStamp stamp = writer->batch->entries.items[index].stamp;
   Surroundings around = look_back(run, writer->batch, index);
-  size_t behind = lines_until_resumed(run, writer, index);
+  Behind behind = look_ahead(run, writer, index);
+  bool is_single = behind.count == 1 && behind.is_resumed;
   if (!around.is_within_reach) {
     /* Where there are numbers, the format finds the hole. */
     bool is_late = stamp.number < 0 && stamp.is_unique && !around.is_taken &&
-                   (behind == 1 || is_small_step(run, &stamp));
+                   (is_single || is_small_step(run, &stamp));
     return is_late ? PLACING_UNKNOWN : PLACING_HERE;
   }
   /* Either this one line is late, or one line was early. */
-  bool is_alone = behind == 1 || (behind > 0 && around.overtaken == 1 && around.has_predecessor);
+  bool is_alone = is_single || (around.overtaken == 1 && around.has_predecessor &&
+                                (behind.is_resumed || behind.count == 1));
   bool is_late = stamp.number >= 0 ? is_late_by_number(run, &stamp, &around, is_alone)
                                    : is_late_by_time(run, &stamp, &around, is_alone);
   *place = around.place;

@@ -9,26 +9,33 @@ enum {
   CONVINCING_LINES = 64,
   LOOK_AHEAD_ENTRIES = 8192,
   CANDIDATE_LIMIT = 64,
+  TRAILING_LIMIT = 4096,
   START_LIMIT = 1 << 16,
   /* A log whose stamps go back all the time must not take quadratic time. */
   SEARCH_ALLOWANCE = 64,
   SEARCH_LIMIT = 32 * REPEAT_MEMORY,
 };
 
+static uint32_t hash_line(const char *text, size_t size) {
+  return (uint32_t)hash_bytes(text, size) | 1;
+}
+
 static uint32_t hash_of(const Batch *batch, const Entry *entry) {
-  return (uint32_t)hash_bytes(batch_text(batch, entry), entry->size) | 1;
+  return hash_line(batch_text(batch, entry), entry->size);
 }
 
 /* How the lines from some entry on compare with those from a remembered one on. */
 typedef struct Match {
   size_t lines;
+  size_t varied; /* of those, the ones that differ from the two before them */
+  bool is_bare;  /* they have neither times nor numbers */
   bool has_unique;
   bool ends;     /* the remembered lines or the input end with it */
   int64_t after; /* the time of the first line that differs, or INT64_MIN */
 } Match;
 
 static Match compare(const Repeats *repeats, BatchWriter *writer, size_t index, size_t candidate) {
-  Match match = {.after = INT64_MIN};
+  Match match = {.is_bare = true, .after = INT64_MIN};
   for (size_t last = index + LOOK_AHEAD_ENTRIES; index < last; index++) {
     const Entry *entry = batch_look_ahead(writer, index);
     if (!entry) {
@@ -41,6 +48,9 @@ static Match compare(const Repeats *repeats, BatchWriter *writer, size_t index, 
       match.after = entry->stamp.time;
       break;
     }
+    const uint32_t *hash = &repeats->hashes.items[candidate + match.lines];
+    match.varied += match.lines >= 2 && hash[0] != hash[-1] && hash[0] != hash[-2];
+    match.is_bare &= stamp_is_bare(&entry->stamp);
     match.lines++;
     match.has_unique |= entry->stamp.is_unique;
     match.ends = candidate + match.lines == repeats->hashes.count;
@@ -51,6 +61,8 @@ static Match compare(const Repeats *repeats, BatchWriter *writer, size_t index, 
 }
 
 static bool is_convincing(const Match *match, bool is_near, int64_t latest) {
+  if (match->is_bare)
+    return match->varied >= 2 && (match->ends || match->lines == CONVINCING_LINES);
   bool resumes = latest != INT64_MIN && match->after >= latest;
   /* Among many hashes, one alone may be equal by chance. */
   if (match->lines == 1 && !is_near)
@@ -60,7 +72,7 @@ static bool is_convincing(const Match *match, bool is_near, int64_t latest) {
 }
 
 static size_t reach_of(const Repeats *repeats, const Entry *entry, Advance advance) {
-  switch (advance) {
+  switch (repeats->starts_file ? ADVANCE_BACK : advance) {
   case ADVANCE_FORWARD:
     return 0;
   case ADVANCE_NONE:
@@ -96,7 +108,8 @@ static size_t search(Repeats *repeats, BatchWriter *writer, size_t index, uint32
 /* The same line twice in a row can be sound, unless the next ones come exactly twice as well. */
 static bool is_doubling(const Repeats *repeats, BatchWriter *writer, size_t index) {
   enum { PAIRS = 8 };
-  if (repeats->is_doubled || writer->batch->entries.items[index].stamp.is_unique)
+  const LineStamp *stamp = &writer->batch->entries.items[index].stamp;
+  if (repeats->is_doubled || stamp->is_unique || stamp->starts_run)
     return true;
   const Batch *batch = writer->batch;
   size_t pairs = 0, changes = 0;
@@ -110,24 +123,72 @@ static bool is_doubling(const Repeats *repeats, BatchWriter *writer, size_t inde
 }
 
 static bool check_unstamped(Repeats *repeats, const Batch *batch, const Entry *entry) {
-  uint32_t previous = repeats->previous;
-  repeats->previous = repeats->is_doubled ? hash_of(batch, entry) : 0;
-  if (repeats->expected || (repeats->is_doubled && repeats->previous == previous))
-    return true;
-  if (repeats->echoes) {
-    repeats->echoes--;
-    return true;
+  if (!repeats_needs_lines(repeats)) {
+    repeats->previous = 0;
+    return false;
   }
-  repeats->trailing += entry->block_lines ? entry->block_lines : 1;
-  return false;
+  uint32_t hash = hash_of(batch, entry);
+  bool is_adjacent = hash == repeats->previous;
+  repeats->previous = hash;
+  if (repeats->expected || (repeats->is_doubled && is_adjacent))
+    return true;
+  bool is_echo =
+      repeats->echoes && hash == repeats->trailing.items[repeats->trailing.count - repeats->echoes];
+  repeats->echoes = is_echo ? repeats->echoes - 1 : 0;
+  return is_echo;
+}
+
+/* Of the entries before `end`, the index of the first after the last stamped one that was kept. */
+static size_t trailing_start(const Batch *batch, size_t end) {
+  size_t start = end;
+  for (const Entry *entry; start > 0 && end - start < TRAILING_LIMIT; start--)
+    if ((entry = &batch->entries.items[start - 1])->is_stamped && !entry->is_dropped)
+      break;
+  return start;
+}
+
+static void add_trailing(Repeats *repeats, const char *text, size_t size) {
+  /* Without memory, it only finds fewer repeats. */
+  if (repeats->trailing.count < TRAILING_LIMIT)
+    (void)array_push(&repeats->trailing, hash_line(text, size));
+}
+
+void repeats_note_trailing(Repeats *repeats, const BatchWriter *writer, size_t end) {
+  const Batch *batch = writer->batch;
+  size_t start = trailing_start(batch, end);
+  if (repeats->expected || repeats->echoes)
+    return;
+  if (start > 0)
+    repeats->trailing.count = 0;
+  for (const Entry *entry = batch->entries.items + start; start < end; start++, entry++) {
+    if (entry->is_dropped)
+      continue;
+    if (!entry->block_lines)
+      add_trailing(repeats, batch_text(batch, entry), entry->size);
+    LineBlock block = {cursor_over(batch_text(batch, entry), entry->size, false), 0,
+                       entry->block_lines};
+    while (block.count > 0) {
+      Line line = line_as_seen(line_block_take(&block), writer->selection->with_prefix);
+      add_trailing(repeats, line.text, line.size);
+    }
+  }
 }
 
 /* Notes that the remembered line before `next` has just been repeated. */
-static bool follow_repeat(Repeats *repeats, const BatchWriter *writer, size_t next) {
+static bool follow_repeat(Repeats *repeats, size_t next) {
   bool is_last = next == repeats->hashes.count;
   repeats->expected = is_last ? 0 : next;
-  repeats->echoes = is_last && !writer->selection->single_lines ? repeats->trailing : 0;
+  repeats->echoes = is_last ? repeats->trailing.count : 0;
   return true;
+}
+
+/* A file that begins inside a repeated record repeats the lines before its first stamp too. */
+static bool start_repeat(Repeats *repeats, const BatchWriter *writer, size_t index, size_t next,
+                         bool starts_file) {
+  for (size_t before = 0; starts_file && before < index; before++)
+    writer->batch->entries.items[before].is_dropped = true;
+  repeats_note_trailing(repeats, writer, index);
+  return follow_repeat(repeats, next);
 }
 
 static size_t search_starts(const Repeats *repeats, BatchWriter *writer, size_t index,
@@ -142,7 +203,6 @@ static size_t search_starts(const Repeats *repeats, BatchWriter *writer, size_t 
 static bool remember(Repeats *repeats, uint32_t hash, bool starts_run, bool is_unique) {
   repeats->expected = 0;
   repeats->echoes = 0;
-  repeats->trailing = 0;
   if (repeats->searched >= SEARCH_ALLOWANCE)
     repeats->searched -= SEARCH_ALLOWANCE;
   if (repeats->hashes.count == REPEAT_MEMORY) {
@@ -168,23 +228,26 @@ bool repeats_check(Repeats *repeats, BatchWriter *writer, size_t index, Advance 
   size_t count = repeats->hashes.count;
   size_t reach = reach_of(repeats, entry, advance);
   bool is_unique = entry->stamp.is_unique;
+  bool is_bare = stamp_is_bare(&entry->stamp);
   bool is_adjacent = hash == repeats->previous;
+  bool starts_file = repeats->starts_file;
   repeats->previous = hash;
+  repeats->starts_file = false;
   if (repeats->expected && hash == repeats->hashes.items[repeats->expected])
-    return follow_repeat(repeats, writer, repeats->expected + 1);
+    return follow_repeat(repeats, repeats->expected + 1);
   if (is_adjacent && is_doubling(repeats, writer, index)) {
     repeats->is_doubled = true;
     return true;
   }
   /* A record of several lines has come twice. */
-  if (repeats->trailing && !writer->selection->single_lines && count > 0 &&
+  if (!is_adjacent && !writer->selection->single_lines && !is_bare && count > 0 &&
       hash == repeats->hashes.items[count - 1])
-    return follow_repeat(repeats, writer, count);
+    return start_repeat(repeats, writer, index, count, starts_file);
   size_t found = reach ? search(repeats, writer, index, hash, reach, latest) : 0;
   if (!found && advance != ADVANCE_NONE)
     found = search_starts(repeats, writer, index, hash);
   if (found)
-    return follow_repeat(repeats, writer, found);
+    return start_repeat(repeats, writer, index, found, starts_file);
   if (!remember(repeats, hash, advance == ADVANCE_BACK, is_unique)) {
     error_no_memory(reader_error(writer->file->reader));
     writer->batch->step = LINE_FAILED;
@@ -193,11 +256,13 @@ bool repeats_check(Repeats *repeats, BatchWriter *writer, size_t index, Advance 
 }
 
 void repeats_start_file(Repeats *repeats) {
+  repeats->starts_file = true;
   repeats->expected = 0;
   repeats->echoes = 0;
 }
 
 void repeats_free(Repeats *repeats) {
   array_free(&repeats->hashes);
+  array_free(&repeats->trailing);
   map_free(&repeats->starts);
 }

@@ -19,8 +19,8 @@ typedef enum Advance {
 typedef struct Repeats {
   ARRAY(uint32_t) hashes; /* up to REPEAT_MEMORY, of the stamped lines that were kept */
   uint64_t searched;      /* how many have been compared, less an allowance for each line */
-  uint64_t trailing;      /* lines without a stamp since the last of those */
   uint32_t previous;      /* the hash of the entry before, or 0 */
+  bool starts_file;       /* the next stamped line does */
   bool is_doubled;        /* lines come twice in a row */
 
   /* An older part that comes after a newer one runs into that one's start with stamps that move on.
@@ -29,13 +29,18 @@ typedef struct Repeats {
   bool awaits_unique; /* the current run has had no line with a measurement yet */
 
   size_t expected; /* inside a repeated stretch, the index of the hash that comes next; else 0 */
-  uint64_t echoes; /* after one, how many lines without a stamp still belong to it */
+  /* The hashes of the lines without a stamp that followed the last stamped one, and how many of
+   * them may still come again after such a stretch. */
+  ARRAY(uint32_t) trailing;
+  size_t echoes;
 } Repeats;
 
 /* Whether the entry at `index` repeats an earlier one; if not, it is remembered. Call it for each
  * entry in turn. `latest` is the time of the stream's latest line. */
 bool repeats_check(Repeats *repeats, BatchWriter *writer, size_t index, Advance advance,
                    int64_t latest);
+/* Call it when the input ends after `end` entries, since what comes next may repeat them. */
+void repeats_note_trailing(Repeats *repeats, const BatchWriter *writer, size_t end);
 /* A repeated stretch ends with its file. */
 void repeats_start_file(Repeats *repeats);
 void repeats_free(Repeats *repeats);

@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <limits.h>
+#include <math.h>
 #include <stdio.h>
 #include <time.h>
 
@@ -54,8 +55,9 @@ static bool scan_number(Cursor *text, int64_t *number) {
 /* Reads what follows the log's name. */
 static bool read_suffix(const char *suffix, RotatedFile *file) {
   Cursor text = cursor_over(suffix, strlen(suffix), false);
-  *file = (RotatedFile){.number = -1};
+  *file = (RotatedFile){.number = -1, .position = NAN};
   bool has_number = scan_number(&text, &file->number);
+  file->starts_with_zero = has_number && suffix[1] == '0';
   if (has_number && scan_word(&text, ".current"))
     file->number = -1;
   while (scan_packing(&text))
@@ -242,22 +244,54 @@ static size_t count_breaks(const RotatedFile *ring, size_t count, size_t *oldest
   return breaks;
 }
 
-/* A JVM reuses its numbers in a ring, and logrotate gives the oldest file the highest. Sorting by
- * position alone would shuffle the files of two runs, whose uptimes both start at zero. */
+/* Copying a set does not leave the times of its files in this order, but logrotate does. */
+static bool ages_rise(const RotatedFile *ring, size_t count) {
+  for (size_t index = 1; index < count; index++)
+    if (ring[index].status.st_mtime >= ring[index - 1].status.st_mtime ||
+        ring[index].number >= UNNUMBERED)
+      return false;
+  return true;
+}
+
+/* logrotate gives the oldest file the highest number, and counts from 1. A file whose position goes
+ * back speaks against that order, unless there are as many against the other. */
+static bool is_newest_lowest(const RotatedFile *ring, size_t count) {
+  bool is_dated = count > 0 && ring[0].number > UNNUMBERED;
+  if (count == 0 || ring[0].starts_with_zero || is_dated)
+    return false;
+  size_t against = 0, oldest;
+  for (size_t index = 1; index < count; index++)
+    against += ring[index].position > ring[index - 1].position;
+  return against == 0 || ages_rise(ring, count) ||
+         (count > 2 && against <= count_breaks(ring, count, &oldest));
+}
+
+/* A part without a position, such as the last lines of a run, stays beside its neighbour. */
+static void fill_positions(RotatedFile *ring, size_t count) {
+  for (size_t index = 1; index < count; index++)
+    if (isnan(ring[index].position))
+      ring[index].position = ring[index - 1].position;
+  for (size_t index = count; index-- > 1;)
+    if (isnan(ring[index - 1].position))
+      ring[index - 1].position = ring[index].position;
+}
+
+/* A JVM reuses its numbers in a ring. Sorting by position alone would shuffle the files of two
+ * runs, whose uptimes both start at zero. */
 void rotation_order(RotatedFiles *files) {
   RotatedFile *ring = files->items;
   qsort(ring, files->count, sizeof *ring, by_number);
-  size_t count = files->count, oldest_up, oldest;
+  size_t count = files->count;
   while (count > 0 && ring[count - 1].number < 0)
     count--;
-  bool is_of_jvm = count > 0 && ring[0].number == 0; /* logrotate counts from 1 */
-  size_t breaks_up = count_breaks(ring, count, &oldest_up);
-  reverse(ring, count);
-  if (is_of_jvm || breaks_up <= count_breaks(ring, count, &oldest)) {
-    reverse(ring, count);
-    oldest = oldest_up;
+  fill_positions(ring, count);
+  if (!is_newest_lowest(ring, count)) {
+    size_t oldest = 0;
+    /* Dates go in no ring. */
+    if (count > 0 && ring[0].number <= UNNUMBERED)
+      count_breaks(ring, count, &oldest);
+    reverse(ring, oldest);
+    reverse(ring + oldest, count - oldest);
   }
-  reverse(ring, oldest);
-  reverse(ring + oldest, count - oldest);
   reverse(ring, count);
 }

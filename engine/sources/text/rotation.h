@@ -8,11 +8,12 @@
 
 typedef struct RotatedFile {
   const char *path;
-  const char *name; /* what messages call it */
-  int64_t number;   /* in its name; -1 for the file being written */
+  const char *name;      /* what messages call it */
+  int64_t number;        /* in its name; -1 for the file being written */
+  bool starts_with_zero; /* as the first of a JVM's ring does: NAME.0, or OpenJ9's NAME.001 */
   bool is_packed;
   struct stat status;
-  double position; /* how far into the log it begins */
+  double position; /* how far into the log it begins, or NAN */
   FileForm form;
 } RotatedFile;
 

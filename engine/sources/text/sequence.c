@@ -91,6 +91,8 @@ static bool fill(Sequence *sequence, BatchWriter *writer) {
     return !has_stamps || hold_back(sequence, batch);
   while (has_stamps && sequence->judged < batch->entries.count)
     judge_entries(sequence, writer, batch->entries.count);
+  if (has_stamps)
+    repeats_note_trailing(&sequence->repeats, writer, batch->entries.count);
   sequence->judged = 0;
   sequence->moving_to = 0;
   /* A format is told of the last line, even if it does not want it, to know how the file ends. */

@@ -55,7 +55,7 @@ end
 ---@param e table
 ---@return table
 local function config_of(e)
-  local config = { runtime = "jvm" }
+  local config = { runtime = "jvm" } ---@type table<string, any>
   local value = e.value or ""
   if e.name == "gcPolicy" then
     config.collector = "OpenJ9 " .. value:gsub("^%-Xgcpolicy:", "")

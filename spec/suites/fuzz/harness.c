@@ -19,7 +19,8 @@ static const char *const FILES[] = {
     "input/trace",          "input/data",     "input/data.0",       "input/links",
     "input/gc.log",         "input/gc.log.0", "root/proc/kallsyms", "root/sys/kernel/notes",
     "root/tmp/perf-10.map", "root/bin/app",   "root/bin/app.debug", "input.state",
-    "input.json",           "input.settings", "input.counters",     "input.recorder"};
+    "input.json",           "input.settings", "input.counters",     "input.recorder",
+    "input/gc.log.1.zip"};
 static const char *const FORMATS[HARNESS_WHOLE_WAYS][5] = {
     {"json", "folded", "pprof", "jsonl"},
     {"text", "html", "state", "tap"},

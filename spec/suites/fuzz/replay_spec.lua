@@ -7,10 +7,10 @@ describe("an input that fuzzing found", function()
   end)
 
   it("that a shipped script cannot make sense of is bad input, without a traceback", function()
-    local ran = shell.gcm("run", "gc", "spec/suites/fuzz/inputs/jfr-without-a-field")
+    local ran = shell.gcm("report", "spec/suites/fuzz/inputs/jfr-without-a-field")
     assert.equal(3, ran.status)
     assert.matches(
-      "jfr%-without%-a%-field: at time %d+: cannot make sense of a jdk.GarbageCollection",
+      "jfr%-without%-a%-field: at time %d+: cannot make sense of a jdk.%a+ event",
       ran.err
     )
     assert.not_matches("traceback", ran.err)

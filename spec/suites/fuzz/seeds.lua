@@ -1,6 +1,7 @@
 -- What each fuzz target starts from: fixtures, cut down where the format allows, and made-up files.
 -- Maps a target's name to a function that returns its inputs, in the form that harness.h describes.
 local jfr = require "spec.support.jfr"
+local logs = require "spec.support.logs"
 local nettrace = require "spec.support.nettrace"
 local perfdata = require "spec.support.perfdata"
 local shell = require "spec.support.shell"
@@ -230,7 +231,49 @@ function seeds.text()
       .. part("input/gc.log", fixture("jvmlog/jdk25-g1-wrapped.log"))
       .. part("input/gc.log.0", fixture("jvmlog/jdk25-g1-wrapped.log.0"):sub(1, TEXT_SIZE)),
   }
-  return heads("jvmlog/*.log* go/*.log* v8/*.log* perftext/*.txt*", TEXT_SIZE, inputs)
+  return heads("go/*.log* v8/*.log* perftext/*.txt* files/v8*.log files/re*.log", TEXT_SIZE, inputs)
+end
+
+function seeds.hotspot()
+  local inputs = heads("jvmlog/*.log* files/[bchjl]*.log", TEXT_SIZE)
+  for _, name in ipairs { "jdk8-cms.log", "jdk8-g1.log", "jdk17-zgc.log", "jdk11-serial-nested.log" } do
+    table.insert(inputs, fixture("jvmlog/" .. name):sub(-TEXT_SIZE))
+  end
+  return inputs
+end
+
+function seeds.otherjvms()
+  local inputs = heads("openj9/*.xml files/openj9*.xml graal/* files/graal*.log", 2 * TEXT_SIZE)
+  table.insert(inputs, fixture("openj9/gencon.xml"):sub(-2 * TEXT_SIZE))
+  return inputs
+end
+
+-- Logs that are wrapped in an export, repeated, reversed or rotated.
+function seeds.exports()
+  local inputs = heads("files/lines-*.log files/quoted*.log files/newest*.log", TEXT_SIZE)
+  for _, name in ipairs { "jvmlog/jdk25-g1-brief.log", "jvmlog/jdk8-cms.log", "go/go126-basic.log" } do
+    local lines = logs.slice(logs.lines_of(fixture(name)), 1, 8)
+    for _, export in pairs(logs.exports) do
+      table.insert(inputs, export(lines))
+    end
+    table.insert(inputs, logs.text_of(logs.join(lines, logs.slice(lines, 3, 8))))
+    table.insert(inputs, logs.text_of(logs.reversed(lines)))
+    local older, newer = logs.text_of(logs.slice(lines, 1, 6)), logs.text_of(logs.slice(lines, 4, 8))
+    table.insert(inputs, part("input/gc.log", newer) .. part("input/gc.log.0", older))
+  end
+  return inputs
+end
+
+function seeds.archives()
+  local directory = shell.directory()
+  shell.write(directory .. "/gc.log", fixture("files/hole.log"))
+  shell.write(directory .. "/gc.log.1", fixture("files/lines-twice.log"))
+  local inputs = {}
+  for _, line in ipairs { "tar -b1 -cf - .", "tar -czf - .", "zip -qr - .", "zip -qr0 - .", "xz -c gc.log", "bzip2 -c gc.log" } do
+    table.insert(inputs, output_of(("cd %s && %s"):format(directory, line)))
+  end
+  table.insert(inputs, part("input/gc.log", fixture("files/hole.log")) .. part("input/gc.log.1.zip", inputs[3]))
+  return inputs
 end
 
 function seeds.compressed()

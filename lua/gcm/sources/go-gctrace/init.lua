@@ -1,5 +1,6 @@
 -- The lines that a Go program prints with GODEBUG=gctrace=1, one for each cycle.
 local gcm = require "gcm"
+local memo = require "gcm.util.memo"
 local runs = require "gcm.sources.go-gctrace.runs"
 local series = require "gcm.util.series"
 
@@ -144,6 +145,9 @@ return gcm.source("go-gctrace", options, function(s)
   local publish, give_up = account(s)
   ---@type {parts: gcm.TornLine, line: integer, sure: boolean, waited: integer}?
   local pending
+  local restored_lines = memo(function()
+    return {}
+  end)
 
   ---@param restored string?
   local function settle(restored)
@@ -153,7 +157,12 @@ return gcm.source("go-gctrace", options, function(s)
     restored = restored or pending.parts:without_ending()
     local cycle = restored and parse(s, restored, 1)
     if cycle and is_consistent(cycle) then
-      publish(cycle)
+      -- The engine finds repeated lines by their stamps, which a torn one may lack.
+      local seen = restored_lines[restored]
+      if not seen.before then
+        publish(cycle)
+      end
+      seen.before = true
     elseif pending.sure or restored then
       give_up(pending.line)
     end

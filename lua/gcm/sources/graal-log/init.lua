@@ -13,6 +13,8 @@ local PATTERNS = {
   "s%] GC%(%d+%) [Pause ]-Incremental GC %(",
   "s%] GC%(%d+%) [Pause ]-Full GC %(",
   "s%] GC%(%d+%) Using Serial GC",
+  "s%] GC%(%d+%)   M[%l ]+: %d+M%s*$",
+  "s%] GC%(%d+%)   %a+ policy: ",
   "s%] GC%(%d+%) Collect on allocation",
   "s%] GC%(%d+%) java%.lang%.System%.gc",
   "s%] GC%(%d+%) +%a+: [%d.,]+M%->[%d.,]+M%s*$",
@@ -31,6 +33,8 @@ local options = {
   stamps = {
     { "{}{at}[{s}s] GC({int}) {}GC (", "start", "time", "number" },
     { "{}{at}[{ms} msec: {}K, {s} secs]", "start", "time", "duration" },
+    { "{}[[{int} GC: before  epoch: {int}", "time", "number" },
+    { "{}{at}[{} GC ({} secs]", "start" },
   },
 }
 

@@ -28,15 +28,17 @@ local COLLECTION = {
 ---@field offset integer from its stamps to the log's clock
 ---@field now? integer
 ---@field number? integer of the last collection that had one
+---@field has_records? boolean it was written with -XX:+PrintGC
 ---@field count integer
 
 ---The runs of a program that started again are laid end to end.
 ---@param log gcm.GraalLog
 ---@param stamp integer
+---@param duration integer
 ---@return integer
-local function place(log, stamp)
+local function place(log, stamp, duration)
   if log.now and stamp + log.offset < log.now - 2 * MS then
-    log.offset = log.now
+    log.offset = log.now - stamp + duration
     log.s:warn("holds several runs; the log does not say how far apart, so they are laid end to end")
   end
   log.now = math.max(log.now or 0, stamp + log.offset)
@@ -59,7 +61,7 @@ local function publish(log, record)
   log.count = log.count + 1
   record.stamp = nil
   record.number = number or log.count
-  record.time = stamp and place(log, stamp)
+  record.time = stamp and place(log, stamp, record.duration)
   record.start = stamp and record.time - record.duration
   log.emit(record)
 end
@@ -92,6 +94,7 @@ local function read_records(log)
     if not r.duration then
       return give_up(log)
     end
+    log.has_records = true
     publish(log, r)
     return rest
   end
@@ -123,7 +126,7 @@ local function read_older_details(log)
   s:on("  collection time: ", function(line)
     local record = log.next
     record.duration = record.name and s:number(line:match("time: (%d+) nanoSeconds"))
-    if record.duration and record.began then
+    if record.duration and record.began and not log.has_records then
       record.stamp = record.began + record.duration
       record.began = nil
       publish(log, record)

@@ -255,6 +255,22 @@ local function read_others(log)
   end
 end
 
+---Ids grow, so a lower one is left over from a stretch of the log that came twice.
+---@param handlers table<string, function>
+local function skip_repeats(handlers)
+  local latest = 0
+  for _, name in ipairs { "exclusive-start", "cycle-start", "gc-start", "gc-op", "gc-end", "cycle-end" } do
+    local handle = handlers[name]
+    handlers[name] = function(element)
+      local id = tonumber(element.id or "")
+      if not id or id > latest or name == "exclusive-start" then
+        latest = id or latest
+        handle(element)
+      end
+    end
+  end
+end
+
 ---@param s gcm.Source
 ---@return {handlers: table<string, function>, abandon_pause: fun(), finish: fun()}
 return function(s)
@@ -263,6 +279,7 @@ return function(s)
   for _, read in ipairs { read_pauses, read_cycles, read_increments, read_operations, read_others } do
     read(log)
   end
+  skip_repeats(log.on)
   return {
     handlers = log.on,
     abandon_pause = function()

@@ -17,7 +17,8 @@ return gcm.source("openj9-log", options, function(s)
   local elements = require("gcm.sources.openj9-log.elements")(s)
   local add_line = s:xml(elements.handlers)
   local function read(line, at)
-    local is_sound = add_line(line:sub(at))
+    -- A line that holds the whole log begins with a declaration, which only a document may have.
+    local is_sound = add_line(line:sub(line:match("^<%?xml.-%?>()", at) or at))
     if not is_sound and line:find("<exclusive-end ", 1, true) then
       elements.abandon_pause()
     elseif line:byte(-1) ~= (">"):byte() then

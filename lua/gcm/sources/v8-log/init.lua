@@ -109,7 +109,7 @@ end
 
 ---The program's own output may come before the prefix, and look like the end of one.
 ---@param s gcm.Source
----@return fun(line: string): gcm.V8Writer|false|nil, integer, integer writer, stamp and start
+---@return fun(line: string): (gcm.V8Writer|false|nil), integer, integer
 local function prefix_reader(s)
   local stamped = s:template "{text} {int} ms: {at}"
   local bare = s:template "{int} ms: {at}"

@@ -28,7 +28,7 @@ struct Unpacker {
   struct archive *archive;
   UnpackerInput input;
   void *context;
-  bool input_ended;
+  bool input_ended; /* in the latest call */
   bool failed;
 };
 
@@ -94,6 +94,7 @@ void unpacker_close(Unpacker *unpacker) {
 bool unpacker_next(Unpacker *unpacker, Member *member) {
   while (!unpacker->failed) {
     struct archive_entry *entry;
+    unpacker->input_ended = false;
     int status = unpacker->call.archive_read_next_header(unpacker->archive, &entry);
     /* A warning is about a name that the locale cannot spell. */
     if (status != ARCHIVE_OK && status != ARCHIVE_WARN) {
@@ -113,6 +114,7 @@ bool unpacker_next(Unpacker *unpacker, Member *member) {
 size_t unpacker_read(Unpacker *unpacker, void *into, size_t room) {
   if (unpacker->failed)
     return 0;
+  unpacker->input_ended = false;
   la_ssize_t size = unpacker->call.archive_read_data(unpacker->archive, into, room);
   unpacker->failed = size < 0;
   return size < 0 ? 0 : (size_t)size;

@@ -176,6 +176,7 @@ describe("a Go execution trace", function()
       [batch(1, -1, 0, varints(8, 0))] = "frequency is not positive",
       [batch(2, 7, 0) .. batch(1, 7, 0)] = "generations are out of order",
       ["text"] = "a batch should start here",
+      [tables(1, {}) .. "text, and then more of the trace" .. batch(2, 7, 0)] = "a batch should start here",
     } do
       local ran = shell.gcm("run", "pause", trace(data))
       assert.equal(3, ran.status, message)

@@ -97,8 +97,8 @@ describe("OpenJ9's verbose GC log", function()
   end)
 
   it("expands no entity", function()
-    local declared = '<!DOCTYPE verbosegc [<!ENTITY long "5000.000">]>\n' .. text:gsub('"180.000"', '"&long;"')
-    local values, input = run(declared)
+    local declaration = '<!DOCTYPE verbosegc [<!ENTITY long "5000.000">]>\n'
+    local values, input = run(declaration .. text:gsub('"180.000"', '"&long;"'))
     assert.same({ 71 * MS, 1 }, { values["pause.total"].value, input.lost })
   end)
 end)

@@ -173,6 +173,8 @@ describe("trace-event JSON", function()
       "[" .. PAIR .. "]",
       "[" .. PAIR:gsub("%d+", '"%0"') .. "]",
       "[" .. PAIR .. ",\n",
+      "[" .. PAIR:gsub('"pid":1,', "") .. "]",
+      "[" .. PAIR:gsub('"pid":1,"tid":2,', "") .. "]",
       "[" .. event("MinorGC", "E", 15) .. "," .. event("MinorGC", "B", 10) .. "]",
       "[" .. event("MajorGC", "X", "1.05e1", ',"dur":5.0') .. "]",
     } do

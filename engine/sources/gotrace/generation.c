@@ -178,7 +178,7 @@ static BatchStep skip_text(GoGeneration *generation) {
   uint64_t start = reader_offset(source->reader);
   const uint8_t *data;
   for (size_t size; (size = reader_peek(source->reader, 1, &data)) > 0;) {
-    if (!is_text(data, size)) {
+    if (!generation->frequency || !is_text(data, size)) {
       damaged(generation, start, "a batch should start here");
       return BATCH_FAILED;
     }

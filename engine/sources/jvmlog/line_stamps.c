@@ -120,5 +120,6 @@ bool jvm_legacy_stamp(void *context, const Line *line, LineStamp *stamp) {
     return is_measured;
   }
   stamp->is_unique = is_measured;
+  stamp->opens_record = is_record;
   return is_record;
 }

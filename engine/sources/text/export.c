@@ -19,6 +19,7 @@ struct Export {
   CsvShape shape;
 
   Document document; /* that the next line continues */
+  bool is_midway;    /* an overlong line may go on after its document has ended */
   bool in_overlong;
   uint64_t damaged_line;
 
@@ -115,9 +116,9 @@ static Syntax add_json(Export *export) {
   if (!parser || json_parser_add(parser, line->text, line->size) == SYNTAX_WRONG)
     return SYNTAX_WRONG;
   Syntax syntax = json_parser_add(parser, (const char *)overflow.at, cursor_left(&overflow));
-  if (syntax == SYNTAX_WRONG || line->unfinished)
+  if (syntax == SYNTAX_WRONG || line->unfinished || goes_on)
     return syntax;
-  return goes_on ? SYNTAX_MIDWAY : json_parser_add(parser, "\n", 1);
+  return json_parser_add(parser, "\n", 1);
 }
 
 static Syntax add_csv(Export *export) {
@@ -145,7 +146,11 @@ static bool unwrap(Export *export) {
   if (document == NO_DOCUMENT)
     return false;
   Syntax syntax = document == IN_JSON ? add_json(export) : add_csv(export);
-  export->document = syntax == SYNTAX_MIDWAY ? document : NO_DOCUMENT;
+  bool goes_on;
+  lines_overflow(export->lines, &goes_on);
+  export->is_midway = syntax == SYNTAX_MIDWAY;
+  export->document =
+      export->is_midway || (goes_on && syntax == SYNTAX_WHOLE) ? document : NO_DOCUMENT;
   if (syntax != SYNTAX_WRONG)
     return true;
   /* A line that is given as it is loses nothing, but those that were taken for its start do. */
@@ -186,5 +191,5 @@ uint64_t export_damaged_line(const Export *export) {
 }
 
 bool export_is_midway(const Export *export) {
-  return export->document != NO_DOCUMENT;
+  return export->is_midway;
 }

@@ -124,8 +124,8 @@ static Placing place_step_back(const Run *run, BatchWriter *writer, size_t index
   bool is_single = behind.count == 1 && behind.is_resumed;
   if (!around.is_within_reach) {
     /* Where there are numbers, the format finds the hole. */
-    bool is_late = stamp.number < 0 && stamp.is_unique && !around.is_taken &&
-                   (is_single || is_small_step(run, &stamp));
+    bool is_late = stamp.number < 0 && (stamp.is_unique || stamp.opens_record) &&
+                   !around.is_taken && (is_single || is_small_step(run, &stamp));
     return is_late ? PLACING_UNKNOWN : PLACING_HERE;
   }
   /* Either this one line is late, or one line was early. */

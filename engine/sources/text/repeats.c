@@ -228,7 +228,8 @@ bool repeats_check(Repeats *repeats, BatchWriter *writer, size_t index, Advance 
   size_t count = repeats->hashes.count;
   size_t reach = reach_of(repeats, entry, advance);
   bool is_unique = entry->stamp.is_unique;
-  bool is_bare = stamp_is_bare(&entry->stamp);
+  bool starts_run = entry->stamp.starts_run;
+  bool opens_record = entry->stamp.opens_record;
   bool is_adjacent = hash == repeats->previous;
   bool starts_file = repeats->starts_file;
   repeats->previous = hash;
@@ -240,9 +241,11 @@ bool repeats_check(Repeats *repeats, BatchWriter *writer, size_t index, Advance 
     return true;
   }
   /* A record of several lines has come twice. */
-  if (!is_adjacent && !writer->selection->single_lines && !is_bare && count > 0 &&
-      hash == repeats->hashes.items[count - 1])
+  if (!is_adjacent && opens_record && count > 0 && hash == repeats->hashes.items[count - 1])
     return start_repeat(repeats, writer, index, count, starts_file);
+  /* A new run may well get further than the one before it. */
+  if (starts_run)
+    latest = INT64_MIN;
   size_t found = reach ? search(repeats, writer, index, hash, reach, latest) : 0;
   if (!found && advance != ADVANCE_NONE)
     found = search_starts(repeats, writer, index, hash);

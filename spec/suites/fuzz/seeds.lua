@@ -269,10 +269,12 @@ function seeds.archives()
   shell.write(directory .. "/gc.log", fixture("files/hole.log"))
   shell.write(directory .. "/gc.log.1", fixture("files/lines-twice.log"))
   local inputs = {}
-  for _, line in ipairs { "tar -b1 -cf - .", "tar -czf - .", "zip -qr - .", "zip -qr0 - .", "xz -c gc.log", "bzip2 -c gc.log" } do
+  local packers = { "tar -b1 -cf - .", "tar -czf - .", "zip -qr - .", "zip -qr0 - ." }
+  for _, line in ipairs(logs.join(packers, { "xz -c gc.log", "bzip2 -c gc.log" })) do
     table.insert(inputs, output_of(("cd %s && %s"):format(directory, line)))
   end
-  table.insert(inputs, part("input/gc.log", fixture("files/hole.log")) .. part("input/gc.log.1.zip", inputs[3]))
+  local current = part("input/gc.log", fixture("files/hole.log"))
+  table.insert(inputs, current .. part("input/gc.log.1.zip", inputs[3]))
   return inputs
 end
 

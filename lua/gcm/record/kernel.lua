@@ -182,7 +182,8 @@ end
 ---Starts the kernel's part of the recording, or says why there is none.
 ---@param session gcm.RecordSession
 ---@param request gcm.KernelRequest
-function kernel.start(session, request)
+---@param on_open fun() runs once the slow work is done, before anything is recorded
+function kernel.start(session, request, on_open)
   processes.allow_many_files()
   local sets, code = selection.choose(session, request)
   local events
@@ -195,6 +196,7 @@ function kernel.start(session, request)
   for _, trial in ipairs(request.trials) do
     trial:close()
   end
+  on_open()
   if not sets or not events then
     local outcome = threads.start(session) and "the threads' states are estimates from /proc"
       or "`why` and `threads` cannot tell"

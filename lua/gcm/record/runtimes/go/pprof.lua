@@ -9,7 +9,7 @@ local pprof = {}
 
 local REQUEST = "GET %s?seconds=%d HTTP/1.0\r\nHost: %s\r\n\r\n"
 local SECOND = 1000000000
-local START_LIMIT, TIME_TO_BEGIN = 60 * SECOND, SECOND // 20
+local START_LIMIT, TIME_TO_BEGIN = 60 * SECOND, SECOND // 200
 local MAGIC_SIZE = 16
 local LONGEST_REQUEST = 24 * 3600
 local ANSWER_LIMIT, LONGEST_HEAD = 5 * SECOND, 16384

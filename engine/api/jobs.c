@@ -136,33 +136,33 @@ static int close_pool(lua_State *lua) {
   return 0;
 }
 
-typedef enum Outlook { TASK_DONE, TASK_PENDING, TASK_DROPPED } Outlook;
+typedef enum TaskStatus { TASK_DONE, TASK_PENDING, TASK_DROPPED } TaskStatus;
 
-static Outlook await_task(Pool *pool) {
+static TaskStatus await_task(Pool *pool) {
   struct timespec until = end_of_wait();
   pthread_mutex_lock(&pool->lock);
   const Task *task = &pool->tasks[pool->taken];
   if (!task->done)
     pthread_cond_timedwait(&pool->changed, &pool->lock, &until);
-  Outlook outlook = task->done                                    ? TASK_DONE
-                    : pool->closing && pool->taken >= pool->begun ? TASK_DROPPED
-                                                                  : TASK_PENDING;
+  TaskStatus task_status = task->done                                    ? TASK_DONE
+                           : pool->closing && pool->taken >= pool->begun ? TASK_DROPPED
+                                                                         : TASK_PENDING;
   pthread_mutex_unlock(&pool->lock);
-  return outlook;
+  return task_status;
 }
 
 static int next_answer(lua_State *lua) {
   Pool *pool = luaL_checkudata(lua, 1, NAME);
   Script *script = script_of(lua);
-  Outlook outlook = pool->taken < pool->task_count ? TASK_PENDING : TASK_DROPPED;
-  while (outlook == TASK_PENDING) {
+  TaskStatus task_status = pool->taken < pool->task_count ? TASK_PENDING : TASK_DROPPED;
+  while (task_status == TASK_PENDING) {
     script_report_progress(script, (uint64_t)lua_tointeger(lua, 2),
                            (uint64_t)lua_tointeger(lua, 3));
     if (script->interrupted)
       stop_workers(pool);
-    outlook = await_task(pool);
+    task_status = await_task(pool);
   }
-  if (outlook == TASK_DROPPED)
+  if (task_status == TASK_DROPPED)
     return 0;
   Task *task = &pool->tasks[pool->taken];
   if (task->printed.count)

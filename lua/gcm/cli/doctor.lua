@@ -66,8 +66,9 @@ return {
       write_report(page, report)
     end
     output:commit()
-    for _, counter in ipairs(args.counters[1] and report.counters or {}) do
-      if not counter.available then
+    -- Only a counter that was asked for by name makes the command fail.
+    for _, counter in ipairs(report.counters) do
+      if args.counters[1] and not counter.available then
         return console.BAD_INPUT
       end
     end

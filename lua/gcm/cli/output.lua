@@ -46,7 +46,10 @@ end
 ---Stops the command if the output would replace one of these files.
 ---@param inputs string[]
 function Output:spare(inputs)
-  for _, path in ipairs(self.replaced and inputs or {}) do
+  if not self.replaced then
+    return
+  end
+  for _, path in ipairs(inputs) do
     console.check(
       files.resolve(path) ~= self.replaced,
       ("-o would overwrite %s, which is an input"):format(path)

@@ -239,7 +239,10 @@ end
 ---@return gcm.Counter[][]
 local function resolve_all(machine, lists)
   local groups, seen = {}, {}
-  for _, item in ipairs(#lists > 0 and spelling.split(table.concat(lists, ",")) or {}) do
+  if not lists[1] then
+    return groups
+  end
+  for _, item in ipairs(spelling.split(table.concat(lists, ","))) do
     local members, modifiers = item:match("^{(.*)}:?(%a*)$")
     local group = {}
     for _, text in ipairs(members and spelling.split(members) or { item }) do

@@ -29,7 +29,7 @@ local tables = require "gcm.util.tables"
 ---@field concluding string[] the metrics whose m:conclude has what it reads from every run
 ---@field partial? boolean
 ---@field is_followed? boolean its one run has the total so far, and the latest interval
----@field report? boolean its metrics were not asked for, so those that nothing fed are not shown
+---@field report? boolean its metrics were not asked for, so those without any value are not shown
 
 local states = {}
 

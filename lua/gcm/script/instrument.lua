@@ -111,7 +111,7 @@ function Instrument:rows()
   return rows
 end
 
----@return boolean fed
+---@return boolean has_values
 ---@return boolean got_nil
 function Instrument:status()
   local has_data, got_nil = native.status(self.held)

@@ -34,7 +34,10 @@ local TRIGGERS = { forced = "explicit", periodic = "periodic" }
 ---@param stack gcm.Stack?
 ---@return string?
 local function reason_of(stack)
-  for _, name in ipairs(stack and stack:frames() or {}) do
+  if not stack then
+    return nil
+  end
+  for _, name in ipairs(stack:frames()) do
     if REASONS[name] then
       return REASONS[name]
     end

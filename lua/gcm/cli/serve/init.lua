@@ -1,12 +1,9 @@
--- `gcm serve`: the line protocol of the test frameworks' plugins. docs/reference/plugins.md defines it.
+-- `gcm serve`: the line protocol of the test frameworks' plugins. docs/reference/embedding.md has it.
 local Test = require "gcm.cli.serve.test"
 
 local VERSION = "1"
 local ESCAPES = { ["\t"] = "\\t", ["\n"] = "\\n", ["\r"] = "\\r", ["\\"] = "\\\\" }
 local UNESCAPES = { t = "\t", n = "\n", r = "\r", ["\\"] = "\\" }
-
----Each name has the list of its values, since a name may be repeated.
----@alias gcm.RequestFields table<string, string[]>
 
 ---@param line string
 ---@return string verb
@@ -56,7 +53,7 @@ function REQUESTS.begin(fields)
 end
 
 function REQUESTS.event(fields)
-  open_test():add_event(fields)
+  open_test():open_region():add_event(fields)
 end
 
 REQUESTS["end"] = function(fields)

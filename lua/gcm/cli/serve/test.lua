@@ -1,12 +1,14 @@
 -- One test of `gcm serve`: its engine, its regions and its verdict. Every method raises errors.
+local Region = require "gcm.cli.serve.region"
 local Result = require "gcm.host.result"
 local budget = require "gcm.result.budget"
 local check = require "gcm.host.check"
 local core = require "gcm.core"
 local evidence = require "gcm.cli.serve.evidence"
-local log = require "gcm.cli.serve.log"
+local integer_in = require("gcm.cli.serve.fields").integer_in
 local metrics_for = require "gcm.host.metrics_for"
 local tables = require "gcm.util.tables"
+local text_in = require("gcm.cli.serve.fields").text_in
 
 ---@class gcm.ServedTest
 ---@field engine gcm.Engine
@@ -19,9 +21,7 @@ local tables = require "gcm.util.tables"
 ---@field counts boolean whether they read counters
 ---@field baseline? string
 ---@field save? string
----@field log? string
----@field log_offset? integer
----@field events? table[] of the open region
+---@field region? gcm.ServedRegion the one that is open
 ---@field regions integer
 ---@field sites table<string, integer>
 local Test = {}
@@ -40,26 +40,6 @@ return require("gcm").adapter("plugin", { emits = reported }, function(a)
   end
 end)
 ]]
-
----@param fields gcm.RequestFields
----@param name string
----@return string?
-local function text_in(fields, name)
-  local value = fields[name] and fields[name][1]
-  return value ~= "" and value or nil
-end
-
----@param fields gcm.RequestFields
----@param name string
----@return integer?
-local function integer_in(fields, name)
-  local value = text_in(fields, name)
-  if not value then
-    return nil
-  end
-  return math.tointeger(tonumber(value))
-    or error(("`%s` takes a whole number, not `%s`"):format(name, value), 0)
-end
 
 ---@param name string
 ---@return string?
@@ -141,100 +121,23 @@ end
 
 ---@param fields gcm.RequestFields
 function Test:begin(fields)
-  self.events = {}
-  self.log = text_in(fields, "log")
-  self.log_offset = self.log and log.size(self.log)
+  self.region = Region.new(text_in(fields, "log"))
   if self.counts then
     check(self.engine:begin())
   end
 end
 
-local BOOLEANS = { ["true"] = true, ["false"] = false }
-
----@param fields gcm.RequestFields
-function Test:add_event(fields)
-  ---@type table<string, any>
-  local event = { event = text_in(fields, "event") or error("an event needs `event=TYPE`", 0) }
-  for name, values in pairs(fields) do
-    event[name] = BOOLEANS[values[1]]
-    if event[name] == nil then
-      event[name] = tonumber(values[1]) or values[1]
-    end
-  end
-  table.insert(self.events or error("no region is open; send `begin` first", 0), event)
-end
-
----@param events table[]
----@param allocated? integer
-function Test:account_for_bytes(events, allocated)
-  local unplaced = allocated or 0
-  for _, event in ipairs(events) do
-    if event.event == "gc.alloc" and event.site then
-      local site = tostring(event.site)
-      self.sites[site] = (self.sites[site] or 0) + event.bytes
-      event.site, event.stack = nil, { site }
-    end
-    if event.event == "gc.alloc" then
-      unplaced = unplaced - event.bytes
-    end
-  end
-  if allocated then
-    table.insert(events, { event = "gc.alloc", bytes = math.max(unplaced, 0) })
-  end
-end
-
----The events of the log that began in the region.
----@param start integer
----@param last integer
----@return table[]
-function Test:logged_events(start, last)
-  local types, within = {}, {}
-  for _, type in ipairs(self.wanted) do
-    if type:find("^gc%.") or type:find("^runtime%.") then
-      table.insert(types, type)
-    end
-  end
-  for _, event in ipairs(log.events_since(self.log, self.log_offset, types)) do
-    local began = event.start or event.time
-    if began and began >= start and began <= last then
-      table.insert(within, event)
-    end
-  end
-  return within
+---@return gcm.ServedRegion
+function Test:open_region()
+  return self.region or error("no region is open; send `begin` first", 0)
 end
 
 ---@param fields gcm.RequestFields
 function Test:stop(fields)
-  local events = self.events or error("no region is open; send `begin` first", 0)
-  self.events = nil
-  local start, duration = integer_in(fields, "start"), integer_in(fields, "duration")
-  if not start or not duration or duration < 0 then
-    error("`end` needs the region's `start` and `duration`, in nanoseconds", 0)
-  end
-  local last = start + math.max(duration - 1, 0)
-  local allocated, ops = integer_in(fields, "allocated"), integer_in(fields, "ops")
-  self:account_for_bytes(events, allocated)
-  if self.log then
-    tables.append(events, self:logged_events(start, last))
-  end
-  local order = {}
-  for i, event in ipairs(events) do
-    order[event] = i
-    event.time = math.min(event.time or (event.start and event.start + (event.duration or 0)) or last, last)
-  end
-  table.sort(events, function(a, b)
-    return a.time < b.time or (a.time == b.time and order[a] < order[b])
-  end)
-  table.insert(events, {
-    event = "iteration",
-    time = last,
-    name = self.name,
-    index = self.regions,
-    start = start,
-    duration = duration,
-    ops = ops or 1,
-    allocated = allocated,
-  })
+  local region = self:open_region()
+  self.region = nil
+  local events, iteration = region:finish(fields, self.wanted, self.sites)
+  iteration.name, iteration.index = self.name, self.regions
   for _, event in ipairs(events) do
     local type = event.event
     event.event = nil

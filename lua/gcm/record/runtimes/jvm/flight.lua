@@ -159,9 +159,12 @@ function Flight:fetch(even_unfinished)
     end)
     self.repository = link and files.open(("/proc/%d/root%s"):format(pid, link), "directory")
   end
-  local directory = self.repository and self.repository:path()
+  if not self.repository then
+    return {}
+  end
+  local directory = self.repository:path()
   local found = {}
-  for _, name in ipairs(directory and files.list(directory) or {}) do
+  for _, name in ipairs(files.list(directory) or {}) do
     local file = name:find("%.jfr$") and files.open(directory .. "/" .. name, "shared")
     local header = file and chunks.header(file:read_at(0, chunks.HEADER_SIZE))
     found[#found + 1] = file and { file = file, start = header and header.start or 0 } or nil

@@ -105,7 +105,11 @@ local function follow_stops(m, over, finder, source)
   -- Short stops matter as parts of a request. Without the scheduler's events, very short ones do not.
   local least = finder.threads.traced and 0 or over // 10
   local reasons = is_pause and finder.options.pause_reasons or nil
-  m:on(source.event, { duration = { ">=", least }, reason = reasons }, handle)
+  local where = { duration = { ">=", least } }
+  if reasons then
+    where.reason = reasons
+  end
+  m:on(source.event, where, handle)
   if is_pause and least > 0 and not reasons then
     m:on(source.event, { duration = { "<", least }, safepoint = { ">=", least } }, handle)
   end

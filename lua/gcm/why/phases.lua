@@ -101,7 +101,7 @@ end
 ---@return boolean wants_phase
 function Phases:add_pause(explained, has_kernel)
   local pause, recent = explained.pause, self.recent
-  local domain = pause.domain or false
+  local domain = pause.domain or -1
   local is_short = pause.duration < self.least and not has_kernel and not pause.suspension
   local wants_phase = not is_short and self:is_wanted(explained, has_kernel)
   if wants_phase then

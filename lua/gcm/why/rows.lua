@@ -52,10 +52,9 @@ end
 ---@param sums table<string, gcm.Instrument> by part
 ---@return fun(explained: gcm.why.Explained): table
 function rows.filler(m, sums)
-  local row, shown, hidden = {}, nil, {}
+  local row, shown, hidden = {}, {}, {}
   local function sort_parts()
     local lacks = rows.lacks(m)
-    shown = {}
     for part in pairs(sums) do
       table.insert(lacks[part] and part ~= "safepoint" and hidden or shown, part)
     end
@@ -64,7 +63,7 @@ function rows.filler(m, sums)
   return function(explained)
     local parts = explained.parts
     parts.safepoint = explained.pause.safepoint
-    if not shown then
+    if not shown[1] then
       sort_parts()
     end
     row.pid = explained.pause.pid

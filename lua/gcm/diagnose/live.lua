@@ -66,14 +66,9 @@ function LiveSize:finish()
 end
 
 ---@param before? integer leave out what came after this time
----@return gcm.Trend? trend nil if it would have to start in the first tenth of the run
+---@return gcm.Trend?
 function LiveSize:trend(before)
-  local trend = self.series:trend(before)
-  local first = self.young.times[1]
-  if trend and first and trend.from - first < (trend.to - first) / 10 then
-    return nil
-  end
-  return trend
+  return self.series:trend(before, self.young.times[1])
 end
 
 ---Where the old generation is seldom collected, a heap that hardly changes, garbage and all, still shows

@@ -98,12 +98,13 @@ end
 ---A trend takes the later half of the time. If that has too few points it reaches further back, but
 ---never into the first tenth.
 ---@param times integer[]
----@param last integer
+---@param origin integer
 ---@return integer
-local function first_of_trend(times, last)
+local function first_of_trend(times, origin)
+  local last = #times
   local first = last
   while first > 1 do
-    local share = (times[first - 1] - times[1]) / (times[last] - times[1])
+    local share = (times[first - 1] - origin) / (times[last] - origin)
     if share < (last - first + 1 < FEWEST_POINTS and 0.1 or 0.5) then
       break
     end
@@ -124,14 +125,18 @@ end
 ---The line along the lower edge of the later half, which leaves out the warm-up. Its slope is the
 ---median of those between all pairs (Theil and Sen), so that a few outliers do not tilt it.
 ---@param before? integer leave out the points after this time
+---@param origin? integer when the run began, if that is before the first point
 ---@return gcm.Trend? trend nil with too few points
-function Series:trend(before)
+function Series:trend(before, origin)
   local times, sizes, to = self:lower_edge(before)
   local last = #times
   if last < 2 then
     return nil
   end
-  local first = last == 2 and 1 or first_of_trend(times, last)
+  local first = first_of_trend(times, math.min(origin or times[1], times[1]))
+  if last == 2 and not origin then
+    first = 1 -- These are all that is known of the heap.
+  end
   if first == last then
     return nil
   end

@@ -32,10 +32,11 @@ return function(m)
     local count = full.count > 0 and full.count or calls.count
     local interval = count > 1 and calls.first and (calls.last - calls.first) / (count - 1) or nil
     local is_frequent = count >= 5 and (heap.length or 0) / count < 60e9
+    local is_costly = calls.longest >= 1e9 or count >= 3 and heap:share(calls.time) >= 0.01
     local advice = full.count == 0 and heap.runtime == "jvm" and DISABLE or heap:pick(ADVICE)
     local is_hourly = heap.runtime == "jvm" and interval and math.abs(interval - 3600e9) < 60e9
     return {
-      severity = (is_frequent or calls.longest >= 1e9) and "problem" or "note",
+      severity = (is_frequent or is_costly) and "problem" or "note",
       start = calls.first,
       cost = calls.time,
       evidence = ("The program's own calls of %s set off %s%s%s. %s"):format(

@@ -152,25 +152,28 @@ local function warn_of_gaps(comparison, rates)
 end
 
 ---@param result gcm.Result
----@return string[] rules of `diagnose` that found a problem
-local function problems_of(result)
-  local rules = {}
-  for _, finding in ipairs(findings.ranked(result)) do
-    if finding.metric == "diagnose" and finding.severity == "problem" then
-      table.insert(rules, finding.rule)
-    end
+---@return table<string, string> outcomes of the rules of `diagnose`
+local function outcomes_of(result)
+  local outcomes = {}
+  for _, row in ipairs(result.results[1].tables["diagnosis.rules"] or {}) do
+    outcomes[tostring(row.rule)] = row.outcome
   end
-  return rules
+  return outcomes
 end
 
+---A rule that the other trace could not feed says nothing about it.
 ---@param result gcm.Result
 ---@param other gcm.Result
 ---@return string[] rules
 local function problems_only_in(result, other)
-  local others = problems_of(other)
-  return tables.filter(problems_of(result), function(rule)
-    return not tables.find(others, rule)
-  end)
+  local rules, others = {}, outcomes_of(other)
+  for _, finding in ipairs(findings.ranked(result)) do
+    local outcome = finding.metric == "diagnose" and finding.severity == "problem" and others[finding.rule]
+    if outcome and outcome ~= "problem" and outcome ~= "unchecked" then
+      table.insert(rules, finding.rule)
+    end
+  end
+  return rules
 end
 
 ---@param base gcm.Result[]

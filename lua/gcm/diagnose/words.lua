@@ -84,7 +84,8 @@ end
 ---@param bytes? number how much it should have
 ---@return string
 function words.heap_flag(heap, bytes)
-  local mib = bytes and math.ceil(bytes / (32 << 20)) * 32
+  local step = bytes and bytes > 2 << 30 and 1024 or 32
+  local mib = bytes and math.ceil(bytes / (step << 20)) * step
   local flags = heap:pick {
     jvm = { "-Xmx", "-Xmx%dm" },
     dotnet = { "DOTNET_GCHeapHardLimit, or the container's memory", "DOTNET_GCHeapHardLimit=0x%X00000" },

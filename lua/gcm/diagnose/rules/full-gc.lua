@@ -3,6 +3,8 @@
 local words = require "gcm.diagnose.words"
 
 local IS_CONCURRENT = { G1 = true, CMS = true, Shenandoah = true, ZGC = true }
+-- A shorter trace may show nothing but the start of the program.
+local SHORTEST = 5e9
 local ADVICE = {
   G1 = "G1's marking did not free memory in time. Raise -Xmx, lower -XX:InitiatingHeapOccupancyPercent "
     .. "from 45, or raise -XX:ConcGCThreads.",
@@ -50,7 +52,8 @@ return function(m)
       and stretch.first
       and stretch.count >= 10
       and stretch.pause >= 0.25 * (stretch.last - stretch.first)
-    local is_costly = full.count >= 3 and (heap:share(full.time) >= most or is_thrashing)
+    local takes_long = (heap.length or 0) >= SHORTEST and heap:share(full.time) >= most
+    local is_costly = full.count >= 3 and (takes_long or is_thrashing)
     if full.count == 0 or not (is_concurrent or is_costly) then
       return unexplained(m, heap)
     end

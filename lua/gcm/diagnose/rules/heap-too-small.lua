@@ -14,15 +14,26 @@ local ALSO = {
   dotnet = " In a container without that setting, the limit is 75 % of its memory.",
   "",
 }
+local FIND_BURST = "Look for what the program began to do then, such as one huge request. "
 -- A heap of this many times the live size leaves a generational collector room for its young objects.
 local HEADROOM = 3
+
+---@param heap gcm.Heap
+---@param stretch gcm.Crowding
+---@return number? bytes that were live for ten minutes or more before, if that was far less
+local function usual_size(heap, stretch)
+  local trend = stretch.first and heap.live:trend(stretch.first - 1)
+  local was_level = trend and not trend.steady and trend.to - trend.from > 600e9
+  return trend and was_level and trend.last < 0.7 * stretch.live and trend.last or nil
+end
 
 ---@param m gcm.Metric
 ---@param heap gcm.Heap
 ---@param stretch gcm.Crowding
 ---@param busy? number
+---@param usual? number
 ---@return string
-local function evidence(m, heap, stretch, busy)
+local function evidence(m, heap, stretch, busy, usual)
   local sentence =
     "%s of the old generation in a row%s left the heap nearly full: the last left %s, %s of %s."
   local sentences = {
@@ -35,17 +46,8 @@ local function evidence(m, heap, stretch, busy)
     ),
     busy and ("The collector was at work for %s of that time."):format(words.share(busy)),
   }
-  local before = stretch.first and heap.live:trend(stretch.first - 1)
-  if
-    before
-    and not before.steady
-    and before.last < 0.7 * stretch.live
-    and before.to - before.from > 600e9
-  then
-    table.insert(
-      sentences,
-      ("It filled suddenly: until then, about %s was live."):format(words.size(before.last))
-    )
+  if usual then
+    table.insert(sentences, ("It filled suddenly: until then, about %s was live."):format(words.size(usual)))
   end
   return table.concat(sentences, " ")
 end
@@ -89,12 +91,13 @@ return function(m)
     if not (is_problem or is_at_limit) then
       return nil -- Some runtimes keep a heap tight on purpose while that is cheap.
     end
+    local usual = usual_size(heap, stretch)
     return {
       severity = is_problem and "problem" or "note",
       start = stretch.first,
       cost = stretch.pause,
-      evidence = evidence(m, heap, stretch, busy),
-      advice = advice(heap, stretch),
+      evidence = evidence(m, heap, stretch, busy, usual),
+      advice = (usual and FIND_BURST or "") .. advice(heap, stretch),
       explains = SYMPTOMS,
     }
   end

@@ -50,7 +50,9 @@ end
 ---@param heap gcm.Heap
 ---@return gcm.Trend?
 local function trend_of(heap)
-  local full_since = heap.crowding_now and heap.crowding_now.first
+  local stretch = heap.crowding
+  local is_at_end = stretch and stretch.last and heap.last - stretch.last < (heap.last - heap.first) / 10
+  local full_since = stretch and is_at_end and stretch.first
   if full_since and full_since - heap.first > math.min((heap.last - heap.first) / 2, FILLING) then
     local filling = heap.live:trend(full_since)
     if filling and filling.steady and filling.points >= 3 then

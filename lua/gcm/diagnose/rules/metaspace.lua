@@ -1,8 +1,7 @@
 -- The JVM's space for classes is full, keeps growing, or sets off full collections.
 local words = require "gcm.diagnose.words"
 
-local FIND_LOADERS = "If it keeps growing, class loaders are leaking: `jcmd PID VM.classloader_stats` "
-  .. "shows which."
+local FIND_LOADERS = "If it keeps growing, class loaders are leaking: `%s` shows which."
 local SYMPTOMS = { "leak", "out-of-memory", "long-pause", "overhead" }
 local LONG = 1800e9
 
@@ -25,18 +24,21 @@ return function(m)
     elseif not (peak or ran_out or heap:has_triggers()) then
       return nil, "the trace has no sizes of the metaspace"
     end
-    local is_permanent = (heap:version() or 8) < 8
+    -- Only from JDK 8 on does a log give every collection's cause.
+    local has_causes = heap:collections({ trigger = "unknown" }).count < heap:collections().count / 2
+    local is_permanent = (heap:version() or has_causes and 8 or 7) < 8
     local flag = is_permanent and "PermSize" or "MetaspaceSize"
+    local find_loaders = FIND_LOADERS:format(is_permanent and "jmap -permstat PID" or "jmap -clstats PID")
     local evidence = { is_permanent and "The permanent generation" or "The metaspace" }
     local finding = { cost = full.time, start = full.first, explains = SYMPTOMS }
     local trend = heap.metaspace:trend()
     if ran_out or heap.metaspace_stuck >= 2 or peak and limit and peak >= 0.9 * limit then
       table.insert(evidence, peak and ("is full, with %s in use."):format(words.size(peak)) or "is full.")
       local present = limit and " from " .. words.size(limit) or ""
-      finding.advice = ("Raise -XX:Max%s%s. %s"):format(flag, present, FIND_LOADERS)
+      finding.advice = ("Raise -XX:Max%s%s. %s"):format(flag, present, find_loaders)
     elseif trend and keeps_growing(trend) then
       table.insert(evidence, words.growth(m, trend))
-      finding.advice = FIND_LOADERS
+      finding.advice = find_loaders
     elseif full.count > 0 then
       table.insert(evidence, peak and ("had to grow to %s."):format(words.size(peak)) or "had to grow.")
       local size = peak and ("=%dm"):format(math.ceil(1.5 * peak / (16 << 20)) * 16) or ""

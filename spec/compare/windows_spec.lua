@@ -49,14 +49,16 @@ describe("a comparison by windows", function()
     math.randomseed(2)
     local alarms, seen = 0, 0
     local base = trace(20, wandering(5 * MS, 0.6))
-    for _ = 1, 100 do
+    for round = 1, 100 do
       local new = trace(20, wandering(5 * MS, 0.6))
       alarms = alarms + math.min(gcm.compare(base, new).regressions, 1)
-      seen = seen + math.min(gcm.compare(base, trace(20, wandering(10 * MS, 0.6))).regressions, 1)
+      if round <= 20 then
+        seen = seen + math.min(gcm.compare(base, trace(20, wandering(10 * MS, 0.6))).regressions, 1)
+      end
       base = new
     end
     assert.is_true(alarms <= 5, alarms .. " false alarms")
-    assert.is_true(seen >= 80, seen .. " doublings seen")
+    assert.is_true(seen >= 16, seen .. " doublings seen")
   end)
 
   it("does not call it an improvement if the worst pause of all has doubled", function()

@@ -28,12 +28,11 @@ local function usual_size(heap, stretch)
 end
 
 ---@param m gcm.Metric
----@param heap gcm.Heap
 ---@param stretch gcm.Crowding
 ---@param busy? number
 ---@param usual? number
 ---@return string
-local function evidence(m, heap, stretch, busy, usual)
+local function evidence(m, stretch, busy, usual)
   local sentence =
     "%s of the old generation in a row%s left the heap nearly full: the last left %s, %s of %s."
   local sentences = {
@@ -96,7 +95,7 @@ return function(m)
       severity = is_problem and "problem" or "note",
       start = stretch.first,
       cost = stretch.pause,
-      evidence = evidence(m, heap, stretch, busy, usual),
+      evidence = evidence(m, stretch, busy, usual),
       advice = (usual and FIND_BURST or "") .. advice(heap, stretch),
       explains = SYMPTOMS,
     }

@@ -11,7 +11,8 @@ mkdir -p "$image/bin" "$image/lib"
 cp "$build/gcm" "$build/loop" "$(find "$root" -name busybox -type f -path '*/bin/*')" "$image/bin"
 cp spec/suites/pmu/init.sh "$image/init"
 chmod +x "$image/init"
-find "$root" -path '*/lib/aarch64-linux-gnu/*' -name '*.so.*' -exec cp -P {} "$image/lib" \;
+# ICU is large, and only comes with libarchive, which the guest never loads.
+find "$root" -path '*/lib/aarch64-linux-gnu/*' -name '*.so.*' ! -name 'libicu*' -exec cp -P {} "$image/lib" \;
 (cd "$image" && find . | cpio -o -H newc -R 0:0 --quiet) >"$build/initrd"
 
 # With -icount shift=0 an instruction takes one cycle and one nanosecond.

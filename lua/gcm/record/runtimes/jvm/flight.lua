@@ -160,7 +160,7 @@ function Flight:fetch(even_unfinished)
     self.repository = link and files.open(("/proc/%d/root%s"):format(pid, link), "directory")
   end
   if not self.repository then
-    return {}
+    return
   end
   local directory = self.repository:path()
   local found = {}

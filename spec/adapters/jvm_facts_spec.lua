@@ -170,6 +170,19 @@ describe("a JVM's log", function()
     }, columns(stops, "name", "start", "duration", "suspension"))
   end)
 
+  it("tells of a long wait for a safepoint only in the stall that had it", function()
+    local log = table.concat({
+      "1.500: [GC (Allocation Failure)  20K->5K(30K), 0.1000000 secs]",
+      "1.600: Total time for which application threads were stopped: 0.6000000 seconds, "
+        .. "Stopping threads took: 0.5000000 seconds",
+      "3.000: [GC (Allocation Failure)  20K->5K(30K), 0.2000000 secs]\n",
+    }, "\n")
+    local rows = shell.json("run", "stalls", shell.file("gc.log", log)).results[1].tables.stalls
+    assert.same({ { "safepoint", 600 * MS }, { "gc", 200 * MS } }, columns(rows, "cause", "duration"))
+    assert.matches("safepoint", rows[1].summary)
+    assert.not_matches("safepoint", rows[2].summary)
+  end)
+
   it("gives the stops of JDK 8 that hold no pause, or a tool's", function()
     local stopped = "%s: Total time for which application threads were stopped: %s seconds"
     local stops = events_in("runtime.stop", {

@@ -59,14 +59,16 @@ function Finder:settle_pauses(before)
     end
     return
   end
-  local symptom, place = {}, {}
-  local stall = { symptom = symptom, symptoms = { symptom } }
+  local plain, place, stall = {}, {}, { symptoms = {} }
   for index = 1, #pauses do
     local stop = pauses[index]
     if before and stop.start + stop.duration > before then
       table.insert(self.pauses, stop)
     else
-      explainer:explain(symptoms.of_pause(stop, symptom))
+      -- A long wait for the safepoint gives a symptom further fields, which the next must not inherit.
+      local symptom = symptoms.of_pause(stop, stop.halt == 0 and plain or {})
+      stall.symptom, stall.symptoms[1] = symptom, symptom
+      explainer:explain(symptom)
       place.time, place.pid, place.tid = symptom.start, symptom.pid, symptom.tid
       m:at(place)
       self.report(stall, self.threads)

@@ -91,11 +91,12 @@ static bool is_description(Cursor group) {
 /* Writes "GC pause (G1 Evacuation Pause) (young)" into `name`. */
 static Value name_pause(Cursor text, char name[NAME_SIZE]) {
   Cursor rest = text;
-  size_t size = strlen("GC");
+  Value first = value_string("GC");
   if (scan_word(&rest, "Full GC") || scan_word(&rest, "GC pause") ||
       scan_word(&rest, "GC remark") || scan_word(&rest, "GC cleanup"))
-    size = (size_t)(rest.at - text.at);
-  memcpy(name, rest.at > text.at ? (const char *)text.at : "GC", size);
+    first = text_value(text_between(text.at, rest.at));
+  size_t size = first.size;
+  memcpy(name, first.text, size);
   while ((text.at = text_find(text, "(")) != NULL) {
     if (cursor_left(&text) < 2 || is_digit(text.at[1])) {
       text.at++; /* It is a capacity. */

@@ -2,6 +2,7 @@
 local absence = require "gcm.script.absence"
 local failure = require "gcm.script.failure"
 local finishing = require "gcm.engine.finishing"
+local names = require "gcm.result.names"
 local recording = require "gcm.native.recording"
 local render = require "gcm.result.render"
 local states = require "gcm.result.state"
@@ -50,7 +51,7 @@ function collect.totals(evaluation, part, absent, origin, for_merging)
     if not totals.missing[name] then
       local metric = instrument.metric
       local is_evidence = for_merging and metric.conclusions[1] or metric.derived_values[1]
-      if is_evidence or finishing.is_in_result(instrument.declaration, evaluation.declarations) then
+      if is_evidence or names.is_in_result(instrument.declaration, evaluation.declarations) then
         finishing.set_data(totals, name, instrument:collect(part.id, origin))
       else
         totals.data[name] = {}

@@ -44,24 +44,6 @@ function finishing.derive(evaluation, totals, left_out)
   evaluation.merged, evaluation.finishing = merged, nil
 end
 
----An instrument is in the result unless it is hidden and no ratio reads any of its values.
----@param declaration gcm.Declaration
----@param declarations gcm.Declaration[]
----@return boolean
-function finishing.is_in_result(declaration, declarations)
-  if not declaration.hidden then
-    return true
-  end
-  for _, ratio in ipairs(declarations) do
-    for _, operand in ipairs({ ratio.numerator, ratio.denominator }) do
-      if operand:sub(1, #declaration.name) == declaration.name then
-        return true
-      end
-    end
-  end
-  return false
-end
-
 ---@param totals gcm.Totals
 ---@param reasons? table<string, string>
 function finishing.set_missing(totals, reasons)

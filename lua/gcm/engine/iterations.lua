@@ -69,7 +69,7 @@ function Iterations:start(warmup)
   local counts = {}
   for place = 1, #self.list do
     local iteration = self.list[self.order and self.order[place] or place]
-    local pid, name = iteration.pid or false, iteration.name or false
+    local pid, name = iteration.pid or 0, iteration.name or ""
     local by_name = counts[pid] or {}
     counts[pid] = by_name
     by_name[name] = (by_name[name] or 0) + 1

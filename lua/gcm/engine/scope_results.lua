@@ -2,6 +2,7 @@
 -- one as Lua tables once the next has begun.
 local Renderer = require "gcm.result.renderer"
 local finishing = require "gcm.engine.finishing"
+local names = require "gcm.result.names"
 local needed = require "gcm.result.needed"
 local packed = require "gcm.native.packed"
 local scope_list = require "gcm.result.scope_list"
@@ -49,7 +50,7 @@ local function sources_of_scopes(evaluation, absent, with_tables)
     if
       take
       and not absent[name]
-      and (is_evidence or finishing.is_in_result(declaration, evaluation.declarations))
+      and (is_evidence or names.is_in_result(declaration, evaluation.declarations))
     then
       table.insert(sources, { name = name, instrument = instrument, take = take })
     end

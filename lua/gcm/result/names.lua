@@ -56,4 +56,22 @@ function names.columns(declaration)
   return columns
 end
 
+---An instrument is in the result unless it is hidden and no ratio reads any of its values.
+---@param declaration gcm.Declaration
+---@param declarations gcm.Declaration[]
+---@return boolean
+function names.is_in_result(declaration, declarations)
+  if not declaration.hidden then
+    return true
+  end
+  for _, ratio in ipairs(declarations) do
+    for _, operand in ipairs({ ratio.numerator, ratio.denominator }) do
+      if operand:sub(1, #declaration.name) == declaration.name then
+        return true
+      end
+    end
+  end
+  return false
+end
+
 return names

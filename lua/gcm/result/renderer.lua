@@ -207,6 +207,7 @@ end
 ---@param outline gcm.ScopeOutline
 ---@return number|false|nil
 function Renderer:operand(ratio, operand, other, totals, numbers, outline)
+  ---@type number|false|nil, string|false|nil
   local value, why = numbers[operand], nil
   if NO_MEASURE[operand] then
     value = covered(totals, operand, self.owners[other])

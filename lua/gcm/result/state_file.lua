@@ -174,6 +174,7 @@ function state_file.read(saved)
   local wrong = shape.mismatch(packed, STATE) or inconsistency(packed)
   local state = not wrong and state_file.unpack(packed)
   if state then
+    require "gcm.result.migration"(state)
     return state
   end
   return nil,

@@ -88,6 +88,15 @@ describe("gcm record", function()
     assert.equal("", shell.run("grep -rl s3cret " .. ran.path).out)
   end)
 
+  it("turns .NET's trace on with the variables that Native AOT reads", function()
+    assert.equal("1\n", record("-- printenv DOTNET_EnableEventPipe").out)
+  end)
+
+  it("gives JFR's CPU-time sampler the throttle that starts it", function()
+    local ran = record([[-e jdk.CPUTimeSample -- sh -c 'cat "${GCM_MARKS%/*}/gcm.jfc"']])
+    assert.matches('"jdk.CPUTimeSample">[^\n]*"throttle">20 ms<', ran.out)
+  end)
+
   it("stays readable when it is killed", function()
     local path = support.directory() .. "/trace.data"
     local wait = support.wait_for(path .. "/samples", "memory")

@@ -16,10 +16,10 @@ public class Service {
     }
 
     public static void main(String[] arguments) throws Exception {
-        Runtime.getRuntime().addShutdownHook(new Thread(() -> {
+        sun.misc.Signal.handle(new sun.misc.Signal("TERM"), signal -> {
             System.out.println("terminated");
-            Runtime.getRuntime().halt(7);
-        }));
+            System.exit(7);
+        });
         FileOutputStream marks = openMarks();
         System.err.println("to standard error");
         System.out.println("started");

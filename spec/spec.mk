@@ -7,6 +7,9 @@ BUSTED = GCM_BUILD=$(abspath $(BUILD)) LUA_CPATH='$(abspath $(BUILD))/lua/?.so;;
   $(LUA) $(shell command -v busted) --output=spec/support/summary.lua $(BUSTED_FLAGS)
 
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+# The leak checker of gcc 12 misreads the thread-local storage of a library that was loaded late, and
+# then crashes now and then, unless it leaves that storage to the dynamic linker.
+ASAN_SETTINGS := exitcode=99:allocator_may_return_null=1:intercept_tls_get_addr=0
 
 .PHONY: test specs spec-programs test-sanitized demo
 test: install-packages
@@ -22,7 +25,7 @@ specs: spec-programs
 # it out of child processes. Specs tagged #unsanitized run foreign programs or measure gcm itself.
 test-sanitized:
 	@$(MAKE) --no-print-directory specs BUILD=$(BUILD)-sanitized CFLAGS='-O1 -g $(SANITIZERS)' \
-	  SPEC_ENV='LD_PRELOAD=$(shell $(CC) -print-file-name=libasan.so) ASAN_OPTIONS=exitcode=99:allocator_may_return_null=1 UBSAN_OPTIONS=exitcode=99' \
+	  SPEC_ENV='LD_PRELOAD=$(shell $(CC) -print-file-name=libasan.so) ASAN_OPTIONS=$(ASAN_SETTINGS) UBSAN_OPTIONS=exitcode=99' \
 	  BUSTED_FLAGS=--exclude-tags=unsanitized
 
 demo:

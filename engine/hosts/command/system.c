@@ -1,6 +1,7 @@
 #include "hosts/command/system.h"
 
 #include <limits.h>
+#include <malloc.h>
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <time.h>
@@ -60,12 +61,22 @@ static int sleep_seconds(lua_State *lua) {
   return 0;
 }
 
+/* glibc keeps what has been freed in the middle of its heap, which adds up over a long watch. */
+static int trim_memory(lua_State *lua) {
+  (void)lua;
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
+  return 0;
+}
+
 int luaopen_gcm_system(lua_State *lua) {
   static const luaL_Reg functions[] = {{"catch_interrupts", catch_interrupts},
                                        {"caught_signal", caught_signal},
                                        {"terminal_width", terminal_width},
                                        {"seconds", seconds},
                                        {"sleep", sleep_seconds},
+                                       {"trim_memory", trim_memory},
                                        {NULL, NULL}};
   luaL_newlib(lua, functions);
   return 1;

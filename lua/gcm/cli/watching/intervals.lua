@@ -116,6 +116,8 @@ function Intervals:close(is_last)
   for _, warning in ipairs(engines.ask(self.engine, "summary", {}).warnings) do
     self:warn(warning)
   end
+  collectgarbage()
+  system.trim_memory()
 end
 
 return Intervals

@@ -1,5 +1,7 @@
 #include "sources/jvmlog/line_stamps.h"
 
+#include <endian.h>
+
 #include "sources/jvmlog/rules.h"
 
 /* Two outputs in one file may have different clocks, so each kind is a stream. */
@@ -21,6 +23,26 @@ static ClockKind scan_counter(Cursor text, int64_t *time) {
   return kind;
 }
 
+/* Steps over decorators whose values do not matter, 16 bytes at a time, up to the first bracket
+ * that no other follows. It may stop short near the end of the line. */
+static void skip_decorators(Cursor *text) {
+  typedef uint8_t Vector __attribute__((vector_size(16)));
+  for (const uint8_t *at = text->at; text->end - at > (ptrdiff_t)sizeof(Vector);
+       at += sizeof(Vector)) {
+    Vector bytes, following;
+    memcpy(&bytes, at, sizeof bytes);
+    memcpy(&following, at + 1, sizeof following);
+    Vector is_last = (Vector)((bytes == ']') & (following != '['));
+    uint64_t halves[2];
+    memcpy(halves, &is_last, sizeof halves);
+    if (halves[0] | halves[1]) {
+      uint64_t first = le64toh(halves[!halves[0]]);
+      text->at = at + (halves[0] ? 0 : sizeof first) + (size_t)__builtin_ctzll(first) / 8 + 1;
+      return;
+    }
+  }
+}
+
 /* Steps over the decorators at the start of the text. A date serves only if there is no other
  * clock, since it can be set back. */
 static ClockKind scan_decorators(Cursor *text, int64_t *time) {
@@ -40,6 +62,8 @@ static ClockKind scan_decorators(Cursor *text, int64_t *time) {
       date = field;
     else
       kind = scan_counter(field, time);
+    if (kind != NO_STAMP && scan_peek(text) == '[')
+      skip_decorators(text);
   }
   return kind == NO_STAMP && date.at && scan_date(&date, time) ? DATE_AND_TIME : kind;
 }

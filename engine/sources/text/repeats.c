@@ -16,8 +16,22 @@ enum {
   SEARCH_LIMIT = 32 * REPEAT_MEMORY,
 };
 
+static uint64_t mix_pair(uint64_t hash, const char *bytes) {
+  uint64_t words[2];
+  memcpy(words, bytes, sizeof words);
+  return hash_mix(hash ^ words[0]) + hash_mix(words[1] + 1);
+}
+
+/* Every stamped line is hashed, so this takes 16 bytes a step where hash_bytes takes 8. It is never
+ * 0. */
 static uint32_t hash_line(const char *text, size_t size) {
-  return (uint32_t)hash_bytes(text, size) | 1;
+  enum { STEP = 16 };
+  if (size < STEP)
+    return (uint32_t)hash_bytes(text, size) | 1;
+  uint64_t hash = size;
+  for (size_t at = 0; at + STEP < size; at += STEP)
+    hash = mix_pair(hash, text + at);
+  return (uint32_t)hash_mix(mix_pair(hash, text + size - STEP)) | 1;
 }
 
 static uint32_t hash_of(const Batch *batch, const Entry *entry) {

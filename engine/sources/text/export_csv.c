@@ -46,10 +46,13 @@ static bool in_name(uint8_t byte) {
 bool csv_read_header(CsvShape *shape, const char *text, size_t size) {
   Cursor rest = cursor_over(text, size, false);
   CsvShape found = {0};
+  size_t names = 0;
   for (;;) {
     bool is_quoted = scan_word(&rest, "\"");
-    if (!starts_name(scan_peek(&rest)) || !scan_while(&rest, in_name) ||
-        (is_quoted && !scan_word(&rest, "\"")))
+    /* A column may have no name. */
+    if (starts_name(scan_peek(&rest)))
+      names += scan_while(&rest, in_name) > 0;
+    if (is_quoted && !scan_word(&rest, "\""))
       return false;
     found.columns++;
     if (cursor_left(&rest) == 0)
@@ -59,9 +62,9 @@ bool csv_read_header(CsvShape *shape, const char *text, size_t size) {
       return false;
     found.delimiter = (char)delimiter;
   }
-  if (found.columns > 1)
+  if (names > 1)
     *shape = found;
-  return found.columns > 1;
+  return names > 1;
 }
 
 bool csv_may_start(CsvShape *shape, const char *text, size_t size) {
@@ -126,14 +129,18 @@ static void on_row(int ending, void *context) {
   ((CsvParser *)context)->has_ended = true;
 }
 
-/* Prose puts a space after its commas, and so do the records of Go, V8 and JDK 8. */
-static bool has_bare_prose(const CsvShape *shape, const char *text, size_t size) {
-  const char pair[] = {shape->delimiter, ' '};
-  return shape->delimiter == ',' && !memchr(text, '"', size) && memmem(text, size, pair, 2);
+/* The records of Go, V8 and JDK 8 have a space after each comma, and no quotes. */
+static bool is_prose(const CsvShape *shape, const char *text, size_t size) {
+  if (shape->delimiter != ',' || memchr(text, '"', size))
+    return false;
+  for (size_t at = 0; at < size; at++)
+    if (text[at] == ',' && (at + 1 == size || text[at + 1] != ' '))
+      return false;
+  return true;
 }
 
 Syntax csv_parser_add_line(CsvParser *parser, CsvShape *shape, const char *text, size_t size) {
-  if (parser->size == 0 && has_bare_prose(shape, text, size))
+  if (parser->size == 0 && is_prose(shape, text, size))
     return SYNTAX_WRONG;
   struct csv_parser *csv = &parser->csv;
   parser->call.csv_set_delim(csv, (unsigned char)shape->delimiter);

@@ -119,12 +119,15 @@ static size_t search(Repeats *repeats, BatchWriter *writer, size_t index, uint32
   return 0;
 }
 
-/* The same line twice in a row can be sound, unless the next ones come exactly twice as well. */
+/* A line about a short pause can come twice in a row in a sound log, even several such lines. They
+ * are doubled only if that holds from the start of the run. */
 static bool is_doubling(const Repeats *repeats, BatchWriter *writer, size_t index) {
   enum { PAIRS = 8 };
   const LineStamp *stamp = &writer->batch->entries.items[index].stamp;
   if (repeats->is_doubled || stamp->is_unique || stamp->starts_run)
     return true;
+  if (!repeats->follows_start)
+    return false;
   const Batch *batch = writer->batch;
   size_t pairs = 0, changes = 0;
   for (const Entry *second;
@@ -225,6 +228,7 @@ static bool remember(Repeats *repeats, uint32_t hash, bool starts_run, bool is_u
            REPEAT_MEMORY / 2 * sizeof hash);
     map_clear(&repeats->starts);
   }
+  repeats->follows_start = starts_run;
   bool is_start = starts_run || (repeats->awaits_unique && is_unique);
   if (is_start)
     repeats->awaits_unique = !is_unique;
@@ -265,7 +269,7 @@ bool repeats_check(Repeats *repeats, BatchWriter *writer, size_t index, Advance 
     found = search_starts(repeats, writer, index, hash);
   if (found)
     return start_repeat(repeats, writer, index, found, starts_file);
-  if (!remember(repeats, hash, advance == ADVANCE_BACK, is_unique)) {
+  if (!remember(repeats, hash, advance == ADVANCE_BACK || starts_file, is_unique)) {
     error_no_memory(reader_error(writer->file->reader));
     writer->batch->step = LINE_FAILED;
   }

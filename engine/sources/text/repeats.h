@@ -21,6 +21,7 @@ typedef struct Repeats {
   uint64_t searched;      /* how many have been compared, less an allowance for each line */
   uint32_t previous;      /* the hash of the entry before, or 0 */
   bool starts_file;       /* the next stamped line does */
+  bool follows_start;     /* the last remembered line was the first of a run or a file */
   bool is_doubled;        /* lines come twice in a row */
 
   /* An older part that comes after a newer one runs into that one's start with stamps that move on.

@@ -91,7 +91,10 @@ end
 describe("lines that look repeated", function()
   it("all count where a program can write them twice in a millisecond", function()
     local short = node(1):gsub("10%.00", "0.20")
-    assert.equal(4 * 200000, read { short, short, short, (short:gsub("1000", "2000")) }.total)
+    local second = short:gsub("1000", "2000")
+    local third = short:gsub("1000", "3000")
+    assert.equal(4 * 200000, read { short, short, short, second }.total)
+    assert.equal(5 * 200000, read { short, second, second, third, third }.total)
   end)
 
   it("do not hide a restart whose first lines are the same", function()
@@ -128,6 +131,7 @@ describe("an export", function()
       export '{"event":{"original":"%0"},"message":"%0"}',
       export '2024-05-01T12:00:00.123456789Z stdout F {"msg":"%0"}',
       export '"%0"',
+      ",message,host,\n" .. export "0,%0, web,",
       export '"2024-05-01","%0","web"',
       "Search results\n\nTime\tMessage\tHost\n" .. export "12:00\t%0\tweb",
       ('{"content":"%s"}'):format(table.concat(lines, "\\r\\n")),

@@ -116,8 +116,9 @@ local function prefix_reader(s)
   local writers = memo(writer_of)
   return function(line)
     local text, stamp, at = stamped(line)
-    if text and writers[text] then
-      return writers[text], stamp, at
+    local writer = writers[text]
+    if writer then
+      return writer, stamp, at
     end
     while text do
       text, stamp, at = stamped(line, at)

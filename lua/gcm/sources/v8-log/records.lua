@@ -32,7 +32,7 @@ local reasons = memo(function(text)
   return text:match("^ *%[([^]]+)%]") or text:match("^ *([^;(]*[^;( ])") or false
 end)
 
----The templates of each source.
+---The templates of each source, and its record.
 local shapes = setmetatable({}, { __mode = "k" })
 
 ---@param s gcm.Source
@@ -42,13 +42,14 @@ local function compile(s)
     pooled = s:template "pooled: {} MB, {at}",
     times = s:template "{ms} / {ms} ms{at}",
     old_time = s:template "{ms} ms{at}",
+    record = {},
     steps = s:template "{}(+ {ms} ms in {}){at}",
     average = s:template "{}(average mu{}){at}",
   }
   return shapes[s]
 end
 
----`--trace-gc`.
+---`--trace-gc`. It gives the same table each time, since a log has very many of these.
 ---@param s gcm.Source
 ---@param line string
 ---@param at integer
@@ -69,15 +70,15 @@ local function plain(s, line, at)
   local incremental, steps_end = shape.steps(line, rest)
   rest = steps_end or rest
   rest = shape.average(line, rest) or rest
-  return {
-    name = name,
-    duration = pause,
-    reason = reasons[line:sub(rest)] or nil,
-    heap_before = before,
-    heap_after = after,
-    heap_size = size,
-    incremental = incremental,
-  }
+  local record = shape.record
+  record.name = name
+  record.duration = pause
+  record.reason = reasons[line:sub(rest)] or nil
+  record.heap_before = before
+  record.heap_after = after
+  record.heap_size = size
+  record.incremental = incremental
+  return record
 end
 
 ---@param line string

@@ -16,7 +16,7 @@ return gcm.metric("stalls", "When the program had work to do and did not get on 
   local rows = m:table("stalls", {
     columns = words.columns(),
     sort = "duration",
-    top = m:charted() and 10000 or 1000,
+    top = m:charted() and 4000 or 1000,
     timeline = "stall",
     help = "the longest first",
   })

@@ -3,7 +3,7 @@
 #include <string.h>
 
 /* A thinned list grows to this many times its final size, since each thinning sorts it. */
-enum { THINNING_SLACK = 4 };
+enum { THINNING_SLACK = 2 };
 
 static size_t size_of(const RowList *list) {
   return list->bytes.capacity + list->groups.capacity * sizeof(RowGroup);

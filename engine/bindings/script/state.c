@@ -32,6 +32,9 @@ static void reserve_references(lua_State *lua) {
 }
 
 static int set_up(lua_State *lua) {
+  /* Lua's own setting lets a heap double between collections. */
+  enum { GROWTH_PERCENT = 150 };
+  lua_gc(lua, LUA_GCINC, GROWTH_PERCENT, 0, 0);
   reserve_references(lua);
   luaL_openlibs(lua);
   modules_install(lua, script_of(lua)->modules);

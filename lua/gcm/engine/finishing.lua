@@ -4,6 +4,16 @@ local tables = require "gcm.util.tables"
 
 local finishing = {}
 
+local SMALL_HEAP_KB = 8 * 1024
+
+---Lua lets its heap double between collections. Before the result's tables are made, a heap that is
+---large makes room for them instead.
+function finishing.make_room()
+  if collectgarbage("count") > SMALL_HEAP_KB then
+    collectgarbage()
+  end
+end
+
 ---@param evaluation gcm.Evaluation
 ---@param scope integer
 ---@param part? gcm.ScopePart without one, only m:conclude is run

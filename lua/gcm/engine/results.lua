@@ -130,6 +130,7 @@ local BLOCK_SIZE = 64 * 1024
 ---@param write fun(text: string)
 function results.write(format, write)
   local writer, why = require("gcm.formats").find(format or "")
+  require("gcm.engine.finishing").make_room()
   local parts, size = {}, 0
   local function flush()
     write(table.concat(parts))

@@ -13,8 +13,8 @@ return gcm.metric("threads", "Where every thread's time went", function(m)
     row.tid, row.pid, row.comm = thread.tid, thread.pid, thread.comm
     return row.known_intervals > 0 and row
   end
-  local columns, help = { "tid", "pid", "comm" }, "each thread's time by state"
-  local t = m:table("threads", { by = "thread", columns = columns, row = label, totals = true, help = help })
+  local columns, about = { "tid", "pid", "comm" }, "each thread's time by state"
+  local t = m:table("threads", { by = "thread", columns = columns, row = label, totals = true, help = about })
   local known = t:sum("known", "ns", { count = "known_intervals", hidden = true })
   known:observe("thread.interval", "duration", { state = { "~=", "unknown" } })
 

@@ -61,7 +61,13 @@ static bool list_event(JfrChunk *chunk, const JfrType *type, const JfrRecord *re
 /* Workers write dozens of events in each pause, and often all that is asked is who they are. */
 static bool list_if_first_of_thread(JfrChunk *chunk, JfrType *type, const JfrRecord *record) {
   Cursor body = record->body;
-  jfr_seek(&body, type, type->thread);
+  const JfrField *field = type->fields;
+  for (; field < type->thread && field->is_varint; field++)
+    jfr_skip_varint(&body);
+  if (field < type->thread) {
+    body = record->body;
+    jfr_seek(&body, type, type->thread);
+  }
   uint64_t key = jfr_varint(&body);
   if (map_get(&type->listed_threads, key))
     return true;

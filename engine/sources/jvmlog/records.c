@@ -212,11 +212,14 @@ void jvm_safepoint(JvmLog *log, int64_t time, int64_t duration, Value wait, Valu
   if (is_around_pause(log, time, duration))
     log->pause.fields.wait = wait;
   jvm_release(log);
-  if (jvm_wants(log, JVM_SAFEPOINT))
+  if (jvm_wants(log, JVM_SAFEPOINT)) {
     jvm_add(log, JVM_SAFEPOINT, time,
             &(JvmFields){.duration = value_integer(duration), .wait = wait, .name = name});
-  else
+  } else if (time != NO_TIME) {
+    /* The log's length must not depend on the metrics. */
+    parsing_cover(log->parsing, time_between(duration, time));
     parsing_cover(log->parsing, time);
+  }
 }
 
 static Value seconds_after(Cursor text, const char *label) {

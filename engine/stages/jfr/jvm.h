@@ -76,6 +76,8 @@ typedef struct Jvm {
   /* pauses.c */
   PauseQueue queue;
   bool has_queue;
+  bool has_collections; /* the file is known to have such events */
+  bool has_cpu_times;
   int64_t in_pauses;
   int64_t in_collections;
 

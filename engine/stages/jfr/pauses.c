@@ -117,8 +117,10 @@ static bool handle(const Raw *raw) {
   if (!jvm->has_queue)
     jvm->queue = pause_queue_new();
   jvm->has_queue = true;
-  Awaited awaited = {.for_collection = occurs(jvm, HAS_COLLECTIONS),
-                     .for_cpu_time = raw->detail != SAFEPOINT && occurs(jvm, HAS_CPU_TIMES)};
+  jvm->has_collections = jvm->has_collections || occurs(jvm, HAS_COLLECTIONS);
+  jvm->has_cpu_times = jvm->has_cpu_times || occurs(jvm, HAS_CPU_TIMES);
+  Awaited awaited = {.for_collection = jvm->has_collections,
+                     .for_cpu_time = raw->detail != SAFEPOINT && jvm->has_cpu_times};
   return absorb(raw, &jvm->queue) && release(jvm, awaited);
 }
 

@@ -204,3 +204,12 @@ describe("diagnose", function()
     assert.not_matches("Problem: leak", text)
   end)
 end)
+
+describe("diagnose on a log that is followed", function()
+  it("judges each interval by its own collections", function()
+    local text = shell.run("gzip -dc spec/fixtures/diagnosis/jdk17-g1-explicit.log.gz").out
+    local ran = shell.gcm("watch", "diagnose", shell.file("gc.log", text), "--every", "100ms", "--count", "3")
+    assert.matches("set off 30 full collections", ran.out)
+    assert.matches("\n +total [^\n]* 1\n", ran.out)
+  end)
+end)

@@ -47,7 +47,7 @@ return function(m)
   end)
 
   return function(scope)
-    local found, latest = heaps:of(scope), {}
+    local found, latest = heaps:take(scope), {}
     for _, heap in ipairs(found) do
       latest[heap.key] = heap
     end

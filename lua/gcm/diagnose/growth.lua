@@ -29,11 +29,13 @@ end
 ---@param m gcm.Metric
 ---@return fun(scope: gcm.Scope): integer?, integer? growth_in the bytes gained, and in what time
 function growth.follow(m)
-  local heaps = Heaps.new(m, LiveSize.new)
+  local heaps = Heaps.new(m, function(_, _, previous)
+    return previous or LiveSize.new()
+  end)
   heaps:on_collections(LiveSize.add)
   return function(scope)
     local trends = {}
-    for _, live in ipairs(heaps:of(scope)) do
+    for _, live in ipairs(heaps:take(scope)) do
       live:finish()
       trends[#trends + 1] = live:trend() or live:level_trend()
     end

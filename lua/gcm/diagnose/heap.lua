@@ -17,7 +17,8 @@ local tables = require "gcm.util.tables"
 ---@field key integer|string its domain or pid
 ---@field config gcm.Config the latest of each fact
 ---@field runtime? string
----@field first? integer the start of its first collection
+---@field born? integer the start of its first collection
+---@field first? integer the same, in this interval of `gcm watch`
 ---@field last? integer the end of its last
 ---@field length? integer of the time that the trace shows it for
 ---@field pause integer of all its collections
@@ -65,15 +66,18 @@ function Heap.note(occurrences, start, time, longest)
 end
 
 ---@param key integer|string
+---@param _ boolean
+---@param previous? gcm.Heap the same heap in the interval before, whose trends go on
 ---@return gcm.Heap
-function Heap.new(key)
+function Heap.new(key, _, previous)
   return setmetatable({
     key = key,
     config = {},
     pause = 0,
     busy = 0,
-    live = LiveSize.new(),
-    metaspace = Series.new(),
+    born = previous and previous.born,
+    live = previous and previous.live or LiveSize.new(),
+    metaspace = previous and previous.metaspace or Series.new(),
     metaspace_stuck = 0,
     stalls = Heap.none(),
     out_of_memory = {},
@@ -155,7 +159,9 @@ function Heap:add(e, old)
     -- Young collections run inside a concurrent cycle, and that time counts once.
     local last = self.last or start
     self.busy = self.busy + (start < last and duration - pause or duration)
-    self.first = self.first or start
+    if not self.first then
+      self.first, self.born = start, self.born or start
+    end
     self.last = math.max(last, start + duration)
   end
   local size = e.heap_size

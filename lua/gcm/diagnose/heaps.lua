@@ -3,7 +3,7 @@
 
 ---@class gcm.Heaps
 ---@field private m gcm.Metric
----@field private new_object fun(key: integer|string, is_total: boolean): any
+---@field private new_object fun(key: integer|string, is_total: boolean, previous: any): any
 ---@field private runs table<integer|string, gcm.HeapRun> the latest, by key
 ---@field private lists table<integer, any[]> by scope
 local Heaps = {}
@@ -12,6 +12,7 @@ Heaps.__index = Heaps
 ---@class gcm.HeapRun
 ---@field key integer|string
 ---@field objects table<integer, any> by scope
+---@field previous? any the total's object that was last taken
 ---@field numbers integer[] of the latest collection of each kind
 
 ---@param e gcm.OfRuntime|gcm.Event
@@ -21,7 +22,7 @@ function Heaps.key(e)
 end
 
 ---@param m gcm.Metric
----@param new_object fun(key: integer|string, is_total: boolean): any
+---@param new_object fun(key: integer|string, is_total: boolean, previous: any): any
 ---@return gcm.Heaps
 function Heaps.new(m, new_object)
   return setmetatable({ m = m, new_object = new_object, runs = {}, lists = {} }, Heaps)
@@ -41,7 +42,7 @@ end
 ---@param is_total boolean
 ---@return any
 function Heaps:add_object(run, scope, is_total)
-  local object = self.new_object(run.key, is_total)
+  local object = self.new_object(run.key, is_total, is_total and run.previous or nil)
   run.objects[scope] = object
   self.lists[scope] = self.lists[scope] or {}
   table.insert(self.lists[scope], object)
@@ -100,10 +101,19 @@ function Heaps:on_collections(add)
   end)
 end
 
+---For m:finish. Under `gcm watch` that runs for each interval, and the next one gets new objects.
 ---@param scope gcm.Scope
 ---@return any[] objects oldest first
-function Heaps:of(scope)
-  return self.lists[scope.id] or {}
+function Heaps:take(scope)
+  local objects = self.lists[scope.id] or {}
+  self.lists[scope.id] = nil
+  if scope.total then
+    for _, run in pairs(self.runs) do
+      run.previous = run.objects[scope.id] or run.previous
+      run.objects[scope.id] = nil
+    end
+  end
+  return objects
 end
 
 return Heaps

@@ -56,11 +56,11 @@ function LiveSize:add(e)
   return true, bytes
 end
 
----After the last collection.
+---At the end of the trace, or of an interval. A heap that may still be falling gives no size yet.
 ---@return integer? bytes
 function LiveSize:finish()
   if self.settling then
-    self.lowest = nil
+    return nil
   end
   return self:close()
 end

@@ -27,17 +27,19 @@ local function values_table(result, metric)
   return rows[1] and markup.markdown_table(headings, rows) or ""
 end
 
+---@param result gcm.Result
 ---@param declaration gcm.Declaration
 ---@param rows table[]
 ---@param count integer of all rows, kept or not
 ---@param limit integer
 ---@return string
-local function folded_table(declaration, rows, count, limit)
+local function folded_table(result, declaration, rows, count, limit)
   local columns, headings, cells = display.columns(declaration, rows), {}, {}
   for i = 1, math.min(#rows, limit) do
     cells[i] = {}
     for j, column in ipairs(columns) do
-      headings[j], cells[i][j] = column.name, display.cell(rows[i][column.name], column.unit)
+      headings[j] = column.name
+      cells[i][j] = display.cell_in(result, rows[i][column.name], column.unit)
     end
   end
   local title = markup.xml(declaration.name)
@@ -80,7 +82,7 @@ return function(result, write, options)
       end
       if own and rows and rows[1] and not declaration.findings then
         local count = display.row_count(total, declaration.name)
-        write(folded_table(declaration, rows, count, options.rows or SHOWN_ROWS))
+        write(folded_table(result, declaration, rows, count, options.rows or SHOWN_ROWS))
       end
     end
     write(markup.markdown_list(gaps, "Missing: "))

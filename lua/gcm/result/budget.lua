@@ -145,7 +145,7 @@ local function offenders(result, scope, owner)
   end
   local rows, lines = scope.tables[ranking.name], { ("\n  worst in %s:"):format(ranking.name) }
   for i = 1, math.min(OFFENDERS, #rows) do
-    table.insert(lines, display.row(rows[i], ranking))
+    table.insert(lines, display.row(rows[i], ranking, result))
   end
   return table.concat(lines, "\n    ")
 end
@@ -194,7 +194,7 @@ local function place_of(result, reading)
   if reading.place or reading.index == 1 then
     return reading.place or ""
   end
-  return " in " .. display.scope(result.results[reading.index].scope)
+  return " in " .. display.scope(result.results[reading.index].scope, result)
 end
 
 ---Each iteration of that name, or their median, without the warm-up.

@@ -29,6 +29,18 @@ function display.cell(value, unit)
   return table.concat(parts, " ")
 end
 
+---The same, with a time as the time of day where the result knows it.
+---@param result? gcm.Result
+---@param value any
+---@param unit? string
+---@return string
+function display.cell_in(result, value, unit)
+  if result and unit == "time" and type(value) == "number" then
+    return clock.moment(value, result.started, result.results[1].wall)
+  end
+  return display.cell(value, unit)
+end
+
 ---`x.per_op` is headed x/op.
 ---@param name string
 ---@return string
@@ -60,28 +72,28 @@ end
 
 ---@param row table
 ---@param declaration gcm.Declaration
+---@param result gcm.Result
 ---@return string
-function display.row(row, declaration)
+function display.row(row, declaration, result)
   local parts = {}
   for _, column in ipairs(display.columns(declaration, { row })) do
     local value = row[column.name]
     if value ~= nil and type(value) ~= "table" then
-      table.insert(parts, ("%s %s"):format(text.printable(column.name), display.cell(value, column.unit)))
+      table.insert(parts, ("%s %s"):format(text.printable(column.name), display.cell_in(result, value, column.unit)))
     end
   end
   return table.concat(parts, ", ")
 end
 
 ---@param scope gcm.ScopeName
----@param started? integer the recording's start in ns since 1970, to name a window by its time of day
----@param length? integer of the recording
+---@param result? gcm.Result with it, a window is named by its time of day
 ---@return string
-function display.scope(scope, started, length)
+function display.scope(scope, result)
   local parts = { scope.input }
   if scope.iteration then
     table.insert(parts, ("%s #%s"):format(scope.iteration, scope.index))
   elseif scope.start then
-    table.insert(parts, clock.moment(scope.start, started, length))
+    table.insert(parts, display.cell_in(result, scope.start, "time"))
   end
   if scope.pid then
     table.insert(parts, scope.comm and ("%s (%d)"):format(scope.comm, scope.pid) or "pid " .. scope.pid)

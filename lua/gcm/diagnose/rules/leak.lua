@@ -38,7 +38,7 @@ end
 ---@param trend gcm.Trend
 ---@return boolean
 local function may_be_starting(heap, trend)
-  local watched, capacity = trend.to - heap.first, heap.config.heap_limit or heap.size or 0
+  local watched, capacity = trend.to - heap.born, heap.config.heap_limit or heap.size or 0
   local classes = heap.metaspace:trend()
   local is_loading = classes and classes.last - classes.first > math.max(0.1 * classes.last, 1 << 20)
   local is_small = trend.last - trend.first < 0.05 * capacity
@@ -51,16 +51,16 @@ end
 ---@return gcm.Trend?
 local function trend_of(heap)
   local stretch = heap.crowding
-  local is_at_end = stretch and stretch.last and heap.last - stretch.last < (heap.last - heap.first) / 10
+  local is_at_end = stretch and stretch.last and heap.last - stretch.last < (heap.last - heap.born) / 10
   local full_since = stretch and is_at_end and stretch.first
-  if full_since and full_since - heap.first > math.min((heap.last - heap.first) / 2, FILLING) then
+  if full_since and full_since - heap.born > math.min((heap.last - heap.born) / 2, FILLING) then
     local filling = heap.live:trend(full_since)
     if filling and filling.steady and filling.points >= 3 then
       return filling
     end
   end
   local trend = heap.live:trend()
-  if trend and trend.to - heap.first < (heap.last - heap.first) / 3 then
+  if trend and trend.to - heap.born < (heap.last - heap.born) / 3 then
     return nil
   end
   return trend

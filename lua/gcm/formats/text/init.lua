@@ -18,8 +18,6 @@ end
 ---@type gcm.Writer
 return function(result, write, options)
   local page = Page.new(write, options)
-  page.started = result.started
-  page.length = result.results[1].wall
   write_inputs(page, result)
   if wants_overview(options) then
     write_findings(page, result, FINDINGS_IN_OVERVIEW)

@@ -58,9 +58,10 @@ local function write_histograms(page, total, histograms)
 end
 
 ---@param page gcm.Page
----@param total gcm.ScopeResult
+---@param result gcm.Result
 ---@param declarations gcm.Declaration[]
-local function write_values(page, total, declarations)
+local function write_values(page, result, declarations)
+  local total = result.results[1]
   local histograms, rows = {}, {}
   for _, declaration in ipairs(declarations) do
     if declaration.kind ~= "histogram" then
@@ -68,7 +69,7 @@ local function write_values(page, total, declarations)
         local entry = total.values[name]
         local help = text.printable(i == 1 and declaration.help or "")
         if entry then
-          table.insert(rows, { display.name(name), page:cell(entry.value, entry.unit), help })
+          table.insert(rows, { display.name(name), display.cell_in(result, entry.value, entry.unit), help })
         end
       end
     elseif not total.missing[declaration.name] then
@@ -132,12 +133,12 @@ return function(page, result, limit)
     end)
     page:line()
     page:line(page:styled("title", text.printable(metric.name)) .. ": " .. text.printable(metric.description))
-    write_values(page, total, declarations)
+    write_values(page, result, declarations)
     write_missing(page, total, declarations, explained)
     for _, declaration in ipairs(declarations) do
       local rows = total.tables[declaration.name]
       if rows and rows[1] and not declaration.findings and adds_detail(declaration, rows) then
-        write_table(page, declaration, rows, limit, display.row_count(total, declaration.name))
+        write_table(page, result, declaration, limit)
       end
     end
     scopes.write(page, result, metric.name, limit)

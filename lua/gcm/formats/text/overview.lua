@@ -37,18 +37,17 @@ local function write_histograms(page, result)
   end
 end
 
----@param page gcm.Page
 ---@param result gcm.Result
 ---@param metric string
 ---@return string[] items each a name and its value
-local function plain_values(page, result, metric)
+local function plain_values(result, metric)
   local items = {}
   for _, declaration in ipairs(result.instruments) do
     if declaration.metric == metric and declaration.kind ~= "histogram" then
       for _, name in ipairs(names.values(declaration)) do
         local entry = result.results[1].values[name]
         if entry and entry.value then
-          table.insert(items, display.name(name) .. " " .. page:cell(entry.value, entry.unit))
+          table.insert(items, display.name(name) .. " " .. display.cell_in(result, entry.value, entry.unit))
         end
       end
     end
@@ -62,7 +61,7 @@ return function(page, result)
   write_histograms(page, result)
   page:line()
   for _, metric in ipairs(result.metrics) do
-    page:fill(plain_values(page, result, metric.name), "   ", "  ")
+    page:fill(plain_values(result, metric.name), "   ", "  ")
   end
   page:line()
   local metrics = {}

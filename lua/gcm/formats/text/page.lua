@@ -1,6 +1,4 @@
 -- Lines, aligned columns and colour for a terminal. Texts must be printable already.
-local clock = require "gcm.util.clock"
-local display = require "gcm.result.display"
 local memo = require "gcm.util.memo"
 local text = require "gcm.util.text"
 
@@ -8,8 +6,6 @@ local text = require "gcm.util.text"
 ---@field write fun(text: string)
 ---@field color boolean
 ---@field width integer
----@field started? integer the recording's start in ns since 1970, which makes times into times of day
----@field length? integer of the recording
 local Page = {}
 Page.__index = Page
 
@@ -36,16 +32,6 @@ end
 ---@param line? string
 function Page:line(line)
   self.write((line or "") .. "\n")
-end
-
----@param value any
----@param unit? string
----@return string
-function Page:cell(value, unit)
-  if unit == "time" and type(value) == "number" then
-    return clock.moment(value, self.started, self.length)
-  end
-  return display.cell(value, unit)
 end
 
 ---Fills lines with pieces that are never broken.

@@ -70,19 +70,19 @@ end
 
 ---The rows are packed, since there can be hundreds of thousands.
 ---@param page gcm.Page
----@param results gcm.ScopeResult[]
+---@param result gcm.Result
 ---@param shown integer[]
 ---@param columns gcm.ScopeColumn[]
-local function write_grid(page, results, shown, columns)
+local function write_grid(page, result, shown, columns)
   local packed = require "gcm.native.packed"
   local layout, rows, row = { { left = true } }, packed.new(), {}
   for i, column in ipairs(columns) do
     layout[i + 1] = { heading = display.name(column.name) }
   end
-  local outlines = scope_list.outlines(results)
+  local outlines = scope_list.outlines(result.results)
   for _, index in ipairs(shown) do
     local outline = outlines[index]
-    row[1] = display.scope(outline.scope, page.started, page.length)
+    row[1] = display.scope(outline.scope, result)
     for i = 1, #columns do
       local column = columns[i]
       local value = column.values[index]
@@ -140,7 +140,7 @@ function scopes.write(page, result, metric, limit)
   local shown, remark = scopes_to_show(result.results, columns, limit or SHOWN_RUNS)
   for first = 1, #columns, COLUMN_LIMIT do
     local some = table.move(columns, first, math.min(#columns, first + COLUMN_LIMIT - 1), 1, {})
-    write_grid(page, result.results, shown, some)
+    write_grid(page, result, shown, some)
   end
   if remark then
     page:line("  " .. page:styled("faint", remark))

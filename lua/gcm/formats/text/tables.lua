@@ -52,11 +52,12 @@ local function columns_worth_showing(declaration, rows, shown)
 end
 
 ---@param page gcm.Page
+---@param result gcm.Result
 ---@param declaration gcm.Declaration
----@param rows table[]
 ---@param limit? integer
----@param count integer of all rows, kept or not
-return function(page, declaration, rows, limit, count)
+return function(page, result, declaration, limit)
+  local rows = result.results[1].tables[declaration.name]
+  local count = display.row_count(result.results[1], declaration.name)
   local wanted = declaration.tree and MOST_ROWS or declaration.top or USUAL_ROWS
   local shown = math.min(#rows, limit or math.min(wanted, MOST_ROWS))
   local columns, layout = columns_worth_showing(declaration, rows, shown)
@@ -65,7 +66,7 @@ return function(page, declaration, rows, limit, count)
     cells[i] = {}
     for j, column in ipairs(columns) do
       cells[i][j] = declaration.kind == "stacks" and column.name == "frames" and stack_cell(rows[i])
-        or shortened(page:cell(rows[i][column.name], column.unit))
+        or shortened(display.cell_in(result, rows[i][column.name], column.unit))
     end
   end
   local has_values = declaration.kind ~= "table" and declaration.kind ~= "stacks"

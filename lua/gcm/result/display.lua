@@ -79,7 +79,7 @@ function display.row(row, declaration, result)
   for _, column in ipairs(display.columns(declaration, { row })) do
     local value = row[column.name]
     if value ~= nil and type(value) ~= "table" then
-      table.insert(parts, ("%s %s"):format(text.printable(column.name), display.cell_in(result, value, column.unit)))
+      table.insert(parts, text.printable(column.name) .. " " .. display.cell_in(result, value, column.unit))
     end
   end
   return table.concat(parts, ", ")

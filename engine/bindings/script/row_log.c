@@ -10,11 +10,14 @@ static const char NAME[] = "row log";
 /* Fewer rows than this are handed over as Lua tables, which are quicker to read. */
 enum { FEWEST_KEPT_PACKED = 1024 };
 
-HeldRows *held_rows_at(lua_State *lua, int index) {
-  HeldRows *held = luaL_checkudata(lua, index, NAME);
+static HeldRows *check_current(lua_State *lua, HeldRows *held) {
   if (held->generation != script_of(lua)->generation)
     script_error(lua, "this table belongs to an earlier recording");
   return held;
+}
+
+HeldRows *held_rows_at(lua_State *lua, int index) {
+  return check_current(lua, luaL_checkudata(lua, index, NAME));
 }
 
 static void charge(lua_State *lua, HeldRows *held) {
@@ -27,10 +30,12 @@ void held_rows_store(lua_State *lua, HeldRows *held, const RowTargets *targets, 
   charge(lua, held);
 }
 
-/* (log, copy_row, table, row): `copy_row(table, row)` is called only if the row is kept. */
+/* t:add(row). Its upvalues are the arguments of new_adder. */
 static int add(lua_State *lua) {
-  HeldRows *held = held_rows_at(lua, 1);
+  HeldRows *held = check_current(lua, lua_touserdata(lua, lua_upvalueindex(1)));
   const Script *script = script_of(lua);
+  if (!lua_istable(lua, 1) || !(lua_istable(lua, 2) || lua_isuserdata(lua, 2)))
+    return script_error(lua, "t:add takes a row, such as t:add{name = value}");
   Booking booking = script_booking(lua);
   ScopeId scope = script->finishing ? script->finishing_scope : booking.scope;
   bool in_total = booking.included && (!script->finishing || scope == SCOPE_TOTAL);
@@ -40,11 +45,21 @@ static int add(lua_State *lua) {
     return script_raise_no_memory(lua);
   if (!targets.count)
     return 0;
+  lua_pushvalue(lua, lua_upvalueindex(2));
+  lua_pushvalue(lua, lua_upvalueindex(3));
+  lua_pushvalue(lua, 2);
   lua_call(lua, 2, 1);
   script_pack(lua, -1, &held->packer, &held->row);
   held_rows_store(lua, held, &targets,
                   held->log.thinned ? thinning_group_of_top(lua, held->axes) : (RowGroup){0});
   return 0;
+}
+
+/* (log, copy_row, table) -> add, which calls `copy_row(table, row)` only if the row is kept */
+static int new_adder(lua_State *lua) {
+  held_rows_at(lua, 1);
+  lua_pushcclosure(lua, add, 3);
+  return 1;
 }
 
 /* The function that amends each row is at index 3. */
@@ -122,7 +137,7 @@ static int new_log(lua_State *lua) {
 
 int luaopen_gcm_native_row_log(lua_State *lua) {
   static const luaL_Reg functions[] = {
-      {"new", new_log},       {"add", add},         {"observe", held_rows_observe}, {"take", take},
+      {"new", new_log},       {"adder", new_adder}, {"observe", held_rows_observe}, {"take", take},
       {"has_data", has_data}, {"release", release}, {"thin", thinning_thin},        {NULL, NULL}};
   luaL_newmetatable(lua, NAME);
   lua_pushcfunction(lua, free_held);

@@ -7,6 +7,7 @@ local native = require "gcm.native.row_log"
 ---@field declaration gcm.Declaration
 ---@field metric gcm.MetricEvaluator
 ---@field held userdata
+---@field add fun(self: gcm.RowLog, row: table)
 ---@field names? string[] of its columns, once it has a row
 local RowLog = {}
 RowLog.__index = RowLog
@@ -26,19 +27,16 @@ function RowLog.new(declaration, metric, needed)
     options.time, options.rank, options.smallest = axes(declaration.columns, declaration.sort)
     options.thinned = declaration.thinned
   end
-  return setmetatable({ declaration = declaration, metric = metric, held = native.new(options) }, RowLog)
+  local self =
+    setmetatable({ declaration = declaration, metric = metric, held = native.new(options) }, RowLog)
+  self.add = native.adder(self.held, columns.copy_row, self)
+  return self
 end
 
 ---Every row counts, even one that is not kept.
 ---@return boolean
 function RowLog.admits()
   return true
-end
-
----@param row table
-function RowLog:add(row)
-  columns.check_row(row)
-  native.add(self.held, columns.copy_row, self, row)
 end
 
 ---Adds a row per event, from the fields that the columns name.

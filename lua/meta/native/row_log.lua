@@ -13,7 +13,7 @@
 
 ---@class gcm.NativeRowLog
 ---@field new fun(options: gcm.RowLogOptions): userdata
----@field add fun(held: userdata, copy_row: function, owner: table, row: table)
+---@field adder fun(held: userdata, copy_row: function, owner: table): function the method `add`
 ---@field observe fun(held: userdata, pattern: string, columns: string[], where: table?)
 ---@field take fun(held: userdata, scope: integer, amend: function): table[], integer and how many more there were
 ---@field has_data fun(held: userdata): boolean

@@ -115,8 +115,8 @@ static bool list_directory(DirectoryCache *cache, const char *path) {
 }
 
 void directory_cache_free(DirectoryCache *cache) {
-  array_free(&cache->names);
   arena_free(&cache->texts);
+  array_free(&cache->names);
   cache->is_reusable = false;
 }
 

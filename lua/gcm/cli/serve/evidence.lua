@@ -1,4 +1,7 @@
 -- What a failed test is told beyond the value and the limit.
+local Result = require "gcm.host.result"
+local check = require "gcm.host.check"
+local core = require "gcm.core"
 local tables = require "gcm.util.tables"
 local text = require "gcm.util.text"
 local units = require "gcm.util.units"
@@ -33,6 +36,18 @@ function evidence.of_notes(result)
     table.insert(lines, text.printable(note))
   end
   return table.concat(lines, "\n  ")
+end
+
+---`why` runs only here, so that a test which passes does not pay for it. It raises errors.
+---@param pauses table[] the fields of each gc.pause
+---@return string
+function evidence.of_pauses(pauses)
+  local engine <close> = core.new {}
+  check(engine:load("why"))
+  for _, pause in ipairs(pauses) do
+    check(engine:push("gc.pause", pause))
+  end
+  return evidence.of_notes(Result.of(engine))
 end
 
 return evidence

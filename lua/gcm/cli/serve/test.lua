@@ -24,6 +24,7 @@ local text_in = require("gcm.cli.serve.fields").text_in
 ---@field region? gcm.ServedRegion the one that is open
 ---@field regions integer
 ---@field sites table<string, integer>
+---@field pauses table[]
 local Test = {}
 Test.__index = Test
 
@@ -65,9 +66,6 @@ function Test:load(metrics)
     for _, type in ipairs(metric.events) do
       wanted[type] = true
     end
-    if metric.name == "pause" then
-      check(self.engine:load("why"))
-    end
     self.counts = self.counts or tables.find(metric.events, "counter.sample") ~= nil
   end
   self.wanted = tables.sorted_keys(wanted)
@@ -94,6 +92,7 @@ function Test.open(fields)
     save = text_in(fields, "save") or variable("GCM_SAVE_BASELINE"),
     regions = 0,
     sites = {},
+    pauses = {},
   }, Test)
   self:load(metrics)
   check(self.engine:configure("by", "iteration"))
@@ -143,6 +142,9 @@ function Test:stop(fields)
     event.event = nil
     event.pid, event.tid = self.pid, event.tid or self.tid
     check(self.engine:push(type, event))
+    if type == "gc.pause" then
+      table.insert(self.pauses, event)
+    end
   end
   if self.counts then
     check(self.engine:stop(0))
@@ -159,6 +161,8 @@ function Test:check_budget(result, source)
     return nil
   elseif status == 1 and self.owners[source].name == "alloc" then
     return message:match("^[^\n]*") .. evidence.of_allocation(self.sites)
+  elseif status == 1 and self.owners[source].name == "pause" and self.pauses[1] then
+    return message .. evidence.of_pauses(self.pauses)
   elseif status == 1 then
     return message .. evidence.of_notes(result)
   end

@@ -21,13 +21,14 @@ return gcm.metric("stalls", "When the program had work to do and did not get on 
     help = "the longest first",
   })
   causes.publish(m, "stalls.causes", causes.of_stalls, lengths)
-  local findings = Findings.new(m)
+  local over = m:param("over", stalls.OVER, "the least duration of a stall")
+  local findings = Findings.new(m, over)
   local chart = m:charted() and require("gcm.stalls.chart").new(m) or nil
   local at = m:param("at", "", "only the stalls at this time, such as 11:28:50")
   local moment = at ~= "" and require("gcm.stalls.moment").follow(m, at) or nil
 
   local options = {
-    over = m:param("over", stalls.OVER, "the least duration of a stall"),
+    over = over,
     background = m:param("background", false, "also count long waits of threads that nobody waits for"),
     explained = chart and function(symptom)
       chart:read(symptom)
@@ -67,7 +68,7 @@ return gcm.metric("stalls", "When the program had work to do and did not get on 
     if scope.total and moment then
       moment:tell(threads, found)
     elseif scope.total and coverage.shows_any(m) then
-      findings:note_limits(found, options.over)
+      findings:note_limits(found, over, scope.wall)
     end
   end)
 end)

@@ -100,6 +100,7 @@
 ---@field name string
 ---@field reader? integer the thread that read it; `tid` is the one that answered
 ---@field interleaved? boolean that thread kept serving other connections meanwhile
+---@field overtaken? boolean that thread read a later request meanwhile
 ---@field first? boolean it is the first that this thread answered
 ---@field open? boolean it was still unanswered when the trace ended
 

@@ -151,6 +151,31 @@ describe("stalls, on a runtime's own file", function()
     end)
   end
 
+  it("explains each pause of a log by itself", function()
+    local function pause(id, ended, reaching)
+      local line = "[%.3fs][info][gc] GC(%d) Pause Full (System.gc()) 9M->2M(64M) 100.000ms\n"
+        .. '[%.3fs][info][safepoint] Safepoint "G1CollectFull", Time since last: 1000 ns, '
+        .. "Reaching safepoint: %d ns, At safepoint: 100000000 ns, Total: %d ns\n"
+      return line:format(ended, id, ended, reaching, reaching + 100 * MS)
+    end
+    local path = shell.file("halt.log", pause(0, 1, 300 * MS) .. pause(1, 5, 1000) .. pause(2, 9, 1000))
+    local rows = rows_of(run(path))
+    assert.matches("to reach a safepoint", rows[1].summary)
+    assert.matches("held up by the garbage collector", rows[2].summary)
+    -- The recording begins with the first stop, 0.6 s after the JVM.
+    assert.matches("The nearest was 100 ms, at 4.300 s", run("--at", "4.0s", path).notes[1])
+  end)
+
+  it("says when stops under the threshold add up", function()
+    local trace = "spec/fixtures/diagnosis/jdk17-zgc-small.log.gz"
+    local total = 0
+    for length in shell.run("gzip -dc " .. trace).out:gmatch("Allocation Stall %(main%) ([%d.]+)ms") do
+      total = total + (tonumber(length) < 50 and tonumber(length) or 0)
+    end
+    local expected = ("allocation stalls held up `main` for %.2f s"):format(total / 1000)
+    assert.matches(expected, table.concat(run(trace).notes), 1, true)
+  end)
+
   it("has the stops that are not for GC", function()
     local function names(path)
       local seen = {}
@@ -250,6 +275,46 @@ describe("stalls, on made-up schedules", function()
   it("does not blame a thread for a request that only ended on it", function()
     local row = only_stall(server():read(FIRST, 10, 7):write(SECOND, 310, 7))
     assert.same({ "unknown" }, { row.cause, row.culprit })
+  end)
+
+  local function severity(schedule)
+    return schedule:run().tables["stalls.findings"][1].severity
+  end
+
+  it("does not call a request a problem that only sleeps, as a long poll does", function()
+    local function asleep()
+      return server():request(FIRST, 10, 411):sleep(FIRST, 11, 410)
+    end
+    assert.equal("note", severity(asleep()))
+    local why = asleep():span("gc.pause", MAIN, 500, 501):run("why")
+    assert.not_matches("lesser part", table.concat(why.notes))
+    assert.equal("problem", severity(behind_holder()))
+    -- This sleep blocks an event loop, and another request waits for it.
+    local loop = asleep():poll(FIRST, 1, 9, 1):poll(FIRST, 412, 412.1, 1)
+    assert.equal("problem", severity(loop:read(FIRST, 413, 8)))
+  end)
+
+  it("does not blame a client that woke an idle event loop, but does blame another server", function()
+    local function woken()
+      local schedule = Schedule.new { [MAIN] = { "loop", MAIN }, [FIRST] = { "other", FIRST } }
+      schedule:request(MAIN, 10, 413, 7):poll(MAIN, 11, 410.5, 1):sleep(MAIN, 11.5, 410, { waker = FIRST })
+      return schedule:request(MAIN, 411, 412, 8)
+    end
+    local row = only_stall(woken())
+    assert.same({ "unknown" }, { row.cause, row.culprit })
+    assert.equal("note", severity(woken()))
+    assert.equal("other", only_stall(woken():request(FIRST, 1, 2, 9)).culprit)
+  end)
+
+  it("tells the part of a slow mark that it knows, and names a held thread as a thread", function()
+    local function marked()
+      return Schedule.new({}):span("iteration", MAIN, 0, 300, { name = "batch", pid = MAIN })
+    end
+    local result = marked():span("gc.pause", MAIN, 10, 50, { pid = MAIN }):run()
+    assert.matches("40.0 ms of it was spent held up by the garbage collector", rows_of(result)[1].summary)
+    assert.equal("note", result.tables["stalls.findings"][1].severity)
+    local held = marked():span("gc.stall", FIRST, 10, 290, { pid = MAIN, comm = "worker" })
+    assert.matches("^`worker` was held up", only_stall(held).summary)
   end)
 
   it("leaves out a background thread that nobody waits for, and says so", function()

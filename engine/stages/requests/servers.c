@@ -12,9 +12,18 @@ enum {
   ENTRY_LIMIT = 1 << 22,
 };
 
-enum { OUT_START, OUT_DURATION, OUT_NAME, OUT_READER, OUT_INTERLEAVED, OUT_FIRST, OUT_OPEN };
-static const char *const REQUEST_FIELDS[] = {"start",       "duration", "name", "reader",
-                                             "interleaved", "first",    "open", NULL};
+enum {
+  OUT_START,
+  OUT_DURATION,
+  OUT_NAME,
+  OUT_READER,
+  OUT_INTERLEAVED,
+  OUT_OVERTAKEN,
+  OUT_FIRST,
+  OUT_OPEN
+};
+static const char *const REQUEST_FIELDS[] = {
+    "start", "duration", "name", "reader", "interleaved", "overtaken", "first", "open", NULL};
 enum { OUT_READY = OUT_DURATION + 1 };
 static const char *const DELAY_FIELDS[] = {"start", "duration", "ready", NULL};
 
@@ -120,6 +129,7 @@ bool servers_read(Servers *servers, Worker *worker, Connection *connection, int6
   connection->overlapping |= connection->waiting;
   connection->waiting = true;
   connection->last_read = time;
+  worker->read_at = time;
 
   /* The loop came back to its poll, found work at once, and that work is a request. */
   Span absence = worker->absence;
@@ -152,6 +162,7 @@ static bool deliver_request(Servers *servers, Worker *worker, const Connection *
   *out[OUT_NAME] = value_string("request");
   *out[OUT_READER] = value_integer(connection->reader);
   *out[OUT_INTERLEAVED] = value_boolean(!open && is_interleaved(worker, span));
+  *out[OUT_OVERTAKEN] = value_boolean(is_long(connection->last_read, worker->read_at));
   *out[OUT_FIRST] = value_boolean(!worker->has_answered);
   *out[OUT_OPEN] = value_boolean(open);
   worker->has_answered = true;

@@ -30,6 +30,7 @@ typedef struct Worker {
   bool has_answered;
   int64_t served_at; /* its last read or write as a server, or NO_TIME */
   Span quiet[2];     /* its latest long stretches without either */
+  int64_t read_at;   /* its last read as a server */
 
   int64_t active_at; /* the same as served_at, or the end of its last poll */
   Span absence;      /* its last long stretch without any of these, until that proves harmless */

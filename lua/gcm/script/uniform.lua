@@ -80,9 +80,10 @@ return {
   ["lock.wait"] = event(SPAN .. "kind:text class:text owner:id owner_name:text" .. GC, {
     advice = "record a JVM or .NET with `gcm record --for stalls`, or add Go's execution trace",
   }),
-  ["request"] = event(SPAN .. "name:text reader:id interleaved:boolean first:boolean open:boolean", {
-    advice = "record as root with `gcm record --for stalls`",
-  }),
+  ["request"] = event(
+    SPAN .. "name:text reader:id interleaved:boolean overtaken:boolean first:boolean open:boolean",
+    { advice = "record as root with `gcm record --for stalls`" }
+  ),
   ["loop.delay"] = event(SPAN .. "ready:count", {
     advice = "record as root with `gcm record --for stalls`",
   }),

@@ -129,6 +129,9 @@ function Explainer:cause_of(part, symptom)
   end
   if symptom.sharing and COINCIDENTAL[symptom.sharing][cause] then
     return "unknown"
+  elseif symptom.overtaken and self.threads:may_be_a_client(part.via[2], part.via[1]) then
+    -- It woke an idle event loop with a request of its own, and nobody had waited for that.
+    return "unknown"
   elseif cause == "sleeping" and not scheduler.coverage(self.m).wakers then
     -- It may as well have waited for another thread, a disk or a CPU.
     return "unknown"
@@ -329,7 +332,8 @@ function Explainer:explain(symptom)
   symptom.times, symptom.cause, symptom.part = times, cause, part
   symptom.operation = stop and stop.operation or nil
   symptom.culprit = part
-  symptom.was_asleep = parts[1] and parts[1].state == "sleeping" and not symptom.sharing
+  local has_its_thread = not symptom.sharing and not symptom.overtaken
+  symptom.was_asleep = has_its_thread and parts[1] and parts[1].state == "sleeping"
   if stop then
     symptom.culprit = stop.by
   end

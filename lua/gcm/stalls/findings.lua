@@ -3,6 +3,7 @@ local Threads = require "gcm.stalls.threads"
 local causes = require "gcm.causes"
 local coverage = require "gcm.stalls.coverage"
 local gcm = require "gcm"
+local grouping = require "gcm.stalls.grouping"
 
 ---@class gcm.stalls.Findings
 ---@field package m gcm.Metric
@@ -10,19 +11,37 @@ local gcm = require "gcm"
 ---@field package totals gcm.Instrument
 ---@field package examples gcm.Instrument
 ---@field package left_out gcm.Instrument
+---@field package short_pauses gcm.Instrument
+---@field package short_delays gcm.Instrument
 local Findings = {}
 Findings.__index = Findings
 
 local SHOWN = 3
+-- Stops under the threshold get a note if they add up to this share of the recording.
+local NOTABLE_SHARE = 0.1
+local MAYBE_MEANT = "sleeping by choice"
+-- The evidence does not show that anything went wrong in these kinds, so they are notes.
+local IN_DOUBT = { [MAYBE_MEANT] = true, unknown = true }
+local SPECIAL_TITLES = {
+  [MAYBE_MEANT] = "requests that may be meant to wait",
+  ["unknown behind a lock"] = "waiting for a lock",
+}
 local SPECIAL_ADVICE = {
+  [MAYBE_MEANT] = "No thread was seen to hold them up. That is as it should be for a long poll; otherwise "
+    .. "look for a timer, a lock inside the runtime, or a service that was not recorded.",
   ["io in gc"] = "Look for a swapped-out heap; `gcm run why` says what the collector waited for.",
   ["safepoint in reaching it"] = "Look for a long loop or a bulk copy in that thread, or for what kept it "
     .. "off its CPU.",
 }
 
 ---@param m gcm.Metric
+---@param over integer the least duration of a stall
 ---@return gcm.stalls.Findings
-function Findings.new(m)
+function Findings.new(m, over)
+  local short_pauses = m:sum("stalls.short_pauses", "ns", { hidden = true })
+  short_pauses:observe("gc.pause", "duration", { duration = { "<", over } })
+  local short_delays = m:sum("stalls.short_delays", "ns", { hidden = true, by = "comm" })
+  short_delays:observe("gc.stall", "duration", { duration = { "<", over }, kind = "allocation" })
   local columns = { "rule", "severity", "start:time", "cost:ns", "evidence", "advice" }
   return setmetatable({
     m = m,
@@ -31,6 +50,8 @@ function Findings.new(m)
       { findings = true, columns = columns, help = "the costliest kinds, in words" }
     ),
     left_out = m:max("stalls.left_out", "ns", { hidden = true, by = "comm" }),
+    short_pauses = short_pauses,
+    short_delays = short_delays,
     totals = m:sum("stalls.kinds", "ns", { hidden = true, by = "kind" }),
     examples = m:max("stalls.examples", "ns", { hidden = true, by = { "kind", "summary", "start", "code" } }),
   }, Findings)
@@ -47,6 +68,10 @@ local function kind_of(stall)
     return "safepoint in reaching it"
   elseif stall.hindered then
     return stall.hindered.hindrance .. " in " .. cause
+  elseif grouping.may_be_meant(stall) then
+    return MAYBE_MEANT
+  elseif cause == "unknown" and stall.lock then
+    return "unknown behind a lock"
   end
   if cause == "running" or cause == "sleeping" or cause == "io" then
     return cause .. " " .. Threads.pool(symptom.culprit and symptom.culprit.comm)
@@ -100,7 +125,8 @@ function Findings:tell(kind, example, opening)
   end
   local cause = causes.named[kind.kind:match("^%S+")]
   self.rows:add {
-    rule = cause.title or cause.phrase,
+    rule = SPECIAL_TITLES[kind.kind] or cause.title or cause.phrase,
+    severity = IN_DOUBT[kind.kind] and "note" or "problem",
     start = example.start,
     cost = kind.total,
     evidence = text,
@@ -133,21 +159,44 @@ function Findings:finish(at)
     end
   end
   for _, kind in ipairs(others) do
-    self:tell(kind, examples[kind.kind], "Another stall")
+    -- A problem is shown ahead of a note.
+    local is_ahead = longest and IN_DOUBT[longest.kind] and not IN_DOUBT[kind.kind]
+    self:tell(kind, examples[kind.kind], is_ahead and "One stall" or "Another stall")
   end
   return longest ~= nil
+end
+
+---A heap that is too small can stop a program most of the time, and never for long.
+---@package
+---@param over integer
+---@param wall integer the recording's length
+function Findings:note_short_stops(over, wall)
+  local total, what = self.short_pauses:value() or 0, "pauses stopped the program"
+  for _, row in ipairs(self.short_delays:rows()) do
+    if row.comm and row.total > total then
+      total, what = row.total, ("allocation stalls held up `%s`"):format(row.comm)
+    end
+  end
+  if total >= over and total >= NOTABLE_SHARE * wall then
+    local text = "Stops of under %s add up: %s for %s of the recording's %s; `gcm run diagnose` says why."
+    self.m:note(text:format(gcm.format(over, "ns"), what, gcm.format(total, "ns"), gcm.format(wall, "ns")))
+  end
 end
 
 ---Says what the result does not rule out. Call it in `finish`.
 ---@param found boolean
 ---@param over integer
-function Findings:note_limits(found, over)
+---@param wall integer? the recording's length
+function Findings:note_limits(found, over, wall)
   local m, longest = self.m, nil
   for _, row in ipairs(self.left_out:rows()) do
     longest = (not longest or row.max > longest.max) and row or longest
   end
   if not found then
     m:note(("No stall of %s or more was found."):format(gcm.format(over, "ns")))
+  end
+  if wall then
+    self:note_short_stops(over, wall)
   end
   if not found and longest then
     local text = "`%s` waited %s for a CPU or a disk, but nobody was seen to wait for that thread; "

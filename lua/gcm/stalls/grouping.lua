@@ -36,6 +36,31 @@ local function may_be_a_waiter(symptom)
   return symptom.cause == "sleeping" and is_own_fault(symptom) and not (symptom.part and symptom.part.call)
 end
 
+---A long poll looks just like a request that is held up by a timer or by a service that was not recorded.
+---@param symptom gcm.stalls.Symptom
+---@return boolean
+local function may_be_a_long_poll(symptom)
+  if symptom.kind ~= "request" then
+    return false
+  elseif symptom.cause == "unknown" then
+    return symptom.sharing ~= nil or symptom.overtaken == true
+  end
+  local call = symptom.part and symptom.part.call
+  return symptom.cause == "sleeping" and is_own_fault(symptom) and call ~= "recv"
+end
+
+---Whether all that is seen of a stall is requests that may have been meant to wait.
+---@param stall gcm.stalls.Stall
+---@return boolean
+function grouping.may_be_meant(stall)
+  for _, symptom in ipairs(stall.symptoms) do
+    if not may_be_a_long_poll(symptom) then
+      return false
+    end
+  end
+  return true
+end
+
 ---A log may not name its process.
 ---@param a gcm.stalls.Thread
 ---@param b gcm.stalls.Thread

@@ -45,7 +45,7 @@ local function follow_each_other(stops)
 end
 
 ---A log may have a hundred thousand long pauses and nothing else. Then each is a stall by itself, and
----one table serves for all. Otherwise they become symptoms like any other.
+---needs no grouping. Otherwise they become symptoms like any other.
 ---@package
 ---@param before? integer
 function Finder:settle_pauses(before)
@@ -53,25 +53,23 @@ function Finder:settle_pauses(before)
   self.pauses = {}
   if self.pending[1] or not follow_each_other(pauses) then
     for _, stop in ipairs(pauses) do
-      local symptom = symptoms.of_pause(stop, {})
+      local symptom = symptoms.of_pause(stop)
       explainer:explain(symptom)
       table.insert(self.pending, symptom)
     end
     return
   end
-  local plain, place, stall = {}, {}, { symptoms = {} }
+  local place = {}
   for index = 1, #pauses do
     local stop = pauses[index]
     if before and stop.start + stop.duration > before then
       table.insert(self.pauses, stop)
     else
-      -- A long wait for the safepoint gives a symptom further fields, which the next must not inherit.
-      local symptom = symptoms.of_pause(stop, stop.halt == 0 and plain or {})
-      stall.symptom, stall.symptoms[1] = symptom, symptom
+      local symptom = symptoms.of_pause(stop)
       explainer:explain(symptom)
       place.time, place.pid, place.tid = symptom.start, symptom.pid, symptom.tid
       m:at(place)
-      self.report(stall, self.threads)
+      self.report({ symptom = symptom, symptoms = { symptom } }, self.threads)
     end
   end
 end
@@ -129,7 +127,7 @@ end
 ---@param now? integer
 function Finder:add_pause(stop, now)
   if self.threads.traced or self.options.explained or not stop.start then
-    self:add(symptoms.of_pause(stop, {}), now)
+    self:add(symptoms.of_pause(stop), now)
   else
     self.pauses[#self.pauses + 1] = stop
     self:settle_if_due(now)

@@ -1,6 +1,7 @@
 -- For `why`: says so when GC is the lesser part of what stalled the program.
 local causes = require "gcm.causes"
 local gcm = require "gcm"
+local grouping = require "gcm.stalls.grouping"
 local scheduler = require "gcm.scheduler"
 local stalls = require "gcm.stalls"
 
@@ -22,6 +23,9 @@ return function(m, of_pauses)
     options.pause_reasons = INSIDE_ANOTHER_STOP
   end
   stalls.follow(m, options, function(stall)
+    if grouping.may_be_meant(stall) then
+      return
+    end
     for cause, time in pairs(stall.symptom.times) do
       totals:add(time, cause)
     end

@@ -13,6 +13,7 @@ local symptoms = {}
 ---@field duration integer
 ---@field stop? gcm.stalls.Stop that it is
 ---@field sharing? "interleaved"|"moved" why the thread's states are not all this request's
+---@field overtaken? boolean the request's thread took up a later one meanwhile
 ---@field ready? integer how many descriptors an event loop had kept waiting
 ---@field lock? string its class
 ---@field owner? gcm.stalls.Thread of the lock, as the runtime tells
@@ -53,14 +54,19 @@ local function symptom_of(e, kind, name)
 end
 
 ---@param stop gcm.stalls.Stop a GC pause
----@param symptom table is filled in
 ---@return gcm.stalls.Symptom
-function symptoms.of_pause(stop, symptom)
+function symptoms.of_pause(stop)
   local by = stop.by
-  symptom.kind, symptom.name, symptom.stop = "stop", "GC pause", stop
-  symptom.start, symptom.duration = stop.start, stop.duration
-  symptom.pid, symptom.tid, symptom.comm = stop.pid, by and by.tid, by and by.comm
-  return symptom
+  return {
+    kind = "stop",
+    name = "GC pause",
+    stop = stop,
+    start = stop.start,
+    duration = stop.duration,
+    pid = stop.pid,
+    tid = by and by.tid,
+    comm = by and by.comm,
+  }
 end
 
 ---@param m gcm.Metric
@@ -145,6 +151,7 @@ local function follow_requests(m, over, finder)
     if not threads.is_diagnostic(e.comm) then
       local symptom = symptom_of(e, "request", e.name or "request")
       symptom.open = e.open or nil
+      symptom.overtaken = e.overtaken or nil
       if e.interleaved then
         symptom.sharing = "interleaved"
       elseif e.reader and e.reader ~= e.tid and threads:are_peers(e.reader, e.tid) then

@@ -72,6 +72,14 @@ function Threads:has_servers()
   return next(self.servers) ~= nil
 end
 
+---Whether a thread is of another process than a server's thread, and has answered no request itself.
+---@param thread gcm.stalls.Thread?
+---@param server gcm.stalls.Thread
+---@return boolean
+function Threads:may_be_a_client(thread, server)
+  return thread ~= nil and thread.pid ~= server.pid and not self.servers[thread.local_tid or thread.tid]
+end
+
 ---The name that the runtime knows, if the kernel's is a part of it.
 ---@param thread gcm.stalls.Thread
 ---@return string?

@@ -95,7 +95,7 @@ local function subject(stall, name)
     return "the process" .. (also or ""), "was"
   elseif count and count > 1 then
     return ("%d %ss"):format(count, kind == "mark" and "marked span" or kind), "were"
-  elseif kind == "mark" then
+  elseif symptom.kind == "mark" then
     return quoted(symptom.name), "was"
   elseif symptom.kind == "request" and symptom.name ~= "request" then
     return "the request " .. quoted(symptom.name), "was"
@@ -107,6 +107,30 @@ local UNEXPLAINED = {
   interleaved = "; its thread served others meanwhile, so it waited in the program or for another service",
   moved = "; it moved between threads, as goroutines do, so the kernel cannot tell what it waited for",
 }
+
+---Why most of a symptom's time is unknown, or else the greatest part of it that is known.
+---@param symptom gcm.stalls.Symptom
+---@return string
+local function unexplained(symptom)
+  local reason = UNEXPLAINED[symptom.sharing or symptom.overtaken and "interleaved"]
+  if reason then
+    return reason
+  end
+  local known, most = nil, symptom.duration // 10
+  for _, cause in ipairs(causes.of_stalls) do
+    local time = symptom.times[cause.name] or 0
+    if cause.name ~= "unknown" and time > most then
+      known, most = cause, time
+    end
+  end
+  if known then
+    return ("; %s of it was spent %s, and the trace cannot explain the rest"):format(
+      gcm.format(most, "ns"),
+      known.phrase
+    )
+  end
+  return ", and the trace cannot tell why"
+end
 
 ---@param stall gcm.stalls.Stall
 ---@param row table
@@ -125,11 +149,7 @@ local function sentence(stall, row, doing, name)
   elseif symptom.cause == "unknown" and symptom.was_asleep then
     return ("%s %s asleep, and without wakeups the trace cannot tell what for"):format(who, was)
   elseif symptom.cause == "unknown" then
-    return ("%s %s slow%s"):format(
-      who,
-      was,
-      UNEXPLAINED[symptom.sharing] or ", and the trace cannot tell why"
-    )
+    return ("%s %s slow%s"):format(who, was, unexplained(symptom))
   elseif symptom.stop or not symptom.part or symptom.kind == "stopped" or symptom.culprit ~= symptom.part then
     return ("%s %s %s"):format(who, was, doing)
   end

@@ -136,6 +136,11 @@ describe("a unified log", function()
     assert.equal(1248 * MS, pauses[1].start)
   end)
 
+  it("lasts as long as its pauses, where rounding has put them at one time", function()
+    local log = log_of { young("[1.000s]", 0, 0.4), young("[1.000s]", 1, 0.4) }
+    assert.equal(1, shell.json("run", "pause", log).results[1].values["pause.share"].value)
+  end)
+
   it("does not let pauses overlap by the rounding of their stamps", function()
     -- A pause of 0.3 ms ends every 0.5 ms.
     local lines = {}

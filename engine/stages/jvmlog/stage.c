@@ -138,8 +138,14 @@ static bool on_zgc_collection(const Raw *raw) {
 /* One JVM's pauses never overlap, so one that seems to by the rounding of stamps starts later. */
 static void separate(Jvm *jvm, Pause *pause) {
   Value overlap = value_minus(jvm->pause_end, pause->start);
-  if (overlap.integer > 0 && overlap.integer <= ROUNDING)
+  if (overlap.integer > 0 && overlap.integer <= ROUNDING) {
     pause->start = jvm->pause_end;
+    /* It may now end after the log's last stamp, and the recording must hold it. */
+    Recording *recording = jvm->process.recording;
+    int64_t end = time_add(pause->start.integer, pause->duration.integer);
+    if (end > recording->end)
+      recording->end = end;
+  }
   jvm->pause_end = is_known(pause->start) ? value_plus(pause->start, pause->duration) : value_nil();
 }
 

@@ -138,6 +138,15 @@ describe("full collections", function()
   end)
 end)
 
+describe("the rule metaspace", function()
+  it("sees a full one by a last-ditch collection, as JDK 8 logs nothing else", function()
+    local fields = { trigger = "metaspace", metaspace = 18 * MIB }
+    local config = { collector = "G1", metaspace_limit = 32 * MIB }
+    assert.equal("metaspace", (found(config, collections(2, 20 * MS, constant(20), fields))))
+    assert.equal("(metaspace)", (found({ collector = "G1" }, collections(2, MINUTE, constant(20), fields))))
+  end)
+end)
+
 describe("advice", function()
   local function advice(config, fields, live)
     fields.runtime = config.runtime or "jvm"

@@ -33,12 +33,12 @@ local tables = require "gcm.util.tables"
 ---@field crowding_now? table
 ---@field metaspace gcm.Series
 ---@field metaspace_peak? integer
----@field metaspace_stuck integer full collections in a row for metaspace that did not let it grow
+---@field metaspace_stuck? boolean one full collection for metaspace followed another at once, in vain
 ---@field stalls gcm.Occurrences of threads that waited for memory
 ---@field out_of_memory table<string, gcm.Occurrences> by space
 ---@field private groups table<string, table<integer, gcm.Occurrences>> by trigger and kind
 ---@field private old gcm.OldCollection the latest
----@field private metaspace_at_full? integer
+---@field private metaspace_full? {used: integer, finish: integer} the latest full collection for it
 local Heap = {}
 Heap.__index = Heap
 
@@ -78,7 +78,6 @@ function Heap.new(key, _, previous)
     born = previous and previous.born,
     live = previous and previous.live or LiveSize.new(),
     metaspace = previous and previous.metaspace or Series.new(),
-    metaspace_stuck = 0,
     stalls = Heap.none(),
     out_of_memory = {},
     groups = {},
@@ -97,11 +96,11 @@ function Heap:add_metaspace(e, is_full, used)
     self.metaspace:add(e.start, used)
   end
   if is_full and e.trigger == "metaspace" then
-    local before = self.metaspace_at_full
-    if before and math.abs(used - before) <= 0.01 * before then
-      self.metaspace_stuck = self.metaspace_stuck + 1
+    local before, start = self.metaspace_full, e.start or 0
+    if before and start - before.finish < 1e9 and math.abs(used - before.used) <= 0.01 * used then
+      self.metaspace_stuck = true
     end
-    self.metaspace_at_full = used
+    self.metaspace_full = { used = used, finish = start + (e.duration or 0) }
   end
 end
 

@@ -32,7 +32,7 @@ return function(m)
     local evidence = { is_permanent and "The permanent generation" or "The metaspace" }
     local finding = { cost = full.time, start = full.first, explains = SYMPTOMS }
     local trend = heap.metaspace:trend()
-    if ran_out or heap.metaspace_stuck >= 2 or peak and limit and peak >= 0.9 * limit then
+    if ran_out or heap.metaspace_stuck or peak and limit and peak >= 0.9 * limit then
       table.insert(evidence, peak and ("is full, with %s in use."):format(words.size(peak)) or "is full.")
       local present = limit and " from " .. words.size(limit) or ""
       finding.advice = ("Raise -XX:Max%s%s. %s"):format(flag, present, find_loaders)

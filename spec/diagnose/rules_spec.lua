@@ -193,6 +193,16 @@ describe("diagnose", function()
     assert.same({ 1, 0 }, { result:value("diagnosis.problems", 2), result:value("diagnosis.problems", 3) })
   end)
 
+  it("does not take pauses that a brief log lacks for 0", function()
+    local events = collections(20, SECOND, constant(100), { type = "background", trigger = "explicit" })
+    for _, event in ipairs(events) do
+      event.pause = nil
+    end
+    local _, rows, note = found({ collector = "ZGC" }, events)
+    assert.is_nil(rows[1].cost)
+    assert.matches("Not checked: long%-pause, overhead, as the trace does not give the pauses", note)
+  end)
+
   it("is missing, not 0, on a trace without collections", function()
     local ran = shell.gcm("run", "diagnose", "spec/fixtures/perf/switch-task.data")
     assert.equal(3, ran.status)

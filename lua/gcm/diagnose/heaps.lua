@@ -76,7 +76,7 @@ end
 
 -- stylua: ignore
 local FIELDS = {
-  "domain", "pid", "runtime", "number", "generation", "type", "trigger", "start", "duration", "pause",
+  "domain", "pid", "time", "runtime", "number", "generation", "type", "trigger", "start", "duration", "pause",
   "longest_pause", "heap_before", "heap_after", "heap_size", "live", "metaspace", "evacuation_failed",
   "old_only",
 }
@@ -85,10 +85,11 @@ local FIELDS = {
 ---@param add fun(object: any, e: gcm.Collection)
 function Heaps:on_collections(add)
   local e = {}
-  self.m:on_fields("gc.collection", FIELDS, function(domain, pid, ...)
+  self.m:on_fields("gc.collection", FIELDS, function(domain, pid, time, ...)
     -- stylua: ignore
     e.runtime, e.number, e.generation, e.type, e.trigger, e.start, e.duration, e.pause, e.longest_pause,
       e.heap_before, e.heap_after, e.heap_size, e.live, e.metaspace, e.evacuation_failed, e.old_only = ...
+    e.start = e.start or time -- A brief log may give only the end of a collection.
     local key = domain or pid or 0
     local run = self.runs[key]
     -- Collections of different kinds overlap, so only those of one kind are numbered in order.

@@ -67,7 +67,9 @@ end
 ---@param some gcm.Occurrences
 ---@return string
 function words.pauses(m, heap, some)
-  if some.count == 1 then
+  if heap.pause == 0 then
+    return "The trace does not give the pauses."
+  elseif some.count == 1 then
     return ("It stopped the program for %s."):format(words.time(some.time))
   end
   local share = heap:share(some.time)
@@ -96,7 +98,8 @@ function words.heap_flag(heap, bytes)
   return mib and flags[2]:format(mib) or flags[1]
 end
 
--- Why a rule about triggers cannot tell.
+-- Why a rule cannot tell.
+words.NO_PAUSES = "the trace does not give the pauses"
 words.NO_TRIGGERS = "the trace does not say what set off its collections"
 
 return words

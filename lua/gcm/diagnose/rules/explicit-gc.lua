@@ -38,7 +38,7 @@ return function(m)
     return {
       severity = (is_frequent or is_costly) and "problem" or "note",
       start = calls.first,
-      cost = calls.time,
+      cost = heap.pause > 0 and calls.time or nil,
       evidence = ("The program's own calls of %s set off %s%s%s. %s"):format(
         heap:pick(CALLS),
         words.counted(count, full.count > 0 and "full collection" or "collection"),

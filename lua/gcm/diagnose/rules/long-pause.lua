@@ -13,7 +13,7 @@ return function(m)
     local triggers = { "allocation", "large", "metaspace", "periodic", "other", "unknown", "unexplained" }
     local all = heap:collections { trigger = triggers }
     if all.longest < long then
-      return nil
+      return nil, heap.pause == 0 and words.NO_PAUSES or nil
     end
     local is_full = heap:collections({ trigger = triggers, full = true }).longest == all.longest
     local advice = "`gcm run why` tells whether the collector was working, or waiting for a CPU or for swap."

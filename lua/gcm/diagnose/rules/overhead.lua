@@ -23,6 +23,8 @@ return function(m)
   return function(heap)
     if not heap.length or heap.length < SHORTEST then
       return nil, heap.length and "the trace is shorter than 5 s" or "the trace has no time stamps"
+    elseif heap.pause == 0 then
+      return nil, words.NO_PAUSES
     end
     local paused, busy = heap:share(heap.pause), math.min(heap:share(heap.busy), 1)
     if paused < most and busy < BUSY then

@@ -106,6 +106,18 @@ describe("m:explain", function()
     assert.same({ "shop>child>db: running 50", "shop>child: running 30" }, explain(schedule, 10, 90))
   end)
 
+  it("follows a wait for a child's exit, whose wakeup a recording of some processes lacks", function()
+    local function child_until(ms)
+      local schedule = shop()
+      schedule.threads[9] = { "child", 9 }
+      schedule:add("sched:sched_wakeup_new", 9, SHOP, { args = { pid = 9, comm = "child" } })
+      schedule:switch(9, 9, 0, "R", 9):add("PERF_RECORD_EXIT", ms, 9, { args = { pid = 9, tid = 9 } })
+      return schedule:switch(10, SHOP, SHOP, "S", 0):switch(90, SHOP, 0, "R", SHOP)
+    end
+    assert.matches("^shop>child: running", explain(child_until(89), 10, 90)[1])
+    assert.same({ "shop: sleeping 80" }, explain(child_until(50), 10, 90))
+  end)
+
   it("gives the time in a stop to its cause, however the thread slept", function()
     local schedule = shop():sleep(SHOP, 10, 100, { waker = DB })
     local stops = ('{{start = %d, duration = 60e6, cause = "gc", pid = %d}}'):format(events.time(20), DB)

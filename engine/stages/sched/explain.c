@@ -118,10 +118,34 @@ static bool works_for_interrupts(const Thread *thread) {
   return false;
 }
 
+/* A thread's own events end before it wakes the one that waits for its exit, so a recording of some
+ * processes lacks that wakeup. A sleep that ends just after a child did is taken to be for it. */
+static uint32_t exited_child(const Machine *machine, const Interval *sleep) {
+  enum { TEARDOWN = 10 * MS, MOST_CHILDREN = 1000 };
+  uint32_t number = machine->threads.items[sleep->thread]->last_exited;
+  if (!number || sleep->state != STATE_SLEEPING || sleep->open)
+    return THREAD_NONE;
+  const char *call = sleep->call ? machine->calls.items[sleep->call] : "";
+  if (strstr(call, "nanosleep") || strcmp(call, "recv") == 0)
+    return THREAD_NONE;
+  for (size_t i = 0; number && i < MOST_CHILDREN; i++) {
+    const Thread *child = machine->threads.items[number];
+    if (child->died <= sleep->end) {
+      bool is_near =
+          child->died > sleep->start && time_between(child->died, sleep->end) <= TEARDOWN;
+      return is_near ? number : THREAD_NONE;
+    }
+    number = child->exited_before;
+  }
+  return THREAD_NONE;
+}
+
 /* The thread that a wait was for, or NULL. An uninterruptible wait is for the kernel or a device,
  * unless a thread of the same process ends it, as the holder of mmap_lock does. */
 static const Thread *awaited(const Walk *walk, const Interval *wait) {
   uint32_t number = interval_waker(wait);
+  if (number == THREAD_NONE)
+    number = exited_child(walk->machine, wait);
   if (number < THREAD_FIRST || number == wait->thread || walk->depth >= DEPTH_LIMIT)
     return NULL;
   const Thread *waker = walk->machine->threads.items[number];

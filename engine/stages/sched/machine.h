@@ -56,8 +56,11 @@ typedef struct Thread {
   uint32_t samples; /* in its turn */
   uint32_t creator; /* the thread that started it, if that was seen */
   int64_t born;
-  int64_t sent_at;       /* when it last handed a packet to a local device; 0 if never */
-  int64_t sample_weight; /* the time that its last sample stands for; 0: unknown */
+  int64_t died;
+  uint32_t last_exited;   /* of the threads that it started */
+  uint32_t exited_before; /* the previous one of those that its creator started */
+  int64_t sent_at;        /* when it last handed a packet to a local device; 0 if never */
+  int64_t sample_weight;  /* the time that its last sample stands for; 0: unknown */
   ThreadHint hint;
 } Thread;
 

@@ -103,6 +103,12 @@ void on_exit_record(Tracker *tracker, const Event *event, RuleFields fields) {
       machine_find_local(machine, tracker_read_id(tracker, event, fields[0], event->tid));
   if (!thread || thread->state == STATE_EXITED)
     return;
+  if (thread->creator >= THREAD_FIRST && !thread->died) {
+    Thread *creator = machine->threads.items[thread->creator];
+    thread->died = event->time;
+    thread->exited_before = creator->last_exited;
+    creator->last_exited = thread->number;
+  }
   if (tracker->evidence == EVIDENCE_TRACEPOINTS ? machine_is_partial(machine) : !tracker->cpu_wide)
     machine_exit(machine, thread, event->time);
   thread->exiting = true;

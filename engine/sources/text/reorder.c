@@ -131,6 +131,8 @@ static Placing place_step_back(const Run *run, BatchWriter *writer, size_t index
   /* Either this one line is late, or one line was early. */
   bool is_alone = is_single || (around.overtaken == 1 && around.has_predecessor &&
                                 (behind.is_resumed || behind.count == 1));
+  /* A log may have only two records. */
+  is_alone |= around.overtaken == 1 && behind.count == 1 && is_small_step(run, &stamp);
   bool is_late = stamp.number >= 0 ? is_late_by_number(run, &stamp, &around, is_alone)
                                    : is_late_by_time(run, &stamp, &around, is_alone);
   *place = around.place;

@@ -27,13 +27,12 @@ static bool in_date(uint8_t byte) {
   return is_digit(byte) || byte == '-' || byte == '_' || byte == 'T';
 }
 
-/* ".3", "-20240501", ".2024-05-01" or ".20240501-120000". JVMs and logrotate count to at most 1000,
- * so a longer number is a pid unless it has the form of a date. */
-static bool scan_number(Cursor *text, int64_t *number) {
+/* A date, or a count if one `may_count`. JVMs and logrotate count to at most 1000, so a longer
+ * number is a pid unless it has the form of a date. */
+static bool scan_digits(Cursor *text, bool may_count, int64_t *number) {
   enum { DAY_DIGITS = 8, MOST_DIGITS = 14 };
   Cursor rest = *text;
-  bool is_dotted = scan_word(&rest, ".");
-  if ((!is_dotted && !scan_word(&rest, "-")) || !is_digit(scan_peek(&rest)))
+  if (!is_digit(scan_peek(&rest)))
     return false;
   const uint8_t *start = rest.at;
   size_t size = scan_while(&rest, in_date), digits = 0;
@@ -43,11 +42,21 @@ static bool scan_number(Cursor *text, int64_t *number) {
       value = value * 10 + (start[at] - '0');
       digits++;
     }
-  bool is_count = is_dotted && size == digits && size <= 3;
+  bool is_count = may_count && size == digits && size <= 3;
   bool is_date = digits >= DAY_DIGITS && start[0] == '2' && start[1] == '0';
   if (!is_count && !is_date)
     return false;
   *number = value;
+  *text = rest;
+  return true;
+}
+
+/* ".3", "-20240501", ".2024-05-01" or ".20240501-120000" */
+static bool scan_number(Cursor *text, int64_t *number) {
+  Cursor rest = *text;
+  bool is_dotted = scan_word(&rest, ".");
+  if ((!is_dotted && !scan_word(&rest, "-")) || !scan_digits(&rest, is_dotted, number))
+    return false;
   *text = rest;
   return true;
 }
@@ -185,6 +194,27 @@ static bool has_marked_file(const DirectoryCache *cache, const Set *set) {
   return false;
 }
 
+/* pm2 puts the date before the extension: NAME__2024-05-01_12-00-00.log. */
+static bool add_pm2_files(const Source *source, const DirectoryCache *cache, RotatedFiles *files) {
+  const char *name = last_part(source->file), *extension = strrchr(name, '.');
+  char prefix[NAME_MAX + sizeof "__"];
+  if (!extension)
+    return true;
+  snprintf(prefix, sizeof prefix, "%.*s__", (int)(extension - name), name);
+  for (size_t index = first_from(cache, prefix); index < cache->names.count; index++) {
+    const char *other = cache->names.items[index];
+    Cursor rest = cursor_over(other, strlen(other), false);
+    if (!scan_word(&rest, prefix))
+      break;
+    RotatedFile file = {.position = NAN};
+    bool is_sibling = scan_digits(&rest, false, &file.number) && scan_word(&rest, extension);
+    file.is_packed = scan_packing(&rest);
+    if (is_sibling && cursor_left(&rest) == 0 && !add_file(source, other, file, files))
+      return false;
+  }
+  return true;
+}
+
 bool rotation_list(const Source *source, DirectoryCache *cache, RotatedFiles *files) {
   const char *name = last_part(source->file);
   const char *directory = path_beside(source, source->file, ".");
@@ -206,7 +236,7 @@ bool rotation_list(const Source *source, DirectoryCache *cache, RotatedFiles *fi
     if ((!is_twin || source->in_directory) && !add_file(source, other, file, files))
       return false;
   }
-  return true;
+  return add_pm2_files(source, cache, files);
 }
 
 bool rotation_written_after(const struct stat *file, const struct stat *other) {

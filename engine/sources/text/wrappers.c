@@ -175,6 +175,19 @@ static size_t decode_escape(Cursor *text, char *out) {
   return utf8_encode(unit, out);
 }
 
+/* What Docker writes after the line. Other collectors also call it "log", but they split no lines
+ * and end none with a newline, so their records are read as an export's. */
+static bool scan_docker_ending(Cursor *text, Wrapper *wrapper) {
+  wrapper->on_stderr = scan_word(text, ",\"stream\":\"stderr\",");
+  if (!wrapper->on_stderr && !scan_word(text, ",\"stream\":\"stdout\","))
+    return false;
+  const uint8_t *time = memmem(text->at, cursor_left(text), "\"time\":\"", strlen("\"time\":\""));
+  if (!time || (time != text->at && !scan_word(text, "\"attrs\":")))
+    return false;
+  text->at = time + strlen("\"time\":\"");
+  return scan_date(text, NULL) && scan_word(text, "\"}") && cursor_left(text) == 0;
+}
+
 bool wrapper_open_docker(const char *text, size_t size, char *out, size_t *out_size,
                          Wrapper *wrapper) {
   Cursor rest = cursor_over(text, size, false);
@@ -191,11 +204,15 @@ bool wrapper_open_docker(const char *text, size_t size, char *out, size_t *out_s
       out[used++] = (char)byte;
   }
   bool ended = used > 0 && out[used - 1] == '\n';
+  /* A file that is cut ends inside a record. */
+  bool is_cut = text[size - 1] != '}';
+  Wrapper found = {.partial = !ended && !rest.failed};
+  bool is_only = !memmem(rest.at, cursor_left(&rest), "\"log\":", strlen("\"log\":"));
+  bool is_docker = scan_docker_ending(&rest, &found) || ended || is_cut;
+  if (!is_docker || !is_only || memchr(out, '\n', used - ended))
+    return false;
   *out_size = used - ended;
-  *wrapper = (Wrapper){
-      .partial = !ended && !rest.failed,
-      .on_stderr = memmem(rest.at, cursor_left(&rest), "\"stderr\"", strlen("\"stderr\"")) != NULL,
-  };
+  *wrapper = found;
   return true;
 }
 

@@ -88,7 +88,8 @@ end)
 
 describe("the rotated files of a log", function()
   it("may have dates in their names", function()
-    for _, name in ipairs { "gc.log-2024050%d", "gc.log.2024-05-0%d", "gc.log.2024050%d-120000" } do
+    local names = "gc.log-2024050%d gc.log.2024-05-0%d gc.log.2024050%d-120000 gc__2024-05-0%d_00-00-00.log"
+    for name in names:gmatch("%S+") do
       local files = { [name:format(1)] = pause(0), [name:format(2)] = pause(1), ["gc.log"] = pause(2) }
       local total, input = read(folder_of(files) .. "/gc.log")
       assert.same({ 7, 0 }, { total, input.lost })

@@ -111,6 +111,10 @@ describe("the share of a log with several runs", function()
     assert.near(0.01, read(logs.join(count(go, 1, 50, 1), count(go, 1, 50, 2))).share, 0.0005)
   end)
 
+  it("is never more than all of the time", function()
+    assert.is_true(read({ node(1, 700), node(1, 800), node(1, 900) }).share <= 1)
+  end)
+
   it("is that of one process where they overlap", function()
     local lines = {}
     for n = 1, 100 do
@@ -130,6 +134,8 @@ describe("an export", function()
     for _, text in ipairs {
       export '{"event":{"original":"%0"},"message":"%0"}',
       export '2024-05-01T12:00:00.123456789Z stdout F {"msg":"%0"}',
+      export '{"log":"%0","stream":"stdout","kubernetes":{"pod":"web"}}',
+      (export('{"log":"%0"}'):gsub("\n", "")),
       export '"%0"',
       ",message,host,\n" .. export "0,%0, web,",
       export '"2024-05-01","%0","web"',

@@ -88,7 +88,7 @@ local function publisher(s, timeline)
   local wants_steps
   return function(r, line, writer, stamp)
     local pid = writer.pid
-    local isolate = timeline:place(writer.address, pid, stamp)
+    local isolate = timeline:place(writer.address, pid, stamp, r.duration)
     local now, start = timeline.now, stamp + isolate.offset - r.duration
     -- stylua: ignore
     emit(

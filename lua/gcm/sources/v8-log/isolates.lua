@@ -44,13 +44,19 @@ end
 ---@param address string
 ---@param pid integer?
 ---@param stamp integer
+---@param duration integer of the pause that ends then
 ---@return gcm.V8Isolate
-function Isolates:add(address, pid, stamp)
+function Isolates:add(address, pid, stamp, duration)
   local before = self.by_address[address]
   local lives = before and before.lives + 1 or 1
   local name = lives > 1 and address .. "#" .. lives or address
   local isolate = { name = name, pid = pid, lives = lives, offset = math.max(self.now - stamp, 0) }
-  series.begin(isolate, name, self:predecessor(pid, before))
+  local predecessor = self:predecessor(pid, before)
+  series.begin(isolate, name, predecessor)
+  -- The pauses of a series must not overlap. One that shares its process may be a worker after all.
+  if predecessor and (before or predecessor.pid ~= pid) then
+    isolate.offset = math.max(self.now - stamp + duration, 0)
+  end
   self.by_address[address] = isolate
   if pid and not self.firsts[pid] then
     self.firsts[pid] = isolate
@@ -62,11 +68,12 @@ end
 ---@param address string
 ---@param pid integer?
 ---@param stamp integer
+---@param duration integer of the pause that ends then
 ---@return gcm.V8Isolate
-function Isolates:place(address, pid, stamp)
+function Isolates:place(address, pid, stamp, duration)
   local isolate = self.by_address[address]
   if not isolate or stamp < isolate.stamp then
-    isolate = self:add(address, pid, stamp)
+    isolate = self:add(address, pid, stamp, duration)
   end
   isolate.stamp = stamp
   self.latest = isolate

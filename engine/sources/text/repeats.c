@@ -177,7 +177,8 @@ void repeats_note_trailing(Repeats *repeats, const BatchWriter *writer, size_t e
     return;
   if (start > 0)
     repeats->trailing.count = 0;
-  for (const Entry *entry = batch->entries.items + start; start < end; start++, entry++) {
+  for (size_t index = start; index < end; index++) {
+    const Entry *entry = &batch->entries.items[index];
     if (entry->is_dropped)
       continue;
     if (!entry->block_lines)

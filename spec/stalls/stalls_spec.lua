@@ -166,6 +166,14 @@ describe("stalls, on a runtime's own file", function()
     assert.matches("The nearest was 100 ms, at 4.300 s", run("--at", "4.0s", path).notes[1])
   end)
 
+  it("does not rule out, with --at, a stall that the log could not show or date", function()
+    local line = "GC(0) Pause Full (System.gc()) 9M->2M(64M) 100.000ms\n"
+    local dated = shell.file("dated.log", "[0.001s][info][gc] Using G1\n[5.000s][info][gc] " .. line)
+    assert.matches("cannot show slow requests", table.concat(run("--at", "1s", dated).notes))
+    local undated = shell.file("undated.log", "[info][gc] Using G1\n[info][gc] " .. line)
+    assert.matches("^The trace does not say when", run("--at", "1s", undated).notes[1])
+  end)
+
   it("says when stops under the threshold add up", function()
     local trace = "spec/fixtures/diagnosis/jdk17-zgc-small.log.gz"
     local total = 0

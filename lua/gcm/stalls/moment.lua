@@ -1,4 +1,5 @@
 -- `--at TIME`: the stalls at one time, and what else was going on then.
+local coverage = require "gcm.stalls.coverage"
 local gcm = require "gcm"
 local words = require "gcm.stalls.words"
 
@@ -8,6 +9,7 @@ local words = require "gcm.stalls.words"
 ---@field package from? integer
 ---@field package to? integer
 ---@field package nearest? {distance: integer, stall: gcm.stalls.Stall} of the stalls at other times
+---@field package has_untimed? boolean some stall has no start
 ---@field package running table<integer, integer> by tid
 ---@field package requests {count: integer, longest: integer}
 ---@field package pauses {count: integer, longest: integer}
@@ -75,6 +77,7 @@ end
 function Moment:has(stall)
   local symptom = stall.symptom
   if not symptom.start then
+    self.has_untimed = true
     return false
   end
   self:resolve()
@@ -125,7 +128,10 @@ end
 function Moment:tell(threads, found)
   local m = self.m
   self.from, self.to = m:instant(self.text, true)
-  if not found then
+  if not found and self.has_untimed then
+    m:note(("The trace does not say when its stalls were, so one may have been at %s."):format(self.text))
+    return
+  elseif not found then
     local symptom = self.nearest and self.nearest.stall.symptom
     local text = ("No stall was under way at %s."):format(self.text)
     if symptom then
@@ -142,6 +148,10 @@ function Moment:tell(threads, found)
   if facts[1] then
     local from, to = self:surroundings()
     m:note(("From %s to %s %s."):format(m:when(from), m:when(to), table.concat(facts, "; ")))
+  end
+  local hidden = not found and coverage.note(m)
+  if hidden then
+    m:note(hidden)
   end
 end
 

@@ -33,7 +33,7 @@ local SETTINGS = {
 ---@param parser table
 function engines.define_filters(parser)
   parser:option("--pid", "Count only these processes."):count("*"):argname("PID,...")
-  parser:option("--from", "Start here: 12.5s from the recording's start, or ISO 8601."):argname("TIME")
+  parser:option("--from", "Start at 14:05:00, an ISO 8601 time, or 12.5s from the start."):argname("TIME")
   parser:option("--to", "Stop here."):argname("TIME")
 end
 

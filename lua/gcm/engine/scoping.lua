@@ -24,7 +24,9 @@ local function on_clock(instant, info)
     return nil
   elseif not info.start then
     failure.input("%s: has no time stamps, so --from and --to cannot apply", info.inputs[1].path)
-  elseif instant.unix and not info.to_unix then
+  elseif instant.elapsed then
+    return info.start + instant.elapsed
+  elseif not info.to_unix then
     local advice = "give the time from its start, such as 12.5s"
     failure.input(
       "%s: does not know the time of day, so `%s` has no place in it; %s",
@@ -33,7 +35,7 @@ local function on_clock(instant, info)
       advice
     )
   end
-  return instant.unix and instant.unix - info.to_unix or info.start + instant.elapsed
+  return require("gcm.script.instants").unix(instant.text, info) - info.to_unix
 end
 
 ---Call this once the recording has started.

@@ -3,7 +3,7 @@ local failure = require "gcm.script.failure"
 local tables = require "gcm.util.tables"
 local units = require "gcm.util.units"
 
----@alias gcm.Instant {elapsed?: integer, unix?: integer, text: string}
+---@alias gcm.Instant {elapsed?: integer, text: string} without `elapsed`, the text is a date or a time of day
 
 ---@class gcm.Settings
 ---@field by {process?: boolean, iteration?: boolean, window?: integer}
@@ -69,10 +69,9 @@ end
 
 ---@type gcm.Setter
 local function set_instant(all, value, name)
-  local unix = require("gcm.script.instants").parse_date(value)
-  local instant = { elapsed = length_of_time(value), unix = unix, text = value }
-  if not instant.elapsed and not instant.unix then
-    failure.usage("--%s takes a time such as 12.5s or 2026-01-31T14:05:00Z, not `%s`", name, value)
+  local instant = { elapsed = length_of_time(value), text = value }
+  if not instant.elapsed and not require("gcm.script.instants").unix(value, {}) then
+    failure.usage("--%s takes a time such as 12.5s, 14:05:00 or 2026-01-31T14:05:00Z, not `%s`", name, value)
   end
   all[name] = instant
 end

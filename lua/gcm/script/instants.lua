@@ -1,4 +1,4 @@
--- m:instant: a time as an alert or an access log gives it, on the recording's clock.
+-- A time as an alert or an access log gives it, for m:instant, --from and --to.
 local date = require "gcm.native.date"
 local failure = require "gcm.script.failure"
 local recording = require "gcm.native.recording"
@@ -7,13 +7,14 @@ local units = require "gcm.util.units"
 local instants = {}
 
 local SECOND = 1000000000
-local DAY = 86400 * SECOND
+local HOUR = 3600 * SECOND
+local DAY = 24 * HOUR
 local MONTHS = "JanFebMarAprMayJunJulAugSepOctNovDec"
 
 ---The seconds may be left out. Without a zone it is local time, as people read it off their clock.
 ---@param value string
 ---@return integer? ns since 1970
-function instants.parse_date(value)
+local function parse_date(value)
   local day, clock, zone = value:match("^(%d+%-%d+%-%d+)[T ]([%d:.,]+) ?(.*)$")
   if not day then
     return nil
@@ -51,13 +52,24 @@ local function on_nearest_day(text, first, last)
   local best, least = nil, math.maxinteger
   for offset = -1, 2 do
     local day = os.date("%Y-%m-%d", (first + offset * DAY) // SECOND)
-    local time = instants.parse_date(("%sT%s"):format(day, (text:gsub("^%d:", "0%0"))))
+    local time = parse_date(("%sT%s"):format(day, (text:gsub("^%d:", "0%0"))))
     local distance = time and math.max(first - time, time - last, 0)
     if distance and distance < least then
       best, least = time, distance
     end
   end
   return best
+end
+
+---The recording's end is not known while it is read, so it is taken to last for most of a day. A time of day
+---is then the next one after its start, unless it is within the hour before.
+---@param text string a date and time, or a time of day
+---@param info {start?: integer, stop?: integer, to_unix?: integer}
+---@return integer? ns since 1970
+function instants.unix(text, info)
+  local start, to_unix = info.start or 0, info.to_unix or 0
+  local stop = math.max(info.stop or start, start + DAY - 2 * HOUR)
+  return parse_date(as_iso(text)) or on_nearest_day(text, start + to_unix, stop + to_unix)
 end
 
 ---@param text string
@@ -80,15 +92,13 @@ local function resolve(text, info)
   if amount and unit == "ns" and math.tointeger(amount) then
     return start + math.tointeger(amount), start + math.tointeger(amount) + 1
   end
-  text = as_iso(text)
-  local first = start + (info.to_unix or 0)
-  local unix = instants.parse_date(text) or on_nearest_day(text, first, first + (info.stop or start) - start)
+  local unix = instants.unix(text, info)
   if not unix then
     failure.usage("`%s` is not a time such as 14:05:00, 2026-01-31T14:05:00.250Z or 12.5s", text)
   elseif not info.to_unix then
     failure.usage("the trace does not know the time of day; give the time from its start, such as 12.5s")
   end
-  return unix - info.to_unix, unix - info.to_unix + precision(text)
+  return unix - info.to_unix, unix - info.to_unix + precision(as_iso(text))
 end
 
 ---@param metric gcm.MetricEvaluator

@@ -62,6 +62,15 @@ describe("gcm record", function()
     assert.equal("mine", shell.read(file))
   end)
 
+  it("says that a directory in the way cannot be read", function()
+    local path = support.directory() .. "/trace.data"
+    support.succeed("mkdir -m 0 " .. path)
+    local ran = record("-- echo ran", support.ordinary, path)
+    support.succeed("rmdir " .. path)
+    assert.same({ 2, "" }, { ran.status, ran.out })
+    assert.matches("you may not read it", ran.err)
+  end)
+
   it("refuses wrong usage before it runs anything", function()
     for words, complaint in pairs({
       [""] = "name a command",

@@ -42,7 +42,11 @@ local function make_room(path, replace)
   local kind = files.lstat(path)
   if not kind then
     return files.make_directory(path)
-  elseif kind == "directory" and #(files.list(path) or { "unreadable" }) == 0 then
+  end
+  local names = kind == "directory" and files.list(path)
+  if kind == "directory" and not names then
+    return nil, "it exists and you may not read it, as after `sudo gcm record`; choose another name with -o"
+  elseif names and #names == 0 then
     return files.make_private(path)
   elseif kind ~= "directory" or not is_recording(path) then
     return nil, "it exists and is not a recording of gcm's; choose another name with -o"

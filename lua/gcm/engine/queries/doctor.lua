@@ -68,10 +68,6 @@ local function tracing(machine)
       "who else had the CPU",
       own_problem or switch_problem or not may_trace_all and "tracing all CPUs needs root or CAP_PERFMON"
     ),
-    finding(
-      "estimates from /proc of why threads wait",
-      not machine.read("/proc/self/schedstat") and "this kernel has no /proc/PID/schedstat"
-    ),
     finding("throttling by a CPU quota", not has_cpu_stat and "no cpu.stat is mounted under /sys/fs/cgroup"),
   }
 end

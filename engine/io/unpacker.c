@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "io/library.h"
+#include "base/library.h"
 
 /* clang-format off */
 #define FUNCTIONS(F) \

@@ -6,6 +6,8 @@
 #include <elfutils/libdwfl.h>
 #include <stdbool.h>
 
+#include "base/library.h"
+
 #define LIBDW_FUNCTIONS(X)                                                                         \
   X(elf_version)                                                                                   \
   X(elf_begin)                                                                                     \
@@ -24,13 +26,8 @@
   X(dwfl_module_getsym_info)
 
 typedef struct Libdw {
-  void *library;
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): the argument names a member */
-#define LIBDW_MEMBER(name) __typeof__(name) *name;
-  LIBDW_FUNCTIONS(LIBDW_MEMBER)
-#undef LIBDW_MEMBER
+  LIBDW_FUNCTIONS(LIBRARY_POINTER)
 } Libdw;
 
 /* False if it is not installed. */
 bool libdw_load(Libdw *libdw);
-void libdw_unload(Libdw *libdw);

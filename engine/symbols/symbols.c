@@ -16,6 +16,15 @@ struct Symbols {
   Libdw libdw;
 };
 
+static void symbols_free(Symbols *symbols) {
+  if (!symbols)
+    return;
+  file_tables_free(&symbols->tables);
+  map_free(&symbols->by_module);
+  kallsyms_free(&symbols->kallsyms);
+  free(symbols);
+}
+
 static bool read_module(Recording *recording, const Module *module, ModuleSymbols *found) {
   Symbols *symbols = recording->symbols;
   if (module->kind == MODULE_KERNEL) {
@@ -78,14 +87,4 @@ const char *symbols_name(Recording *recording, const Frame *frame) {
     symbol->presented = true;
   }
   return symbol ? symbol->name : NULL;
-}
-
-void symbols_free(Symbols *symbols) {
-  if (!symbols)
-    return;
-  file_tables_free(&symbols->tables);
-  map_free(&symbols->by_module);
-  kallsyms_free(&symbols->kallsyms);
-  libdw_unload(&symbols->libdw);
-  free(symbols);
 }

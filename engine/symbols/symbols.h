@@ -6,5 +6,3 @@
 /* The function that holds the frame's address, from recording->strings. NULL if that is unknown,
  * and without memory, which also sets the recording's error. */
 const char *symbols_name(Recording *recording, const Frame *frame);
-/* `symbols` may be NULL. */
-void symbols_free(Symbols *symbols);

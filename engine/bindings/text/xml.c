@@ -4,8 +4,8 @@
 #include <expat.h>
 #include <string.h>
 
+#include "base/library.h"
 #include "bindings/text/reading.h"
-#include "io/library.h"
 
 /* clang-format off */
 #define FUNCTIONS(F) \

@@ -2,7 +2,7 @@
 #include <csv.h>
 #include <string.h>
 
-#include "io/library.h"
+#include "base/library.h"
 #include "sources/text/export_parsers.h"
 #include "sources/text/scan.h"
 

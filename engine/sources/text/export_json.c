@@ -2,8 +2,8 @@
 #include <string.h>
 #include <yajl/yajl_parse.h>
 
+#include "base/library.h"
 #include "base/map.h"
-#include "io/library.h"
 #include "sources/text/export_parsers.h"
 #include "sources/text/scan.h"
 

@@ -18,3 +18,5 @@ typedef struct Library {
 
 /* Fills the struct at `functions`. `input` is the name of the file that needs the library. */
 bool library_load(const Library *library, void *functions, const char *input, Error *error);
+/* The same, for a library that gcm can do without. */
+bool library_try_load(const Library *library, void *functions);

@@ -1,4 +1,4 @@
-#include "io/library.h"
+#include "base/library.h"
 
 #include <dlfcn.h>
 #include <string.h>
@@ -17,4 +17,9 @@ bool library_load(const Library *library, void *functions, const char *input, Er
   if (handle)
     dlclose(handle);
   return found;
+}
+
+bool library_try_load(const Library *library, void *functions) {
+  Error ignored = {.status = GCM_OK};
+  return library_load(library, functions, "", &ignored);
 }

@@ -30,8 +30,10 @@ end
 function Result:scope(scope)
   for i, candidate in ipairs(self.results) do
     local matches = type(scope) == "table" or i == (scope or 1)
-    for key, value in pairs(type(scope) == "table" and scope or {}) do
-      matches = matches and candidate.scope[key] == value
+    if type(scope) == "table" then
+      for key, value in pairs(scope) do
+        matches = matches and candidate.scope[key] == value
+      end
     end
     if matches then
       return candidate

@@ -7,6 +7,6 @@
 
 ---@class gcm.NativeJobs
 ---@field cpus fun(): integer that this process may run on
----@field start fun(setup: table, tasks: string[], workers: integer): gcm.Pool each is an engine that runs gcm.runtime.parallel
+---@field start fun(setup: table, tasks: string[], workers: integer): gcm.Pool each is an engine that runs gcm.engine.worker
 local jobs = {}
 return jobs

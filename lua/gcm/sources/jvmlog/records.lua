@@ -243,6 +243,7 @@ function records.new(s, to_unix, tolerance)
   return log
 end
 
+-- Users' sources look for this text, which starts a line about a safepoint.
 records.STOPPED = "Total time for which application threads"
 
 return records

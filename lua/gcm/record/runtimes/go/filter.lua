@@ -82,7 +82,7 @@ end
 
 ---@param session gcm.RecordSession
 ---@param seen gcm.GoProcesses
----@return fun(run: gcm.GoRun, text: string)
+---@return fun(run: gcm.GctraceRun, text: string)
 local function new_keeper(session, seen)
   local find_process, directory = process_finder(session, seen.started), session.directory
   return function(run, text)

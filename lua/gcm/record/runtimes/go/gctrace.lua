@@ -1,19 +1,19 @@
 -- Takes Go's gctrace lines out of a stream of standard error, and sorts them by process.
 
 ---One start of a Go runtime.
----@class gcm.GoRun
+---@class gcm.GctraceRun
 ---@field cycle integer the latest
 ---@field origin integer when the runtime started, at the latest
 ---@field spread? integer how much later the second best estimate of that is
 ---@field [string] any
 
 ---@class gcm.Gctrace
----@field private keep fun(run: gcm.GoRun, text: string)
+---@field private keep fun(run: gcm.GctraceRun, text: string)
 ---@field private show fun(text: string)
 ---@field private show_all boolean
----@field private runs gcm.GoRun[]
+---@field private runs gcm.GctraceRun[]
 ---@field private held string the start of a line that may be gctrace's
----@field private torn? {run: gcm.GoRun, lines: integer}
+---@field private torn? {run: gcm.GctraceRun, lines: integer}
 local Gctrace = {}
 Gctrace.__index = Gctrace
 
@@ -25,7 +25,7 @@ local WHOLE = "^"
 local PERIODIC = "GC forced"
 local LONGEST_LINE, LONGEST_TEAR = 512, 20
 
----@param keep fun(run: gcm.GoRun, text: string) gets the runtime's lines
+---@param keep fun(run: gcm.GctraceRun, text: string) gets the runtime's lines
 ---@param show fun(text: string) gets everything else
 ---@param show_all boolean the user asked for gctrace too
 ---@return gcm.Gctrace
@@ -43,7 +43,7 @@ end
 ---@private
 ---@param cycle integer
 ---@param origin integer
----@return gcm.GoRun
+---@return gcm.GctraceRun
 function Gctrace:run_of(cycle, origin)
   local best, least = nil, math.huge
   for _, run in ipairs(self.runs) do

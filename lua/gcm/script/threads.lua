@@ -60,7 +60,8 @@ function Threads:give_role(e)
   if e.tid then
     local thread = self.local_tid[e.tid] or self:add(e.tid)
     thread.role = e.role or "both"
-    thread.pid, thread.local_pid = thread.pid or e.pid, thread.local_pid or e.pid
+    thread.pid = thread.pid or e.pid
+    thread.local_pid = thread.local_pid or e.pid
     thread.comm = thread.comm or e.comm
   end
 end

@@ -1,4 +1,5 @@
 -- Shares out each instant of a pause among the collector's threads that are not asleep.
+local tables = require "gcm.util.tables"
 
 ---Nanoseconds of one pause, which add up to it.
 ---@class gcm.why.Parts
@@ -25,7 +26,7 @@ local PART_OF_STATE = { running = "running", runnable = "cpu_wait", io = "io", s
 ---@return table<integer, number> share from the first edge to each, what one awake thread was given
 ---@return table<integer, integer> asleep from the first edge to each, the time in which none was awake
 local function accumulate(states, edges)
-  local changes, times = {}, {}
+  local changes = {}
   for _, edge in ipairs(edges) do
     changes[edge] = 0
   end
@@ -36,10 +37,7 @@ local function accumulate(states, edges)
       changes[to] = (changes[to] or 0) - 1
     end
   end
-  for time in pairs(changes) do
-    times[#times + 1] = time
-  end
-  table.sort(times)
+  local times = tables.sorted_keys(changes)
 
   local share, asleep, awake = { [times[1]] = 0 }, { [times[1]] = 0 }, 0
   for i = 2, #times do

@@ -85,7 +85,8 @@ function regions.push(name, fields)
   end
   if counters and not fields.time and not fields.start then
     fields.time = running and native.now() or counters.time
-    fields.pid, fields.tid = fields.pid or counters.subject.pid, fields.tid or counters.subject.tid
+    fields.pid = fields.pid or counters.subject.pid
+    fields.tid = fields.tid or counters.subject.tid
   end
   if running then
     waiting[#waiting + 1] = { name, fields, measurement = meter:measurements() + 1 }

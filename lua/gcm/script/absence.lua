@@ -65,7 +65,12 @@ local function why_absent(pattern, metric)
   local declared, lacks = definitions.events[pattern], metric.evaluation.lacks[pattern] or {}
   local why = ("the trace has no %s events"):format(pattern)
   if not declared then
-    return why .. failure.suggest(pattern, raw_names())
+    -- A trace may simply lack a type, so only a name that is close to it counts as a misspelling.
+    local nearest, distance = require "gcm.native.nearest"(pattern, raw_names())
+    if nearest and distance <= #pattern // 2 then
+      return ("%s; the nearest is `%s`"):format(why, nearest)
+    end
+    return why
   end
   return lacks[""] or table.concat({ why, declared.advice }, "; ")
 end

@@ -1,4 +1,5 @@
 -- Opens the kernel's events for a recording, and copies their ring buffers to `data`.
+local all_threads = require "gcm.record.all_threads"
 local files = require "gcm.native.files"
 local multiplexing = require "gcm.record.multiplexing"
 local perfdata = require "gcm.record.perfdata"
@@ -61,6 +62,31 @@ local function open(set, first_id, tree)
 end
 
 ---@param session gcm.RecordSession
+---@param set gcm.EventSet
+---@param first_id integer
+---@return integer? errno
+local function open_for_all_threads(session, set, first_id)
+  if set.everyone then
+    return open(set, first_id, session.tree)
+  end
+  local code, is_complete = all_threads.open {
+    threads = function()
+      return living_threads(session.tree)
+    end,
+    open = function()
+      return open(set, first_id, session.tree)
+    end,
+    close = function()
+      set.rings:close()
+    end,
+  }
+  if not code and not is_complete then
+    session:say("threads kept starting while gcm attached, so some events of those threads may be missing")
+  end
+  return code
+end
+
+---@param session gcm.RecordSession
 ---@param sets gcm.EventSet[]
 ---@return gcm.SampledEvent[]? events in the order of their ids
 ---@return integer? errno
@@ -71,7 +97,7 @@ local function open_all(session, sets)
       event.inherit = not set.everyone
       event.on_exec = not set.everyone and session.options.command ~= nil
     end
-    local code = open(set, #all + 1, session.tree)
+    local code = open_for_all_threads(session, set, #all + 1)
     if code then
       return nil, code
     end

@@ -133,12 +133,19 @@ function results.write(format, write)
   require("gcm.engine.finishing").make_room()
   local parts, size = {}, 0
   local function flush()
-    write(table.concat(parts))
+    if parts[1] then
+      write(table.concat(parts))
+    end
     parts, size = {}, 0
   end
   local context = setmetatable({ state = session.finished }, { __index = session.settings })
   ---@cast context gcm.WriterOptions
   local problem = (writer or failure.usage("%s", why))(current(), function(part)
+    -- A large part is not copied.
+    if #part >= BLOCK_SIZE then
+      flush()
+      return write(part)
+    end
     parts[#parts + 1], size = part, size + #part
     if size >= BLOCK_SIZE then
       flush()

@@ -63,7 +63,9 @@ local function write_page(page, results, findings, write)
     paragraphs[i] = "<p>" .. markup.xml(text.shortened(text.printable(finding), 1000)) .. "</p>"
   end
   write(HEAD:format(markup.xml(page.title), asset("style.css"), table.concat(paragraphs)))
-  write('<script type="application/json" id="data">' .. data_within_limit(page, results) .. "</script>\n")
+  write('<script type="application/json" id="data">')
+  write(data_within_limit(page, results))
+  write("</script>\n")
   write("<script>\n" .. asset("chart-library"):gsub("//# sourceMappingURL=%S*", "") .. "\n</script>\n")
   write('<script>\n"use strict";\n')
   for name in SCRIPTS:gmatch("%S+") do

@@ -8,11 +8,11 @@ local SCHEDULER_EVENTS = "sched:sched_switch,sched:sched_waking,sched:sched_wake
   .. "sched:sched_stat_runtime,sched:sched_process_fork,sched:sched_migrate_task"
 
 -- Traces a command per task until the file has 200 MB. `command` has a %d for its number of loops.
-local function record(path, options, command, loops)
+local function record(path, options, command, loops, streamed)
   repeat
     os.remove(path)
-    local perf = "perf record -q -m 64M --no-buildid-cache %s -e %s -o %s -- "
-    local start = perf:format(options, SCHEDULER_EVENTS, bench.quote(path))
+    local perf = "perf record -q -m 64M --no-buildid-cache %s -e %s -o %s%s -- "
+    local start = perf:format(options, SCHEDULER_EVENTS, streamed and "- > " or "", bench.quote(path))
     bench.run(start .. command:format(loops))
     -- How many switches a loop causes depends on the machine.
     local size = tonumber((bench.run("wc -c < " .. bench.quote(path))))
@@ -30,11 +30,11 @@ function inputs.scheduler()
   end)
 end
 
--- The same in perf's pipe form, which can be read as it streams.
+-- Two processes that wake each other, in perf's pipe form, which can be read as it streams.
 function inputs.streamed_scheduler()
-  local original = inputs.scheduler()
+  bench.need("perf", "linux-perf")
   return bench.input("sched-pipe.data", function(path)
-    bench.run(("perf inject -i %s -o - > %s"):format(bench.quote(original), bench.quote(path)))
+    record(path, "", "sh -c 'perf bench sched pipe -l %d >/dev/null'", 400000, true)
   end)
 end
 
@@ -53,6 +53,7 @@ function inputs.tenfold_scheduler()
       local at = PIPE_HEADER_SIZE + 1
       while at < #data do
         local kind, size = string.unpack("=I4xxI2", data, at)
+        assert(size > 0, "a record of the recording is damaged")
         if kind == SAMPLE then
           local time, rest = string.unpack("=i8", data, at + SAMPLE_TIME_OFFSET)
           local later = string.pack("=i8", time + round * HOUR)
@@ -66,7 +67,7 @@ function inputs.tenfold_scheduler()
   end)
 end
 
--- A directory: the same with a JVM among them that allocates all the time, and its log.
+-- A directory: the 160 processes with a JVM among them that allocates all the time, and its log.
 function inputs.crowded_jvm()
   bench.need("perf", "linux-perf")
   bench.need("javac", "default-jdk-headless")

@@ -53,10 +53,6 @@ bool event_is_superseded(const Recording *recording, const Event *event) {
          map_get(&event->source->superseded_pids, (uint32_t)event_pid(recording, event));
 }
 
-static Value id_value(int32_t id) {
-  return id == NO_ID ? value_nil() : value_integer(id);
-}
-
 static const char *event_comm(const Recording *recording, const Event *event) {
   if (event->comm || event->tid == NO_ID)
     return event->comm;

@@ -198,3 +198,7 @@ static inline int64_t event_integer(Recording *recording, const Event *event, co
   Value value = event_read(recording, event, field);
   return value.kind == VALUE_INTEGER || value.kind == VALUE_BOOLEAN ? value.integer : otherwise;
 }
+
+static inline Value id_value(int32_t id) {
+  return id == NO_ID ? value_nil() : value_integer(id);
+}

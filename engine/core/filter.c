@@ -88,10 +88,6 @@ static bool is_among(const Condition *condition, const Event *event, Value value
   return false;
 }
 
-static double real_of(Value number) {
-  return number.kind == VALUE_REAL ? number.real : (double)number.integer;
-}
-
 /* Nothing but a number, and no NaN, is above or below another. */
 static bool compares(Relation relation, Value value, Value bound) {
   if (value.kind != VALUE_INTEGER && value.kind != VALUE_REAL)

@@ -68,3 +68,8 @@ static inline Value value_string(const char *text) {
 static inline Value value_stack(const Stack *stack) {
   return stack ? (Value){.kind = VALUE_STACK, .stack = stack} : value_nil();
 }
+
+/* Of an integer or a real. */
+static inline double real_of(Value number) {
+  return number.kind == VALUE_REAL ? number.real : (double)number.integer;
+}

@@ -124,10 +124,6 @@ static Cell *get_cell(Recording *recording, Cells *cells, ScopeId scope, const K
   return cell;
 }
 
-static double real_of(Value number) {
-  return number.kind == VALUE_REAL ? number.real : (double)number.integer;
-}
-
 static void accumulate(Cell *cell, Value number) {
   int64_t total;
   if (cell->count++ == 0) {

@@ -1,6 +1,7 @@
 /* Errors on their way between C and Lua, and what a script's author is told. */
 #include <string.h>
 
+#include "base/text.h"
 #include "bindings/script/natives.h"
 #include "bindings/script/script.h"
 
@@ -26,10 +27,6 @@ int script_raise_no_memory(lua_State *lua) {
   if (recording && error_failed(&recording->error))
     return script_raise_recording_error(lua);
   return script_raise(lua, GCM_NO_MEMORY, "out of memory");
-}
-
-static bool starts_with(const char *text, const char *start) {
-  return strncmp(text, start, strlen(start)) == 0;
 }
 
 bool script_is_engine_code(const lua_Debug *frame) {

@@ -90,10 +90,6 @@ static int keep_samples(lua_State *lua) {
   return dispatch_subscribe(recording, &ring->subscriber) ? 1 : script_raise_recording_error(lua);
 }
 
-static Value id_value(int32_t id) {
-  return id == NO_ID ? value_nil() : value_integer(id);
-}
-
 static void push_sample(lua_State *lua, const Sample *sample) {
   lua_createtable(lua, 0, 5);
   script_set_field(lua, "time", value_integer(sample->time));

@@ -1,4 +1,5 @@
 #include "sources/perfdata/spaces.h"
+#include "base/text.h"
 
 #include <stdio.h>
 
@@ -139,10 +140,6 @@ bool perfdata_spaces_add_build_id(PerfSpaces *spaces, const PerfRecord *record) 
   const char *id = intern_build_id(spaces, bytes, size), *path = intern_path(spaces, body);
   return (id && path && map_put_pointer(&spaces->build_ids, (uintptr_t)path, id)) ||
          source_no_memory(spaces->source);
-}
-
-static bool starts_with(const char *text, const char *prefix) {
-  return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
 static bool is_anonymous(const char *path) {

@@ -1,6 +1,7 @@
 /* A trace repeats a few names all the time, so what each one means is worked out once. */
 #pragma once
 
+#include "base/text.h"
 #include "core/recording.h"
 
 enum { RECENT_NAMES = 128 };
@@ -32,10 +33,6 @@ void names_free(Names *names);
 /* These give NULL with the recording's error set. What is no text has the name "?". */
 const void *names_get(Names *names, Value text);
 const Path *names_path(Names *names, const Path *parent, const Name *name);
-
-static inline bool starts_with(const char *text, const char *word) {
-  return strncmp(text, word, strlen(word)) == 0;
-}
 
 /* `gc.collection`'s `trigger` for one of HotSpot's causes. */
 Value jvm_trigger(const char *cause);

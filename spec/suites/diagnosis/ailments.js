@@ -4,13 +4,13 @@
 
 const mode = process.argv[2];
 const length = Number(process.argv[3]) * 1000;
-const cache = new Array(mode === "small" ? 84000 : 16000).fill(null);
+const cache = Array(mode === "small" ? 84000 : 16000).fill(null);
 const kept = [];
 const began = performance.now();
 let turn = 0;
 
 // An array of 120 numbers takes about 1,000 bytes.
-const kilobyte = () => new Array(120).fill(turn);
+const kilobyte = () => Array(120).fill(turn);
 
 function serve() {
   const done = (performance.now() - began) / length;

@@ -51,6 +51,7 @@ function trace() {
 
 try {
   if (require('worker_threads').isMainThread) trace();
+  // oxlint-disable-next-line no-unused-vars -- Node 8 cannot parse a `catch` without a name.
 } catch (_) {
   // The recording is over, or cannot be reached. The program matters more.
 }

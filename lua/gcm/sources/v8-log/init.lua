@@ -107,9 +107,12 @@ local function publisher(s, timeline)
   end
 end
 
+---Gives a line's writer, its stamp, and where the rest of the line starts.
+---@alias gcm.V8PrefixReader fun(line: string): gcm.V8Writer?, integer, integer
+
 ---The program's own output may come before the prefix, and look like the end of one.
 ---@param s gcm.Source
----@return fun(line: string): (gcm.V8Writer|false|nil), integer, integer
+---@return gcm.V8PrefixReader
 local function prefix_reader(s)
   local stamped = s:template "{text} {int} ms: {at}"
   local bare = s:template "{int} ms: {at}"

@@ -9,7 +9,7 @@ let hasWorked = false;
 function work() {
   const profiler = new GCProfiler();
   profiler.start();
-  for (let n = 0; n < 2e6; n++) globalThis.garbage = new Array(50);
+  for (let n = 0; n < 2e6; n++) globalThis.garbage = Array(50);
   fs.writeFileSync('count', `${profiler.stop().statistics.length}\n`);
   marks = openMarks();
   console.log('worked');

@@ -122,7 +122,7 @@ describe("a recorded command #unsanitized", function()
         return pending("needs pid namespaces")
       end
       local each = "unshare -pf " .. program:gsub("/java ", "%0-XX:-UsePerfData ")
-      local ran = support.record(("-- sh -c '%s 12 & %s 9 & wait; %s 6'"):format(each, each, each))
+      local ran = support.record(("-- sh -c '%s 12 & sleep 0.2; %s 9 & wait; %s 6'"):format(each, each, each))
       local printed, recorded = {}, {}
       for count in ran.out:gmatch("collections (%d+)") do
         table.insert(printed, tonumber(count))
@@ -136,6 +136,27 @@ describe("a recorded command #unsanitized", function()
       assert.same(printed, recorded)
     end)
   end
+
+  it("says so when two JVMs with the same inner pid have opened one log", function()
+    if shell.run("unshare -pf true").status ~= 0 then
+      return pending("needs pid namespaces")
+    end
+    -- Real JVMs do this only when they start at the same instant, so two shells stand in for them.
+    local script = shell.file(
+      "share-a-log.sh",
+      [[
+      spool=$(sed -n 's/.*file="\(.*\)jvm-%p.*/\1/p' "${JDK_JAVA_OPTIONS#@}")
+      log=$(mktemp "$spool../log.XXXXXX")
+      for _ in 1 2; do unshare -pf sh -c 'sleep 2' 3>> "$log" & done
+      sleep 1
+      mv "$log" "${spool}jvm-1-2024-05-01_00-00-00.log"
+      wait
+      ]]
+    )
+    local ran = support.record("--runtime jvm -- sh " .. shell.quote(script))
+    assert.matches("so they share one log", ran.err)
+    assert.matches("so they share one log", shell.gcm("run", "memory", ran.path .. "/samples").err)
+  end)
 
   for _, runtime in ipairs({ "jvm", "cpython" }) do
     with_program(runtime, ("joins %s across a time namespace"):format(runtime), function(program)

@@ -2,6 +2,10 @@
 local Flight = require "gcm.record.runtimes.jvm.flight"
 local commands = require "gcm.record.runtimes.jvm.commands"
 local perf_maps = require "gcm.record.runtimes.perf_maps"
+local samples = require "gcm.record.samples"
+
+local SHARED_LOG = "processes %d and %d are JVMs with the same pid in their namespaces, and started at the "
+  .. "same instant, so they share one log: its pauses are all counted, but cannot be told apart"
 
 ---A JVM that was started with gcm's options.
 ---@class gcm.LaunchedJvm
@@ -11,6 +15,26 @@ local perf_maps = require "gcm.record.runtimes.perf_maps"
 ---@field log? gcm.SpooledFile the latest part
 ---@field flight? gcm.JfrRecording
 
+---A JVM moves an existing log out of its way, so two share one only if both look before either opens it.
+---@param session gcm.RecordSession
+---@param spooled gcm.SpooledFile
+---@param pid integer in the JVM's own namespace
+---@return gcm.TraceWriter
+local function writer_of(session, spooled, pid)
+  session:look_around()
+  local holders = session.traces:holders_of(spooled, pid)
+  if not holders[2] then
+    return session.traces:writer_of(spooled, pid)
+  end
+  for _, member in ipairs(holders) do
+    session.traces:mark(member)
+  end
+  local warning = SHARED_LOG:format(holders[1].pid, holders[2].pid)
+  session:say(warning)
+  samples.write(session, "warning", warning)
+  return { pid = 0 }
+end
+
 ---@param session gcm.RecordSession
 ---@param known gcm.LaunchedJvm[]
 ---@param spooled gcm.SpooledFile
@@ -18,7 +42,7 @@ local perf_maps = require "gcm.record.runtimes.perf_maps"
 ---@param is_log boolean
 ---@return gcm.LaunchedJvm
 local function owner_of(session, known, spooled, pid, is_log)
-  local writer = session.traces:writer_of(spooled, tonumber(pid) --[[@as integer]])
+  local writer = writer_of(session, spooled, tonumber(pid) --[[@as integer]])
   for index = #known, 1, -1 do
     local each = known[index]
     -- A file that nobody has open is the last part of a log that was full, or a JFR file.

@@ -1,5 +1,5 @@
 ---@meta
--- Runtimes, for editors and the type checker. docs/reference/runtimes.md explains them.
+-- Runtimes, for editors and the type checker. docs/reference/text-sources.md explains them.
 
 ---@class gcm
 local gcm = {}

@@ -1,4 +1,4 @@
--- Finds marked iterations in any trace. docs/guide/iterations.md lists the markers.
+-- Finds marked iterations in any trace. docs/reference/budgets.md lists the markers.
 local gcm = require "gcm"
 local marks = require "gcm.adapters.iteration.marks"
 local text = require "gcm.adapters.iteration.text"

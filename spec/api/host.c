@@ -78,8 +78,9 @@ static void *count_alone(void *pages) {
   require(engine, gcm_result_integer(result, 0, "counters.page-faults.per_op", pages));
   int64_t count = 0;
   require(engine, gcm_result_integer(result, 0, "duration.count", &count));
+  size_t scopes = gcm_result_scopes(result);
   gcm_free(engine);
-  return count == REGIONS ? pages : NULL;
+  return count == REGIONS && scopes == 1 ? pages : NULL;
 }
 
 static void threads(void) {

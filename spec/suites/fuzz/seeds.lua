@@ -167,7 +167,7 @@ end
 
 function seeds.jfr()
   local events = {
-    { "jdk.JVMInformation", at = 0, pid = 7 },
+    { "jdk.JVMInformation", at = 0, pid = 7, jvmVersion = "JRE (17.0.15+6), built on" },
     jfr.pause(1, 100, 50),
     { "jdk.GCPhasePauseLevel1", at = 110, duration = 10, gcId = 1, name = "Roots" },
     { "jdk.GCHeapSummary", at = 100, gcId = 1, when = "Before GC", heapUsed = 9 },

@@ -107,14 +107,20 @@ local function split_by_collector(m, names)
     has_collector = true
   end)
   m:samples()
-  m:on("gc.pause", function(e)
+  local skip_below
+  skip_below = m:on_longer("gc.pause", nil, function(e)
     has_collector = has_collector or (e.tid and e.start) ~= nil
-    if names[1] and e.tid and e.start then
+    if not names[1] and not m:has("counter.sample") then
+      skip_below(math.maxinteger) -- A log has many pauses, and no samples.
+    elseif names[1] and e.tid and e.start then
       for _, sample in ipairs(m:samples(e.start, e.start + e.duration, { e.tid })) do
         m:at { time = sample.time }
         in_pauses:add(sample.period, sample.counter, sample.tid)
       end
     end
+  end)
+  m:on("counter.sample", function()
+    skip_below(0)
   end)
   m:flush(function()
     if has_collector then

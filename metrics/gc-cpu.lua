@@ -45,12 +45,16 @@ return gcm.metric("gc-cpu", "CPU time that the collector used", function(m)
   -- An application thread that collects counts during its pauses only.
   m:states()
   local has_states = false
+  local skip_below
   m:on("thread.name", function()
     has_states = true
+    skip_below(0)
   end)
-  m:on("gc.pause", function(e)
+  skip_below = m:on_longer("gc.pause", nil, function(e)
     paused[e.pid or "any"] = true
-    if has_states and e.start and not (m:thread(e.tid) or {}).role then
+    if not has_states and not m:has("thread.interval") then
+      skip_below(math.maxinteger) -- A log has many pauses, and no threads.
+    elseif has_states and e.start and not (m:thread(e.tid) or {}).role then
       for _, state in ipairs(m:states({ e.tid }, e.start, e.start + e.duration)) do
         if state.state == "running" then
           ran_in_pause = true

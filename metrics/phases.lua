@@ -10,7 +10,7 @@ return gcm.metric("phases", "The collector's phases as a tree, and pause against
     :observe("gc.phase", "duration", { level = 0, concurrent = false })
 
   local has_background, has_concurrent = false, false
-  m:on("gc.collection", { type = "background" }, function()
+  m:on_fields("gc.collection", { "type" }, { type = "background" }, function()
     has_background = true
   end)
   m:on("gc.phase", { concurrent = true }, function()

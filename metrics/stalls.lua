@@ -37,8 +37,20 @@ return gcm.metric("stalls", "When the program had work to do and did not get on 
       findings:leave_out(...)
     end,
   }
-  local lacks, least
-  local threads = stalls.follow(m, options, function(stall, threads)
+  local lacks, least, threads
+  local function make_row(stall)
+    lacks = lacks or coverage.lacks(m)
+    return words.row(stall, threads, lacks)
+  end
+  function options.count_pause(duration)
+    local is_counted = not moment and least and duration < least and findings:add_pause(duration)
+    if is_counted then
+      lengths:add(duration)
+      sums.gc:add(duration)
+    end
+    return is_counted
+  end
+  threads = stalls.follow(m, options, function(stall)
     if moment and not moment:has(stall) then
       return
     end
@@ -47,16 +59,15 @@ return gcm.metric("stalls", "When the program had work to do and did not get on 
     for cause, time in pairs(symptom.times) do
       sums[cause]:add(time)
     end
-    lacks = lacks or coverage.lacks(m)
     local is_admitted = false
     if not least or symptom.duration >= least then
       is_admitted, least = rows:admits(symptom.duration)
     end
-    local row = is_admitted and words.row(stall, threads, lacks) or nil
+    local row = is_admitted and make_row(stall) or nil
     if row then
       rows:add(row)
     end
-    findings:add(stall, row)
+    findings:add(stall, row, make_row)
     if chart then
       chart:add(stall, threads)
     end

@@ -38,19 +38,26 @@ return gcm.metric("why", "Why the pauses were long: the collector's work, or wha
     require("gcm.why.surroundings")(m)
   end
 
-  local fill = rows.filler(m, sums)
+  local fill, fill_brief = rows.fillers(m, sums)
+  local shortcut = {}
+  function shortcut.is_notable(duration)
+    return worst:admits(duration)
+  end
+  function shortcut.report(brief)
+    brief.cause = verdict.cause(brief, brief.duration)
+    fill_brief(brief)
+    all:add(brief)
+    evidence:add_brief(brief)
+  end
   each_pause(m, function(explained)
-    local pause, parts = explained.pause, explained.parts
     local row = fill(explained)
-    local cause = verdict.cause(parts, pause.duration)
+    local cause = verdict.cause(explained.parts, explained.pause.duration)
     all:add(rows.describe(row, explained, cause))
-    if explained.notable and worst:admits(pause.duration) then
+    if worst:admits(explained.pause.duration) then
       worst:add(rows.worst(explained, cause))
     end
     evidence:add(explained, cause)
-  end, function(duration)
-    return worst:admits(duration)
-  end)
+  end, shortcut)
 
   m:finish(function()
     evidence:add_coverage(scheduler.coverage(m))

@@ -48,6 +48,14 @@ int32_t event_pid(const Recording *recording, const Event *event) {
   return thread ? thread->pid : NO_ID;
 }
 
+bool schema_wants_field(const Schema *schema, const char *name) {
+  const Field *field = schema_field(schema, name);
+  if (!field)
+    return false;
+  return schema->naming_fields < schema->bindings.count ||
+         (schema->fields_named >> ((field - schema->fields) & 63) & 1);
+}
+
 bool event_is_superseded(const Recording *recording, const Event *event) {
   return event->schema->type->exclusive && event->source &&
          map_get(&event->source->superseded_pids, (uint32_t)event_pid(recording, event));

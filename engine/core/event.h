@@ -77,6 +77,9 @@ typedef struct Schema {
   /* How many of the bindings need only one event of each thread. If all, a source may skip the
    * rest. */
   size_t once_per_thread;
+  /* How many of the bindings have named all that they read, and a bit for each of those fields. */
+  size_t naming_fields;
+  uint64_t fields_named;
 
   /* The engine's own. */
   EventType *type;
@@ -141,6 +144,9 @@ const Field *header_field(const char *name);
 const Field *schema_field(const Schema *schema, const char *name);
 /* What `e.NAME` means: a header field, else one of the schema's own, else NULL. */
 const Field *schema_visible_field(const Schema *schema, const char *name);
+
+/* Whether any subscriber may read the field. If none does, whoever emits may leave it nil. */
+bool schema_wants_field(const Schema *schema, const char *name);
 
 /* Reads any field; event_read is the same with the most common cases inline. */
 Value event_decode(Recording *recording, const Event *event, const Field *field);

@@ -37,6 +37,21 @@ static Relation relation_of(const char *sign) {
   return RELATION_AMONG;
 }
 
+static void note_if_plain(Condition *condition) {
+  static const bool PASSES[RELATION_COUNT][3] = {
+      [RELATION_AMONG] = {false, true, false}, [RELATION_NOT_AMONG] = {true, false, true},
+      [RELATION_BELOW] = {true, false, false}, [RELATION_AT_MOST] = {true, true, false},
+      [RELATION_ABOVE] = {false, false, true}, [RELATION_AT_LEAST] = {false, true, true}};
+  const Field *field = condition->field;
+  if (!field || field->layout != FIELD_VALUE || field->unit == UNIT_TIME || condition->count != 1)
+    return;
+  ValueKind kind = condition->values[0].kind;
+  if (kind == VALUE_INTEGER || (kind == VALUE_BOOLEAN && condition->relation < RELATION_BELOW)) {
+    condition->plain_kind = kind;
+    memcpy(condition->passes, PASSES[condition->relation], sizeof condition->passes);
+  }
+}
+
 bool filter_resolve(Recording *recording, Value conditions, Schema *schema, Filter *filter) {
   enum { PATH, SIGN, VALUES };
   *filter = (Filter){.count = conditions.kind == VALUE_LIST ? conditions.size : 0};
@@ -49,6 +64,7 @@ bool filter_resolve(Recording *recording, Value conditions, Schema *schema, Filt
                                         .relation = relation_of(given[SIGN].text),
                                         .values = given[VALUES].items,
                                         .count = given[VALUES].size};
+    note_if_plain(&filter->conditions[i]);
     filter->impossible |= !filter->conditions[i].field;
   }
   return !error_failed(&recording->error);
@@ -103,7 +119,8 @@ static bool compares(Relation relation, Value value, Value bound) {
   return equal && (relation == RELATION_AT_MOST || relation == RELATION_AT_LEAST);
 }
 
-static bool holds(Recording *recording, const Condition *condition, const Event *event) {
+static __attribute__((noinline)) bool holds(Recording *recording, const Condition *condition,
+                                            const Event *event) {
   const Field *field = condition->field;
   Value value = event_read(recording, event, field);
   if (field->layout == FIELD_HEADER) {
@@ -118,9 +135,22 @@ static bool holds(Recording *recording, const Condition *condition, const Event 
   return compares(condition->relation, value, condition->values[0]);
 }
 
+static inline bool holds_quickly(Recording *recording, const Condition *condition,
+                                 const Event *event) {
+  if (condition->plain_kind != VALUE_NIL) {
+    const Value *value = (const Value *)event->payload + condition->field->offset;
+    int64_t bound = condition->values[0].integer;
+    if (value->kind == condition->plain_kind)
+      return condition->passes[(value->integer >= bound) + (value->integer > bound)];
+    if (value->kind == VALUE_NIL)
+      return condition->relation == RELATION_NOT_AMONG;
+  }
+  return holds(recording, condition, event);
+}
+
 bool filter_passes(Recording *recording, const Filter *filter, const Event *event) {
   for (size_t i = 0; i < filter->count; i++)
-    if (!holds(recording, &filter->conditions[i], event))
+    if (!holds_quickly(recording, &filter->conditions[i], event))
       return false;
   return true;
 }

@@ -18,6 +18,10 @@ typedef struct Condition {
   Relation relation;
   const Value *values; /* one number, for a comparison */
   size_t count;
+  /* Most conditions hold an item of the payload to one integer or boolean. For a value of that
+   * kind, `passes` has the answer for below, equal and above. Otherwise the kind is nil. */
+  ValueKind plain_kind;
+  bool passes[3];
 } Condition;
 
 typedef struct Filter {

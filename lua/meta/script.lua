@@ -271,8 +271,10 @@ function Evaluator:emitter(type, names) end
 ---A faster `on`: the handler gets the values of these fields in place of an event.
 ---@param type string
 ---@param names string[]
+---@param where gcm.Where
 ---@param handler fun(...)
-function Evaluator:on_fields(type, names, handler) end
+---@overload fun(self, type: string, names: string[], handler: fun(...))
+function Evaluator:on_fields(type, names, where, handler) end
 
 ---Like `on`, for a handler that learns which events are too short to matter. Give the function that it
 ---returns a duration, and shorter events no longer enter Lua.

@@ -62,6 +62,14 @@ describe("a table of thousands of rows", function()
     end
   end)
 
+  it("counts up to its `top`, where text shows fewer", function()
+    local topped = script(([[m:table("t", { columns = %s, sort = "collection", top = 500 })
+      :observe("gc.pause")]]):format(COLUMNS))
+    assert.matches("\n +2961  [^\n]*\n +and 460 more rows", shell.gcm("run", topped, log).out)
+    assert.matches("and 60 more rows", shell.gcm("run", topped, log_of(100)).out)
+    assert.equal(2501, shell.json("run", topped, log).results[1].tables.t[500].collection)
+  end)
+
   it("takes no memory for rows that text does not show, and counts others towards the limit", function()
     local wordy = script [[local t = m:table("t", { columns = { "words" } })
       m:flush(function() for i = 1, 20000 do t:add { words = i .. ("x"):rep(1000) } end end)]]

@@ -47,6 +47,7 @@ describe("a handler", function()
       m:on_fields("app:tick", { "size" }, function(size) emit(size, "wait", 9) end)
       m:on("gc.stall", { name = "wait" }, function(e) x:add(e.duration + e.tid) end)]]
     )
+    assert.equal(7, sum_of [[m:on_fields("app:tick", { "size" }, { tid = 3 }, function(a) x:add(a) end)]])
     assert.error_matches(function()
       sum_of [[m:on_fields("app:tick", { "sise" }, print)]]
     end, "app:tick has no field `sise`")

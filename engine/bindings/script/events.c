@@ -122,6 +122,21 @@ static bool resolve_arguments(Recording *recording, Schema *schema, Handler *han
   return true;
 }
 
+/* A path into a field could be into any. */
+static uint64_t bits_of(const Schema *schema, const Field *field) {
+  if (field->layout == FIELD_NESTED)
+    return UINT64_MAX;
+  return field->layout == FIELD_HEADER ? 0 : UINT64_C(1) << ((field - schema->fields) & 63);
+}
+
+static void name_fields(Schema *schema, const Handler *handler) {
+  schema->naming_fields++;
+  for (size_t index = 0; index < handler->subscription->arguments.size; index++)
+    schema->fields_named |= bits_of(schema, handler->arguments[index]);
+  for (size_t index = 0; index < handler->filter.count; index++)
+    schema->fields_named |= bits_of(schema, handler->filter.conditions[index].field);
+}
+
 static bool bind_handler(Subscriber *subscriber, Schema *schema, Binding **binding) {
   Subscription *subscription = (Subscription *)subscriber;
   Recording *recording = subscription->script->recording;
@@ -137,6 +152,8 @@ static bool bind_handler(Subscriber *subscriber, Schema *schema, Binding **bindi
       !resolve_arguments(recording, schema, handler))
     return false;
   *binding = handler->filter.impossible ? NULL : &handler->binding;
+  if (*binding && handler->arguments)
+    name_fields(schema, handler);
   return true;
 }
 

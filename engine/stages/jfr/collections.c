@@ -293,15 +293,16 @@ bool jfr_finish_collections(Jvm *jvm) {
   return emit_ended_before(jvm, INT64_MAX);
 }
 
-const Listener jfr_collection_listeners[] = {
+const Listener jfr_heap_listeners[] = {
     {"jdk.GCHeapSummary", on_summary, HEAP},
     {"jdk.G1HeapSummary", on_summary, G1_SPACES},
     {"jdk.PSHeapSummary", on_summary, PARALLEL_SPACES},
     {"jdk.MetaspaceSummary", on_summary, METASPACE},
-    {"jdk.GCPhasePause", on_pause, 0},
-    {"jdk.GCCPUTime", on_cpu_time, 0},
-    {"jdk.EvacuationFailed", on_failure, 0},
-    {"jdk.PromotionFailed", on_failure, 0},
-    {"jdk.GarbageCollection", on_collection, 0},
     {0},
+};
+
+const Listener jfr_collection_listeners[] = {
+    {"jdk.GCPhasePause", on_pause, 0},           {"jdk.GCCPUTime", on_cpu_time, 0},
+    {"jdk.EvacuationFailed", on_failure, 0},     {"jdk.PromotionFailed", on_failure, 0},
+    {"jdk.GarbageCollection", on_collection, 0}, {0},
 };

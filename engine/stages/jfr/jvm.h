@@ -116,6 +116,7 @@ bool jfr_finish_pauses(Jvm *jvm);
 
 /* gc.collection */
 extern const Listener jfr_collection_listeners[];
+extern const Listener jfr_heap_listeners[]; /* for their sizes */
 const struct Collector *jfr_find_collector(const char *name);
 bool jfr_finish_collections(Jvm *jvm);
 

@@ -61,6 +61,16 @@ void entries_remove(Entries *entries, Entry *entry) {
   entries->spare = entry;
 }
 
+/* Most of a collection's raw events tell only of sizes. */
+static bool wants_sizes(const Schema *collection) {
+  static const char *const SIZES[] = {"heap_before", "heap_after", "heap_size", "promoted",
+                                      "allocated",   "spaces",     "metaspace"};
+  for (size_t i = 0; i < COUNT_OF(SIZES); i++)
+    if (schema_wants_field(collection, SIZES[i]))
+      return true;
+  return false;
+}
+
 static bool start(Recording *recording, void **state) {
   static const struct {
     UniformKind kind;
@@ -86,6 +96,8 @@ static bool start(Recording *recording, void **state) {
         jvm_is_wanted(&stage->outputs, parts[i].kind) &&
         !jvm_listen(&stage->processes, parts[i].listeners, FIELDS))
       return false;
+  if (is_asked_for && wants_sizes(stage->outputs.of[GC_COLLECTION].schema))
+    return jvm_listen(&stage->processes, jfr_heap_listeners, FIELDS);
   return true;
 }
 

@@ -4,6 +4,9 @@ local memo = require "gcm.util.memo"
 
 local COLLECTING =
   { "Collect", "^G1", "^[XZ]%u", "^Shenandoah", "^CMS_", "^CGC_", "^ParallelGC", "^SerialGC" }
+-- Nearly every safepoint is one of these, so they are passed over in C.
+local YOUNG_COLLECTIONS =
+  { "G1CollectForAllocation", "GenCollectForAllocation", "ParallelGCFailedAllocation" }
 
 ---@param operation string
 ---@return boolean
@@ -19,19 +22,18 @@ end
 ---@param a gcm.Adapter
 local function follow_safepoints(a)
   local collects = memo(is_for_gc)
-  ---@type table<integer, {id: integer?, start: integer, ended: integer}> by process
+  ---@type table<integer, {id: integer, start: integer}> by process
   local halts = {}
   a:on("jdk.SafepointBegin", { duration = { ">=", "1ms" } }, function(e)
-    halts[e.pid or 0] = { start = e.startTime, ended = e.time }
+    halts[e.pid or 0] = { id = e.safepointId, start = e.startTime }
   end)
-  a:on("jdk.ExecuteVMOperation", { safepoint = true }, function(e)
+  a:on("jdk.ExecuteVMOperation", { safepoint = true, operation = { "~=", YOUNG_COLLECTIONS } }, function(e)
     local operation, start = e.operation, e.startTime
     local halt = halts[e.pid or 0]
-    halts[e.pid or 0] = nil
     if not operation or collects[operation] then
       return
     end
-    local suspension = halt and math.abs(start - halt.ended) < 1000000 and start - halt.start or nil
+    local suspension = halt and halt.id == e.safepointId and start - halt.start or nil
     a:emit("runtime.stop", {
       start = start - (suspension or 0),
       duration = e.duration + (suspension or 0),

@@ -20,6 +20,39 @@ local function follow_configs(m)
   return configs
 end
 
+-- stylua: ignore
+local FIELDS = {
+  "domain", "pid", "time", "runtime", "number", "generation", "type", "trigger", "start", "duration", "pause",
+  "longest_pause", "heap_before", "heap_after", "heap_size", "live", "metaspace", "evacuation_failed",
+  "old_only",
+}
+
+---Collections are many, and an event is slow to give a field that it lacks, so `add` gets a plain table.
+---@param m gcm.Metric
+---@param heaps gcm.Heaps
+---@param add fun(heap: gcm.Heap, e: gcm.Collection)
+local function on_collections(m, heaps, add)
+  local e = {}
+  -- stylua: ignore
+  m:on_fields("gc.collection", FIELDS, function(
+    domain, pid, time, runtime, number, generation, type, trigger, start, duration, pause, longest_pause,
+    heap_before, heap_after, heap_size, live, metaspace, evacuation_failed, old_only
+  )
+    e.runtime, e.generation, e.type, e.trigger = runtime, generation, type, trigger
+    e.start = start or time -- A brief log may give only the end of a collection.
+    e.duration, e.pause, e.longest_pause = duration, pause, longest_pause
+    e.heap_before, e.heap_after, e.heap_size, e.live = heap_before, heap_after, heap_size, live
+    e.metaspace, e.evacuation_failed, e.old_only = metaspace, evacuation_failed, old_only
+    local total, in_scope = heaps:for_collection(domain or pid or 0, number, generation, type)
+    if total then
+      add(total, e)
+    end
+    if in_scope then
+      add(in_scope, e)
+    end
+  end)
+end
+
 ---@param m gcm.Metric
 ---@return fun(scope: gcm.Scope): gcm.Heap[] finished_heaps to be called once for a scope, in m:finish
 return function(m)
@@ -32,7 +65,7 @@ return function(m)
     old = e.spaces and e.spaces.gen2
     old = old and { size = old.size, before = old.before, after = old.after }
   end)
-  heaps:on_collections(function(heap, e)
+  on_collections(m, heaps, function(heap, e)
     heap.config = configs[heap.key] or heap.config
     heap:add(e, old)
   end)

@@ -4,6 +4,11 @@ local Heaps = require "gcm.diagnose.heaps"
 
 local growth = {}
 
+-- stylua: ignore
+local FIELDS = {
+  "domain", "pid", "time", "number", "generation", "type", "start", "pause", "heap_after", "live", "old_only",
+}
+
 ---Time in which several heaps were watched counts once. So the rates of processes that run side by
 ---side add up, and those of one that was restarted are averaged.
 ---@param trends gcm.Trend[]
@@ -32,7 +37,19 @@ function growth.follow(m)
   local heaps = Heaps.new(m, function(_, _, previous)
     return previous or LiveSize.new()
   end)
-  heaps:on_collections(LiveSize.add)
+  -- stylua: ignore
+  m:on_fields("gc.collection", FIELDS, function(
+    domain, pid, time, number, generation, type, start, pause, heap_after, live, old_only
+  )
+    local total, in_scope = heaps:for_collection(domain or pid or 0, number, generation, type)
+    local add = (generation or 2) < 2 and LiveSize.add_young or LiveSize.add_old
+    if total then
+      add(total, start or time, live or heap_after, old_only, pause)
+    end
+    if in_scope then
+      add(in_scope, start or time, live or heap_after, old_only, pause)
+    end
+  end)
   return function(scope)
     local trends = {}
     for _, live in ipairs(heaps:take(scope)) do

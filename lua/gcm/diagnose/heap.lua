@@ -174,8 +174,11 @@ function Heap:add(e, old)
   if e.metaspace then
     self:add_metaspace(e, is_full, e.metaspace)
   end
-  local is_old, live = self.live:add(e)
-  if is_old then
+  if (e.generation or 2) < 2 then
+    return self.live:add_young(start, e.live or e.heap_after)
+  end
+  local counts, live = self.live:add_old(start, e.live or e.heap_after, e.old_only, e.pause)
+  if counts then
     self:add_old(e, is_full, live, old)
   end
 end

@@ -49,19 +49,16 @@ function Heaps:add_object(run, scope, is_total)
   return object
 end
 
----Calls `add` with the object of the total and that of the event's scope, unless a filter leaves it out.
+---The object of the total and that of the event's scope, unless a filter leaves the event out.
 ---@private
 ---@param run gcm.HeapRun
----@param add fun(object: any, e: any)
----@param e any
-function Heaps:deliver(run, add, e)
+---@return any total
+---@return any in_scope
+function Heaps:objects_of(run)
   local total, scope = self.m:scopes()
-  if total then
-    add(run.objects[total] or self:add_object(run, total, true), e)
-  end
-  if scope then
-    add(run.objects[scope] or self:add_object(run, scope, false), e)
-  end
+  local objects = run.objects
+  return total and (objects[total] or self:add_object(run, total, true)),
+    scope and (objects[scope] or self:add_object(run, scope, false))
 end
 
 ---@param type string of any event but a collection
@@ -70,36 +67,30 @@ end
 function Heaps:on(type, where, add)
   self.m:on(type, where, function(e)
     local key = Heaps.key(e)
-    self:deliver(self.runs[key] or self:begin_run(key), add, e)
+    for _, object in ipairs { self:objects_of(self.runs[key] or self:begin_run(key)) } do
+      add(object, e)
+    end
   end)
 end
 
--- stylua: ignore
-local FIELDS = {
-  "domain", "pid", "time", "runtime", "number", "generation", "type", "trigger", "start", "duration", "pause",
-  "longest_pause", "heap_before", "heap_after", "heap_size", "live", "metaspace", "evacuation_failed",
-  "old_only",
-}
-
----Collections are many, and an event is slow to give a field that it lacks, so `add` gets a plain table.
----@param add fun(object: any, e: gcm.Collection)
-function Heaps:on_collections(add)
-  local e = {}
-  self.m:on_fields("gc.collection", FIELDS, function(domain, pid, time, ...)
-    -- stylua: ignore
-    e.runtime, e.number, e.generation, e.type, e.trigger, e.start, e.duration, e.pause, e.longest_pause,
-      e.heap_before, e.heap_after, e.heap_size, e.live, e.metaspace, e.evacuation_failed, e.old_only = ...
-    e.start = e.start or time -- A brief log may give only the end of a collection.
-    local key = domain or pid or 0
-    local run = self.runs[key]
-    -- Collections of different kinds overlap, so only those of one kind are numbered in order.
-    local kind = (e.generation or 2) + (e.type == "background" and 4 or 1)
-    if not run or e.number and e.number < (run.numbers[kind] or 0) then
+---The objects that a collection is to be added to. One whose number is below an earlier one's begins a new
+---run. Collections of different kinds overlap, so only those of one kind are numbered in order.
+---@param key integer|string
+---@param number integer?
+---@param generation integer?
+---@param type string?
+---@return any total nil if a filter leaves the collection out
+---@return any in_scope
+function Heaps:for_collection(key, number, generation, type)
+  local run = self.runs[key] or self:begin_run(key)
+  if number then
+    local kind = (generation or 2) + (type == "background" and 4 or 1)
+    if number < (run.numbers[kind] or 0) then
       run = self:begin_run(key)
     end
-    run.numbers[kind] = e.number
-    self:deliver(run, add, e)
-  end)
+    run.numbers[kind] = number
+  end
+  return self:objects_of(run)
 end
 
 ---For m:finish. Under `gcm watch` that runs for each interval, and the next one gets new objects.

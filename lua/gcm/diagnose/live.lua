@@ -27,28 +27,36 @@ function LiveSize:close()
   return bytes
 end
 
----@param e gcm.Collection
----@return boolean is_old whether it collected the old generation
+---@param start integer?
+---@param after integer? what a young collection left
+function LiveSize:add_young(start, after)
+  if not after then
+    return
+  end
+  if start then
+    self.young:add(start, after)
+  end
+  local lowest = self.lowest
+  if lowest and after >= lowest then
+    self.settling = false
+  elseif lowest or self.settling then
+    self.lowest = after
+  end
+end
+
+---@param start integer?
+---@param after integer? what a collection of the old generation left
+---@param old_only boolean?
+---@param pause integer?
+---@return boolean counts false if the cycle was given up before it had marked anything
 ---@return integer? bytes the live size after the one before it, which is final now
-function LiveSize:add(e)
-  local after = e.live or e.heap_after
-  if (e.generation or 2) < 2 then
-    local lowest, start = self.lowest, e.start
-    if after and start then
-      self.young:add(start, after)
-    end
-    if after and lowest and after >= lowest then
-      self.settling = false
-    elseif after and (lowest or self.settling) then
-      self.lowest = after
-    end
+function LiveSize:add_old(start, after, old_only, pause)
+  if old_only and not pause then
     return false
-  elseif e.old_only and not e.pause then
-    return false -- The cycle was given up before it had marked anything.
   end
   local bytes = self:close()
-  self.time = e.start
-  if e.old_only then
+  self.time = start
+  if old_only then
     self.settling = true
   else
     self.lowest = after

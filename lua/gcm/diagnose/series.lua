@@ -5,6 +5,8 @@ local statistics = require "gcm.util.statistics"
 ---@field times integer[]
 ---@field sizes integer[]
 ---@field private step integer the least time between two points
+---@field private step_end integer where the step of the last point ends
+---@field private lowest integer the size of that point
 local Series = {}
 Series.__index = Series
 
@@ -14,25 +16,29 @@ local FEWEST_POINTS = 4
 
 ---@return gcm.Series
 function Series.new()
-  return setmetatable({ times = {}, sizes = {}, step = 1 }, Series)
+  return setmetatable({ times = {}, sizes = {}, step = 1, step_end = math.mininteger, lowest = 0 }, Series)
 end
 
 ---Of the points in one step of time only the lowest is kept, since garbage can only add to a size.
 ---@param time integer
 ---@param size integer
 function Series:add(time, size)
+  local is_in_step = time < self.step_end
+  if is_in_step and size >= self.lowest then
+    return
+  end
   local times, sizes = self.times, self.sizes
   local last = #times
-  if last > 0 and time // self.step <= times[last] // self.step then
-    if size < sizes[last] then
-      times[last], sizes[last] = math.max(time, times[last]), size
-    end
+  self.lowest = size
+  if is_in_step then
+    times[last], sizes[last] = math.max(time, times[last]), size
     return
   end
   times[last + 1], sizes[last + 1] = time, size
+  self.step_end = (time // self.step + 1) * self.step
   if last == MOST_POINTS then
     self.step = math.max(2 * self.step, (time - times[1]) // (MOST_POINTS // 2))
-    self.times, self.sizes = {}, {}
+    self.times, self.sizes, self.step_end = {}, {}, math.mininteger
     for index, old in ipairs(times) do
       self:add(old, sizes[index])
     end

@@ -20,15 +20,17 @@ return function(m)
     limits[Heaps.key(e)] = e.heap_limit or limits[Heaps.key(e)]
   end)
   local count = 0
-  -- A row goes to the total and to its scope by itself, so only the total's heaps add one.
-  local heaps = Heaps.new(m, function(key, is_total)
+  -- A row goes to the total and to its scope by itself, so only the total's heaps are numbered.
+  local heaps = Heaps.new(m, function(_, is_total)
     count = count + (is_total and 1 or 0)
-    return { key = key, run = is_total and count }
+    return { run = count }
   end)
-  heaps:on_collections(function(heap, e)
-    if heap.run and e.heap_after and not e.old_only then
-      local domain = heap.key ~= 0 and heap.key or nil
-      timeline:add { e.start, e.heap_before, e.heap_after, e.heap_size, limits[heap.key], domain, heap.run }
+  m:on("gc.collection", function(e)
+    local key = e.domain or e.pid
+    local heap = heaps:for_collection(key or 0, e.number, e.generation, e.type)
+    if heap and e.heap_after and not e.old_only then
+      local limit, domain = limits[key or 0], key ~= 0 and key or nil
+      timeline:add { e.start or e.time, e.heap_before, e.heap_after, e.heap_size, limit, domain, heap.run }
     end
   end)
 end

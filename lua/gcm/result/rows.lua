@@ -48,7 +48,14 @@ end
 ---@param order gcm.SortKey[]
 ---@param columns gcm.Column[]
 function rows.sort(list, order, columns)
+  local main = order[1] and order[1].name
+  local ascending = order[1] and order[1].ascending
   table.sort(list, function(a, b)
+    -- Nearly always, two numbers in the first column decide.
+    local left, right = a[main], b[main]
+    if left ~= right and math.type(left) == "integer" and math.type(right) == "integer" then
+      return (left < right) == ascending
+    end
     for i = 1, #order do
       local key = order[i]
       local first, second = a[key.name], b[key.name]

@@ -1,4 +1,4 @@
--- A state as plain data, to save it or hand it to another engine. docs/reference/results.md describes the file.
+-- A state as plain data, to save it or hand it to another engine. docs/reference/results.md describes it.
 local json = require "gcm.json"
 local rows = require "gcm.result.rows"
 local shape = require "gcm.result.shape"

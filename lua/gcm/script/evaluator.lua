@@ -119,17 +119,21 @@ end
 
 ---@param pattern string
 ---@param names string[]
----@param handler function
-function Evaluator:on_fields(pattern, names, handler)
-  local usage = "m:on_fields takes a type, a list of names of fields and a function"
+---@param where gcm.Where|function
+---@param handler? function
+function Evaluator:on_fields(pattern, names, where, handler)
+  if handler == nil then
+    where, handler = {}, where --[[@as function]]
+  end
+  local usage = "m:on_fields takes a type, a list of names of fields, perhaps a `where`, and a function"
   failure.expect(type(names) == "table" and names[1] and type(handler) == "function", usage)
-  local subscription, list = { pattern = pattern, handler = handler, read = {} }, {}
+  local subscription, list = { pattern = pattern, where = where, handler = handler, read = {} }, {}
   for index, name in ipairs(names) do
     failure.expect(type(name) == "string", usage)
     list[index], subscription.read[name] = name, true
   end
   self:register(subscription)
-  events.subscribe(self.owner, pattern, nil, handler, subscription.read, nil, list)
+  events.subscribe(self.owner, pattern, subscription.filter, handler, subscription.read, nil, list)
 end
 
 ---@param name string

@@ -10,8 +10,9 @@ local scopes = require "gcm.native.scopes"
 ---@field declaration gcm.Declaration
 ---@field metric gcm.MetricEvaluator
 ---@field by_scope table<integer, table[]>
----@field added table<integer, integer> how many rows each scope was given, if the table has no `top`
----@field limit? integer how many rows a scope needs
+---@field added table<integer, integer> how many rows each scope was given, up to `counted`
+---@field counted integer how many rows the output tells of, if it does not need them all; else 0
+---@field limit integer how many rows a scope needs
 ---@field in_scopes boolean whether the rows of scopes other than the total are needed
 ---@field thresholds table<integer, number> a row that sorts behind it cannot be among those needed
 ---@field floor? number the same for a table with `top` that has one scope and the largest rows first
@@ -56,12 +57,15 @@ function Table.new(declaration, metric, options)
   if declaration.thinned or not (order[1] or declaration.top or needs_all_rows) then
     return require("gcm.script.row_log").new(declaration, metric, needed)
   end
+  local most = declaration.top or math.maxinteger
+  local limit = math.min(most, needed.rows or most)
   return setmetatable({
     declaration = declaration,
     metric = metric,
     column = order[1] and order[1].name,
     ascending = order[1] ~= nil and order[1].ascending,
-    limit = declaration.top or needed.rows,
+    limit = limit,
+    counted = limit < most and most or 0,
     in_scopes = needed.in_scopes,
     by_scope = {},
     added = {},
@@ -81,13 +85,19 @@ function Table:is_open_to(scope, rank)
   return not threshold or type(rank) ~= "number" or rank == threshold or (rank > threshold) ~= self.ascending
 end
 
----Without `top` every row counts, even one that is not kept.
+---@param scope integer?
+---@return boolean
+function Table:is_counting(scope)
+  return scope ~= nil and (scope == 0 or self.in_scopes) and (self.added[scope] or 0) < self.counted
+end
+
+---A row that is not kept may still count.
 ---@param rank number
 ---@return boolean
 ---@return number? least below which no row will be admitted until the next m:finish, if that is known
 function Table:admits(rank)
   local first, second = scopes.current()
-  if first and not self.declaration.top then
+  if self:is_counting(first) or self:is_counting(second) then
     return true
   end
   local floor = self.floor
@@ -105,7 +115,7 @@ function Table:cut(scope, rows)
   self.thresholds[scope] = type(rank) == "number" and rank or nil
   local by = self.metric.evaluation.settings.by
   local has_scopes = self.in_scopes and (by.process or by.iteration or by.window)
-  if self.declaration.top and not self.ascending and not has_scopes then
+  if self.declaration.top and not self.ascending and not has_scopes and not self:is_counting(scope) then
     self.floor = self.thresholds[scope]
   end
 end
@@ -116,7 +126,7 @@ function Table:add_to(scope, row)
   if scope ~= 0 and not self.in_scopes then
     return
   end
-  if not self.declaration.top then
+  if self:is_counting(scope) then
     self.added[scope] = (self.added[scope] or 0) + 1
   end
   if self.thresholds[scope] and not self:is_open_to(scope, row[self.column]) then
@@ -125,7 +135,7 @@ function Table:add_to(scope, row)
   local rows = self.by_scope[scope] or {}
   self.by_scope[scope] = rows
   rows[#rows + 1] = columns.copy_row(self, row)
-  if self.limit and #rows // 2 >= self.limit then
+  if #rows // 2 >= self.limit then
     self:cut(scope, rows)
   end
 end

@@ -1,4 +1,5 @@
 -- Divides a symptom's time among the causes, and finds the thread that is to blame.
+local PauseLog = require "gcm.stalls.pause_log"
 local Quota = require "gcm.why.quota"
 local causes = require "gcm.causes"
 local scheduler = require "gcm.scheduler"
@@ -24,6 +25,7 @@ local straggler = require "gcm.why.straggler"
 ---@field package threads gcm.stalls.Threads
 ---@field package quota gcm.why.Quota
 ---@field package stops gcm.stalls.Stop[] the latest, in the order of their ends
+---@field pauses gcm.stalls.PauseLog further stops
 ---@field package cpu_waits integer how many have been looked into
 ---@field package longest_cpu_wait integer
 ---@field package has_readings? boolean of cpu.stat
@@ -51,6 +53,7 @@ local COINCIDENTAL = {
 function Explainer.follow(m, threads, patience)
   m:explain()
   local self = { m = m, threads = threads, quota = Quota.follow(m), stops = {}, waiting = {} }
+  self.pauses = PauseLog.new()
   self.cpu_waits, self.longest_cpu_wait = 0, 0
   setmetatable(self, Explainer)
   m:on("cgroup.cpu", function(e)
@@ -101,6 +104,7 @@ function Explainer:stops_during(symptom)
       table.insert(found, stop)
     end
   end
+  self.pauses:find(found, symptom.start, symptom.start + symptom.duration, DISORDER)
   return found
 end
 
@@ -306,7 +310,7 @@ function Explainer:explain(symptom)
     symptom.times, symptom.cause = { unknown = symptom.duration }, "unknown"
     return
   end
-  local stops = self.stops[1] and self:stops_during(symptom) or NO_STOPS
+  local stops = (self.stops[1] or self.pauses.count > 0) and self:stops_during(symptom) or NO_STOPS
   if symptom.cpu and not stops[1] then
     return self:explain_cpu_wait(symptom)
   end

@@ -13,6 +13,7 @@ local grouping = require "gcm.stalls.grouping"
 ---@field package left_out gcm.Instrument
 ---@field package short_pauses gcm.Instrument
 ---@field package short_delays gcm.Instrument
+---@field package longest table<string, integer> by kind
 local Findings = {}
 Findings.__index = Findings
 
@@ -45,6 +46,7 @@ function Findings.new(m, over)
   local columns = { "rule", "severity", "start:time", "cost:ns", "evidence", "advice" }
   return setmetatable({
     m = m,
+    longest = {},
     rows = m:table(
       "stalls.findings",
       { findings = true, columns = columns, help = "the costliest kinds, in words" }
@@ -81,12 +83,27 @@ end
 
 ---@param stall gcm.stalls.Stall
 ---@param row table? if it is long enough to be shown
-function Findings:add(stall, row)
-  local kind = kind_of(stall)
-  self.totals:add(stall.symptom.duration, kind)
-  if row then
-    self.examples:add(row.duration, kind, row.summary, row.start, stall.code)
+---@param make_row fun(stall: gcm.stalls.Stall): table for one that is not, but is the longest of its kind
+function Findings:add(stall, row, make_row)
+  local kind, duration = kind_of(stall), stall.symptom.duration
+  self.totals:add(duration, kind)
+  if duration > (self.longest[kind] or -1) and self.m:scopes() then
+    self.longest[kind] = duration
+    row = row or make_row(stall)
   end
+  if row then
+    self.examples:add(duration, kind, row.summary, row.start, stall.code)
+  end
+end
+
+---@param duration integer of a GC pause that is a stall by itself, and too short to be shown
+---@return boolean is_added false if it is needed as an example
+function Findings:add_pause(duration)
+  if duration > (self.longest.gc or -1) then
+    return false
+  end
+  self.totals:add(duration, "gc")
+  return true
 end
 
 ---@param duration integer of a long wait of a thread that nobody was seen to wait for
@@ -140,6 +157,7 @@ end
 ---@return boolean found
 function Findings:finish(at)
   local examples, longest = {}, nil
+  self.longest = {}
   for _, example in ipairs(self.examples:rows()) do
     if not examples[example.kind] or example.max > examples[example.kind].max then
       examples[example.kind] = example

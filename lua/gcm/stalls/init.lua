@@ -2,6 +2,7 @@
 -- explained at once, while the history still holds it (explanation.lua). Later, when all that overlaps
 -- it is known, the symptoms that share a cause become one stall (grouping.lua).
 local Explainer = require "gcm.stalls.explanation"
+local PauseLog = require "gcm.stalls.pause_log"
 local Threads = require "gcm.stalls.threads"
 local grouping = require "gcm.stalls.grouping"
 local symptoms = require "gcm.stalls.symptoms"
@@ -15,6 +16,8 @@ local stalls = { OVER = 50000000 }
 ---@field pause_reasons? string[] only GC pauses with one of these reasons are looked at
 ---@field explained? fun(symptom: gcm.stalls.Symptom) called while the history holds its time
 ---@field left_out? fun(duration: integer, comm: string?) gets those waits where they are not counted
+---@field count_pause? fun(duration: integer): boolean? is offered each stall that is only a GC pause.
+---It says whether it has counted it, so that it needs no explanation.
 
 -- A stall is complete this long after its end, when the next reading of cpu.stat has come too.
 local PATIENCE = 1100000000
@@ -25,53 +28,63 @@ local MOST_PENDING = 2000
 ---@field options gcm.stalls.Options
 ---@field package report fun(stall: gcm.stalls.Stall, threads: gcm.stalls.Threads)
 ---@field package pending gcm.stalls.Symptom[]
----@field package pauses gcm.stalls.Stop[] long ones that are no symptoms yet
+---@field package pauses gcm.stalls.PauseLog
+---@field package settled integer how many of those have been counted or become symptoms
 ---@field package due integer how many may be pending before the old ones are settled
 ---@field threads gcm.stalls.Threads
 ---@field explainer gcm.stalls.Explainer
 local Finder = {}
 Finder.__index = Finder
 
----@param stops gcm.stalls.Stop[]
----@return boolean
-local function follow_each_other(stops)
-  for index = 2, #stops do
-    local previous = stops[index - 1]
-    if stops[index].start < previous.start + previous.duration then
-      return false
-    end
-  end
-  return true
+---@package
+---@param place integer in the log of pauses
+---@return gcm.stalls.Symptom
+function Finder:explain_pause(place)
+  local symptom = symptoms.of_pause(self.pauses:stop_at(place))
+  self.explainer:explain(symptom)
+  return symptom
 end
 
----A log may have a hundred thousand long pauses and nothing else. Then each is a stall by itself, and
----needs no grouping. Otherwise they become symptoms like any other.
+---Where there is nothing but pauses, each long one is a stall by itself, and needs no grouping.
+---@package
+---@param before integer
+function Finder:report_pauses(before)
+  local m, pauses, over, count_pause = self.m, self.pauses, self.options.over, self.options.count_pause
+  local starts, durations, halts = pauses.starts, pauses.durations, pauses.halts
+  local pids, tids, where = pauses.pids, pauses.tids, {}
+  for number = self.settled, pauses.count - 1 do
+    local place = number % PauseLog.SIZE + 1
+    local duration = durations[place]
+    if duration >= over then
+      if starts[place] + duration > before then
+        self.settled = number
+        return
+      end
+      where.time, where.pid, where.tid = starts[place], pids[place] or nil, tids[place] or nil
+      m:at(where)
+      if not (count_pause and halts[place] == 0 and count_pause(duration)) then
+        local symptom = self:explain_pause(place)
+        self.report({ symptom = symptom, symptoms = { symptom } }, self.threads)
+      end
+    end
+  end
+  self.settled = pauses.count
+end
+
 ---@package
 ---@param before? integer
 function Finder:settle_pauses(before)
-  local pauses, m, explainer = self.pauses, self.m, self.explainer
-  self.pauses = {}
-  if self.pending[1] or not follow_each_other(pauses) then
-    for _, stop in ipairs(pauses) do
-      local symptom = symptoms.of_pause(stop)
-      explainer:explain(symptom)
-      table.insert(self.pending, symptom)
-    end
-    return
+  local pauses, over = self.pauses, self.options.over
+  if not self.pending[1] and pauses:follow_each_other(self.settled, over) then
+    return self:report_pauses(before or math.maxinteger)
   end
-  local place = {}
-  for index = 1, #pauses do
-    local stop = pauses[index]
-    if before and stop.start + stop.duration > before then
-      table.insert(self.pauses, stop)
-    else
-      local symptom = symptoms.of_pause(stop)
-      explainer:explain(symptom)
-      place.time, place.pid, place.tid = symptom.start, symptom.pid, symptom.tid
-      m:at(place)
-      self.report({ symptom = symptom, symptoms = { symptom } }, self.threads)
+  for number = self.settled, pauses.count - 1 do
+    local place = number % PauseLog.SIZE + 1
+    if pauses.durations[place] >= over then
+      table.insert(self.pending, self:explain_pause(place))
     end
   end
+  self.settled = pauses.count
 end
 
 ---@package
@@ -84,7 +97,7 @@ function Finder:settle(before)
     table.insert(is_recent and kept or ready, symptom)
   end
   self.pending = kept
-  self.due = #kept + #self.pauses + MOST_PENDING
+  self.due = #kept + self.pauses.count - self.settled + MOST_PENDING
   local counted = {}
   for _, symptom in ipairs(ready) do
     self.explainer:conclude(symptom)
@@ -105,7 +118,7 @@ end
 ---@package
 ---@param now? integer
 function Finder:settle_if_due(now)
-  local count = #self.pending + #self.pauses
+  local count = #self.pending + self.pauses.count - self.settled
   if count >= self.due then
     self:settle(now and count < 4 * MOST_PENDING and now - PATIENCE or nil)
   end
@@ -123,30 +136,50 @@ function Finder:add(symptom, now)
   self:settle_if_due(now)
 end
 
----@param stop gcm.stalls.Stop a GC pause that is long enough to be a stall
----@param now? integer
-function Finder:add_pause(stop, now)
-  if self.threads.traced or self.options.explained or not stop.start then
-    self:add(symptoms.of_pause(stop), now)
-  else
-    self.pauses[#self.pauses + 1] = stop
-    self:settle_if_due(now)
+---A runtime tells of a stop when it is over, and by then a request that it held up may have ended.
+---@package
+---@param start integer
+---@param duration integer
+function Finder:explain_again(start, duration)
+  for index = #self.pending, 1, -1 do
+    local symptom = self.pending[index]
+    if not symptom.start or symptom.start + symptom.duration <= start then
+      break
+    elseif not symptom.stop and symptom.start < start + duration then
+      self.explainer:explain(symptom)
+    end
   end
 end
 
----A runtime tells of a stop when it is over, and by then a request that it held up may have ended.
 ---@param stop gcm.stalls.Stop
 function Finder:add_stop(stop)
-  if not self.explainer:add_stop(stop) then
-    return
+  if self.explainer:add_stop(stop) then
+    self:explain_again(stop.start, stop.duration)
   end
-  for index = #self.pending, 1, -1 do
-    local symptom = self.pending[index]
-    if not symptom.start or symptom.start + symptom.duration <= stop.start then
-      break
-    elseif not symptom.stop and symptom.start < stop.start + stop.duration then
-      self.explainer:explain(symptom)
+end
+
+---@param now integer?
+---@param start integer? the arguments from here on are those of PauseLog.new_stop
+---@param duration integer
+---@param halt integer
+---@param pid integer?
+---@param tid integer?
+---@param comm string?
+---@param name string?
+function Finder:add_pause(now, start, duration, halt, pid, tid, comm, name)
+  if start and not self.threads.traced and not self.options.explained then
+    self.pauses:add(start, duration, halt, pid, tid, comm, name)
+    if self.pending[1] then
+      self:explain_again(start, duration)
     end
+    return self:settle_if_due(now)
+  end
+  local stop = PauseLog.new_stop(start --[[@as integer]], duration, halt, pid, tid, comm, name)
+  if start then
+    self:add_stop(stop)
+  end
+  if duration >= self.options.over then
+    self:add(symptoms.of_pause(stop), now)
   end
 end
 
@@ -158,15 +191,17 @@ end
 ---@return gcm.stalls.Threads
 function stalls.follow(m, options, report)
   local threads = Threads.follow(m)
+  local explainer = Explainer.follow(m, threads, PATIENCE)
   local finder = setmetatable({
     m = m,
     options = options,
     report = report,
     pending = {},
-    pauses = {},
+    pauses = explainer.pauses,
+    settled = 0,
     due = MOST_PENDING,
     threads = threads,
-    explainer = Explainer.follow(m, threads, PATIENCE),
+    explainer = explainer,
   }, Finder)
   symptoms.follow(m, options, finder)
   local function settle_all()

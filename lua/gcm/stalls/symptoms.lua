@@ -69,24 +69,48 @@ function symptoms.of_pause(stop)
   }
 end
 
+---Short stops matter as parts of a request. Without the scheduler's events, very short ones do not.
+---@param over integer
+---@param finder gcm.stalls.Finder
+---@return integer
+local function least_stop(over, finder)
+  return finder.threads.traced and 0 or over // 10
+end
+
+local PAUSE_FIELDS = { "time", "start", "duration", "safepoint", "pid", "tid", "comm", "name" }
+
+---@param m gcm.Metric
+---@param over integer
+---@param finder gcm.stalls.Finder
+local function follow_pauses(m, over, finder)
+  local function handle(time, start, duration, safepoint, pid, tid, comm, name)
+    local halt = safepoint and safepoint >= NOTABLE_HALT and safepoint or 0
+    finder:add_pause(time, start and start - halt, duration + halt, halt, pid, tid, comm, name)
+  end
+  local least, reasons = least_stop(over, finder), finder.options.pause_reasons
+  local where = { duration = { ">=", least } }
+  where.reason = reasons
+  m:on_fields("gc.pause", PAUSE_FIELDS, where, handle)
+  if least > 0 and not reasons then
+    m:on_fields("gc.pause", PAUSE_FIELDS, { duration = { "<", least }, safepoint = { ">=", least } }, handle)
+  end
+end
+
 ---@param m gcm.Metric
 ---@param over integer
 ---@param finder gcm.stalls.Finder
 ---@param source {event: string, cause: string, name: string, one_thread?: boolean}
 local function follow_stops(m, over, finder, source)
-  local is_pause = source.event == "gc.pause"
   local has_name = not causes.named[source.cause].event
-  local function handle(e)
-    local start, duration = e.start, e.duration
+  m:on(source.event, { duration = { ">=", least_stop(over, finder) } }, function(e)
     -- One thread's delay without a start is a sum of many short ones.
-    if not duration or (source.one_thread and not start and e.time) then
+    if source.one_thread and not e.start and e.time then
       return
     end
-    local halt = is_pause and (e.safepoint or 0) >= NOTABLE_HALT and e.safepoint or 0
     local stop = {
-      start = start and start - halt,
-      duration = duration + halt,
-      halt = source.event == "runtime.stop" and e.suspension or halt,
+      start = e.start,
+      duration = e.duration,
+      halt = source.event == "runtime.stop" and e.suspension or 0,
       pid = e.pid,
       cause = source.cause,
       operation = has_name and e.name or nil,
@@ -96,29 +120,15 @@ local function follow_stops(m, over, finder, source)
     elseif e.tid then
       stop.by = { tid = e.tid, pid = e.pid, comm = e.comm }
     end
-    if start and (e.tid or not source.one_thread) then
+    if e.start and (e.tid or not source.one_thread) then
       finder:add_stop(stop)
     end
-    if stop.duration >= over and is_pause then
-      finder:add_pause(stop, e.time)
-    elseif stop.duration >= over then
+    if stop.duration >= over then
       local symptom = symptom_of(e, source.one_thread and "held" or "stop", source.name)
-      symptom.start, symptom.duration = stop.start, stop.duration
       symptom.stop = stop
       finder:add(symptom, e.time)
     end
-  end
-  -- Short stops matter as parts of a request. Without the scheduler's events, very short ones do not.
-  local least = finder.threads.traced and 0 or over // 10
-  local reasons = is_pause and finder.options.pause_reasons or nil
-  local where = { duration = { ">=", least } }
-  if reasons then
-    where.reason = reasons
-  end
-  m:on(source.event, where, handle)
-  if is_pause and least > 0 and not reasons then
-    m:on(source.event, { duration = { "<", least }, safepoint = { ">=", least } }, handle)
-  end
+  end)
 end
 
 ---@param m gcm.Metric
@@ -248,7 +258,6 @@ local function follow_threads(m, options, finder)
 end
 
 local STOPS = {
-  { event = "gc.pause", cause = "gc", name = "GC pause" },
   { event = "gc.stall", cause = "gc", name = "allocation stall", one_thread = true },
   { event = "runtime.stop", cause = "safepoint", name = "safepoint" },
 }
@@ -257,6 +266,7 @@ local STOPS = {
 ---@param options gcm.stalls.Options
 ---@param finder gcm.stalls.Finder
 function symptoms.follow(m, options, finder)
+  follow_pauses(m, options.over, finder)
   for _, source in ipairs(STOPS) do
     follow_stops(m, options.over, finder, source)
   end

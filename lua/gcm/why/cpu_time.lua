@@ -4,8 +4,8 @@
 -- nothing about that pause, though the ticks of many add up to their CPU time. So such pauses share it.
 
 ---@class gcm.why.CpuTime
----@field first? gcm.why.Explained the oldest pause that is waiting for its share
----@field package batch gcm.why.Explained[]
+---@field first? gcm.why.Parts of the oldest pause that is waiting for its share
+---@field package batch gcm.why.Parts[]
 ---@field package paused integer the time in the batch's pauses
 ---@field package used integer their CPU time, and what the last batch had to spare
 ---@field package later integer how many pauses have come since the batch began
@@ -26,15 +26,19 @@ end
 ---@param parts gcm.why.Parts
 ---@param time integer
 local function book_running(parts, time)
-  parts.running = time < 0 and 0 or time < parts.unknown and time or parts.unknown
-  parts.unknown = parts.unknown - parts.running
+  local unknown = parts.unknown
+  if time > unknown then
+    time = unknown
+  elseif time < 0 then
+    time = 0
+  end
+  parts.running, parts.unknown = time, unknown - time
 end
 
 function CpuTime:share_out()
   local used, paused = math.min(self.used, self.paused), self.paused
   self.used = math.min(self.used - used, MOST_SPARE)
-  for _, explained in ipairs(self.batch) do
-    local parts = explained.parts
+  for _, parts in ipairs(self.batch) do
     local unknown = parts.unknown
     local share = paused > 0 and used * unknown // paused or 0
     used, paused = used - share, paused - unknown
@@ -44,17 +48,18 @@ function CpuTime:share_out()
   self.paused, self.later = 0, 0
 end
 
----@param explained gcm.why.Explained gets its running time now, or in `share_out`
-function CpuTime:add(explained)
-  local pause, parts = explained.pause, explained.parts
-  local ticked = not pause.thread_time and pause.user_time and pause.user_time + (pause.system_time or 0)
-  if ticked and pause.duration < TICK then
-    self.first = self.first or explained
-    self.batch[#self.batch + 1] = explained
+---@param parts gcm.why.Parts get their running time now, or in `share_out`
+---@param duration integer of the pause
+---@param thread_time integer? of the pausing thread, which is exact
+---@param ticked integer? the whole process's CPU time
+function CpuTime:add(parts, duration, thread_time, ticked)
+  if ticked and not thread_time and duration < TICK then
+    self.first = self.first or parts
+    self.batch[#self.batch + 1] = parts
     self.paused = self.paused + parts.unknown
-    self.used = self.used + math.max(ticked, 0)
+    self.used = self.used + (ticked > 0 and ticked or 0)
   else
-    book_running(parts, pause.thread_time or ticked or 0)
+    book_running(parts, thread_time or ticked or 0)
   end
   if self.first then
     self.later = self.later + 1

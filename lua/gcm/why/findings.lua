@@ -58,6 +58,11 @@ function Evidence:add(explained, cause)
   end
 end
 
+---@param brief gcm.why.Brief with its cause
+function Evidence:add_brief(brief)
+  self.instruments.pauses:add(brief.duration, brief.cause, brief.runtime, false)
+end
+
 ---In `finish`: what the run's recording shows, if the scope has pauses.
 ---@param coverage gcm.SchedulerCoverage
 function Evidence:add_coverage(coverage)

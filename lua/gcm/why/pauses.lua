@@ -3,6 +3,7 @@
 local Collectors = require "gcm.why.collectors"
 local CpuTime = require "gcm.why.cpu_time"
 local Phases = require "gcm.why.phases"
+local Queue = require "gcm.why.queue"
 local Quota = require "gcm.why.quota"
 local Samples = require "gcm.why.samples"
 local competitors = require "gcm.why.competitors"
@@ -15,7 +16,6 @@ local waits = require "gcm.why.waits"
 ---@field pause gcm.Pause
 ---@field parts gcm.why.Parts
 ---@field traced boolean whether the kernel's trace shows any of the collector's threads
----@field notable? boolean it may have more to tell than its parts, and waits for that
 ---@field too_short? boolean it is shorter than the error of its clock
 ---@field threads? integer how many of them were awake
 ---@field cpus? integer on how many CPUs they ran
@@ -28,25 +28,27 @@ local waits = require "gcm.why.waits"
 ---@field counters table<string, integer>
 ---@field phase? {name: string, duration: integer} the longest, if it took a tenth of the pause
 
-local PATIENCE = 1100000000
+---All that there is to tell of a pause that is not among the longest, in a trace without the kernel's
+---events. Its table is used again.
+---@class gcm.why.Brief: gcm.why.Parts
+---@field start? integer
+---@field pid? integer
+---@field tid? integer
+---@field duration integer
+---@field runtime? string
+---@field cause? string
+
+---@class gcm.why.Shortcut
+---@field is_notable fun(duration: integer): boolean, number? answers like t:admits
+---@field report fun(brief: gcm.why.Brief) gets the other pauses
+
 local NOTHING = {}
 
 -- The fields of a pause, in the order of the handler's arguments.
+-- stylua: ignore
 local FIELDS = {
-  "time",
-  "pid",
-  "tid",
-  "start",
-  "duration",
-  "suspension",
-  "safepoint",
-  "name",
-  "collection",
-  "user_time",
-  "system_time",
-  "thread_time",
-  "runtime",
-  "domain",
+  "time", "pid", "tid", "start", "duration", "suspension", "safepoint", "name", "collection",
+  "user_time", "system_time", "thread_time", "runtime", "domain",
 }
 
 ---@param explained gcm.why.Explained
@@ -118,27 +120,28 @@ local function follow_kernel(m)
   end
 end
 
+---Divides the time as far as the pause itself tells.
+---@param pause table the fields of a gc.pause
+---@param suspending integer
 ---@return gcm.why.Explained
-local function new_explained()
+local function new_explained(pause, suspending)
   return {
-    pause = {},
-    parts = { cpu_wait = 0, throttled = 0, io = 0, stopped = 0 },
+    pause = pause,
+    parts = {
+      running = 0,
+      cpu_wait = 0,
+      throttled = 0,
+      io = 0,
+      stopped = 0,
+      suspending = suspending,
+      unknown = pause.duration - suspending,
+      safepoint = pause.safepoint,
+    },
     traced = false,
     competitors = NOTHING,
     rivals = NOTHING,
     counters = NOTHING,
   }
-end
-
----Divides the time as far as the pause itself tells.
----@param explained gcm.why.Explained
-local function divide(explained)
-  local pause, parts = explained.pause, explained.parts
-  local suspending = pause.suspension and math.max(0, math.min(pause.suspension, pause.duration)) or 0
-  parts.running = 0
-  parts.suspending = suspending
-  parts.unknown = pause.duration - suspending
-  parts.safepoint = pause.safepoint
 end
 
 ---@param explained gcm.why.Explained
@@ -151,102 +154,70 @@ local function blame_waits(explained, quota)
   parts.cpu_wait = parts.cpu_wait - parts.throttled
 end
 
----Calls `report` for each pause, in order, with the metric's adds booked to the pause. A log has
----thousands of pauses with nothing to tell, so the table of one that is not `notable` is used again.
+---Calls `report` for each pause, in order, with the metric's adds booked to the pause.
 ---@param m gcm.Metric
 ---@param report fun(explained: gcm.why.Explained)
----Without the kernel's trace, only those that `is_notable` accepts get a phase. It answers like t:admits.
----@param is_notable? fun(duration: integer): boolean, number?
-return function(m, report, is_notable)
-  local examine, quota, phases = follow_kernel(m), Quota.follow(m), Phases.follow(m, is_notable)
-  local cpu_time = CpuTime.new()
-  local pending, first, last = {}, 1, 0
-  local spare, place = {}, {}
+---@param shortcut? gcm.why.Shortcut for a log, which has thousands of pauses with little to tell
+return function(m, report, shortcut)
+  local examine, quota = follow_kernel(m), Quota.follow(m)
+  local phases, cpu_time = Phases.follow(m, shortcut and shortcut.is_notable), CpuTime.new()
+  local report_brief = shortcut and shortcut.report --[[@as function]]
+  local queue = Queue.new(m, cpu_time, function(explained)
+    if explained.waits then
+      blame_waits(explained, quota)
+    end
+    report(explained)
+  end, report_brief)
   local has_kernel
   m:on("thread.name", function()
     has_kernel = true
   end)
 
-  ---@param now integer? nil settles all
-  local function settle(now)
-    if not now then
-      cpu_time:share_out()
-    end
-    while first <= last do
-      local explained = pending[first]
-      local pause = explained.pause
-      if now and explained == cpu_time.first then
-        return
-      elseif now and explained.notable and (pause.time or -PATIENCE) + PATIENCE > now then
-        return
-      end
-      pending[first] = nil
-      first = first + 1
-      if explained.waits then
-        blame_waits(explained, quota)
-      end
-      place.time, place.pid, place.tid = pause.start, pause.pid, pause.tid
-      m:at(place)
-      report(explained)
-      if not explained.notable then
-        spare[#spare + 1] = explained
-      end
-    end
-    first, last = 1, 0
-  end
-
-  m:on_fields(
-    "gc.pause",
-    FIELDS,
-    function(
-      time,
-      pid,
-      tid,
-      start,
-      duration,
-      suspension,
-      safepoint,
-      name,
-      collection,
-      user_time,
-      system_time,
-      thread_time,
-      runtime,
-      domain
-    )
-      if not duration or duration < 0 then
-        return
-      elseif has_kernel == nil then
-        has_kernel = m:has("thread.interval")
-      end
-      local explained = spare[#spare] or new_explained()
-      spare[#spare] = nil
-      local pause = explained.pause
-      pause.time, pause.pid, pause.tid = time, pid, tid
-      pause.start, pause.duration = start, duration
-      pause.suspension, pause.safepoint = suspension, safepoint
-      pause.name, pause.collection = name, collection
-      pause.user_time, pause.system_time, pause.thread_time = user_time, system_time, thread_time
-      pause.runtime, pause.domain = runtime, domain
-      divide(explained)
-      if has_kernel then
-        examine(explained)
-      end
-      if not explained.traced then
-        cpu_time:add(explained)
-      end
-      explained.notable = phases:add_pause(explained, has_kernel) or has_kernel
-      last = last + 1
-      pending[last] = explained
-      settle(time or 0)
-    end
+  local brief = {}
+  -- stylua: ignore
+  m:on_fields("gc.pause", FIELDS, function(
+    time, pid, tid, start, duration, suspension, safepoint, name, collection,
+    user_time, system_time, thread_time, runtime, domain
   )
+    if not duration or duration < 0 then
+      return
+    elseif has_kernel == nil then
+      has_kernel = m:has("thread.interval")
+    end
+    local suspending = suspension and math.max(0, math.min(suspension, duration)) or 0
+    local ticked = user_time and user_time + (system_time or 0)
+    if not has_kernel and phases:passes_over(duration, suspension, domain) then
+      brief.start, brief.pid, brief.tid = start, pid, tid
+      brief.duration, brief.runtime, brief.safepoint = duration, runtime, safepoint
+      brief.suspending, brief.unknown = suspending, duration - suspending
+      cpu_time:add(brief, duration, thread_time, ticked)
+      if queue.last == 0 and not cpu_time.first then
+        return report_brief(brief)
+      end
+      queue:add(brief, time or 0)
+      brief = table.remove(queue.spare) or {}
+      return
+    end
+    local explained = new_explained({
+      time = time, pid = pid, tid = tid, start = start, duration = duration, suspension = suspension,
+      safepoint = safepoint, name = name, collection = collection, user_time = user_time,
+      system_time = system_time, thread_time = thread_time, runtime = runtime, domain = domain,
+    }, suspending)
+    if has_kernel then
+      examine(explained)
+    end
+    if not explained.traced then
+      cpu_time:add(explained.parts, duration, thread_time, ticked)
+    end
+    phases:add_pause(explained, has_kernel)
+    queue:add(explained, time or 0)
+  end)
 
   m:on("cgroup.cpu", function(e)
-    settle(e.time)
+    queue:settle(e.time)
   end)
   local function settle_all()
-    settle(nil)
+    queue:settle(nil)
   end
   m:flush(settle_all)
   -- Under `gcm watch`, each interval ends with `finish`, and `flush` comes only after the last.

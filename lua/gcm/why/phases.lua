@@ -83,38 +83,57 @@ end
 
 ---Any pause may want a phase beside a kernel trace, and a suspension does not count as the pause's.
 ---@package
----@param explained gcm.why.Explained
----@param has_kernel boolean?
+---@param duration integer
+---@param may_skip boolean whether neither holds for this pause
 ---@return boolean
-function Phases:is_wanted(explained, has_kernel)
+function Phases:is_wanted(duration, may_skip)
   local wanted, least = true, nil
-  if self.is_notable and not explained.traced then
-    wanted, least = self.is_notable(explained.pause.duration)
+  if self.is_notable then
+    wanted, least = self.is_notable(duration)
   end
-  self.may_skip = self.may_skip and not has_kernel and not explained.pause.suspension
+  self.may_skip = self.may_skip and may_skip
   self:expect(self.may_skip and math.floor(least or self.least) or 0)
   return wanted
 end
 
+---@package
+---@param domain any
+function Phases:pass(domain)
+  if self.recent[1] then
+    table.remove(self.recent, 1)
+  end
+  self.seen[domain or -1] = self.count
+end
+
+---For a pause without the kernel's trace. If it wants a phase, give it to `add_pause` next.
+---@param duration integer
+---@param suspension integer?
+---@param domain any
+---@return boolean wants_none
+function Phases:passes_over(duration, suspension, domain)
+  if (duration >= self.least or suspension) and self:is_wanted(duration, not suspension) then
+    return false
+  end
+  self:pass(domain)
+  return true
+end
+
 ---@param explained gcm.why.Explained
 ---@param has_kernel boolean?
----@return boolean wants_phase
 function Phases:add_pause(explained, has_kernel)
   local pause, recent = explained.pause, self.recent
-  local domain = pause.domain or -1
-  local is_short = pause.duration < self.least and not has_kernel and not pause.suspension
-  local wants_phase = not is_short and self:is_wanted(explained, has_kernel)
-  if wants_phase then
-    for number = math.max(self.seen[domain] or 0, self.count - KEPT_PHASES + 1), self.count - 1 do
-      offer(explained, self.ring[number % KEPT_PHASES + 1])
-    end
-    table.insert(recent, explained)
+  if has_kernel and not self:is_wanted(pause.duration, false) and not explained.traced then
+    return self:pass(pause.domain)
   end
-  if #recent > (wants_phase and KEPT_PAUSES or 0) then
+  local domain = pause.domain or -1
+  for number = math.max(self.seen[domain] or 0, self.count - KEPT_PHASES + 1), self.count - 1 do
+    offer(explained, self.ring[number % KEPT_PHASES + 1])
+  end
+  table.insert(recent, explained)
+  if #recent > KEPT_PAUSES then
     table.remove(recent, 1)
   end
   self.seen[domain] = self.count
-  return wants_phase
 end
 
 return Phases

@@ -46,48 +46,47 @@ function rows.lacks(m)
   return lacks
 end
 
----Returns a function that adds a pause's parts to their sums, and gives a row that holds them. The row
----is used again.
+---Returns two functions that add a pause's parts to their sums. The first gives a row that holds them,
+---and the second makes a brief pause its own row. A zero is no measurement where the recording cannot show
+---that part, so it is left out.
 ---@param m gcm.Metric
 ---@param sums table<string, gcm.Instrument> by part
 ---@return fun(explained: gcm.why.Explained): table
-function rows.filler(m, sums)
-  local row, shown, hidden = {}, {}, {}
-  local function sort_parts()
-    local lacks = rows.lacks(m)
-    for part in pairs(sums) do
-      table.insert(lacks[part] and part ~= "safepoint" and hidden or shown, part)
-    end
-  end
-  local has_hidden = false
-  return function(explained)
-    local parts = explained.parts
+---@return fun(brief: gcm.why.Brief)
+function rows.fillers(m, sums)
+  local lacks
+  local function fill(explained)
+    lacks = lacks or rows.lacks(m)
+    local row, parts = { pid = explained.pause.pid }, explained.parts
     parts.safepoint = explained.pause.safepoint
-    if not shown[1] then
-      sort_parts()
-    end
-    row.pid = explained.pause.pid
-    for index = 1, #shown do
-      local part = shown[index]
-      local time = parts[part]
-      row[part] = time
-      if time then
-        sums[part]:add(time)
+    for part, sum in pairs(sums) do
+      if parts[part] ~= 0 or not lacks[part] or part == "safepoint" then
+        row[part] = parts[part]
+        sum:add(parts[part])
       end
     end
-    -- A zero is no measurement where the recording cannot show that part.
-    local may_have_hidden = explained.notable or (parts.running > 0 and not row.running)
-    if may_have_hidden or has_hidden then
-      for _, part in ipairs(hidden) do
-        row[part] = parts[part] ~= 0 and parts[part] or nil
-        if row[part] then
-          sums[part]:add(row[part])
-        end
-      end
-    end
-    has_hidden = may_have_hidden
     return row
   end
+
+  local running, suspending, unknown, safepoint = sums.running, sums.suspending, sums.unknown, sums.safepoint
+  local function fill_brief(brief)
+    lacks = lacks or rows.lacks(m)
+    if brief.running > 0 then
+      running:add(brief.running)
+    elseif lacks.running then
+      brief.running = nil
+    end
+    if brief.suspending > 0 then
+      suspending:add(brief.suspending)
+    end
+    if brief.unknown > 0 then
+      unknown:add(brief.unknown)
+    end
+    if brief.safepoint then
+      safepoint:add(brief.safepoint)
+    end
+  end
+  return fill, fill_brief
 end
 
 ---Sets what both tables have.

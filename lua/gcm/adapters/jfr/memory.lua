@@ -37,12 +37,8 @@ local function read_usage(a)
     a:emit("memory.usage", { working_set = e.size })
   end)
   local emit_heap = a:emitter("memory.usage", { "heap" })
-  a:on("jdk.GCHeapMemoryUsage", function(e)
-    emit_heap(e.used)
-  end)
-  a:on("jdk.GCHeapSummary", function(e)
-    emit_heap(e.heapUsed)
-  end)
+  a:on_fields("jdk.GCHeapMemoryUsage", { "used" }, emit_heap)
+  a:on_fields("jdk.GCHeapSummary", { "heapUsed" }, emit_heap)
 end
 
 ---@param a gcm.Adapter

@@ -167,7 +167,7 @@ end
 ---@param comm string?
 ---@param name string?
 function Finder:add_pause(now, start, duration, halt, pid, tid, comm, name)
-  if start and not self.threads.traced and not self.options.explained then
+  if start and not self.threads.traced then
     self.pauses:add(start, duration, halt, pid, tid, comm, name)
     if self.pending[1] then
       self:explain_again(start, duration)

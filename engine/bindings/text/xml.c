@@ -16,15 +16,22 @@
 static const char *const NAMES[] = {FUNCTIONS(LIBRARY_NAME) NULL};
 static const Library EXPAT = {"libexpat.so.1", "libexpat1", NAMES};
 
+/* Since 2.6, and in patched older releases, expat puts off a tag that came in pieces until much
+ * more has come. The last one would be lost, so that is turned off wherever it exists. */
+static const char *const DEFERRAL_NAMES[] = {"XML_SetReparseDeferralEnabled", NULL};
+static const Library EXPAT_DEFERRAL = {"libexpat.so.1", "libexpat1", DEFERRAL_NAMES};
+
 /* Every byte is valid in this, and threads have names in any encoding. */
 static const char ENCODING[] = "ISO-8859-1";
 
-enum { DEPTH_LIMIT = 64, PENDING_LIMIT = 64 * 1024 };
+/* An unfinished tag is parsed again with each line, so even an empty line counts as some bytes. */
+enum { DEPTH_LIMIT = 64, PENDING_LIMIT = 64 * 1024, LINE_WEIGHT = 16 };
 
 typedef struct Xml {
   struct {
     FUNCTIONS(LIBRARY_POINTER)
   } call;
+  XML_Bool (*set_deferral)(XML_Parser parser, XML_Bool enabled); /* or NULL */
   XML_Parser parser;
   bool is_fresh;
   int depth;
@@ -59,6 +66,8 @@ static void on_end(void *context, const char *name) {
 static void start_afresh(Xml *xml) {
   static const char root[] = "<gcm-log>";
   xml->call.XML_ParserReset(xml->parser, ENCODING);
+  if (xml->set_deferral)
+    xml->set_deferral(xml->parser, XML_FALSE);
   xml->call.XML_Parse(xml->parser, root, sizeof root - 1, false);
   xml->call.XML_SetUserData(xml->parser, xml);
   xml->call.XML_SetElementHandler(xml->parser, on_start, on_end);
@@ -72,7 +81,7 @@ static bool parse(Xml *xml, const char *line, size_t size) {
   bool is_sound = xml->call.XML_Parse(xml->parser, line, (int)size, false) == XML_STATUS_OK &&
                   xml->call.XML_Parse(xml->parser, "\n", 1, false) == XML_STATUS_OK;
   xml->is_fresh = false;
-  xml->pending = xml->tags.count ? 0 : xml->pending + size;
+  xml->pending = xml->tags.count ? 0 : xml->pending + size + LINE_WEIGHT;
   if (!is_sound || xml->depth > DEPTH_LIMIT || xml->pending > PENDING_LIMIT)
     start_afresh(xml);
   return is_sound;
@@ -144,6 +153,7 @@ int reading_open_xml(lua_State *lua) {
   reading_ensure(lua, reading,
                  library_load(&EXPAT, &xml->call, source->path, &source->recording->error) &&
                      (xml->parser = xml->call.XML_ParserCreate(ENCODING)));
+  library_try_load(&EXPAT_DEFERRAL, (void *)&xml->set_deferral);
   start_afresh(xml);
   lua_pushvalue(lua, 2);
   lua_pushcclosure(lua, add_line, 2);

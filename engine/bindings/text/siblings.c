@@ -88,7 +88,8 @@ static void report_unread(Source *source, const RotatedFile *file, Content conte
   }
 }
 
-/* Keeps the files that have the format on top of the stack, and reads them in their order. */
+/* Keeps the files that have the format on top of the stack, and reads them in their order. Below
+ * the format lies what it detected. */
 static void read_as_set(lua_State *lua, Reading *reading, RotatedFiles *files,
                         const struct stat *own) {
   Source *source = reading->parsing.source;
@@ -114,10 +115,13 @@ static void read_as_set(lua_State *lua, Reading *reading, RotatedFiles *files,
   /* The clock is described from the oldest file. */
   for (size_t index = 0; index < kept; index++) {
     reading->parsing.log.files_taken = index + 1;
-    if (reading_detect_file(lua, reading, &files->items[index]))
-      break;
+    if (reading_detect_file(lua, reading, &files->items[index])) {
+      lua_pop(lua, 2);
+      return;
+    }
   }
   lua_setiuservalue(lua, SELF, READING_FORMAT);
+  lua_setiuservalue(lua, SELF, READING_DETECTED);
 }
 
 bool reading_detect(lua_State *lua, Reading *reading) {
@@ -138,6 +142,7 @@ bool reading_detect(lua_State *lua, Reading *reading) {
     found = reading_detect_file(lua, reading, &files->items[index]);
   if (!found || !can_be_rotated(lua))
     return false;
+  lua_getiuservalue(lua, SELF, READING_DETECTED);
   lua_getiuservalue(lua, SELF, READING_FORMAT);
   read_as_set(lua, reading, files, &own);
   return true;

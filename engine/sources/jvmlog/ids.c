@@ -30,6 +30,8 @@ static void give_up(Ids *ids, int64_t distance) {
 }
 
 void ids_note(Ids *ids, int64_t id, bool begins) {
+  if (id < 0)
+    return;
   if (!ids->has_highest) {
     ids->has_highest = begins;
     ids->highest = id;
@@ -48,8 +50,10 @@ void ids_note(Ids *ids, int64_t id, bool begins) {
 }
 
 bool ids_is_skipped(const Ids *ids, int64_t id) {
+  if (!ids->has_highest || id < 0)
+    return false;
   int64_t distance = ids->highest - id;
-  return ids->has_highest && distance >= 0 && distance < WINDOW && (ids->skipped >> distance & 1);
+  return distance >= 0 && distance < WINDOW && (ids->skipped >> distance & 1);
 }
 
 void ids_end_run(Ids *ids) {

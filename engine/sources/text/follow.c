@@ -35,6 +35,13 @@ static void keep_successors(RotatedFiles *files, const struct stat *last, bool m
   files->count = kept;
 }
 
+static bool is_being_written(const RotatedFiles *files, const struct stat *status) {
+  for (size_t index = 0; index < files->count; index++)
+    if (files->items[index].number < 0 && rotation_same_file(&files->items[index].status, status))
+      return true;
+  return false;
+}
+
 LineStep follow_renamed(Log *log) {
   struct stat own, named;
   if (!log->is_file || fstat(reader_descriptor(log->reader), &own) != 0 ||
@@ -42,6 +49,9 @@ LineStep follow_renamed(Log *log) {
     return LINE_END;
   if (!list_files(log))
     return LINE_FAILED;
+  /* Nothing follows the current file, even if a rotated one was touched later. */
+  if (is_being_written(&log->files, &own))
+    log->files.count = 0;
   /* A packed file that is newer is most likely this very one. */
   keep_successors(&log->files, &own, false);
   /* Until the program writes to the new file, it may still be writing to the old one. */

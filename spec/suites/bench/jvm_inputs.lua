@@ -55,8 +55,17 @@ end
 
 -- GCM_BENCH_GCVIEWER is a command that writes GCViewer's summary of the log given as its last argument,
 -- such as: sh -c 'java -jar gcviewer.jar "$0" summary.csv'
-function inputs.gcviewer(target)
-  return { name = "GCViewer", env = "GCM_BENCH_GCVIEWER", target = target }
+function inputs.race_gcviewer(title, log, targets)
+  for _, row in ipairs(targets) do
+    local job, target = table.unpack(row)
+    bench.compare {
+      title = job .. " on " .. title,
+      input = log,
+      gcm = inputs.job(job, log),
+      max_rss = 64,
+      peers = { { name = "GCViewer", env = "GCM_BENCH_GCVIEWER", target = target } },
+    }
+  end
 end
 
 -- `jfr view` needs JDK 21 or later; GCM_BENCH_JFR names such a `jfr` if the one on PATH is older.

@@ -130,7 +130,7 @@ function collect.state(evaluation)
       table.insert(state.concluding, metric.definition.name)
     end
   end
-  finishing.make_room()
+  finishing.make_room_if_grown()
   state.total = collect.totals(evaluation, total, absent, info.start, true)
   local result = render(state.total, state.instruments, total.name, evaluation.notes[total.id])
   state.runs[1].results = { result }

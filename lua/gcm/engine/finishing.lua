@@ -6,11 +6,22 @@ local finishing = {}
 
 local SMALL_HEAP_KB = 8 * 1024
 
+local left_kb = 0 -- by the last collection here
+
 ---Lua lets its heap double between collections. Before the result's tables are made, a heap that is
 ---large makes room for them instead.
 function finishing.make_room()
   if collectgarbage("count") > SMALL_HEAP_KB then
     collectgarbage()
+    left_kb = collectgarbage("count")
+  end
+end
+
+---The same at the end of a run. The heap also holds the runs before, so to collect after each of
+---thousands would take quadratic time.
+function finishing.make_room_if_grown()
+  if collectgarbage("count") > 1.25 * left_kb then
+    finishing.make_room()
   end
 end
 

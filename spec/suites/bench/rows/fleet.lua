@@ -1,7 +1,7 @@
 -- Many traces: the cost of a small one, and what a second job gains on large ones.
 local inputs = require "spec.suites.bench.inputs"
 
-local SMALL_COUNT, LARGE_COUNT = 1000, 8
+local SMALL_COUNTS, LARGE_COUNT = { 500, 5000 }, 8
 
 local function copies(bench, name, original, count, how)
   return bench.input(name, function(path)
@@ -11,13 +11,15 @@ local function copies(bench, name, original, count, how)
 end
 
 return function(bench)
-  local small = copies(bench, "small-logs", inputs.SMALL_JVM_LOG, SMALL_COUNT, "cp")
-  local figures = bench.compare {
-    title = "pause on 1,000 small logs, one job",
-    input = small,
-    gcm = bench.gcm("run", "pause", "--each", small, "--jobs", 1),
-  }
-  print(("  %.2f ms a log (target: under 3)"):format(figures[1].seconds * 1000 / SMALL_COUNT))
+  for _, count in ipairs(SMALL_COUNTS) do
+    local small = copies(bench, count .. "-small-logs", inputs.SMALL_JVM_LOG, count, "cp")
+    local figures = bench.compare {
+      title = ("pause on %d small logs, one job"):format(count),
+      input = small,
+      gcm = bench.gcm("run", "pause", "--each", small, "--jobs", 1),
+    }
+    print(("  %.2f ms a log (target: under 3)"):format(figures[1].seconds * 1000 / count))
+  end
 
   local log = require("spec.suites.bench.jvm_inputs").storm()
   local large = copies(bench, "large-logs", log, LARGE_COUNT, "ln")

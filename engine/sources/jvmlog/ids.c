@@ -30,16 +30,15 @@ static void give_up(Ids *ids, int64_t distance) {
 }
 
 void ids_note(Ids *ids, int64_t id, bool begins) {
-  if (id < 0)
-    return;
   if (!ids->has_highest) {
     ids->has_highest = begins;
     ids->highest = id;
   } else if (id <= ids->highest) {
-    if (ids->highest - id < WINDOW)
-      ids->skipped &= ~(UINT64_C(1) << (ids->highest - id));
+    int64_t distance = time_between(id, ids->highest);
+    if (distance < WINDOW)
+      ids->skipped &= ~(UINT64_C(1) << distance);
   } else {
-    int64_t step = id - ids->highest;
+    int64_t step = time_between(ids->highest, id);
     give_up(ids, WINDOW - step);
     if (step < WINDOW)
       ids->skipped = ids->skipped << step | ((UINT64_C(1) << step) - 2);
@@ -50,10 +49,8 @@ void ids_note(Ids *ids, int64_t id, bool begins) {
 }
 
 bool ids_is_skipped(const Ids *ids, int64_t id) {
-  if (!ids->has_highest || id < 0)
-    return false;
-  int64_t distance = ids->highest - id;
-  return distance >= 0 && distance < WINDOW && (ids->skipped >> distance & 1);
+  int64_t distance = time_between(id, ids->highest);
+  return ids->has_highest && distance >= 0 && distance < WINDOW && (ids->skipped >> distance & 1);
 }
 
 void ids_end_run(Ids *ids) {

@@ -35,12 +35,12 @@ void ids_note(Ids *ids, int64_t id, bool begins) {
     ids->highest = id;
   } else if (id <= ids->highest) {
     int64_t distance = time_between(id, ids->highest);
-    if (distance < WINDOW)
+    if (distance >= 0 && distance < WINDOW)
       ids->skipped &= ~(UINT64_C(1) << distance);
   } else {
     int64_t step = time_between(ids->highest, id);
     give_up(ids, WINDOW - step);
-    if (step < WINDOW)
+    if (step > 0 && step < WINDOW)
       ids->skipped = ids->skipped << step | ((UINT64_C(1) << step) - 2);
     else
       count_lost(ids, ids->highest + 1, step - 1);

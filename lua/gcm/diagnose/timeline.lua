@@ -26,10 +26,10 @@ return function(m)
     return { run = count }
   end)
   m:on("gc.collection", function(e)
-    local key = e.domain or e.pid
-    local heap = heaps:for_collection(key or 0, e.number, e.generation, e.type)
+    local key = Heaps.key(e)
+    local heap = heaps:for_collection(key, e.number, e.generation, e.type)
     if heap and e.heap_after and not e.old_only then
-      local limit, domain = limits[key or 0], key ~= 0 and key or nil
+      local limit, domain = limits[key], key ~= 0 and key or nil
       timeline:add { e.start or e.time, e.heap_before, e.heap_after, e.heap_size, limit, domain, heap.run }
     end
   end)

@@ -24,7 +24,7 @@ local function writer_of(session, spooled, pid)
   session:look_around()
   local holders = session.traces:holders_of(spooled, pid)
   if not holders[2] then
-    return session.traces:writer_of(spooled, pid)
+    return holders[1] or session.traces:writer_of(spooled, pid)
   end
   for _, member in ipairs(holders) do
     session.traces:mark(member)

@@ -25,6 +25,8 @@ static inline int64_t time_add(int64_t time, int64_t amount) {
 }
 
 static inline int64_t time_between(int64_t from, int64_t to) {
+  if (__builtin_expect((from | to) >= 0, 1))
+    return to - from;
   return time_add(to, from == NO_TIME ? INT64_MAX : -from);
 }
 

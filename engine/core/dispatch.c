@@ -77,6 +77,12 @@ static const Field *field_with_unit(const Schema *schema, const char *name, Unit
   return field && field->unit == unit ? field : NULL;
 }
 
+static bool is_int(const Schema *schema, const Field *field) {
+  return field->layout == FIELD_SIGNED && field->size == sizeof(int32_t) &&
+         field->kind == VALUE_INTEGER && field->unit != UNIT_TIME &&
+         schema->big_endian == HOST_IS_BIG_ENDIAN;
+}
+
 static Schema *copy_schema(Recording *recording, const Schema *description) {
   size_t count = description->field_count;
   Schema *schema = arena_alloc(&recording->arena, 1, sizeof *schema);
@@ -96,6 +102,8 @@ static Schema *copy_schema(Recording *recording, const Schema *description) {
     fields[i].name = intern_string(&recording->strings, fields[i].name);
     if (!fields[i].name)
       return NULL;
+    if (is_int(schema, &fields[i]))
+      fields[i].layout = FIELD_INT;
     schema->of_values &= fields[i].layout == FIELD_VALUE && fields[i].offset == i;
   }
   schema->duration = field_with_unit(schema, "duration", UNIT_NS);

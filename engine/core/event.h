@@ -31,6 +31,7 @@ typedef enum FieldLayout {
   FIELD_DECODED,  /* SchemaOps.read finds it */
   FIELD_UNSIGNED, /* `size` bytes at `offset` of the payload; nil if the payload is too short */
   FIELD_SIGNED,
+  FIELD_INT,    /* the engine's own: a FIELD_SIGNED that is a plain `int` of this machine */
   FIELD_CHARS,  /* the same, as text that ends at a NUL or after `size` bytes */
   FIELD_VALUE,  /* the payload is an array of Value, and `offset` the index */
   FIELD_HEADER, /* the engine's own: time, pid, tid, cpu, comm, stack, event */
@@ -151,16 +152,9 @@ bool schema_wants_field(const Schema *schema, const char *name);
 /* Reads any field; event_read is the same with the most common cases inline. */
 Value event_decode(Recording *recording, const Event *event, const Field *field);
 
-/* Whether it is a plain `int` of this machine, for which event_read_int is the shortest way. */
-static inline bool field_is_int(const Schema *schema, const Field *field) {
-  return field->layout == FIELD_SIGNED && field->size == sizeof(int32_t) &&
-         field->kind == VALUE_INTEGER && field->unit != UNIT_TIME &&
-         schema->big_endian == HOST_IS_BIG_ENDIAN;
-}
-
-/* False if the payload is too short. */
+/* The shortest way to a FIELD_INT. False for any other, or if the payload is too short. */
 static inline bool event_read_int(const Event *event, const Field *field, int32_t *number) {
-  if ((uint64_t)field->offset + sizeof *number > event->size)
+  if (field->layout != FIELD_INT || (uint64_t)field->offset + sizeof *number > event->size)
     return false;
   memcpy(number, (const char *)event->payload + field->offset, sizeof *number);
   return true;
@@ -171,8 +165,8 @@ static inline __attribute__((always_inline)) Value event_read_integer(const Even
                                                                       const Field *field) {
   Cursor cursor = cursor_over(event->payload, event->size, event->schema->big_endian);
   cursor_skip(&cursor, field->offset);
-  int64_t integer = field->layout == FIELD_SIGNED ? cursor_signed(&cursor, field->size)
-                                                  : (int64_t)cursor_unsigned(&cursor, field->size);
+  int64_t integer = field->layout == FIELD_UNSIGNED ? (int64_t)cursor_unsigned(&cursor, field->size)
+                                                    : cursor_signed(&cursor, field->size);
   return cursor.failed ? value_nil() : value_integer(integer);
 }
 
@@ -180,11 +174,11 @@ static inline __attribute__((always_inline)) Value
 event_read(Recording *recording, const Event *event, const Field *field) {
   if (field->layout == FIELD_VALUE && (field->unit != UNIT_TIME || !event->schema->source))
     return ((const Value *)event->payload)[field->offset];
-  if (field == &header_fields[HEADER_TIME] && event->time != NO_TIME)
-    return value_integer(event->time);
-  if ((field->layout == FIELD_SIGNED || field->layout == FIELD_UNSIGNED) &&
+  if (field->layout >= FIELD_UNSIGNED && field->layout <= FIELD_INT &&
       field->kind == VALUE_INTEGER && field->unit != UNIT_TIME)
     return event_read_integer(event, field);
+  if (field == &header_fields[HEADER_TIME] && event->time != NO_TIME)
+    return value_integer(event->time);
   const SchemaOps *ops = event->schema->ops;
   if (field->layout == FIELD_DECODED && field->unit != UNIT_TIME && ops && ops->read)
     return ops->read(event, field);

@@ -14,9 +14,13 @@ typedef struct Tally {
 
 /* The numbers are not negative. */
 static inline void tally_add(Tally *tally, int64_t number) {
-  tally->min = tally->count++ && tally->min < number ? tally->min : number;
-  tally->max = tally->max > number ? tally->max : number;
-  tally->total = time_add(tally->total, number);
+  if (number < tally->min || !tally->count)
+    tally->min = number;
+  if (number > tally->max)
+    tally->max = number;
+  if (__builtin_add_overflow(tally->total, number, &tally->total))
+    tally->total = INT64_MAX;
+  tally->count++;
 }
 
 /* Whether the binding only counts events or adds up their durations, for the total alone, telling

@@ -141,6 +141,18 @@ describe("perf.data", function()
   describe("order", function()
     local w = perfdata.writer()
 
+    local function assert_steps(count, script, path)
+      for _, line in ipairs {
+        shell.command("run", script, path),
+        shell.command("run", script, path, "--jobs", "1"),
+        ("cat %s | %s"):format(shell.quote(path), shell.command("run", script, "-")),
+      } do
+        local ran = shell.run(line .. " --format json")
+        assert.equal(0, ran.status, ran.err)
+        assert.equal(count, json.decode(ran.out).results[1].values.steps.value)
+      end
+    end
+
     it("holds a round back until the next has ended, and keeps ties in file order", function()
       local events = dump(
         "cpu-clock",
@@ -200,15 +212,39 @@ describe("perf.data", function()
           end)
         end)]]
       )
-      for _, line in ipairs {
-        shell.command("run", script, path),
-        shell.command("run", script, path, "--jobs", "1"),
-        ("cat %s | %s"):format(shell.quote(path), shell.command("run", script, "-")),
-      } do
-        local ran = shell.run(line .. " --format json")
-        assert.equal(0, ran.status, ran.err)
-        assert.equal(count, json.decode(ran.out).results[1].values.steps.value)
+      assert_steps(count, script, path)
+    end)
+
+    it("keeps the ids and payloads of tracepoints of every size, among events that nobody wants", function()
+      local CPUS, STEPS = 5, 30000
+      local fields = "\tfield:int serial;\toffset:4;\tsize:4;\tsigned:1;\n"
+        .. "\tfield:__data_loc char[] text;\toffset:8;\tsize:4;\tsigned:1;"
+      local bare = perfdata.writer("<", { fields = fields, stackless = true })
+      local records = {}
+      for cpu = 1, CPUS do
+        for step = 0, STEPS - 1 do
+          local time = step * CPUS + cpu
+          local text = ("x"):rep(time % 50 == 0 and 12000 or time % 97) .. time .. "\0"
+          local raw = bare:pack("I4i4I2I2", 7, time, 12, #text) .. text
+          local ids = { event = 2, time = time, pid = cpu, tid = time % 1000 + 1, cpu = cpu, raw = raw }
+          records[#records + 1] = bare:sample(ids) .. bare:sample { time = time }:rep(step % 3)
+        end
       end
+      local script = shell.file(
+        "steps.lua",
+        [[
+        return require("gcm").metric("steps", "", function(m)
+          local steps, last = m:sum("steps", "count"), 0
+          m:on("test:event", function(e)
+            local time, cpu = last + 1, last % 5 + 1
+            local has_ids = e.time == time and e.pid == cpu and e.cpu == cpu and e.tid == time % 1000 + 1
+            local has_payload = e.serial == time and e.text:match("^x*(%d+)$") == tostring(time)
+            steps:add(has_ids and has_payload and 1 or 0)
+            last = time
+          end)
+        end)]]
+      )
+      assert_steps(CPUS * STEPS, script, shell.file("large.data", bare:pipe(records)))
     end)
 
     it("is the same on a second thread, which scans far ahead, when a record breaks its round", function()
@@ -314,6 +350,23 @@ describe("perf.data", function()
       kernel.refuses(whole .. w:record(83, w:pack("i8i8", 99, 0)), "type 83")
       kernel.refuses(whole .. whole:sub(17), "give them as separate files")
       kernel.refuses(shell.read("spec/fixtures/perf/threads.data/data"), "give the whole directory")
+    end)
+
+    it("refuses a tracepoint whose payload is longer than its record, wherever it lies", function()
+      local SIZE_AT = 56
+      local bare = perfdata.writer("<", { fields = "", stackless = true })
+      local sound = bare:sample { event = 2, time = 5 }
+      for _, damaged in ipairs {
+        kernel.patch(sound, SIZE_AT, bare:pack("I4", 5)),
+        kernel.patch(sound, SIZE_AT, bare:pack("I4", 1 << 16)),
+        bare:record(9, sound:sub(9, SIZE_AT)),
+      } do
+        for _, around in ipairs { "", sound:rep(20) } do
+          local path = shell.file("perf.data", bare:pipe { around, damaged, around })
+          local ran = shell.run(shell.command("dump", "--event", "test:*", path))
+          assert.matches("of type 9 and time 5, is shorter than its contents", ran.err)
+        end
+      end
     end)
 
     it("refuses the totals of `perf stat record`, in both forms", function()

@@ -11,9 +11,14 @@ local SAMPLE_ID_ALL, CONTEXT_SWITCH, ATTR_SIZE = 18, 26, 96
 perfdata.KERNEL_CONTEXT, perfdata.USER_CONTEXT = -128, -512
 
 -- `order` is "<" or ">". Event 1 is cpu-clock; event 2 is the tracepoint `test:event`, if given its
--- lines of `fields` (and a `print` format, or another `system` and `name`).
+-- lines of `fields` (and a `print` format, or another `system` and `name`). With `stackless`,
+-- no sample has a callchain.
 function perfdata.writer(order, tracepoint)
   return setmetatable({ order = order or "<", tracepoint = tracepoint }, Writer)
+end
+
+function Writer:is_stackless()
+  return self.tracepoint and self.tracepoint.stackless
 end
 
 function Writer:pack(format, ...)
@@ -35,7 +40,7 @@ function Writer:sample(s)
     9,
     self:pack("i8i8i4i4", s.event or 1, s.ip or 0, pid, s.tid or pid)
       .. self:pack("i8I4I4i8", s.time, s.cpu or 0, 0, s.period or 1)
-      .. self:pack("i8" .. ("i8"):rep(#chain), #chain, table.unpack(chain))
+      .. (self:is_stackless() and "" or self:pack("i8" .. ("i8"):rep(#chain), #chain, table.unpack(chain)))
       .. self:pack("s4", s.raw or "\0\0\0\0"),
     s.mode or 2
   )
@@ -71,7 +76,8 @@ function Writer:attr(type, config)
   for _, bit in ipairs { SAMPLE_ID_ALL, CONTEXT_SWITCH } do
     flags = flags | 1 << (self.order == ">" and 63 - bit or bit)
   end
-  return self:pack("I4I4i8i8i8i8i8c48", type, ATTR_SIZE, config, 1, SAMPLE_TYPE, 0, flags, "")
+  local sample_type = self:is_stackless() and SAMPLE_TYPE & ~CALLCHAIN or SAMPLE_TYPE
+  return self:pack("I4I4i8i8i8i8i8c48", type, ATTR_SIZE, config, 1, sample_type, 0, flags, "")
 end
 
 function Writer:attrs()

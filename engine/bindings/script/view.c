@@ -63,8 +63,7 @@ static Slot *add_slot(lua_State *lua, Script *script, View *view, const Field *f
   lua_rawset(lua, -3);
   lua_pushvalue(lua, 2);
   int key = script_keep(lua);
-  view->slots[view->count] =
-      (Slot){lua_tostring(lua, 2), field, 0, field_is_int(script->event->schema, field), key};
+  view->slots[view->count] = (Slot){lua_tostring(lua, 2), field, 0, key};
   return &view->slots[view->count++];
 }
 
@@ -183,7 +182,7 @@ static void push_table(lua_State *lua, const Script *script, const View *view) {
     const Slot *slot = &view->slots[i];
     int32_t number;
     lua_rawgeti(lua, LUA_REGISTRYINDEX, slot->key);
-    if (slot->is_int && event_read_int(event, slot->field, &number))
+    if (event_read_int(event, slot->field, &number))
       lua_pushinteger(lua, number);
     else if (slot->field == &header_fields[HEADER_TIME] && event->time != NO_TIME)
       lua_pushinteger(lua, event->time);

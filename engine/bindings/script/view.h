@@ -12,8 +12,7 @@ typedef struct Slot {
   const char *name; /* Lua's own string, so that keys compare as pointers */
   const Field *field;
   uint32_t reads;
-  bool is_int; /* as the kernel's ids are */
-  int key;     /* a reference to the name, which is quicker to push than to look up */
+  int key; /* a reference to the name, which is quicker to push than to look up */
 } Slot;
 
 typedef struct View {

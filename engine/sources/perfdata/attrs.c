@@ -63,6 +63,10 @@ static void read_attr(PerfAttr *attr, Cursor cursor) {
   attr->trailer =
       trailer_places(perfdata_has_flag(attr, ATTR_SAMPLE_ID_ALL) ? attr->sample_type : 0);
   attr->reads_counters = attr->sample_type & PERF_SAMPLE_READ && attr->read_format & PERF_FORMAT_ID;
+  uint64_t parts = attr->sample_type & (PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW);
+  if (attr->type == PERF_TYPE_TRACEPOINT && parts == PERF_SAMPLE_RAW && attr->sample.tid &&
+      attr->sample.cpu && cursor.big_endian == HOST_IS_BIG_ENDIAN)
+    attr->payload_at = attr->sample.size + sizeof(uint32_t);
 }
 
 static bool add_id(PerfAttrs *attrs, uint64_t id, const PerfAttr *attr) {

@@ -30,6 +30,7 @@ typedef struct PerfAttr {
   PerfPlaces trailer;
   bool reads_counters; /* a sample holds running totals, and stands for each that has moved */
   bool kept;           /* its samples are put in order and delivered */
+  uint8_t payload_at;  /* 0 unless its samples can shrink to their ids and payload */
   uint32_t index;
   uint32_t type;
   int32_t clock;

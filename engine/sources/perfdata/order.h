@@ -4,17 +4,16 @@
 #include "base/heap.h"
 #include "sources/perfdata/segments.h"
 
-/* A whole record that is kept: a PerfItem in half the space. */
 typedef struct PerfEntry {
-  const uint8_t *bytes;
-  const PerfAttr *attr;
   int64_t time;
+  const PerfPacked *packed;
 } PerfEntry;
 
 typedef struct PerfOrder {
   const PerfAttrs *attrs;
   PerfStore *store;
-  TimeHeap heap;
+  TimeHeap waiting;
+  TimeHeap begun; /* about one for each CPU, so that the heap of every record is a small one */
   uint64_t added;
   int64_t settled; /* nothing later is given out yet */
   Error error;

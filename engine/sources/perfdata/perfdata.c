@@ -12,7 +12,7 @@
 enum { WORTH_A_THREAD = 2 << 20 };
 
 /* How many entries to read ahead, since their records are in the other thread's cache. */
-enum { PREFETCH = 8 };
+enum { PREFETCH = 16 };
 
 typedef struct PerfData {
   const PerfEntry *next; /* up to `end`, what is left of the latest batch */
@@ -155,7 +155,7 @@ static bool take_batch(Source *source, PerfData *perf) {
 }
 
 /* Gives SOURCE_EVENT when there is another batch. */
-static __attribute__((noinline)) SourceStep read_on(Source *source, PerfData *perf) {
+static SourceStep read_on(Source *source, PerfData *perf) {
   if (perf->state == SCAN_END || !recording_goes_on(source->recording))
     return SOURCE_END;
   if (perf->state == SCAN_IDLE) {
@@ -170,21 +170,7 @@ static __attribute__((noinline)) SourceStep read_on(Source *source, PerfData *pe
                                                                             : SOURCE_FAILED;
 }
 
-static inline const PerfItem *take_item(PerfData *perf) {
-  const PerfEntry *entry = perf->next++;
-  if (perf->end - entry > PREFETCH) {
-    __builtin_prefetch(entry[PREFETCH].bytes);
-    __builtin_prefetch(entry[PREFETCH].bytes + 64);
-    __builtin_prefetch(entry[PREFETCH].bytes + 127);
-  }
-  PerfItem *item = &perf->item;
-  item->record = perfdata_record_at(entry->bytes, perf->header.attrs.big_endian);
-  item->attr = entry->attr;
-  item->time = entry->time;
-  return item;
-}
-
-static __attribute__((noinline)) SourceStep refuse_item(Source *source, const PerfData *perf) {
+static SourceStep refuse_item(Source *source, const PerfData *perf) {
   source_fail(source, perf->progress.offset,
               "an earlier record, of type %u and time %" PRId64
               ", is shorter than its contents; the file is damaged",
@@ -192,17 +178,53 @@ static __attribute__((noinline)) SourceStep refuse_item(Source *source, const Pe
   return SOURCE_FAILED;
 }
 
-static SourceStep next_event(Source *source, Event *event) {
+static inline PerfEntry take_entry(PerfData *perf) {
+  const PerfEntry *entry = perf->next++;
+  if (perf->end - entry > PREFETCH) {
+    __builtin_prefetch(entry[PREFETCH].packed);
+    __builtin_prefetch((const char *)entry[PREFETCH].packed + CACHE_LINE);
+  }
+  return *entry;
+}
+
+static inline void fill_tracepoint(const PerfData *perf, PerfEntry entry, Event *event) {
+  const PerfPacked *packed = entry.packed;
+  *event = (Event){.schema = perf->header.attrs.list.items[packed->attr]->schema,
+                   .time = entry.time ? entry.time : NO_TIME,
+                   .pid = packed->pid,
+                   .tid = packed->tid,
+                   .cpu = packed->cpu,
+                   .size = packed->size,
+                   .payload = packed->bytes};
+}
+
+static PerfOutcome decode(PerfData *perf, PerfEntry entry, Event *event) {
+  const PerfAttrs *attrs = &perf->header.attrs;
+  const PerfPacked *packed = entry.packed;
+  if (perfdata_is_payload(packed)) {
+    fill_tracepoint(perf, entry, event);
+    return OUTCOME_EVENT;
+  }
+  PerfItem *item = &perf->item;
+  *item = (PerfItem){.record.type = PERF_RECORD_SAMPLE,
+                     .attr = attrs->list.items[packed->attr],
+                     .time = entry.time};
+  if (packed->size == PACKED_TOO_SHORT)
+    return OUTCOME_MALFORMED;
+  item->record = perfdata_record_at(packed->bytes, attrs->big_endian);
+  if (item->record.type == PERF_RECORD_SAMPLE)
+    return perfdata_sample_event(&perf->samples, item, event);
+  return perfdata_bookkeeping_event(&perf->books, item, event);
+}
+
+static __attribute__((noinline)) SourceStep next_of_any_kind(Source *source, Event *event) {
   PerfData *perf = source->state;
   PerfOutcome outcome = OUTCOME_NOTHING;
   while (outcome == OUTCOME_NOTHING) {
     if (perfdata_sample_has_members(&perf->samples)) {
       outcome = perfdata_sample_next_member(&perf->samples, event);
     } else if (perf->next != perf->end) {
-      const PerfItem *item = take_item(perf);
-      outcome = item->record.type == PERF_RECORD_SAMPLE
-                    ? perfdata_sample_event(&perf->samples, item, event)
-                    : perfdata_bookkeeping_event(&perf->books, item, event);
+      outcome = decode(perf, take_entry(perf), event);
     } else {
       SourceStep step = read_on(source, perf);
       if (step != SOURCE_EVENT)
@@ -212,6 +234,16 @@ static SourceStep next_event(Source *source, Event *event) {
   if (outcome == OUTCOME_MALFORMED)
     return refuse_item(source, perf);
   return outcome == OUTCOME_EVENT ? SOURCE_EVENT : SOURCE_FAILED;
+}
+
+/* A tracepoint without a stack, as the scheduler's are, takes the short way. */
+static SourceStep next_event(Source *source, Event *event) {
+  PerfData *perf = source->state;
+  if (perf->next == perf->end || !perfdata_is_payload(perf->next->packed) ||
+      perfdata_sample_has_members(&perf->samples))
+    return next_of_any_kind(source, event);
+  fill_tracepoint(perf, take_entry(perf), event);
+  return SOURCE_EVENT;
 }
 
 static void close_perfdata(Source *source) {

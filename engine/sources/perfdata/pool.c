@@ -48,18 +48,21 @@ static bool open_block(PerfPool *pool) {
   pool->spare = pool->spare->next_spare;
   pool->current->users = 1;
   pool->blocks_in_use++;
+  ASAN_UNPOISON_MEMORY_REGION(pool->current->bytes, CAPACITY);
   return true;
 }
 
-uint8_t *perfdata_pool_take(PerfPool *pool, size_t size, PerfBlock **block) {
-  if ((!pool->current || size > CAPACITY - pool->current->used) && !open_block(pool))
+uint8_t *perfdata_pool_reserve(PerfPool *pool, size_t least, size_t *room) {
+  if ((!pool->current || least > CAPACITY - pool->current->used) && !open_block(pool))
     return NULL;
-  PerfBlock *current = *block = pool->current;
-  uint8_t *bytes = current->bytes + current->used;
-  current->users++;
-  current->used += size;
-  ASAN_UNPOISON_MEMORY_REGION(bytes, size);
-  return bytes;
+  *room = CAPACITY - pool->current->used;
+  return pool->current->bytes + pool->current->used;
+}
+
+PerfBlock *perfdata_pool_take(PerfPool *pool, size_t size) {
+  pool->current->users++;
+  pool->current->used += size;
+  return pool->current;
 }
 
 void perfdata_pool_give_back(PerfPool *pool, PerfBlock *block) {

@@ -17,7 +17,10 @@ typedef struct PerfPool {
   size_t blocks_in_use;
 } PerfPool;
 
-/* Up to half a block, and the block that it lies in. NULL without memory. */
-uint8_t *perfdata_pool_take(PerfPool *pool, size_t size, PerfBlock **block);
+/* Memory that stays free until it is taken. `*room` is its size, which is at least `least`; that is
+ * at most half a block. NULL without memory. */
+uint8_t *perfdata_pool_reserve(PerfPool *pool, size_t least, size_t *room);
+/* Takes the first bytes of what was reserved last, and returns the block that they lie in. */
+PerfBlock *perfdata_pool_take(PerfPool *pool, size_t size);
 void perfdata_pool_give_back(PerfPool *pool, PerfBlock *block);
 void perfdata_pool_free(PerfPool *pool);

@@ -1,56 +1,47 @@
 #include "sources/perfdata/prefilter.h"
 
-/* The records being filtered, and the run of kept ones in time order that ends so far. */
+/* How far ahead to fetch what is read and written, in bytes. Each record's size says where the next
+ * one is, so a miss of the cache would hold up all. */
+enum { PREFETCH = 1024 };
+
+/* The records being filtered, and the run of kept ones that ends so far. */
 typedef struct Window {
   const uint8_t *start;
   int descriptor;
   uint64_t offset;
-  size_t pieces;
-  int64_t first;
-  int64_t last;
+  PerfRun run;
+  const uint8_t *run_start;
 } Window;
 
 bool perfdata_prefilter_start(PerfPrefilter *prefilter, const PerfAttrs *attrs, PerfStore *store,
                               Error *error) {
   *prefilter = (PerfPrefilter){.attrs = attrs, .store = store, .error = error, .first = INT64_MAX};
   prefilter->counts = calloc(perfdata_count_index(attrs, NULL) + 1, sizeof *prefilter->counts);
-  prefilter->pieces =
-      malloc((PERFDATA_WINDOW / RECORD_HEADER_SIZE + 1) * sizeof *prefilter->pieces);
-  return prefilter->counts && prefilter->pieces;
+  return prefilter->counts;
 }
 
-static PerfSegment *gather(PerfPrefilter *prefilter, const Window *window) {
-  const PerfPiece *end = prefilter->pieces + window->pieces;
-  size_t size = 0;
-  for (const PerfPiece *piece = prefilter->pieces; piece < end; piece++)
-    size += piece->size;
-  PerfSegment *segment = perfdata_segment_in_memory(prefilter->store, size, prefilter->error);
-  if (!segment)
-    return NULL;
-  uint8_t *into = segment->bytes;
-  for (const PerfPiece *piece = prefilter->pieces; piece < end; into += piece++->size)
-    memcpy(into, window->start + piece->offset, piece->size);
-  return segment;
-}
-
-static bool finish_run(PerfPrefilter *prefilter, Window *window) {
-  if (!window->pieces)
+static bool finish_run(PerfPrefilter *prefilter, Window *window, const uint8_t *end) {
+  if (!window->run.count)
     return true;
-  PerfStore *store = prefilter->store;
-  PerfPiece first = prefilter->pieces[0], last = prefilter->pieces[window->pieces - 1];
-  bool fits = perfdata_store_has_room(store, 0);
-  bool copied = fits || window->descriptor == PERFDATA_NO_DESCRIPTOR;
+  PerfRange origin = {window->descriptor,
+                      window->offset + (size_t)(window->run_start - window->start),
+                      (size_t)(end - window->run_start)};
   PerfSegment *segment =
-      copied ? gather(prefilter, window)
-             : perfdata_segment_in_file(store, window->descriptor, window->offset + first.offset,
-                                        last.offset + last.size - first.offset, prefilter->error);
+      perfdata_segment_of(prefilter->store, &window->run, origin, prefilter->error);
   if (!segment)
     return false;
-  segment->time = window->first;
   *(prefilter->segments ? &prefilter->newest->next : &prefilter->segments) = segment;
   prefilter->newest = segment;
-  window->pieces = 0;
-  return fits || !copied || perfdata_segment_spill(store, segment, prefilter->error);
+  return true;
+}
+
+static bool start_run(PerfPrefilter *prefilter, Window *window, const PerfRecord *first) {
+  PerfRun *run = &window->run;
+  *run = (PerfRun){.times = prefilter->times, .offsets = prefilter->offsets};
+  window->run_start = first->bytes;
+  run->bytes =
+      perfdata_pool_reserve(&prefilter->store->pool, perfdata_run_room(1, first->size), &run->room);
+  return run->bytes || error_no_memory(prefilter->error);
 }
 
 /* The kernel stamps a LOST record later than the first record after the gap, which it precedes. */
@@ -67,60 +58,83 @@ static inline void count(_Atomic uint64_t *counter) {
 }
 
 /* A LOST record begins a segment, as only the first record of one can be given a time. */
-static bool keep(PerfPrefilter *prefilter, Window *window, const PerfItem *item, Cursor after) {
-  bool loss = item->record.type == PERF_RECORD_LOST;
-  int64_t time = loss ? time_of_loss(prefilter->attrs, after, item->time) : item->time;
-  if (!window->pieces || time < window->last || loss) {
-    if (!finish_run(prefilter, window))
-      return false;
-    window->first = time;
-  }
-  window->last = time;
-  prefilter->pieces[window->pieces++] =
-      (PerfPiece){(uint32_t)(item->record.bytes - window->start), item->record.size};
+static bool keep(PerfPrefilter *prefilter, Window *window, PerfItem item, Cursor after) {
+  PerfRun *run = &window->run;
+  bool loss = item.record.type == PERF_RECORD_LOST;
+  if (loss)
+    item.time = time_of_loss(prefilter->attrs, after, item.time);
+  bool goes_on =
+      !loss && perfdata_run_has_room(run, &item.record) && item.time >= run->times[run->count - 1];
+  if (!goes_on && !(finish_run(prefilter, window, item.record.bytes) &&
+                    start_run(prefilter, window, &item.record)))
+    return false;
+  perfdata_run_add(run, &item, false);
   return true;
 }
 
-/* Nearly every record is a sample that lets the run go on. Whether it is kept cannot be predicted,
- * so that takes no branch. */
-PER_RECORD const uint8_t *filter_samples(PerfPrefilter *prefilter, Window *window, Cursor at) {
+/* Nearly every record is a sample that is no earlier than the one before, which was at `time`. This
+ * takes such samples, and returns the first record that is of another kind. */
+static __attribute__((noinline)) const uint8_t *sift(PerfPrefilter *prefilter, PerfRun *kept,
+                                                     Cursor records, int64_t time) {
+  /* The places of a sample's values fit into a byte, so within this margin they need no check. */
+  enum { MARGIN = UINT8_MAX + PERFDATA_USUAL_PAYLOAD };
   const PerfAttrs *attrs = prefilter->attrs;
   _Atomic uint64_t *counts = prefilter->counts;
-  PerfPiece *piece = prefilter->pieces + window->pieces;
-  int64_t run_last = window->last, last = prefilter->last;
-  PerfItem item;
-  while (perfdata_peek_record(at, &item.record) == RECORD_WHOLE &&
-         item.record.type == PERF_RECORD_SAMPLE && perfdata_classify(attrs, &item) && item.attr &&
-         item.time >= run_last) {
+  size_t id_at = attrs->first->sample.id;
+  uint64_t id_mask = attrs->by_ids ? UINT64_MAX : 0;
+  PerfRun run = *kept;
+  while (cursor_left(&records) > MARGIN) {
+    PerfItem item = {.record = perfdata_record_at(records.at, HOST_IS_BIG_ENDIAN)};
+    uint64_t id;
+    memcpy(&id, records.at + id_at, sizeof id);
+    if (item.record.type != PERF_RECORD_SAMPLE ||
+        !(item.attr = perfdata_attr_of(attrs, id & id_mask)))
+      break;
+    PerfPlaces places = item.attr->sample;
+    memcpy(&item.time, records.at + places.time, sizeof item.time);
+    if (!places.time || item.time < time || item.record.size < places.size ||
+        item.record.size > cursor_left(&records))
+      break;
+    __builtin_prefetch(records.at + PREFETCH);
+    __builtin_prefetch(records.at + PREFETCH + CACHE_LINE);
+    if (item.attr->kept) {
+      if (!perfdata_run_has_room(&run, &item.record))
+        break;
+      __builtin_prefetch(run.bytes + run.size + PREFETCH);
+      __builtin_prefetch(run.bytes + run.size + PREFETCH + CACHE_LINE);
+      perfdata_run_add(&run, &item, true);
+    }
     count(&counts[perfdata_count_index(attrs, item.attr)]);
-    *piece = (PerfPiece){(uint32_t)(at.at - window->start), item.record.size};
-    piece += item.kept;
-    run_last ^= (run_last ^ item.time) & -(int64_t)item.kept;
-    last = item.time > last ? item.time : last;
-    at.at += item.record.size;
+    time = item.time;
+    records.at += item.record.size;
   }
-  window->pieces = (size_t)(piece - prefilter->pieces);
-  window->last = run_last;
-  prefilter->last = last;
-  return at.at;
+  *kept = run;
+  if (time > prefilter->last)
+    prefilter->last = time;
+  return records.at;
 }
 
-PER_RECORD bool filter_records(PerfPrefilter *prefilter, Cursor *records, Window *window,
-                               bool big_endian) {
+static bool may_sift_after(const PerfRun *run, const PerfItem *item) {
+  return item->record.type == PERF_RECORD_SAMPLE && item->time &&
+         item->record.big_endian == HOST_IS_BIG_ENDIAN &&
+         (!run->count || item->time >= run->times[run->count - 1]);
+}
+
+bool perfdata_prefilter(PerfPrefilter *prefilter, Cursor *records, const PerfInput *origin) {
   const PerfAttrs *attrs = prefilter->attrs;
-  Cursor at = {records->at, records->end, big_endian, false};
+  Window window = {.start = records->at,
+                   .descriptor = origin ? origin->descriptor : PERFDATA_NO_DESCRIPTOR,
+                   .offset = origin ? origin->offset : 0};
   PerfItem item;
-  while (perfdata_peek_record(at, &item.record) == RECORD_WHOLE) {
+  while (perfdata_peek_record(*records, &item.record) == RECORD_WHOLE) {
     uint32_t type = item.record.type;
     if (type >= RECORD_KERNEL_TYPES && type != RECORD_BUILD_ID)
       break;
-    if (!perfdata_classify(attrs, &item)) {
-      records->at = at.at;
+    if (!perfdata_classify(attrs, &item))
       return error_set(prefilter->error, GCM_BAD_INPUT,
                        "a record of type %u is too short at %u bytes; the file is damaged", type,
                        item.record.size);
-    }
-    at.at += item.record.size;
+    records->at += item.record.size;
     if (type < RECORD_KERNEL_TYPES)
       count(&prefilter->counts[type == PERF_RECORD_SAMPLE ? perfdata_count_index(attrs, item.attr)
                                                           : type]);
@@ -128,25 +142,15 @@ PER_RECORD bool filter_records(PerfPrefilter *prefilter, Cursor *records, Window
       prefilter->first = item.time;
     if (item.time > prefilter->last)
       prefilter->last = item.time;
-    if (item.kept && !keep(prefilter, window, &item, at))
+    if (item.kept && !keep(prefilter, &window, item, *records))
       return false;
-    if (window->pieces && window->last >= prefilter->first)
-      at.at = filter_samples(prefilter, window, at);
+    if (may_sift_after(&window.run, &item))
+      records->at = sift(prefilter, &window.run, *records, item.time);
   }
-  records->at = at.at;
-  return finish_run(prefilter, window);
-}
-
-bool perfdata_prefilter(PerfPrefilter *prefilter, Cursor *records, const PerfInput *origin) {
-  Window window = {.start = records->at,
-                   .descriptor = origin ? origin->descriptor : PERFDATA_NO_DESCRIPTOR,
-                   .offset = origin ? origin->offset : 0};
-  return records->big_endian ? filter_records(prefilter, records, &window, true)
-                             : filter_records(prefilter, records, &window, false);
+  return finish_run(prefilter, &window, records->at);
 }
 
 void perfdata_prefilter_free(PerfPrefilter *prefilter) {
   perfdata_segments_free(prefilter->store, prefilter->segments);
   free(prefilter->counts);
-  free(prefilter->pieces);
 }

@@ -1,16 +1,10 @@
-/* Counts kernel records and gathers those that are kept into segments. */
+/* Counts kernel records and packs those that are kept into segments. */
 #pragma once
 
 #include <stdatomic.h>
 
 #include "sources/perfdata/input.h"
 #include "sources/perfdata/segments.h"
-
-/* Where a kept record lies in the window. */
-typedef struct PerfPiece {
-  uint32_t offset;
-  uint32_t size;
-} PerfPiece;
 
 typedef struct PerfPrefilter {
   const PerfAttrs *attrs;
@@ -23,7 +17,8 @@ typedef struct PerfPrefilter {
   int64_t last;          /* the latest, or 0 */
   PerfSegment *segments; /* in file order */
   PerfSegment *newest;
-  PerfPiece *pieces; /* a window's worth, and one more */
+  int64_t times[PERFDATA_RUN_LIMIT]; /* of the run at hand */
+  uint32_t offsets[PERFDATA_RUN_LIMIT];
 } PerfPrefilter;
 
 static inline size_t perfdata_count_index(const PerfAttrs *attrs, const PerfAttr *attr) {

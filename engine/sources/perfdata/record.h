@@ -24,6 +24,8 @@ enum {
   RECORD_TYPE_LIMIT = 1 << 16, /* simpleperf's own begin at 32768; anything past this is damage */
 };
 
+enum { CACHE_LINE = 64 };
+
 /* What runs for every record is inlined whole, so that its structs live in registers. */
 #define PER_RECORD static inline __attribute__((always_inline))
 

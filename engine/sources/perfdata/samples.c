@@ -15,9 +15,10 @@ static const Stack *stack_of(const Event *event, Cursor chain) {
   return perfdata_spaces_stack(&samples->header->spaces, event->pid, mode, chain);
 }
 
+/* A sample that has shrunk to its payload has no record. */
 static const Stack *callchain_stack(const Event *event) {
   const PerfSamples *samples = event->record;
-  return samples->has_callchain ? stack_of(event, samples->callchain) : NULL;
+  return samples && samples->has_callchain ? stack_of(event, samples->callchain) : NULL;
 }
 
 /* Without a callchain, the sampled address is the one frame. */
@@ -89,14 +90,12 @@ static Value sampled(const PerfItem *item, size_t place) {
   return place ? value_integer((int64_t)perfdata_record_u64(&item->record, place)) : value_nil();
 }
 
-PER_RECORD void fill_event(PerfSamples *samples, Schema *schema, Event *event, bool big_endian) {
+static void fill_event(PerfSamples *samples, Schema *schema, Event *event) {
   const PerfItem *item = samples->item;
   const PerfAttr *attr = item->attr;
   *event = event_blank(schema);
-  PerfRecord record = item->record;
-  record.big_endian = big_endian;
   event->time = item->time ? item->time : NO_TIME;
-  perfdata_place_event(&record, attr->sample.tid, attr->sample.cpu, event);
+  perfdata_place_event(&item->record, attr->sample.tid, attr->sample.cpu, event);
   event->record = samples;
   if (schema->counter) {
     bool fixed = !attr->sample.period && !perfdata_has_flag(attr, ATTR_FREQ);
@@ -122,7 +121,7 @@ PerfOutcome perfdata_sample_next_member(PerfSamples *samples, Event *event) {
   const PerfAttr *member = map_get_pointer(&samples->header->attrs.by_id, id);
   if (!member || !member->schema)
     return OUTCOME_NOTHING;
-  fill_event(samples, member->schema, event, labels.big_endian);
+  fill_event(samples, member->schema, event);
   /* An inherited counter has a total for each thread. */
   uint64_t key =
       perfdata_has_flag(leader, ATTR_INHERIT) ? id ^ (uint64_t)(uint32_t)event->tid << 40 : id;
@@ -138,11 +137,10 @@ PerfOutcome perfdata_sample_next_member(PerfSamples *samples, Event *event) {
   return member->schema->wanted ? OUTCOME_EVENT : OUTCOME_NOTHING;
 }
 
-PER_RECORD PerfOutcome decode(PerfSamples *samples, const PerfItem *item, Event *event,
-                              uint64_t has, bool big_endian) {
+PerfOutcome perfdata_sample_event(PerfSamples *samples, const PerfItem *item, Event *event) {
   const PerfAttr *attr = item->attr;
+  uint64_t has = attr->sample_type;
   Cursor rest = perfdata_record_from(&item->record, attr->sample.size);
-  rest.big_endian = big_endian;
   samples->item = item;
   if (has & PERF_SAMPLE_READ) {
     Cursor totals = take_totals(&rest, attr->read_format);
@@ -156,24 +154,10 @@ PER_RECORD PerfOutcome decode(PerfSamples *samples, const PerfItem *item, Event 
   samples->raw = cursor_take(&rest, samples->raw_size);
   if (rest.failed)
     return OUTCOME_MALFORMED;
-  if (has & PERF_SAMPLE_READ && attr->reads_counters)
+  if (attr->reads_counters)
     return OUTCOME_NOTHING;
-  fill_event(samples, attr->schema, event, big_endian);
+  fill_event(samples, attr->schema, event);
   return OUTCOME_EVENT;
-}
-
-static __attribute__((noinline)) PerfOutcome decode_any(PerfSamples *samples, const PerfItem *item,
-                                                        Event *event) {
-  return decode(samples, item, event, item->attr->sample_type, item->record.big_endian);
-}
-
-/* A tracepoint without a stack, as the scheduler's are, gets code of its own. */
-PerfOutcome perfdata_sample_event(PerfSamples *samples, const PerfItem *item, Event *event) {
-  const PerfAttr *attr = item->attr;
-  uint64_t parts = attr->sample_type & (PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW);
-  if (parts != PERF_SAMPLE_RAW || item->record.big_endian || attr->schema->counter)
-    return decode_any(samples, item, event);
-  return decode(samples, item, event, PERF_SAMPLE_RAW, false);
 }
 
 void perfdata_samples_free(PerfSamples *samples) {

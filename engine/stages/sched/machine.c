@@ -30,16 +30,22 @@ PER_SWITCH void remember(Machine *machine, Track *track, Interval interval) {
     error_no_memory(&machine->recording->error);
 }
 
+PER_SWITCH void tally(Thread *thread, Interval interval) {
+  tally_add(&thread->tallies[interval_kind(interval)], time_between(interval.start, interval.end));
+  thread->since = interval.end;
+}
+
 PER_SWITCH void finish(Machine *machine, Thread *thread, Interval interval) {
-  if (thread->tallies)
-    tally_add(&thread->tallies[interval_kind(interval)],
-              time_between(interval.start, interval.end));
-  else if (machine->keeps_finished && !array_push(&machine->finished, interval))
-    error_no_memory(&machine->recording->error);
+  if (thread->tallies) {
+    tally(thread, interval);
+  } else {
+    if (machine->keeps_finished && !array_push(&machine->finished, interval))
+      error_no_memory(&machine->recording->error);
+    thread->since = interval.end;
+  }
   remember(machine, &thread->track, interval);
   if (interval.state == STATE_RUNNING && thread->cpu)
     remember(machine, &thread->cpu->track, interval);
-  thread->since = interval.end;
 }
 
 PER_SWITCH bool lost_since(const Machine *machine, const Cpu *cpu, int64_t time) {
@@ -113,6 +119,15 @@ static size_t open_wait(const Machine *machine, const Thread *thread, int64_t ti
   return count;
 }
 
+/* The two calls differ in what the compiler can leave out: a tally needs little of an interval. */
+PER_SWITCH void finish_part(Machine *machine, Thread *thread, ThreadState state, int64_t start,
+                            int64_t end, WaitEnd how) {
+  if (thread->tallies && !machine->keeps_history)
+    tally(thread, wait_part(machine, thread, state, start, end, how));
+  else
+    finish(machine, thread, wait_part(machine, thread, state, start, end, how));
+}
+
 PER_SWITCH void finish_wait(Machine *machine, Thread *thread, int64_t time, WaitEnd how) {
   if (was_woken_in_vain(machine, thread, time, how)) {
     thread->woken = NO_TIME;
@@ -121,9 +136,9 @@ PER_SWITCH void finish_wait(Machine *machine, Thread *thread, int64_t time, Wait
   }
   int64_t woken = sleep_end(thread, time);
   if (woken > thread->since)
-    finish(machine, thread, wait_part(machine, thread, thread->state, thread->since, woken, how));
+    finish_part(machine, thread, thread->state, thread->since, woken, how);
   if (thread->woken != NO_TIME)
-    finish(machine, thread, wait_part(machine, thread, STATE_RUNNABLE, woken, time, how));
+    finish_part(machine, thread, STATE_RUNNABLE, woken, time, how);
 }
 
 PER_SWITCH void start_wait(Thread *thread, ThreadState state) {

@@ -11,7 +11,7 @@ PER_SWITCH Value tracker_read_field(Tracker *tracker, const Event *event, const 
 PER_SWITCH int32_t tracker_read_id(Tracker *tracker, const Event *event, const Field *field,
                                    int32_t otherwise) {
   int32_t number;
-  if (field && field_is_int(event->schema, field) && event_read_int(event, field, &number))
+  if (field && event_read_int(event, field, &number))
     return number >= 0 ? number : NO_ID;
   Value value = field ? event_decode(tracker->machine.recording, event, field) : value_nil();
   int64_t id = value.kind == VALUE_INTEGER ? value.integer : otherwise;

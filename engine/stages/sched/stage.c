@@ -37,7 +37,7 @@ typedef struct SchedStage {
 typedef struct RuleBinding {
   Binding binding;
   SchedStage *stage;
-  const TrackerRule *rule;
+  TrackerRule rule;
   const Field *fields[RULE_FIELDS];
 } RuleBinding;
 
@@ -158,9 +158,9 @@ static bool handle(Binding *binding, const Event *event) {
   if (stage->tallied && stage->tallied != stage->intervals.schema->bindings.count &&
       !stop_tallying(stage))
     return false;
-  if (self->rule->evidence == stage->tracker.evidence)
+  if (self->rule.evidence == stage->tracker.evidence)
     machine->source = event->source;
-  self->rule->apply(&stage->tracker, event, self->fields);
+  self->rule.apply(&stage->tracker, event, self->fields);
   if (machine->renamed.count || machine->finished.count)
     return deliver_pending(stage);
   return !error_failed(&machine->recording->error);
@@ -175,7 +175,7 @@ static bool bind(Subscriber *subscriber, Schema *schema, Binding **binding) {
   RuleBinding *self = arena_alloc(&recording->arena, 1, sizeof *self);
   if (!self)
     return error_no_memory(&recording->error);
-  *self = (RuleBinding){.binding.handle = handle, .stage = stage, .rule = rule};
+  *self = (RuleBinding){.binding.handle = handle, .stage = stage, .rule = *rule};
   for (size_t i = 0; i < RULE_FIELDS && rule->fields[i]; i++) {
     self->fields[i] = schema_field(schema, rule->fields[i]);
     if (!self->fields[i] && i < rule->required)

@@ -7,8 +7,8 @@ enum { IN_HARD_INTERRUPT = 0x08, IN_SOFT_INTERRUPT = 0x10 /* of common_flags */ 
 enum { DELIVERY_TAKES_AT_MOST = 200 * 1000 /* ns, for a packet on this machine */ };
 
 /* A name seldom changes, so the kernel's 16 bytes are compared before they are decoded. */
-static inline void read_name(Tracker *tracker, const Event *event, const Field *field,
-                             Thread *thread) {
+PER_SWITCH void read_name(Tracker *tracker, const Event *event, const Field *field,
+                          Thread *thread) {
   size_t size = sizeof thread->raw_comm;
   if (field && field->layout == FIELD_CHARS && field->size == size &&
       (uint64_t)field->offset + size <= event->size) {

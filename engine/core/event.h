@@ -174,14 +174,16 @@ static inline __attribute__((always_inline)) Value
 event_read(Recording *recording, const Event *event, const Field *field) {
   if (field->layout == FIELD_VALUE && (field->unit != UNIT_TIME || !event->schema->source))
     return ((const Value *)event->payload)[field->offset];
-  if (field->layout >= FIELD_UNSIGNED && field->layout <= FIELD_INT &&
-      field->kind == VALUE_INTEGER && field->unit != UNIT_TIME)
-    return event_read_integer(event, field);
-  if (field == &header_fields[HEADER_TIME] && event->time != NO_TIME)
+  if (field->layout == FIELD_DECODED) {
+    const SchemaOps *ops = event->schema->ops;
+    if (field->unit != UNIT_TIME && ops && ops->read)
+      return ops->read(event, field);
+  } else if (field->layout <= FIELD_INT) {
+    if (field->kind == VALUE_INTEGER && field->unit != UNIT_TIME)
+      return event_read_integer(event, field);
+  } else if (field == &header_fields[HEADER_TIME] && event->time != NO_TIME) {
     return value_integer(event->time);
-  const SchemaOps *ops = event->schema->ops;
-  if (field->layout == FIELD_DECODED && field->unit != UNIT_TIME && ops && ops->read)
-    return ops->read(event, field);
+  }
   return event_decode(recording, event, field);
 }
 

@@ -93,6 +93,42 @@ describe("the JFR source", function()
     end
   end)
 
+  it("takes each chunk's own constants, when chunks repeat their metadata", function()
+    local chunks, expected = {}, {}
+    for second = 1, 6 do
+      expected[second] = "cause " .. second
+      local cause = { "my.Cause", "text java.lang.String", constants = { "\3\7" .. expected[second] } }
+      local event = { "my.Event", at = 1, cause = jfr.raw("my.Cause", "\1") }
+      chunks[second] = jfr.chunk { second = second, classes = { cause }, events = { event } }
+    end
+    local causes = {}
+    for i, e in ipairs(shell.dump("my.Event", jfr.file(table.unpack(chunks)))) do
+      causes[i] = e.cause.text
+    end
+    assert.same(expected, causes)
+  end)
+
+  it("finds integers of every length, in any place of an event", function()
+    local NINE_BYTES = jfr.raw("long", "\xfe" .. ("\xff"):rep(8))
+    local NAMES = "abcdefghijklmnopqrst"
+    local events, expected = {}, {}
+    for round = 1, 40 do
+      events[round], expected[round] = { "my.Numbers", at = round }, {}
+      for place, name in NAMES:gmatch("()(.)") do
+        local length = (place * round + round // 9) % 9
+        local number = length == 8 and -2 or (1 << 7 * length) + round
+        events[round][name] = number < 0 and NINE_BYTES or number
+        expected[round][name] = number
+      end
+    end
+    local dumped = shell.dump("my.Numbers", jfr.file(jfr.chunk { events = events }))
+    for round, numbers in ipairs(expected) do
+      for name, number in pairs(numbers) do
+        assert.equal(number, dumped[round][name])
+      end
+    end
+  end)
+
   it("reads a chunk once that several dumps repeat", function()
     local first = jfr.chunk { events = { jfr.pause(1, 100, 7) } }
     local second = jfr.chunk { second = 1, events = { jfr.pause(2, 100, 9) } }

@@ -66,15 +66,17 @@ static void *index_in_background(void *chunk) {
 }
 
 bool jfr_chunk_begin(JfrChunk *chunk, JfrFile *file, const JfrHeader *header, bool in_background) {
-  jfr_metadata_free(&chunk->metadata);
+  arena_reset(&chunk->threads);
   chunk->file = file;
   chunk->header = *header;
   chunk->bytes.count = chunk->entries.count = chunk->notices.count = chunk->taken = 0;
   chunk->undescribed = 0;
   if (header->cut) {
     salvage(chunk);
-    if (!chunk->header.metadata)
+    if (!chunk->header.metadata) {
+      jfr_metadata_free(&chunk->metadata);
       return report_fault(chunk);
+    }
   }
   if (!read_types(chunk))
     return false;
@@ -135,13 +137,30 @@ bool jfr_chunk_complete(JfrChunk *chunk) {
 
 /* Most types are written by one thread. */
 static const JfrThread *thread_of_event(JfrChunk *chunk, JfrType *type) {
-  Cursor field = jfr_event_field(type, type->thread), peek = field;
-  uint64_t key = jfr_varint(&peek);
-  if (!type->last_thread || key != type->last_thread_key || !type->thread->pooled || peek.failed) {
-    type->last_thread = jfr_thread(chunk, jfr_item(chunk, &field, type->thread));
-    type->last_thread_key = key;
-  }
-  return type->last_thread;
+  size_t index = (size_t)(type->thread - type->fields);
+  bool has_key = index < chunk->whole_varints;
+  uint64_t key = has_key ? jfr_varint_at(chunk->fields[index]) : 0;
+  if (has_key && type->last_thread && key == type->last_thread_key)
+    return type->last_thread;
+  Cursor field = jfr_event_field(type, type->thread);
+  const JfrThread *thread = jfr_thread(chunk, jfr_item(chunk, &field, type->thread));
+  type->last_thread = has_key ? thread : NULL;
+  type->last_thread_key = key;
+  return thread;
+}
+
+/* Most of an event is varints. Any that this leaves out are found when they are read. */
+static void find_varints(JfrChunk *chunk, const JfrType *type, Cursor body) {
+  uint32_t ends = jfr_survey(body.at);
+  if (cursor_left(&body) < JFR_SURVEYED)
+    ends &= (UINT32_C(1) << cursor_left(&body)) - 1;
+  chunk->fields[0] = body.at;
+  size_t count = 0;
+  for (size_t wanted = type->leading_varints; count < wanted && ends; ends &= ends - 1)
+    chunk->fields[++count] = body.at + __builtin_ctz(ends) + 1;
+  chunk->whole_varints = count;
+  chunk->fields_found = count + 1;
+  chunk->event_end = body.end;
 }
 
 bool jfr_chunk_take(JfrChunk *chunk, Event *event) {
@@ -153,9 +172,7 @@ bool jfr_chunk_take(JfrChunk *chunk, Event *event) {
   Cursor record = jfr_chunk_at(chunk, entry.offset);
   Cursor body = jfr_record(&record);
   jfr_varint(&body); /* the type's id */
-  chunk->fields[0] = body.at;
-  chunk->event_end = body.end;
-  chunk->fields_found = 1;
+  find_varints(chunk, type, body);
   *event = event_blank(type->schema);
   event->time = entry.time;
   event->pid = chunk->pid;
@@ -175,6 +192,7 @@ bool jfr_chunk_take(JfrChunk *chunk, Event *event) {
 void jfr_chunk_free(JfrChunk *chunk) {
   await(chunk);
   jfr_metadata_free(&chunk->metadata);
+  arena_free(&chunk->threads);
   array_free(&chunk->window);
   array_free(&chunk->bytes);
   array_free(&chunk->entries);

@@ -8,7 +8,7 @@
 #include "sources/jfr/metadata.h"
 #include "sources/jfr/records.h"
 
-enum { JFR_REMEMBERED_FIELDS = 16 };
+enum { JFR_REMEMBERED_FIELDS = 16, JFR_PADDING = JFR_SURVEYED + JFR_VARINT_LIMIT };
 
 /* What the chunks of a file share. */
 typedef struct JfrFile {
@@ -31,8 +31,11 @@ typedef ARRAY(JfrEntry) JfrEntries;
 struct JfrChunk {
   JfrFile *file;
   JfrHeader header;
-  Bytes bytes; /* the records that are needed: checkpoints, notices and wanted events */
+  /* The records that are needed: checkpoints, notices and wanted events. Once they are indexed,
+   * JFR_PADDING zeros lie past their end. */
+  Bytes bytes;
   JfrMetadata metadata;
+  Arena threads; /* those that its events have named */
   int32_t pid;
   JfrEntries entries;
   JfrEntries spare; /* for sorting */
@@ -49,6 +52,7 @@ struct JfrChunk {
   const uint8_t *fields[JFR_REMEMBERED_FIELDS];
   const uint8_t *event_end;
   size_t fields_found;
+  size_t whole_varints; /* how many of its first fields are such */
 };
 
 /* Reads a chunk's types and indexes its records, perhaps on a second thread. A cut chunk whose

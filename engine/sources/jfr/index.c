@@ -100,14 +100,29 @@ static bool read_record(JfrChunk *chunk, const JfrRecord *record, uint64_t offse
                                : list_event(chunk, type, record);
 }
 
+/* Steps over a record and returns its type's id; UINT64_MAX if it is not whole. In newer JDKs, most
+ * sizes take one byte. An id of more than two bytes may come out as any that is not usual. */
+static inline uint64_t step_over(Cursor *records) {
+  enum { MORE = 0x80 };
+  const uint8_t *at = records->at;
+  if (__builtin_expect(cursor_left(records) > MORE && at[0] < MORE && at[0] > 2, 1)) {
+    records->at += at[0];
+    return at[1] < MORE ? at[1] : at[1] - MORE + ((uint64_t)at[2] << 7);
+  }
+  Cursor body = jfr_record(records);
+  uint64_t id = jfr_varint(&body);
+  return body.failed ? UINT64_MAX : id;
+}
+
 /* Nearly every record is an event that nobody wants, of a type that was met before. */
 static Cursor count_unwanted(Cursor ahead, uint64_t *const counts[USUAL_IDS]) {
+  enum { PREFETCH = 512 /* bytes */ };
   for (;;) {
     Cursor next = ahead;
-    Cursor body = jfr_record(&next);
-    uint64_t id = jfr_varint(&body);
-    if (body.failed || id >= USUAL_IDS || !counts[id])
+    uint64_t id = step_over(&next);
+    if (id >= USUAL_IDS || !counts[id])
       return ahead;
+    __builtin_prefetch(next.at + PREFETCH);
     ++*counts[id];
     ahead.at = next.at;
   }
@@ -125,7 +140,14 @@ static bool read_records(JfrChunk *chunk) {
   return reached == walk.end || damaged(chunk, reached, "a record's size is impossible");
 }
 
+static bool pad(Bytes *bytes) {
+  if (!array_reserve(bytes, JFR_PADDING))
+    return false;
+  memset(bytes->items + bytes->count, 0, JFR_PADDING);
+  return true;
+}
+
 void jfr_index(JfrChunk *chunk) {
-  if (read_records(chunk) && !jfr_order(&chunk->entries, &chunk->spare))
+  if (read_records(chunk) && !(pad(&chunk->bytes) && jfr_order(&chunk->entries, &chunk->spare)))
     no_memory(chunk);
 }

@@ -253,29 +253,54 @@ static bool link_types(Parser *parser) {
   return true;
 }
 
+static void forget_chunk(JfrType *type) {
+  map_free(&type->pool);
+  map_free(&type->resolved);
+  map_free(&type->listed_threads);
+  memset(type->recent, 0, sizeof type->recent);
+  type->count = 0;
+  type->last_thread = NULL;
+}
+
+static bool parse(Parser *parser) {
+  JfrMetadata *metadata = parser->metadata;
+  Cursor text = parser->cursor;
+  if (!read_strings(parser) || !read_element(parser, ELEMENT_ABOVE_CLASSES, 0) ||
+      !link_types(parser))
+    return false;
+  metadata->text_size = cursor_left(&text);
+  metadata->text = arena_copy(&metadata->arena, text.at, metadata->text_size);
+  return metadata->text || source_no_memory(parser->source);
+}
+
 bool jfr_read_metadata(Source *source, JfrMetadata *metadata, Cursor body, uint64_t offset) {
   Parser parser = {.source = source, .metadata = metadata, .cursor = body, .offset = offset};
   if (cursor_left(&body) > METADATA_SIZE_LIMIT)
     return damaged(&parser, "is over the limit of 16 MiB");
   for (int i = 0; i < 3; i++)
     jfr_varint(&parser.cursor); /* start, duration, id */
-  bool done = read_strings(&parser) && read_element(&parser, ELEMENT_ABOVE_CLASSES, 0) &&
-              link_types(&parser);
+  /* A JVM writes the same into each chunk, until it loads another kind of event. */
+  if (metadata->text && metadata->text_size == cursor_left(&parser.cursor) &&
+      memcmp(metadata->text, parser.cursor.at, metadata->text_size) == 0) {
+    for (size_t i = 0; i < metadata->types.count; i++)
+      forget_chunk(&metadata->types.items[i]);
+    return true;
+  }
+  jfr_metadata_free(metadata);
+  bool done = parse(&parser);
   array_free(&parser.fields);
   array_free(&parser.annotations);
   return done;
 }
 
 void jfr_metadata_free(JfrMetadata *metadata) {
-  for (size_t i = 0; i < metadata->types.count; i++) {
-    map_free(&metadata->types.items[i].pool);
-    map_free(&metadata->types.items[i].resolved);
-    map_free(&metadata->types.items[i].listed_threads);
-  }
+  for (size_t i = 0; i < metadata->types.count; i++)
+    forget_chunk(&metadata->types.items[i]);
   array_free(&metadata->types);
   map_free(&metadata->by_id);
   arena_free(&metadata->arena);
   metadata->string = NULL;
+  metadata->text = NULL;
 }
 
 const JfrField *jfr_find_field(const JfrType *type, const char *name) {

@@ -56,7 +56,9 @@ typedef struct JfrRecentText {
 
 struct JfrType {
   /* Of an event type. */
-  Schema *schema; /* NULL until it is declared */
+  const Field *described;
+  const char *layout; /* as the file's `layouts` have it; NULL until it is recognised */
+  Schema *schema;     /* NULL until it is declared */
   uint64_t count;
   bool listed;              /* its events are kept for delivery */
   bool once_per_thread;     /* but only the first of each thread */
@@ -75,20 +77,24 @@ struct JfrType {
   uint64_t id;
   JfrField *fields;
   size_t field_count;
-  Map pool;     /* key -> offset of the constant in the chunk */
-  Map resolved; /* offset -> what has been made of the constant */
+  size_t leading_varints; /* how many of the first fields are such */
+  Map pool;               /* key -> offset of the constant in the chunk */
+  Map resolved;           /* offset -> what has been made of the constant */
   JfrRecentText recent[JFR_RECENT_TEXTS];
 };
 
 /* A zeroed JfrMetadata is empty. */
 typedef struct JfrMetadata {
   Arena arena;
+  const uint8_t *text; /* that it was read from */
+  size_t text_size;
   ARRAY(JfrType) types;
   Map by_id;
   JfrType *string;
 } JfrMetadata;
 
-/* `body` follows the record's type id, and `offset` is the record's in the file. */
+/* `body` follows the record's type id, and `offset` is the record's in the file. It replaces what
+ * `metadata` held, and nothing that an earlier chunk noted in the types stays. */
 bool jfr_read_metadata(Source *source, JfrMetadata *metadata, Cursor body, uint64_t offset);
 void jfr_metadata_free(JfrMetadata *metadata);
 

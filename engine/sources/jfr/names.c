@@ -151,5 +151,5 @@ const JfrThread *jfr_thread(JfrChunk *chunk, JfrPlace place) {
   };
   bool made = (thread.name || !name.size) && introduce(chunk, &thread);
   return remember(chunk, place, MADE_THREAD,
-                  made ? arena_copy(&chunk->metadata.arena, &thread, sizeof thread) : NULL);
+                  made ? arena_copy(&chunk->threads, &thread, sizeof thread) : NULL);
 }

@@ -41,35 +41,46 @@ static const JfrField *find_reference(const JfrType *type, const char *name) {
   return field && !field->array && field->type->encoding == JFR_STRUCT ? field : NULL;
 }
 
-static bool find_schema(JfrChunk *chunk, JfrType *type, bool declare) {
-  Source *source = chunk->file->source;
-  Field *fields = arena_alloc(&chunk->metadata.arena, type->field_count, sizeof *fields);
-  if (!fields)
-    return source_no_memory(source);
-  for (size_t i = 0; i < type->field_count; i++)
-    fields[i] = describe(type, i);
-  Schema description = {
-      .name = type->name, .fields = fields, .field_count = type->field_count, .ops = &OPS};
-  const char *layout = intern_layout(&chunk->file->layouts, &description);
-  if (!layout)
-    return source_no_memory(source);
-  void **shared = interned_attachment(layout);
-  if (!*shared && declare)
-    *shared = source_declare(source, &description);
-  type->schema = *shared;
-  return type->schema || !declare;
+static Schema description_of(const JfrType *type) {
+  return (Schema){
+      .name = type->name, .fields = type->described, .field_count = type->field_count, .ops = &OPS};
 }
 
-bool jfr_recognise(JfrChunk *chunk, JfrType *type) {
+static bool examine(JfrChunk *chunk, JfrType *type) {
   type->chunk = chunk;
   type->has_duration = type->field_count > 1 && strcmp(type->fields[1].name, "duration") == 0;
   type->stack = find_reference(type, "stackTrace");
   type->thread = find_reference(type, "sampledThread");
   if (!type->thread)
     type->thread = find_reference(type, "eventThread");
-  return find_schema(chunk, type, false);
+  while (type->leading_varints < type->field_count &&
+         type->leading_varints < JFR_REMEMBERED_FIELDS - 1 &&
+         type->fields[type->leading_varints].is_varint)
+    type->leading_varints++;
+  Field *fields = arena_alloc(&chunk->metadata.arena, type->field_count, sizeof *fields);
+  if (!fields)
+    return false;
+  for (size_t i = 0; i < type->field_count; i++)
+    fields[i] = describe(type, i);
+  type->described = fields;
+  Schema description = description_of(type);
+  type->layout = intern_layout(&chunk->file->layouts, &description);
+  return type->layout;
+}
+
+bool jfr_recognise(JfrChunk *chunk, JfrType *type) {
+  if (!type->layout && !examine(chunk, type))
+    return source_no_memory(chunk->file->source);
+  type->schema = *interned_attachment(type->layout);
+  return true;
 }
 
 bool jfr_declare(JfrChunk *chunk, JfrType *type) {
-  return type->schema || find_schema(chunk, type, true);
+  void **shared = interned_attachment(type->layout);
+  if (!*shared) {
+    Schema description = description_of(type);
+    *shared = source_declare(chunk->file->source, &description);
+  }
+  type->schema = *shared;
+  return type->schema;
 }

@@ -64,36 +64,19 @@ void jfr_seek(Cursor *cursor, const JfrType *type, const JfrField *field) {
   *cursor = local;
 }
 
-/* The cursor reaches to the chunk's end, since a varint is quickest to read with eight bytes ahead.
- * The caller checks that it has stayed inside the event. */
-static inline __attribute__((always_inline)) Cursor event_field(const JfrType *type, size_t index) {
+Cursor jfr_event_field(const JfrType *type, const JfrField *field) {
   JfrChunk *chunk = type->chunk;
-  const uint8_t *end = chunk->bytes.items + chunk->bytes.count;
-  size_t found = chunk->fields_found;
+  size_t index = (size_t)(field - type->fields), found = chunk->fields_found;
   if (index < found)
-    return (Cursor){chunk->fields[index], end, true, false};
-  Cursor cursor = {chunk->fields[found - 1], end, true, false};
-  for (size_t next = found; next <= index && cursor.at <= chunk->event_end; next++) {
-    if (!type->fields[next - 1].is_varint)
-      cursor.end = chunk->event_end;
+    return (Cursor){chunk->fields[index], chunk->event_end, true, false};
+  Cursor cursor = {chunk->fields[found - 1], chunk->event_end, true, false};
+  for (size_t next = found; next <= index && !cursor.failed; next++) {
     skip_field(&cursor, &type->fields[next - 1], 0);
-    cursor.end = end;
-    if (next < JFR_REMEMBERED_FIELDS)
+    if (next < JFR_REMEMBERED_FIELDS && !cursor.failed)
       chunk->fields[found++] = cursor.at;
   }
   chunk->fields_found = found;
   return cursor;
-}
-
-static inline Cursor within_event(const JfrChunk *chunk, Cursor cursor) {
-  cursor.end = chunk->event_end;
-  if (cursor.at > cursor.end)
-    cursor_fail(&cursor);
-  return cursor;
-}
-
-Cursor jfr_event_field(const JfrType *type, const JfrField *field) {
-  return within_event(type->chunk, event_field(type, (size_t)(field - type->fields)));
 }
 
 static JfrPlace find_constant(const JfrChunk *chunk, JfrType *type, Cursor *key) {
@@ -120,16 +103,18 @@ JfrPlace jfr_member(const JfrChunk *chunk, JfrPlace owner, const char *name) {
 }
 
 /* Negative numbers are written as their bits, so each is narrowed to its type. */
-static inline __attribute__((always_inline)) int64_t
-read_integer(Cursor *cursor, JfrEncoding encoding, bool is_unsigned) {
-  uint64_t bits = encoding == JFR_BYTE ? cursor_u8(cursor) : jfr_varint(cursor);
-  unsigned spare = encoding == JFR_LONG   ? 0
-                   : encoding == JFR_INT  ? 32
-                   : encoding == JFR_BYTE ? 56
-                                          : 48;
+static inline int64_t narrow(uint64_t bits, JfrEncoding encoding, bool is_unsigned) {
+  if (encoding == JFR_LONG)
+    return (int64_t)bits;
+  unsigned spare = encoding == JFR_INT ? 32 : encoding == JFR_BYTE ? 56 : 48;
   if (is_unsigned || encoding == JFR_CHAR)
     return (int64_t)(bits << spare >> spare);
   return (int64_t)(bits << spare) >> spare;
+}
+
+static int64_t read_integer(Cursor *cursor, JfrEncoding encoding, bool is_unsigned) {
+  uint64_t bits = encoding == JFR_BYTE ? cursor_u8(cursor) : jfr_varint(cursor);
+  return narrow(bits, encoding, is_unsigned);
 }
 
 int64_t jfr_integer(JfrPlace place, int64_t otherwise) {
@@ -178,8 +163,7 @@ static inline Value in_unit(const JfrChunk *chunk, const JfrField *field, int64_
   return value_integer(ns);
 }
 
-static inline __attribute__((always_inline)) Value
-decode_integer(const JfrChunk *chunk, Cursor *cursor, const JfrField *field) {
+static Value decode_integer(const JfrChunk *chunk, Cursor *cursor, const JfrField *field) {
   int64_t integer = read_integer(cursor, field->type->encoding, field->is_unsigned);
   return cursor->failed ? value_nil() : in_unit(chunk, field, integer);
 }
@@ -255,18 +239,22 @@ static Value decode_field(Decoder *decoder, Cursor *cursor, const JfrField *fiel
   return (Value){.kind = VALUE_LIST, .size = (uint32_t)count, .items = items};
 }
 
+static inline const Value *recent_text(const JfrType *type, uint64_t key) {
+  const JfrRecentText *recent = &type->recent[key % JFR_RECENT_TEXTS];
+  return recent->text.kind == VALUE_TEXT && recent->key == key ? &recent->text : NULL;
+}
+
 /* Causes, collectors and the like are a few constants that nearly every event refers to. */
 static Value pooled_text(const JfrChunk *chunk, Cursor *cursor, JfrType *type) {
   Cursor peek = *cursor;
   uint64_t key = jfr_varint(&peek);
-  JfrRecentText *recent = &type->recent[key % JFR_RECENT_TEXTS];
-  if (recent->text.kind == VALUE_TEXT && recent->key == key && !peek.failed)
-    return recent->text;
+  if (recent_text(type, key) && !peek.failed)
+    return *recent_text(type, key);
   Value text = jfr_text(chunk, find_constant(chunk, type, cursor));
   /* A text that had to be converted lasts only until the next event. */
   if (text.kind == VALUE_TEXT &&
       (uintptr_t)text.text - (uintptr_t)chunk->bytes.items < chunk->bytes.count)
-    *recent = (JfrRecentText){key, text};
+    type->recent[key % JFR_RECENT_TEXTS] = (JfrRecentText){key, text};
   return text;
 }
 
@@ -285,26 +273,27 @@ static Value decode_other(const JfrChunk *chunk, Cursor *cursor, const JfrField 
   return decode_field(&decoder, cursor, field, 0);
 }
 
-Value jfr_read_field(const Event *event, const Field *field) {
-  const JfrType *type = event->record;
-  const JfrField *described = &type->fields[field->offset];
-  Cursor cursor = event_field(type, field->offset);
-  Value value;
-  if (described->is_varint && !described->pooled) {
-    value = decode_integer(type->chunk, &cursor, described);
-    if (cursor.at > type->chunk->event_end) {
-      cursor.failed = true;
-      value = value_nil();
-    }
-  } else {
-    Cursor copy = within_event(type->chunk, cursor); /* lets the other stay in registers */
-    value = decode_other(type->chunk, &copy, described);
-    cursor.failed = copy.failed;
-  }
+static __attribute__((noinline)) Value read_any_field(const JfrType *type, const JfrField *field) {
+  Cursor cursor = jfr_event_field(type, field);
+  Value value = decode_other(type->chunk, &cursor, field);
   if (cursor.failed)
     source_warn(type->chunk->file->source, "a %s event is damaged, so some of its fields are nil",
                 type->name);
   return value;
+}
+
+Value jfr_read_field(const Event *event, const Field *field) {
+  const JfrType *type = event->record;
+  const JfrChunk *chunk = type->chunk;
+  const JfrField *described = &type->fields[field->offset];
+  if (field->offset >= chunk->whole_varints)
+    return read_any_field(type, described);
+  uint64_t bits = jfr_varint_at(chunk->fields[field->offset]);
+  if (described->pooled) {
+    const Value *text = recent_text(described->type, bits);
+    return text ? *text : read_any_field(type, described);
+  }
+  return in_unit(chunk, described, narrow(bits, described->type->encoding, described->is_unsigned));
 }
 
 ValueKind jfr_value_kind(const JfrField *field) {

@@ -17,7 +17,8 @@ static bool emit(const Jvm *jvm, const QueuedPause *pause) {
                              .reason = interned_text(pause->reason),
                              .collection = value_of_time(pause->collection),
                              .user_time = value_of_time(pause->cpu.user),
-                             .system_time = value_of_time(pause->cpu.system)});
+                             .system_time = value_of_time(pause->cpu.system),
+                             .series = value_nil()});
 }
 
 static bool release(Jvm *jvm, Awaited awaited) {

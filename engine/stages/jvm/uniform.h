@@ -67,7 +67,7 @@ typedef struct Origin {
 } Origin;
 
 /* That of the event being handled, with its pid as the domain. */
-static inline Origin jvm_origin(const Process *process) {
+static inline __attribute__((always_inline)) Origin jvm_origin(const Process *process) {
   const Event *event = process->event;
   Origin origin = {.process = process, .pid = process->pid, .tid = NO_ID};
   if (event) {

@@ -1,6 +1,7 @@
 #include "bindings/common/heap.h"
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -12,6 +13,37 @@ enum { LARGEST_SMALL = IS_SANITIZED ? 0 : SCRIPT_HEAP_STEP * SCRIPT_HEAP_CLASSES
 
 enum { CHUNK_SIZE = 128 * 1024 };
 
+/* Lies before an object that malloc has made. */
+typedef struct LargeObject {
+  struct LargeObject *next;
+  struct LargeObject **link; /* that points here */
+} LargeObject;
+
+static void link_in(ScriptHeap *heap, LargeObject *object) {
+  *object = (LargeObject){heap->large, &heap->large};
+  if (object->next)
+    object->next->link = &object->next;
+  heap->large = object;
+}
+
+static LargeObject *link_out(void *memory) {
+  LargeObject *object = (LargeObject *)memory - 1;
+  *object->link = object->next;
+  if (object->next)
+    object->next->link = object->link;
+  return object;
+}
+
+/* Like realloc. */
+static void *resize_large(ScriptHeap *heap, void *memory, size_t size) {
+  LargeObject *object = memory ? link_out(memory) : NULL;
+  LargeObject *moved =
+      size < SIZE_MAX - sizeof *moved ? realloc(object, sizeof *moved + size) : NULL;
+  if (moved || object)
+    link_in(heap, moved ? moved : object);
+  return moved ? moved + 1 : NULL;
+}
+
 static bool is_small(size_t size) {
   return size && size <= LARGEST_SMALL;
 }
@@ -21,7 +53,7 @@ static size_t class_of(size_t size) {
 }
 
 /* The pages of a chunk come in one call, which costs far less than a fault for each. */
-static bool add_chunk(ScriptHeap *heap) {
+static __attribute__((noinline)) bool add_chunk(ScriptHeap *heap) {
   void **chunk = mmap(NULL, CHUNK_SIZE, PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
   if (chunk == MAP_FAILED)
@@ -33,9 +65,9 @@ static bool add_chunk(ScriptHeap *heap) {
   return true;
 }
 
-static void *take(ScriptHeap *heap, size_t size) {
+static inline void *take(ScriptHeap *heap, size_t size) {
   if (!is_small(size))
-    return malloc(size);
+    return resize_large(heap, NULL, size);
   void **spare = heap->spare[class_of(size)];
   if (spare) {
     heap->spare[class_of(size)] = *spare;
@@ -50,9 +82,9 @@ static void *take(ScriptHeap *heap, size_t size) {
   return heap->unused - rounded;
 }
 
-static void give_back(ScriptHeap *heap, void *memory, size_t size) {
+static inline void give_back(ScriptHeap *heap, void *memory, size_t size) {
   if (!is_small(size)) {
-    free(memory);
+    free(link_out(memory));
     return;
   }
   *(void **)memory = heap->spare[class_of(size)];
@@ -67,7 +99,7 @@ void *script_heap_allocate(void *heap, void *memory, size_t old_size, size_t siz
     return NULL;
   }
   if (!is_small(old_size) && !is_small(size))
-    return realloc(memory, size);
+    return resize_large(heap, memory, size);
   if (class_of(old_size) == class_of(size))
     return memory;
   void *moved = take(heap, size);
@@ -78,7 +110,40 @@ void *script_heap_allocate(void *heap, void *memory, size_t old_size, size_t siz
   return moved;
 }
 
-void script_heap_free(ScriptHeap *heap) {
+static int leave_closing(lua_State *lua) {
+  const ScriptHeap *heap = lua_touserdata(lua, lua_upvalueindex(1));
+  if (heap->finalized)
+    longjmp(*heap->finalized, 1);
+  return 0;
+}
+
+/* Lua finalizes the oldest object last, and after that only frees each object in turn. */
+void script_heap_watch(ScriptHeap *heap, lua_State *lua) {
+  lua_newtable(lua);
+  lua_newtable(lua);
+  lua_pushlightuserdata(lua, heap);
+  lua_pushcclosure(lua, leave_closing, 1);
+  lua_setfield(lua, -2, "__gc");
+  lua_setmetatable(lua, -2);
+  lua_rawsetp(lua, LUA_REGISTRYINDEX, heap);
+}
+
+static void run_finalizers(ScriptHeap *heap, lua_State *lua) {
+  jmp_buf finalized;
+  heap->finalized = &finalized;
+  if (!setjmp(finalized))
+    lua_close(lua);
+  heap->finalized = NULL;
+}
+
+void script_heap_close(ScriptHeap *heap, lua_State *lua) {
+  if (lua)
+    run_finalizers(heap, lua);
+  while (heap->large) {
+    LargeObject *object = heap->large;
+    heap->large = object->next;
+    free(object);
+  }
   while (heap->chunks) {
     void **chunk = heap->chunks;
     heap->chunks = *chunk;

@@ -35,6 +35,7 @@ static int set_up(lua_State *lua) {
   /* Lua's own setting lets a heap double between collections. */
   enum { GROWTH_PERCENT = 150 };
   lua_gc(lua, LUA_GCINC, GROWTH_PERCENT, 0, 0);
+  script_heap_watch(&script_of(lua)->heap, lua);
   reserve_references(lua);
   luaL_openlibs(lua);
   modules_install(lua, script_of(lua)->modules);
@@ -66,11 +67,9 @@ void script_close_recording(Script *script) {
 }
 
 void script_close(Script *script) {
-  if (script->lua) {
+  if (script->lua)
     script_close_recording(script);
-    lua_close(script->lua);
-  }
-  script_heap_free(&script->heap);
+  script_heap_close(&script->heap, script->lua);
   array_free(&script->references);
 }
 

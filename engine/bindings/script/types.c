@@ -111,6 +111,19 @@ static int fields(lua_State *lua) {
   return 2;
 }
 
+/* (name, field) -> the field's unit, if the type has it */
+static int unit(lua_State *lua) {
+  const EventType *type = find(lua);
+  for (size_t i = 0; type && i < type->schemas.count; i++) {
+    const Field *field = schema_field(type->schemas.items[i], luaL_checkstring(lua, 2));
+    if (field) {
+      lua_pushstring(lua, unit_name(field));
+      return 1;
+    }
+  }
+  return 0;
+}
+
 /* (name) -> supplied, wanted, count, origin */
 static int status(lua_State *lua) {
   const EventType *type = find(lua);
@@ -190,10 +203,10 @@ static int supply(lua_State *lua) {
 }
 
 int luaopen_gcm_native_types(lua_State *lua) {
-  static const luaL_Reg functions[] = {{"declare", declare},         {"fields", fields},
-                                       {"status", status},           {"matching", matching},
-                                       {"supply", supply},           {"never_found", never_found},
-                                       {"never_named", never_named}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {
+      {"declare", declare},         {"fields", fields}, {"status", status},
+      {"matching", matching},       {"supply", supply}, {"never_found", never_found},
+      {"never_named", never_named}, {"unit", unit},     {NULL, NULL}};
   luaL_newlib(lua, functions);
   return 1;
 }

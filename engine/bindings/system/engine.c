@@ -67,6 +67,11 @@ static int load_embedded(lua_State *lua) {
   return 1;
 }
 
+static int is_native(lua_State *lua) {
+  lua_pushboolean(lua, lua_iscfunction(lua, 1));
+  return 1;
+}
+
 static int print_text(lua_State *lua) {
   const gcm_options *options = &script_of(lua)->options;
   size_t size;
@@ -80,6 +85,7 @@ int luaopen_gcm_native_engine(lua_State *lua) {
   static const luaL_Reg functions[] = {{"spool", spool},
                                        {"embedded_names", embedded_names},
                                        {"load_embedded", load_embedded},
+                                       {"is_native", is_native},
                                        {"print", print_text},
                                        {NULL, NULL}};
   luaL_newlib(lua, functions);

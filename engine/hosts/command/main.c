@@ -11,6 +11,9 @@
 static int run_command(lua_State *lua) {
   static const luaL_Reg natives[] = {{"gcm.system", luaopen_gcm_system}, {NULL, NULL}};
   char **arguments = lua_touserdata(lua, 1);
+  void *heap;
+  lua_getallocf(lua, &heap);
+  script_heap_watch(heap, lua);
   luaL_openlibs(lua);
   modules_install(lua, natives);
   luaL_requiref(lua, "gcm.core", luaopen_gcm_core, 0);
@@ -49,7 +52,6 @@ int main(int count, char **arguments) {
     status = (int)lua_tointeger(lua, -1);
   else
     fprintf(stderr, "gcm: %s\n", lua_isstring(lua, -1) ? lua_tostring(lua, -1) : "unknown error");
-  lua_close(lua);
-  script_heap_free(&heap);
+  script_heap_close(&heap, lua);
   return status;
 }

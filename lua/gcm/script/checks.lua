@@ -31,13 +31,12 @@ local HOLDS_MEMBERS = { table = true, list = true, any = true }
 function checks.unit_of(type_name, path)
   if copies.HEADER[path] then
     return copies.HEADER[path]
-  elseif path == "domain" and uniform[type_name] and types.fields(type_name).domain then
-    return "any" -- It is a pid, or a text for a V8 isolate.
   end
-  local fields = types.fields(type_name)
-  local own = fields[path] or fields[path:gsub("^args%.", "")]
-  if own then
-    return own.unit
+  local own = types.unit(type_name, path) or types.unit(type_name, (path:gsub("^args%.", "")))
+  if own and path == "domain" and uniform[type_name] then
+    return "any" -- It is a pid, or a text for a V8 isolate.
+  elseif own then
+    return own
   end
   local outer = path:match("^(.+)%.[^.]+$")
   return outer and HOLDS_MEMBERS[checks.unit_of(type_name, outer)] and "any" or nil

@@ -1,17 +1,12 @@
 -- What a script holds in place of one of the engine's objects: the methods that the object's class
 -- lists in PUBLIC, and no way to its fields.
 local failure = require "gcm.script.failure"
+local is_native = require("gcm.native.engine").is_native
 
 local handle = {}
 
 ---@type table<table, table> the object behind each handle
 local objects = setmetatable({}, { __mode = "k" })
-
----@param value any
----@return boolean
-local function is_native(value)
-  return type(value) == "function" and debug.getinfo(value, "S").what == "C"
-end
 
 ---@param result any
 ---@param ... any

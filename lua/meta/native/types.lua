@@ -6,6 +6,7 @@
 ---@class gcm.NativeTypes
 ---@field declare fun(name: string, declaration: {fields: string[], exclusive?: boolean, amount?: boolean, raw?: boolean})
 ---@field fields fun(name: string): table<string, gcm.FieldInfo>, gcm.FieldInfo[]
+---@field unit fun(name: string, field: string): string?
 ---@field status fun(name: string): boolean?, boolean, integer, "raw"|"uniform"|"auxiliary" supplied, wanted, count, origin
 ---@field matching fun(glob: string): string[]
 ---@field supply fun(name: string)

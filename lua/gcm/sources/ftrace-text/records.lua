@@ -1,15 +1,8 @@
--- The tracefs files `trace` and `trace_pipe` and the output of `trace-cmd report`, as the events of
--- the trace.dat that would hold them.
+-- Reads the events, gaps and comments of an ftrace text.
 local events = require "gcm.sources.kernel_text.events"
-local gcm = require "gcm"
 local memo = require "gcm.util.memo"
 local payload = require "gcm.sources.kernel_text.payload"
-
-local COMM_WIDTH = 16
-
--- The third flag tells what was running: the bits of `common_flags` for an interrupt, a soft
--- interrupt and an NMI.
-local CONTEXTS = { ["."] = 0, h = 0x08, s = 0x10, H = 0x18, z = 0x40, Z = 0x48 }
+local thread_columns = require "gcm.sources.ftrace-text.columns"
 
 -- The text leaves out an event's system. The first prefix that fits gives it.
 local SYSTEMS = {
@@ -45,35 +38,6 @@ local function full_name(name)
     end
   end
   return name
-end
-
----@param digits string?
----@return integer?
-local function id(digits)
-  return digits and #digits < 10 and math.tointeger(tonumber(digits)) or nil
-end
-
----The columns before the stamp: maybe `instance:`, `comm-tid`, maybe `(tgid)`, `[cpu]`, maybe flags.
----@param text string
----@return {header: gcm.SourceHeader, context: integer?}?
-local function read_columns(text)
-  local task, cpu, flags = text:match("^(.*)%s%[(%d+)%]%s*([%w.]*)%s*$")
-  if not task then
-    task, cpu, flags = text:match("^(.*)%s(%d+)([%a.][%a.][%w.]+)%s*$") -- `trace-cmd report -l`
-  end
-  local rest, pid = (task or ""):match("^(.*)%(%s*([%d-]+)%)%s*$")
-  local comm, tid = (rest or task or ""):match("^(.*)%-(%d+)%s*$")
-  if not comm then
-    return nil
-  end
-  if comm:sub(1, -COMM_WIDTH - 1):find("^%s*%S+:%s*$") then
-    comm = comm:sub(-COMM_WIDTH)
-  end
-  comm = events.rest(comm, 1):gsub("^<idle>$", "swapper")
-  return {
-    header = { comm = comm ~= "<...>" and comm or nil, pid = id(pid), tid = id(tid), cpu = id(cpu) },
-    context = CONTEXTS[flags:sub(3, 3)],
-  }
 end
 
 ---The kernel prints system calls and traced functions in forms of their own.
@@ -124,9 +88,9 @@ end
 local function read_gap(line)
   local cpu, words = line:match("CPU:(%d+) %[([%u%d ]*EVENTS[%u ]*)%]")
   if cpu then
-    return id(cpu), math.tointeger(tonumber(words:match("%d+")))
+    return thread_columns.id(cpu), math.tointeger(tonumber(words:match("%d+")))
   end
-  return id(line:match("^%s*##### CPU (%d+) buffer started"))
+  return thread_columns.id(line:match("^%s*##### CPU (%d+) buffer started"))
 end
 
 ---The loss before a CPU's buffer starts is counted in the file's header.
@@ -154,15 +118,9 @@ local function read_comment(s, line)
   end
 end
 
-local options = {
-  rank = "probes",
-  detect = function(line)
-    return line:find("^# tracer: [%w_]+%s*$") or events.split(line, memo(read_columns))
-  end,
-}
-
-return gcm.source("ftrace-text", options, function(s)
-  local declared, columns, names = events.new(s), memo(read_columns), memo(full_name)
+---@param s gcm.Source
+return function(s)
+  local declared, columns, names = events.new(s), memo(thread_columns.read), memo(full_name)
   for line in s:head() do
     local thread, _, at = events.split(line, columns)
     if thread and at then
@@ -214,4 +172,4 @@ return gcm.source("ftrace-text", options, function(s)
       s:unreadable()
     end
   end)
-end)
+end

@@ -13,7 +13,7 @@ typedef struct PackedList {
   Packer *packer;
   Packer own_packer;
   Bytes bytes;
-  ARRAY(size_t) offsets;
+  ARRAY(uint32_t) offsets;
   Bytes item;     /* the one that is being appended */
   size_t charged; /* to the scripts' memory */
 } PackedList;
@@ -189,6 +189,12 @@ static void charge(lua_State *lua, PackedList *list) {
                   list->bytes.capacity + offsets_size + packer_size(&list->own_packer));
 }
 
+static void add_offset(lua_State *lua, PackedList *list, size_t offset) {
+  if (offset > UINT32_MAX)
+    script_error(lua, "a table's rows take more than the limit of 4 GiB; give it a `top`");
+  ensure(lua, array_push(&list->offsets, (uint32_t)offset));
+}
+
 void script_push_packed_list(lua_State *lua, Packer *packer, Bytes *bytes, int owner, int amend) {
   PackedList *list = push_empty_list(lua);
   lua_pushvalue(lua, owner);
@@ -199,7 +205,7 @@ void script_push_packed_list(lua_State *lua, Packer *packer, Bytes *bytes, int o
   list->bytes = *bytes;
   *bytes = (Bytes){0};
   for (size_t at = 0; at < list->bytes.count; at = packed_item_end(&list->bytes, at))
-    ensure(lua, array_push(&list->offsets, at));
+    add_offset(lua, list, at);
   charge(lua, list);
   /* The collector cannot see these bytes, and would leave the lists of earlier recordings alone. */
   lua_gc(lua, LUA_GCSTEP, (int)(list->bytes.count >> 10));
@@ -226,8 +232,8 @@ static void append_top(lua_State *lua, PackedList *list) {
   size_t offset = list->bytes.count;
   list->item.count = 0;
   pack_top(lua, list->packer, &list->item, 0);
-  ensure(lua, array_reserve(&list->offsets, 1) && pack_list_item(&list->bytes, &list->item));
-  list->offsets.items[list->offsets.count++] = offset;
+  ensure(lua, pack_list_item(&list->bytes, &list->item));
+  add_offset(lua, list, offset);
   charge(lua, list);
 }
 

@@ -2,7 +2,7 @@
 
 #include "base/read_ahead.h"
 
-enum { QUEUE_SIZE = 6, ENTRIES_AHEAD = 8 };
+enum { QUEUE_SIZE = 6 };
 
 struct Prefetch {
   Recording *recording;
@@ -80,16 +80,6 @@ static LineStep finish(Prefetch *prefetch) {
   return step;
 }
 
-/* The lines were last touched by the other thread, so they are not in this CPU's cache. */
-static void warm_cache(const Batch *batch, size_t taken) {
-  if (batch->entries.count - taken <= 2 * (size_t)ENTRIES_AHEAD)
-    return;
-  const Entry *ahead = &batch->entries.items[taken + ENTRIES_AHEAD];
-  __builtin_prefetch(ahead + ENTRIES_AHEAD);
-  __builtin_prefetch(batch_text(batch, ahead));
-  __builtin_prefetch(batch_text(batch, ahead) + ahead->size / 2);
-}
-
 LineStep prefetch_next(Prefetch *prefetch, bool wants_any, Line *line, Found *found) {
   while (!wants_any || prefetch->block.count == 0) {
     const Batch *batch = prefetch->batch;
@@ -100,7 +90,6 @@ LineStep prefetch_next(Prefetch *prefetch, bool wants_any, Line *line, Found *fo
       take_batch(prefetch);
       continue;
     }
-    warm_cache(batch, prefetch->taken);
     const Entry *entry = &batch->entries.items[prefetch->taken++];
     const char *text = batch_text(batch, entry);
     if (entry->is_dropped)

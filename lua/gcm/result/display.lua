@@ -11,8 +11,8 @@ local display = {}
 ---@param unit? string
 ---@return string
 function display.cell(value, unit)
-  if unit == "ns" and type(value) == "number" then
-    return units.format(value, unit) -- its µ would send it the slow way through text.printable
+  if (unit == "ns" or unit == "count") and type(value) == "number" then
+    return units.format(value, unit) -- These are the most common, and hold no text from outside.
   elseif type(value) ~= "table" then
     return text.printable(units.format(value, unit))
   end

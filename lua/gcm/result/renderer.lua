@@ -36,6 +36,7 @@ local Renderer = {}
 Renderer.__index = Renderer
 
 local NO_CELLS = {}
+local STATISTICS = names.STATISTICS
 
 local NO_MEASURE = {
   wall = "the trace has no time stamps",
@@ -109,7 +110,7 @@ function Renderer:prepare(declaration)
   for place, name in ipairs(step.values) do
     self.hidden[name] = is_hidden
     if not why and not is_hidden then
-      local is_count = declaration.kind == "histogram" and names.STATISTICS[place] == "count"
+      local is_count = declaration.kind == "histogram" and STATISTICS[place] == "count"
       local unit = not is_count and declaration.unit or "count"
       table.insert(self.values, { name = name, unit = unit, better = declaration.better })
     end
@@ -163,8 +164,8 @@ local function set_values(step, whole, totals, numbers)
   local declaration, values = step.declaration, step.values
   if declaration.kind == "histogram" then
     local statistics = histogram.statistics(whole)
-    for place, statistic in ipairs(names.STATISTICS) do
-      numbers[values[place]] = statistics[statistic] or false
+    for place = 1, #STATISTICS do
+      numbers[values[place]] = statistics[STATISTICS[place]] or false
     end
     return
   end
@@ -182,8 +183,14 @@ end
 local function set_tables(declaration, whole, totals, outline)
   local name = declaration.name
   if declaration.kind == "table" then
-    put(outline, "tables", name, ordered_rows(declaration, totals.data[name] or {}))
-    put(outline, "omitted", name, totals.omitted and totals.omitted[name])
+    local kept = ordered_rows(declaration, totals.data[name] or {})
+    local omitted = totals.omitted and totals.omitted[name]
+    -- Each run has counted its own up to `top`.
+    if omitted and declaration.top then
+      omitted = math.min(omitted, declaration.top - #kept)
+    end
+    put(outline, "tables", name, kept)
+    put(outline, "omitted", name, omitted ~= 0 and omitted)
   elseif declaration.columns then
     put(outline, "tables", name, keyed_rows(declaration, totals.data[name] or NO_CELLS))
   end

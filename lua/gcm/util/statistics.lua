@@ -1,10 +1,11 @@
 -- Statistics over runs or iterations. They assume no distribution: timings are rarely normal.
+local memo = require "gcm.util.memo"
+
 local statistics = {}
 
 ---How many values at each end lie outside the median's 95 % confidence interval.
----@param n integer
----@return integer
-local function outside_interval(n)
+---@type table<integer, integer>
+local OUTSIDE_INTERVAL = memo(function(n)
   local log_term, tail = -n * math.log(2), 0
   for below = 0, n // 2 do
     tail = tail + math.exp(log_term)
@@ -14,7 +15,7 @@ local function outside_interval(n)
     log_term = log_term + math.log((n - below) / (below + 1))
   end
   return 0
-end
+end)
 
 ---Reorders a part of a list so that the value at `place` is the one that sorting would put there, with
 ---none greater before it and none smaller after it. This is Hoare's selection.
@@ -48,7 +49,7 @@ end
 ---@return gcm.Spread
 function statistics.spread(values, in_any_order)
   local n = #values
-  local cut = outside_interval(n)
+  local cut = OUTSIDE_INTERVAL[n]
   if in_any_order and n > 100 then
     select_place(values, 1 + cut, 1, n)
     select_place(values, n - cut, 2 + cut, n)

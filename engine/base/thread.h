@@ -6,6 +6,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* Lies between what one thread writes and what another uses. If those shared a cache line, each
+ * write would take it from the other CPU. CPUs fetch lines in pairs. */
+typedef struct CacheGap {
+  char bytes[128];
+} CacheGap;
+
 /* Whether an input is large enough to repay a second thread. A fuzzer's never would be. */
 static inline bool thread_is_worthwhile(uint64_t size, uint64_t least) {
 #ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION

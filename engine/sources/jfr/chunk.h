@@ -4,6 +4,7 @@
 #include <pthread.h>
 
 #include "base/intern.h"
+#include "base/thread.h"
 #include "sources/jfr/directory.h"
 #include "sources/jfr/metadata.h"
 #include "sources/jfr/records.h"
@@ -53,6 +54,7 @@ struct JfrChunk {
   const uint8_t *event_end;
   size_t fields_found;
   size_t whole_varints; /* how many of its first fields are such */
+  CacheGap gap;         /* before the next chunk, which a second thread may be indexing */
 };
 
 /* Reads a chunk's types and indexes its records, perhaps on a second thread. A cut chunk whose

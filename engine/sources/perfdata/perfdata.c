@@ -24,7 +24,8 @@ typedef struct PerfData {
   PerfSamples samples;
   PerfBookkeeping books;
   PerfHeader header;
-  PerfStream stream; /* last, to keep apart what each thread writes */
+  CacheGap gap;
+  PerfStream stream; /* a second thread may have it */
 } PerfData;
 
 static void describe_clock(Source *source, const PerfAttr *attr) {

@@ -39,12 +39,20 @@ static size_t rarest_part(const char *text, size_t size) {
   return rarest;
 }
 
+/* Up to FINGERPRINT_SIZE bytes as a number, with zeros for those that there are not. */
+static inline uint32_t print_of(const char *text, size_t size) {
+  uint32_t print = 0;
+  if (size >= sizeof print)
+    memcpy(&print, text, sizeof print);
+  else
+    memcpy(&print, text, size);
+  return print;
+}
+
 static unsigned choose_group(Keywords *keywords, const Keyword *keyword) {
-  for (size_t index = 0; keyword->size >= FINGERPRINT_SIZE && index < keywords->list.count;
-       index++) {
+  for (size_t index = 0; index < keywords->list.count; index++) {
     const Keyword *other = &keywords->list.items[index];
-    if (other->size >= FINGERPRINT_SIZE &&
-        memcmp(other->text + other->rare, keyword->text + keyword->rare, FINGERPRINT_SIZE) == 0)
+    if (other->print == keyword->print && other->print_mask == keyword->print_mask)
       return other->group;
   }
   return keywords->fingerprint_count++ % KEYWORD_GROUPS;
@@ -68,6 +76,8 @@ static void add_fingerprint(Keywords *keywords, const Keyword *keyword) {
 
 bool keywords_add(Keywords *keywords, const char *text, size_t size, int tag) {
   Keyword keyword = {.size = size, .rare = rarest_part(text, size), .tag = tag};
+  keyword.print = print_of(text + keyword.rare, size - keyword.rare);
+  keyword.print_mask = print_of("\xff\xff\xff\xff", size - keyword.rare);
   if (!(keyword.text = arena_copy(&keywords->texts, text, size)) ||
       !array_reserve(&keywords->list, 1) ||
       (!keywords->groups_by_pair && !(keywords->groups_by_pair = calloc(UINT16_MAX + 1, 1))))
@@ -94,14 +104,19 @@ static void take(Search *search, const Keyword *keyword, size_t at) {
 
 /* Tries the keywords of `groups` with their fingerprints at `offset`. */
 static inline void compare(Search *search, size_t offset, unsigned groups) {
+  if (!groups || offset >= search->size)
+    return;
   const Keywords *keywords = search->keywords;
+  uint32_t print = print_of(search->text + offset, search->size - offset);
   for (; groups; groups &= groups - 1)
     for (size_t next = keywords->lasts[__builtin_ctz(groups)]; next;) {
       const Keyword *keyword = &keywords->list.items[next - 1];
-      size_t at = offset - keyword->rare, last = keyword->size - 1;
       next = keyword->sibling;
+      if ((print & keyword->print_mask) != keyword->print)
+        continue;
+      size_t at = offset - keyword->rare, last = keyword->size - 1;
       if (offset >= keyword->rare && at + last < search->size &&
-          search->text[at + last] == keyword->text[last] && search->text[at] == *keyword->text &&
+          search->text[at + last] == keyword->text[last] &&
           (!search->found.keyword || keyword < search->found.keyword) &&
           memcmp(search->text + at, keyword->text, last) == 0)
         take(search, keyword, at);

@@ -10,8 +10,10 @@ enum { FINGERPRINT_SIZE = 4, KEYWORD_GROUPS = 8 };
 typedef struct Keyword {
   const char *text;
   size_t size;
-  size_t rare;    /* where its fingerprint is */
-  size_t sibling; /* 1 + the index of the one before it in its group, or 0 */
+  size_t rare;         /* where its fingerprint is */
+  uint32_t print;      /* its fingerprint */
+  uint32_t print_mask; /* the bytes of that which it has */
+  size_t sibling;      /* 1 + the index of the one before it in its group, or 0 */
   unsigned group;
   int tag; /* the caller's own */
 } Keyword;

@@ -5,6 +5,7 @@
  *          → prefetch → the format        (parsing.h) */
 #pragma once
 
+#include "base/thread.h"
 #include "sources/text/prefetch.h"
 #include "sources/text/rotation.h"
 
@@ -13,8 +14,13 @@ typedef struct Log {
   const char *name; /* what messages call the file being read */
   Reader *reader;
   bool is_file; /* that has a name, and not a pipe or standard input */
+
+  /* A second thread may have these two. */
+  CacheGap gap_before;
   LogFile file;
   Sequence sequence; /* its selection must be set before log_next */
+  CacheGap gap_after;
+
   Prefetch *prefetch;
   unsigned warned; /* a bit for each warning that a followed log has had */
 

@@ -18,8 +18,9 @@ struct Parsing {
   void *state; /* the parser's */
 
   Log log;
+  Keywords keywords; /* tagged with their rules; a second thread may search for them */
+  CacheGap gap;
   Line line;
-  Keywords keywords; /* tagged with their rules */
   bool has_keywords;
   int rule; /* that has the current line */
   bool wants_more;

@@ -1,6 +1,7 @@
 #include "sources/text/prefetch.h"
 
 #include "base/read_ahead.h"
+#include "base/thread.h"
 
 enum { QUEUE_SIZE = 6 };
 
@@ -8,7 +9,10 @@ struct Prefetch {
   Recording *recording;
   ReadAhead ring;
   bool has_thread;
-  Batch queue[QUEUE_SIZE];
+  struct {
+    CacheGap gap;
+    Batch batch;
+  } queue[QUEUE_SIZE];
 
   /* The thread's. */
   Sequence *sequence;
@@ -24,8 +28,8 @@ struct Prefetch {
 
 static bool fill_slot(void *context, size_t slot) {
   Prefetch *prefetch = context;
-  sequence_fill(prefetch->sequence, prefetch->file, &prefetch->queue[slot]);
-  return prefetch->queue[slot].step == LINE_READ;
+  sequence_fill(prefetch->sequence, prefetch->file, &prefetch->queue[slot].batch);
+  return prefetch->queue[slot].batch.step == LINE_READ;
 }
 
 Prefetch *prefetch_start(Recording *recording, Sequence *sequence, LogFile *file,
@@ -66,7 +70,7 @@ static void take_batch(Prefetch *prefetch) {
   } else {
     fill_slot(prefetch, slot);
   }
-  prefetch->batch = &prefetch->queue[slot];
+  prefetch->batch = &prefetch->queue[slot].batch;
   prefetch->taken = 0;
 }
 
@@ -117,6 +121,6 @@ void prefetch_stop(Prefetch *prefetch) {
     return;
   stop_thread(prefetch);
   for (size_t index = 0; index < QUEUE_SIZE; index++)
-    batch_free(&prefetch->queue[index]);
+    batch_free(&prefetch->queue[index].batch);
   free(prefetch);
 }

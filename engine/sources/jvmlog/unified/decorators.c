@@ -15,7 +15,11 @@ static unsigned split(Cursor head, Cursor *fields, unsigned most) {
     const uint8_t *opening = memrchr(head.at, '[', cursor_left(&head));
     if (!opening)
       break;
-    fields[++count] = text_between(opening + 1, head.end);
+    /* By members, since gcc would build the struct on the stack, and stall the CPU to copy it. */
+    Cursor *field = &fields[++count];
+    field->at = opening + 1;
+    field->end = head.end;
+    field->big_endian = field->failed = false;
     head.end = opening;
   }
   return count;

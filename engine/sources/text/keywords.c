@@ -58,6 +58,14 @@ static unsigned choose_group(Keywords *keywords, const Keyword *keyword) {
   return keywords->fingerprint_count++ % KEYWORD_GROUPS;
 }
 
+static bool has_vectors(void) {
+#ifdef __x86_64__
+  return __builtin_cpu_supports("avx2");
+#else
+  return false;
+#endif
+}
+
 /* Beyond the end of a short keyword, any byte fits. */
 static void add_fingerprint(Keywords *keywords, const Keyword *keyword) {
   const uint8_t *bytes = (const uint8_t *)keyword->text + keyword->rare;
@@ -69,7 +77,7 @@ static void add_fingerprint(Keywords *keywords, const Keyword *keyword) {
       if (at >= keyword->size || half == bytes[at] >> 4)
         keywords->groups_by_half[at][1][half] |= bit;
     }
-  for (unsigned second = 0; second <= UINT8_MAX; second++)
+  for (unsigned second = 0; keywords->groups_by_pair && second <= UINT8_MAX; second++)
     if (keyword->size == 1 || second == bytes[1])
       keywords->groups_by_pair[bytes[0] | second << 8] |= bit;
 }
@@ -79,8 +87,10 @@ bool keywords_add(Keywords *keywords, const char *text, size_t size, int tag) {
   keyword.print = print_of(text + keyword.rare, size - keyword.rare);
   keyword.print_mask = print_of("\xff\xff\xff\xff", size - keyword.rare);
   if (!(keyword.text = arena_copy(&keywords->texts, text, size)) ||
-      !array_reserve(&keywords->list, 1) ||
-      (!keywords->groups_by_pair && !(keywords->groups_by_pair = calloc(UINT16_MAX + 1, 1))))
+      !array_reserve(&keywords->list, 1))
+    return false;
+  if (!has_vectors() && !keywords->groups_by_pair &&
+      !(keywords->groups_by_pair = calloc(UINT16_MAX + 1, 1)))
     return false;
   if (size > 0) {
     keyword.group = choose_group(keywords, &keyword);
@@ -177,7 +187,7 @@ static void run(Search *search) {
   if (!search->keywords->fingerprint_count || !search->size)
     return;
 #ifdef __x86_64__
-  if (__builtin_cpu_supports("avx2")) {
+  if (has_vectors()) {
     search_by_vectors(search);
     return;
   }

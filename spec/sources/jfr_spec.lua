@@ -108,6 +108,21 @@ describe("the JFR source", function()
     assert.same(expected, causes)
   end)
 
+  it("gives on_fields nil for a field that only another version of the type has", function()
+    local path = jfr.file(
+      jfr.chunk { events = { { "my.Event", at = 1, size = 5 } } },
+      jfr.chunk { second = 1, events = { { "my.Event", at = 1 } } }
+    )
+    local script = shell.file(
+      "sizes.lua",
+      [[return require("gcm").metric("sizes", "", function(m)
+        local sum = m:sum("sum", "count")
+        m:on_fields("my.Event", { "size" }, function(size) sum:add(size or 100) end)
+      end)]]
+    )
+    assert.equal(105, shell.json("run", script, path).results[1].values.sum.value)
+  end)
+
   it("finds integers of every length, in any place of an event", function()
     local NINE_BYTES = jfr.raw("long", "\xfe" .. ("\xff"):rep(8))
     local NAMES = "abcdefghijklmnopqrst"

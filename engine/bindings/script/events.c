@@ -49,7 +49,14 @@ static int push_arguments(lua_State *lua, const Handler *handler, const Event *e
   int count = (int)handler->subscription->arguments.size;
   luaL_checkstack(lua, count + 2, NULL);
   for (int index = 0; index < count; index++) {
-    Value value = event_read(handler->script->recording, event, handler->arguments[index]);
+    const Field *field = handler->arguments[index];
+    if (!field) {
+      script_check_other_schemas(lua, event->schema->type,
+                                 handler->subscription->arguments.items[index].text);
+      lua_pushnil(lua);
+      continue;
+    }
+    Value value = event_read(handler->script->recording, event, field);
     if (value.kind == VALUE_INTEGER)
       lua_pushinteger(lua, value.integer);
     else if (value.kind == VALUE_TEXT && value.size > LONGEST_SHORT_STRING)
@@ -116,14 +123,14 @@ static bool resolve_arguments(Recording *recording, Schema *schema, Handler *han
   if (!(handler->arguments = arena_alloc(&recording->arena, names.size, sizeof(const Field *))))
     return error_no_memory(&recording->error);
   for (size_t index = 0; index < names.size; index++)
-    if (!(handler->arguments[index] = filter_path(recording, schema, names.items[index].text)))
-      return error_set(&recording->error, GCM_USAGE, "%s has no field `%s` to give to on_fields",
-                       schema->name, names.items[index].text);
-  return true;
+    handler->arguments[index] = filter_path(recording, schema, names.items[index].text);
+  return !error_failed(&recording->error);
 }
 
 /* A path into a field could be into any. */
 static uint64_t bits_of(const Schema *schema, const Field *field) {
+  if (!field)
+    return 0;
   if (field->layout == FIELD_NESTED)
     return UINT64_MAX;
   return field->layout == FIELD_HEADER ? 0 : UINT64_C(1) << ((field - schema->fields) & 63);

@@ -136,3 +136,10 @@ int script_no_such_field(lua_State *lua, const EventType *type, const char *name
   return script_error(lua, "%s has no field `%s`; the nearest is `%s`", type->name, name,
                       nearest.best);
 }
+
+void script_check_other_schemas(lua_State *lua, const EventType *type, const char *name) {
+  for (size_t i = 0; i < type->schemas.count; i++)
+    if (schema_field(type->schemas.items[i], name))
+      return;
+  script_no_such_field(lua, type, name);
+}

@@ -16,6 +16,8 @@ Value script_to_scalar(lua_State *lua, int index);
 Value script_to_value(lua_State *lua, int index, Arena *arena);
 /* Raises the error for a misspelt field. */
 int script_no_such_field(lua_State *lua, const EventType *type, const char *name);
+/* The same for a field that one schema lacks, unless another version of its type has it. */
+void script_check_other_schemas(lua_State *lua, const EventType *type, const char *name);
 
 /* Appends to `queue` an event of the declared type whose name is at `type_index`, with the fields
  * of the table at `fields_index`. The keys time, pid, tid, cpu, comm and stack replace what

@@ -20,7 +20,7 @@ typedef struct RowBinding {
   Filter filter;
   const Field **fields; /* for each column; NULL where this schema lacks it */
   Member *members;      /* room for a row */
-  const char *misspelt; /* a column that no schema of the type has */
+  bool lacks_columns;
   const Field *time;
   const Field *rank;
   const Field *duration;
@@ -42,13 +42,6 @@ static bool pack_event(const RowBinding *self, const Event *event) {
   return pack_value(&observer->held->packer, &observer->held->row, row);
 }
 
-static bool is_in_some_schema(const EventType *type, const char *name) {
-  for (size_t i = 0; i < type->schemas.count; i++)
-    if (schema_field(type->schemas.items[i], name))
-      return true;
-  return false;
-}
-
 /* As in a handler, an error jumps from here to script_deliver. */
 static bool observe_event(Binding *binding, const Event *event) {
   const RowBinding *self = (const RowBinding *)binding;
@@ -57,8 +50,9 @@ static bool observe_event(Binding *binding, const Event *event) {
   lua_State *lua = recording->interpreter;
   if (self->filter.count && !filter_passes(recording, &self->filter, event))
     return true;
-  if (self->misspelt && !is_in_some_schema(event->schema->type, self->misspelt))
-    script_no_such_field(lua, event->schema->type, self->misspelt);
+  for (size_t i = 0; self->lacks_columns && i < self->observer->columns.size; i++)
+    if (!self->fields[i])
+      script_check_other_schemas(lua, event->schema->type, self->observer->columns.items[i].text);
   held->has_data = true;
   Booking booking = {.included = true};
   if (!recording->scopes.plain &&
@@ -94,8 +88,7 @@ static bool bind_observer(Subscriber *subscriber, Schema *schema, Binding **bind
   for (size_t i = 0; i < count; i++) {
     const char *name = observer->columns.items[i].text;
     fields[i] = filter_path(recording, schema, name);
-    if (!fields[i] && !self->misspelt && !is_in_some_schema(schema->type, name))
-      self->misspelt = name;
+    self->lacks_columns |= !fields[i];
     if (is_named(name, observer->held->axes.time))
       self->time = fields[i];
     if (is_named(name, observer->held->axes.rank))

@@ -78,14 +78,6 @@ static __attribute__((noinline)) void push_field(lua_State *lua, const Script *s
     script_push_value(lua, value);
 }
 
-/* Another version of the type may have the field, and then it is no typo. */
-static int read_unknown(lua_State *lua, const EventType *type, const char *name) {
-  for (size_t i = 0; i < type->schemas.count; i++)
-    if (schema_field(type->schemas.items[i], name))
-      return 0;
-  return script_no_such_field(lua, type, name);
-}
-
 static int read_field(lua_State *lua, View *view) {
   Script *script = script_of(lua);
   if (lua_type(lua, 2) != LUA_TSTRING)
@@ -101,8 +93,10 @@ static int read_field(lua_State *lua, View *view) {
   }
   if (!slot) {
     const Field *field = view_field(script, view, name);
-    if (!field)
-      return read_unknown(lua, script->event->schema->type, name);
+    if (!field) {
+      script_check_other_schemas(lua, script->event->schema->type, name);
+      return 0;
+    }
     slot = add_slot(lua, script, view, field);
   }
   slot->reads++;

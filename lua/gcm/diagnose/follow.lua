@@ -27,11 +27,18 @@ local FIELDS = {
   "old_only",
 }
 
----Collections are many, and an event is slow to give a field that it lacks, so `add` gets a plain table.
+---Collections are many, and an event is slow to give a field that it lacks, so a heap gets a plain table.
 ---@param m gcm.Metric
 ---@param heaps gcm.Heaps
----@param add fun(heap: gcm.Heap, e: gcm.Collection)
-local function on_collections(m, heaps, add)
+---@param configs table<integer|string, gcm.Config>
+local function follow_collections(m, heaps, configs)
+  -- `spaces` is costly, so it is read only of full collections, just before they are added.
+  local old
+  m:on("gc.collection", { generation = 2, type = "blocking" }, function(e)
+    old = e.spaces and e.spaces.gen2
+    old = old and { size = old.size, before = old.before, after = old.after }
+  end)
+
   local e = {}
   -- stylua: ignore
   m:on_fields("gc.collection", FIELDS, function(
@@ -43,12 +50,13 @@ local function on_collections(m, heaps, add)
     e.duration, e.pause, e.longest_pause = duration, pause, longest_pause
     e.heap_before, e.heap_after, e.heap_size, e.live = heap_before, heap_after, heap_size, live
     e.metaspace, e.evacuation_failed, e.old_only = metaspace, evacuation_failed, old_only
-    local total, in_scope = heaps:for_collection(domain or pid or 0, number, generation, type)
+    local key = domain or pid or 0
+    local total, in_scope = heaps:for_collection(key, number, generation, type)
     if total then
-      add(total, e)
+      total:add(e, old, configs[key])
     end
     if in_scope then
-      add(in_scope, e)
+      in_scope:add(e, old, configs[key])
     end
   end)
 end
@@ -58,17 +66,7 @@ end
 return function(m)
   local configs = follow_configs(m)
   local heaps = Heaps.new(m, Heap.new)
-
-  -- `spaces` is costly, so it is read only of full collections, just before they are added.
-  local old
-  m:on("gc.collection", { generation = 2, type = "blocking" }, function(e)
-    old = e.spaces and e.spaces.gen2
-    old = old and { size = old.size, before = old.before, after = old.after }
-  end)
-  on_collections(m, heaps, function(heap, e)
-    heap.config = configs[heap.key] or heap.config
-    heap:add(e, old)
-  end)
+  follow_collections(m, heaps, configs)
   heaps:on("gc.stall", { kind = "allocation" }, function(heap, e)
     Heap.note(heap.stalls, e.start, e.duration)
   end)

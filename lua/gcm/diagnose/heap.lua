@@ -139,7 +139,11 @@ end
 
 ---@param e gcm.Collection
 ---@param old? table the sizes of the old generation in the latest full collection
-function Heap:add(e, old)
+---@param config? gcm.Config
+function Heap:add(e, old, config)
+  if config then
+    self.config = config
+  end
   local start, pause, duration = e.start, e.pause or 0, e.duration or 0
   local is_full = e.generation == 2 and e.type == "blocking"
   local kind = (is_full and FULL or 0) | (e.evacuation_failed and FAILED or 0)
@@ -161,7 +165,8 @@ function Heap:add(e, old)
     if not self.first then
       self.first, self.born = start, self.born or start
     end
-    self.last = math.max(last, start + duration)
+    local finish = start + duration
+    self.last = finish > last and finish or last
   end
   local size = e.heap_size
   if size and size ~= self.size then

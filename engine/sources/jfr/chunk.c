@@ -196,6 +196,5 @@ void jfr_chunk_free(JfrChunk *chunk) {
   array_free(&chunk->window);
   array_free(&chunk->bytes);
   array_free(&chunk->entries);
-  array_free(&chunk->spare);
   array_free(&chunk->notices);
 }

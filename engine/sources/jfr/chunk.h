@@ -11,15 +11,6 @@
 
 enum { JFR_REMEMBERED_FIELDS = 16, JFR_PADDING = JFR_SURVEYED + JFR_VARINT_LIMIT };
 
-/* What the chunks of a file share. */
-typedef struct JfrFile {
-  Source *source;
-  int descriptor;
-  bool subscribed;  /* until then, chunks are read only to declare their events */
-  Interner layouts; /* each has its Schema attached */
-  int32_t pid;      /* the latest that a chunk gave */
-} JfrFile;
-
 typedef struct JfrEntry {
   int64_t time;
   uint32_t offset; /* of the record in `bytes` */
@@ -27,6 +18,16 @@ typedef struct JfrEntry {
 } JfrEntry;
 
 typedef ARRAY(JfrEntry) JfrEntries;
+
+/* What the chunks of a file share. */
+typedef struct JfrFile {
+  Source *source;
+  int descriptor;
+  bool subscribed;  /* until then, chunks are read only to declare their events */
+  Interner layouts; /* each has its Schema attached */
+  int32_t pid;      /* the latest that a chunk gave */
+  JfrEntries spare; /* for sorting the one chunk that is being indexed */
+} JfrFile;
 
 /* A zeroed JfrChunk is empty. Loading another chunk into it reuses its memory. */
 struct JfrChunk {
@@ -39,7 +40,6 @@ struct JfrChunk {
   Arena threads; /* those that its events have named */
   int32_t pid;
   JfrEntries entries;
-  JfrEntries spare; /* for sorting */
   size_t taken;
   ARRAY(uint32_t) notices; /* offsets of the events that tell about the file */
   uint64_t undescribed;    /* events whose type the metadata lacks */

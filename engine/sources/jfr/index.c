@@ -45,14 +45,16 @@ static bool read_checkpoint(JfrChunk *chunk, const JfrRecord *record, uint64_t o
 }
 
 /* Every event begins with its start in ticks, and its duration comes next if it has one. */
-static int64_t end_time(const JfrChunk *chunk, const JfrType *type, Cursor body) {
+static inline int64_t end_time(const JfrChunk *chunk, const JfrType *type,
+                               const JfrRecord *record) {
+  Cursor body = {record->body.at, record->body.end, true, false};
   uint64_t ticks = jfr_varint(&body);
   int64_t duration = type->has_duration ? (int64_t)jfr_varint(&body) : 0;
   return jfr_instant(&chunk->header.clock, time_add((int64_t)ticks, duration > 0 ? duration : 0));
 }
 
 static bool list_event(JfrChunk *chunk, const JfrType *type, const JfrRecord *record) {
-  JfrEntry entry = {.time = end_time(chunk, type, record->body),
+  JfrEntry entry = {.time = end_time(chunk, type, record),
                     .type = (uint32_t)(type - chunk->metadata.types.items)};
   return keep(chunk, record, &entry.offset) &&
          (array_push(&chunk->entries, entry) || no_memory(chunk));
@@ -60,7 +62,7 @@ static bool list_event(JfrChunk *chunk, const JfrType *type, const JfrRecord *re
 
 /* Workers write dozens of events in each pause, and often all that is asked is who they are. */
 static bool list_if_first_of_thread(JfrChunk *chunk, JfrType *type, const JfrRecord *record) {
-  Cursor body = record->body;
+  Cursor body = {record->body.at, record->body.end, true, false};
   const JfrField *field = type->fields;
   for (; field < type->thread && field->is_varint; field++)
     jfr_skip_varint(&body);
@@ -89,8 +91,8 @@ static bool read_record(JfrChunk *chunk, const JfrRecord *record, uint64_t offse
   bool is_notice = type->role >= JFR_SETTING;
   if (is_notice && !(keep(chunk, record, &kept) && array_push(&chunk->notices, kept)))
     return no_memory(chunk);
-  if (chunk->header.cut && end_time(chunk, type, record->body) > chunk->header.end)
-    chunk->header.end = end_time(chunk, type, record->body);
+  if (chunk->header.cut && end_time(chunk, type, record) > chunk->header.end)
+    chunk->header.end = end_time(chunk, type, record);
   if (type->id < USUAL_IDS && !type->listed && !is_notice && !chunk->header.cut)
     counts[type->id] = &type->count;
   type->count++;
@@ -148,6 +150,7 @@ static bool pad(Bytes *bytes) {
 }
 
 void jfr_index(JfrChunk *chunk) {
-  if (read_records(chunk) && !(pad(&chunk->bytes) && jfr_order(&chunk->entries, &chunk->spare)))
+  if (read_records(chunk) &&
+      !(pad(&chunk->bytes) && jfr_order(&chunk->entries, &chunk->file->spare)))
     no_memory(chunk);
 }

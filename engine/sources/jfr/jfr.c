@@ -122,6 +122,7 @@ static void close_file(Source *source) {
     return;
   for (size_t i = 0; i < CHUNKS_IN_MEMORY; i++)
     jfr_chunk_free(&jfr->chunks[i]);
+  array_free(&jfr->file.spare);
   array_free(&jfr->directory);
   interner_free(&jfr->file.layouts);
   free(jfr);

@@ -85,7 +85,7 @@ bool jfr_take_ascii(Cursor *cursor, Value *text) {
   if (rest.failed || !is_ascii(units))
     return false;
   *text = value_text((const char *)units.at, cursor_left(&units));
-  *cursor = rest;
+  cursor->at = rest.at;
   return true;
 }
 

@@ -19,24 +19,28 @@ void pause_queue_note_safepoint(PauseQueue *queue, int64_t time, int64_t duratio
   queue->safepoint_duration = duration;
 }
 
-bool pause_queue_add(PauseQueue *queue, QueuedPause pause) {
-  int64_t gap = time_between(queue->safepoint_end, pause.start);
-  bool follows = queue->safepoint_end != NO_TIME && gap >= 0 && gap <= LONGEST_GAP_AFTER_SAFEPOINT;
-  pause.safepoint = follows ? queue->safepoint_duration : NO_TIME;
-  if (follows)
-    queue->safepoint_end = NO_TIME;
-  bool measured = queue->cpu_collection == pause.collection && queue->cpu_time >= pause.start;
-  pause.cpu = measured ? queue->cpu : (CpuTime){NO_TIME, NO_TIME};
-  pause.collection_ended = pause.collection == queue->ended_collection;
-  pause.reason = pause.collection_ended ? queue->reason : NULL;
-
+QueuedPause *pause_queue_add(PauseQueue *queue, int64_t start, int64_t collection) {
   if (queue->taken && queue->taken >= queue->pauses.count / 2) {
     queue->pauses.count -= queue->taken;
     memmove(queue->pauses.items, queue->pauses.items + queue->taken,
-            queue->pauses.count * sizeof pause);
+            queue->pauses.count * sizeof *queue->pauses.items);
     queue->taken = 0;
   }
-  return array_push(&queue->pauses, pause);
+  if (!array_reserve(&queue->pauses, 1))
+    return NULL;
+  QueuedPause *pause = &queue->pauses.items[queue->pauses.count++];
+  pause->start = start;
+  pause->collection = collection;
+  int64_t gap = time_between(queue->safepoint_end, start);
+  bool follows = queue->safepoint_end != NO_TIME && gap >= 0 && gap <= LONGEST_GAP_AFTER_SAFEPOINT;
+  pause->safepoint = follows ? queue->safepoint_duration : NO_TIME;
+  if (follows)
+    queue->safepoint_end = NO_TIME;
+  bool measured = queue->cpu_collection == collection && queue->cpu_time >= start;
+  pause->cpu = measured ? queue->cpu : (CpuTime){NO_TIME, NO_TIME};
+  pause->collection_ended = collection == queue->ended_collection;
+  pause->reason = pause->collection_ended ? queue->reason : NULL;
+  return pause;
 }
 
 /* Depending on the collector, this comes just before its pause ends or just after. */

@@ -12,15 +12,15 @@ typedef struct CpuTime {
 } CpuTime;
 
 typedef struct QueuedPause {
-  int64_t start;
   int64_t duration;
-  int64_t collection;
   int32_t tid;
   const char *comm;
   const char *name;
   bool urgent; /* does not wait for its collection */
 
   /* Filled in by the queue. */
+  int64_t start;
+  int64_t collection;
   int64_t safepoint;
   CpuTime cpu;
   const char *reason;
@@ -49,8 +49,8 @@ typedef struct Awaited {
 
 PauseQueue pause_queue_new(void);
 void pause_queue_note_safepoint(PauseQueue *queue, int64_t time, int64_t duration);
-/* False without memory. */
-bool pause_queue_add(PauseQueue *queue, QueuedPause pause);
+/* Returns the new pause for the caller to complete; NULL without memory. */
+QueuedPause *pause_queue_add(PauseQueue *queue, int64_t start, int64_t collection);
 void pause_queue_note_cpu(PauseQueue *queue, int64_t time, int64_t collection, CpuTime cpu);
 void pause_queue_note_collection(PauseQueue *queue, int64_t collection, const char *reason);
 /* Takes the oldest pause if it is done waiting, else gives NULL. It lasts until the next call. */

@@ -56,19 +56,20 @@ static bool add_pause(const Raw *raw, int64_t start, int64_t duration) {
   Jvm *jvm = (Jvm *)raw->process;
   if (start == NO_TIME || duration < 0)
     return true;
-  QueuedPause pause = {.start = start,
-                       .duration = duration,
-                       .collection = integer(raw, IN_ID),
-                       .tid = raw->event->tid,
-                       .comm = raw->event->comm,
-                       .name = text(raw, IN_NAME)};
+  Recording *recording = jvm->process.recording;
+  QueuedPause *pause = pause_queue_add(&jvm->queue, start, integer(raw, IN_ID));
+  if (!pause)
+    return error_no_memory(&recording->error);
+  pause->duration = duration;
+  pause->tid = raw->event->tid;
+  pause->comm = raw->event->comm;
+  pause->name = text(raw, IN_NAME);
   /* A kernel trace's history of threads may not last through a concurrent cycle. HotSpot calls a
    * pause that is a whole collection "GC Pause". */
-  Recording *recording = jvm->process.recording;
-  pause.urgent = recording->wants_states && has_kernel_trace(recording) && pause.name &&
-                 strcmp(pause.name, "GC Pause") != 0;
+  pause->urgent = recording->wants_states && has_kernel_trace(recording) && pause->name &&
+                  strcmp(pause->name, "GC Pause") != 0;
   jvm->in_pauses = time_add(jvm->in_pauses, duration);
-  return pause_queue_add(&jvm->queue, pause) || error_no_memory(&recording->error);
+  return true;
 }
 
 /* Without jdk.GCPhasePause, a collection tells only the sum of its pauses and the longest. */

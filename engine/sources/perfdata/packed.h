@@ -66,6 +66,13 @@ PER_RECORD PerfPacked *perfdata_run_extend(PerfRun *run, int64_t time, size_t si
   return packed;
 }
 
+PER_RECORD void perfdata_copy(uint8_t *into, const uint8_t *from, size_t size, bool may_overrun) {
+  if (may_overrun && size <= PERFDATA_USUAL_PAYLOAD)
+    memcpy(into, from, PERFDATA_USUAL_PAYLOAD);
+  else
+    memcpy(into, from, size);
+}
+
 /* `may_overrun`: PERFDATA_USUAL_PAYLOAD bytes can be read where the payload begins. */
 PER_RECORD void perfdata_run_add(PerfRun *run, const PerfItem *item, bool may_overrun) {
   const PerfRecord *record = &item->record;
@@ -76,7 +83,7 @@ PER_RECORD void perfdata_run_add(PerfRun *run, const PerfItem *item, bool may_ov
     packed->pid = packed->tid = packed->cpu = NO_ID;
     packed->attr = (uint16_t)attr->index;
     packed->size = PACKED_WHOLE;
-    memcpy(packed->bytes, record->bytes, record->size);
+    perfdata_copy(packed->bytes, record->bytes, record->size, may_overrun);
     return;
   }
   const uint8_t *payload = record->bytes + payload_at;
@@ -88,10 +95,7 @@ PER_RECORD void perfdata_run_add(PerfRun *run, const PerfItem *item, bool may_ov
   memcpy(&packed->cpu, record->bytes + attr->sample.cpu, sizeof packed->cpu);
   packed->attr = (uint16_t)attr->index;
   packed->size = size <= rest ? (uint16_t)size : PACKED_TOO_SHORT;
-  if (may_overrun && rest <= PERFDATA_USUAL_PAYLOAD)
-    memcpy(packed->bytes, payload, PERFDATA_USUAL_PAYLOAD);
-  else
-    memcpy(packed->bytes, payload, rest);
+  perfdata_copy(packed->bytes, payload, rest, may_overrun);
 }
 
 static inline size_t perfdata_offsets_size(size_t count) {

@@ -72,12 +72,33 @@ static bool keep(PerfPrefilter *prefilter, Window *window, PerfItem item, Cursor
   return true;
 }
 
-/* Nearly every record is a sample that is no earlier than the one before, which was at `time`. This
- * takes such samples, and returns the first record that is of another kind. */
+/* The places of a sample's values fit into a byte, so with this many bytes left they need no check.
+ */
+enum { MARGIN = UINT8_MAX + PERFDATA_USUAL_PAYLOAD };
+
+/* perfdata_classify for a sample of a known event, with a time. False for any other. */
+PER_RECORD bool classify_sample(const PerfAttrs *attrs, size_t id_at, uint64_t id_mask,
+                                PerfItem *item) {
+  uint64_t id;
+  memcpy(&id, item->record.bytes + id_at, sizeof id);
+  item->attr = perfdata_attr_of(attrs, id & id_mask);
+  if (!item->attr)
+    return false;
+  PerfPlaces places = item->attr->sample;
+  memcpy(&item->time, item->record.bytes + places.time, sizeof item->time);
+  item->kept = item->attr->kept;
+  return places.time && item->record.size >= places.size;
+}
+
+static inline bool is_switch(const PerfRecord *record) {
+  return (record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE) &&
+         record->size >= RECORD_HEADER_SIZE;
+}
+
+/* Nearly every record is a sample or a switch that is no earlier than the one before, which was at
+ * `time`. This takes such records, and returns the first that is of another kind. */
 static __attribute__((noinline)) const uint8_t *sift(PerfPrefilter *prefilter, PerfRun *kept,
                                                      Cursor records, int64_t time) {
-  /* The places of a sample's values fit into a byte, so within this margin they need no check. */
-  enum { MARGIN = UINT8_MAX + PERFDATA_USUAL_PAYLOAD };
   const PerfAttrs *attrs = prefilter->attrs;
   _Atomic uint64_t *counts = prefilter->counts;
   size_t id_at = attrs->first->sample.id;
@@ -85,26 +106,24 @@ static __attribute__((noinline)) const uint8_t *sift(PerfPrefilter *prefilter, P
   PerfRun run = *kept;
   while (cursor_left(&records) > MARGIN) {
     PerfItem item = {.record = perfdata_record_at(records.at, HOST_IS_BIG_ENDIAN)};
-    uint64_t id;
-    memcpy(&id, records.at + id_at, sizeof id);
-    if (item.record.type != PERF_RECORD_SAMPLE ||
-        !(item.attr = perfdata_attr_of(attrs, id & id_mask)))
+    if (item.record.size > cursor_left(&records))
       break;
-    PerfPlaces places = item.attr->sample;
-    memcpy(&item.time, records.at + places.time, sizeof item.time);
-    if (!places.time || item.time < time || item.record.size < places.size ||
-        item.record.size > cursor_left(&records))
+    bool is_sample = item.record.type == PERF_RECORD_SAMPLE;
+    bool is_usual = __builtin_expect(is_sample, 1)
+                        ? classify_sample(attrs, id_at, id_mask, &item)
+                        : is_switch(&item.record) && perfdata_classify(attrs, &item);
+    if (!is_usual || item.time < time)
       break;
     __builtin_prefetch(records.at + PREFETCH);
     __builtin_prefetch(records.at + PREFETCH + CACHE_LINE);
-    if (item.attr->kept) {
+    if (item.kept) {
       if (!perfdata_run_has_room(&run, &item.record))
         break;
       __builtin_prefetch(run.bytes + run.size + PREFETCH);
       __builtin_prefetch(run.bytes + run.size + PREFETCH + CACHE_LINE);
       perfdata_run_add(&run, &item, true);
     }
-    count(&counts[perfdata_count_index(attrs, item.attr)]);
+    count(&counts[is_sample ? perfdata_count_index(attrs, item.attr) : item.record.type]);
     time = item.time;
     records.at += item.record.size;
   }
@@ -115,8 +134,7 @@ static __attribute__((noinline)) const uint8_t *sift(PerfPrefilter *prefilter, P
 }
 
 static bool may_sift_after(const PerfRun *run, const PerfItem *item) {
-  return item->record.type == PERF_RECORD_SAMPLE && item->time &&
-         item->record.big_endian == HOST_IS_BIG_ENDIAN &&
+  return item->time && item->record.big_endian == HOST_IS_BIG_ENDIAN &&
          (!run->count || item->time >= run->times[run->count - 1]);
 }
 

@@ -87,11 +87,14 @@ end
 function Findings:add(stall, row, make_row)
   local kind, duration = kind_of(stall), stall.symptom.duration
   self.totals:add(duration, kind)
-  if duration > (self.longest[kind] or -1) and self.m:scopes() then
+  local longest = self.longest[kind] or -1
+  local total, scope = self.m:scopes()
+  if duration > longest and total then
     self.longest[kind] = duration
     row = row or make_row(stall)
   end
-  if row then
+  -- A shorter one can still be the longest of its scope.
+  if row and (scope or duration >= longest) then
     self.examples:add(duration, kind, row.summary, row.start, stall.code)
   end
 end

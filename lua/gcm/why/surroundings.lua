@@ -101,10 +101,16 @@ return function(m)
     end
   end
 
+  local is_traced
+  m:on("thread.name", function()
+    is_traced = true
+  end)
   m:on("gc.pause", function(e)
     settle(e)
-    local is_traced = e.start and e.duration and m:has("thread.interval")
-    if is_traced and charts.is_among_longest(longest, e.duration, PAUSES) then
+    if is_traced == nil then
+      is_traced = m:has("thread.interval")
+    end
+    if is_traced and e.start and e.duration and charts.is_among_longest(longest, e.duration, PAUSES) then
       local margin = math.max(e.safepoint or 0, math.min(e.duration // 4, MOST_MARGIN), LEAST_MARGIN)
       table.insert(waiting, { pause = gcm.copy(e), margin = margin, due = e.start + e.duration + margin })
     end

@@ -163,6 +163,16 @@ static inline bool event_read_int(const Event *event, const Field *field, int32_
 /* Of a FIELD_SIGNED or FIELD_UNSIGNED. */
 static inline __attribute__((always_inline)) Value event_read_integer(const Event *event,
                                                                       const Field *field) {
+  /* Most have eight bytes to load, which takes no branch on the field's size. */
+  if (!HOST_IS_BIG_ENDIAN && !event->schema->big_endian &&
+      (uint64_t)field->offset + 8 <= event->size) {
+    uint64_t bits;
+    memcpy(&bits, (const char *)event->payload + field->offset, sizeof bits);
+    unsigned spare = (64 - 8 * field->size) & 63;
+    bits <<= spare;
+    return value_integer(field->layout == FIELD_UNSIGNED ? (int64_t)(bits >> spare)
+                                                         : (int64_t)bits >> spare);
+  }
   Cursor cursor = cursor_over(event->payload, event->size, event->schema->big_endian);
   cursor_skip(&cursor, field->offset);
   int64_t integer = field->layout == FIELD_UNSIGNED ? (int64_t)cursor_unsigned(&cursor, field->size)

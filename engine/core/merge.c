@@ -122,32 +122,62 @@ static Source *earliest(const Recording *recording) {
   return best;
 }
 
-MergeState merge_run(Recording *recording, uint64_t most, int64_t until) {
-  int64_t horizon = clock_horizon(recording);
-  recording->horizon = horizon = until < horizon ? until : horizon;
-  if (!pull_idle_sources(recording))
-    return MERGE_FAILED;
+static inline bool goes_on(Recording *recording, uint64_t delivered, uint64_t most) {
+  if (delivered % EVENTS_BETWEEN_POLLS)
+    return true;
+  if (delivered >= most)
+    recording->stopped = true;
+  return recording_goes_on(recording);
+}
+
+static bool deliver_merged(Recording *recording, uint64_t most) {
   uint64_t delivered = 0;
   for (Source *source; (source = earliest(recording)) != NULL;) {
     int64_t time = shifted(source, source->next.time);
-    if (time > horizon && clock_is_live(time))
+    if (time > recording->horizon && clock_is_live(time))
       break;
     source->next.source = source;
     if (source->pid != NO_ID)
       links_translate(&recording->links, &source->next);
     source->next.time = time;
     if (!deliver(recording, &source->next) || !pull(recording, source))
-      return MERGE_FAILED;
+      return false;
     /* While its events waited, the file may have grown past the end that the source last saw. */
     if (source->step == SOURCE_IDLE && recording->sources.count > 1 && !pull(recording, source))
-      return MERGE_FAILED;
-    if (++delivered % EVENTS_BETWEEN_POLLS)
-      continue;
-    if (delivered >= most)
-      recording->stopped = true;
-    if (!recording_goes_on(recording))
+      return false;
+    if (!goes_on(recording, ++delivered, most))
       break;
   }
+  return true;
+}
+
+/* The usual recording is one file, whose events need no merging and no change. */
+static bool is_one_plain_file(const Recording *recording) {
+  const Source *only = recording->sources.count == 1 ? recording->sources.items[0] : NULL;
+  return only && !only->shift && only->pid == NO_ID && recording->horizon == INT64_MAX;
+}
+
+static bool deliver_plain(Recording *recording, uint64_t most) {
+  Source *source = recording->sources.items[0];
+  for (uint64_t delivered = 1; source->step == SOURCE_EVENT; delivered++) {
+    source->next.source = source;
+    if (!deliver(recording, &source->next) || !pull(recording, source))
+      return false;
+    if (!goes_on(recording, delivered, most))
+      break;
+  }
+  return true;
+}
+
+MergeState merge_run(Recording *recording, uint64_t most, int64_t until) {
+  int64_t horizon = clock_horizon(recording);
+  recording->horizon = until < horizon ? until : horizon;
+  if (!pull_idle_sources(recording))
+    return MERGE_FAILED;
+  bool is_sound = is_one_plain_file(recording) ? deliver_plain(recording, most)
+                                               : deliver_merged(recording, most);
+  if (!is_sound)
+    return MERGE_FAILED;
   if (recording->stopped)
     return MERGE_STOPPED;
   cover_sources(recording);

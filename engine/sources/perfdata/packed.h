@@ -67,10 +67,15 @@ PER_RECORD PerfPacked *perfdata_run_extend(PerfRun *run, int64_t time, size_t si
 }
 
 PER_RECORD void perfdata_copy(uint8_t *into, const uint8_t *from, size_t size, bool may_overrun) {
-  if (may_overrun && size <= PERFDATA_USUAL_PAYLOAD)
-    memcpy(into, from, PERFDATA_USUAL_PAYLOAD);
-  else
+  enum { STEP = 16 };
+  if (!may_overrun || size > PERFDATA_USUAL_PAYLOAD) {
     memcpy(into, from, size);
+    return;
+  }
+  /* In steps, since gcc may make one memcpy a string instruction, which is slow to start. */
+#pragma GCC unroll 5
+  for (size_t at = 0; at < PERFDATA_USUAL_PAYLOAD; at += STEP)
+    memcpy(into + at, from + at, STEP);
 }
 
 /* `may_overrun`: PERFDATA_USUAL_PAYLOAD bytes can be read where the payload begins. */

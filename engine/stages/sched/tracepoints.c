@@ -95,6 +95,11 @@ void on_switch(Tracker *tracker, const Event *event, RuleFields fields) {
   machine_switch_in(machine, next, cpu, event->time);
 }
 
+static bool delivers(const Thread *waker, const Event *event) {
+  return waker && waker->sent_at &&
+         time_between(waker->sent_at, event->time) < DELIVERY_TAKES_AT_MOST;
+}
+
 static uint32_t find_waker(Tracker *tracker, const Event *event, const Field *flags) {
   Machine *machine = &tracker->machine;
   const Cpu *cpu = machine_cpu(machine, event->cpu);
@@ -110,10 +115,9 @@ static uint32_t find_waker(Tracker *tracker, const Event *event, const Field *fl
     if (named || (event->tid >= 0 && !machine->namespaced))
       waker = named;
   }
-  int64_t context = event_integer(machine->recording, event, flags, 0);
-  bool delivers =
-      waker && waker->sent_at && time_between(waker->sent_at, event->time) < DELIVERY_TAKES_AT_MOST;
-  if ((context & IN_HARD_INTERRUPT) || ((context & IN_SOFT_INTERRUPT) && !delivers))
+  Value read = tracker_read_field(tracker, event, flags);
+  int64_t context = read.kind == VALUE_INTEGER ? read.integer : 0;
+  if ((context & IN_HARD_INTERRUPT) || ((context & IN_SOFT_INTERRUPT) && !delivers(waker, event)))
     return THREAD_KERNEL;
   return waker ? waker->number : event->tid == 0 ? THREAD_KERNEL : THREAD_NONE;
 }

@@ -10,6 +10,7 @@ typedef struct Subscriber Subscriber;
 struct Binding {
   /* False stops the run, with the recording's error set. */
   bool (*handle)(Binding *binding, const Event *event);
+  int64_t shortest; /* it does nothing with a shorter span, so a stage need not make one */
 };
 
 struct Subscriber {
@@ -44,17 +45,22 @@ Schema *dispatch_declare(Recording *recording, Source *source, const Schema *des
 /* Delivers what scripts have emitted, and what that leads to. */
 bool dispatch_drain(Recording *recording);
 
-/* Hands an event to its subscribers at once. Stages emit with it; it must not be called while a
- * script is running. */
-static inline bool dispatch_deliver(Dispatch *dispatch, const Event *event) {
+/* Hands an event to some of its subscribers at once. It must not be called while a script is
+ * running. */
+static inline bool dispatch_deliver_to(Dispatch *dispatch, const Event *event,
+                                       const Bindings *bindings) {
   const Event *outer = dispatch->current;
-  const Schema *schema = event->schema;
   bool handled = true;
   dispatch->current = event;
-  for (size_t i = 0; handled && i < schema->bindings.count; i++)
-    handled = schema->bindings.items[i]->handle(schema->bindings.items[i], event);
+  for (size_t i = 0; handled && i < bindings->count; i++)
+    handled = bindings->items[i]->handle(bindings->items[i], event);
   dispatch->current = outer;
   return handled;
+}
+
+/* The same for all of them. Stages emit with it. */
+static inline bool dispatch_deliver(Dispatch *dispatch, const Event *event) {
+  return dispatch_deliver_to(dispatch, event, &event->schema->bindings);
 }
 
 /* NULL if no schema has this name. */

@@ -13,6 +13,7 @@ typedef struct Recording Recording;
 typedef struct Binding Binding;
 typedef struct KnownKeys KnownKeys;
 typedef struct NestedField NestedField;
+typedef ARRAY(Binding *) Bindings;
 
 /* For a pid, tid or cpu that is not known. */
 enum { NO_ID = -1 };
@@ -85,7 +86,7 @@ typedef struct Schema {
   /* The engine's own. */
   EventType *type;
   Source *source; /* NULL for events that adapters and scripts emit */
-  ARRAY(Binding *) bindings;
+  Bindings bindings;
   const Field *start; /* with `duration`, makes the event a span */
   const Field *duration;
   bool of_values;         /* every field is FIELD_VALUE, so that scripts can emit it */

@@ -46,7 +46,8 @@ static void note_if_plain(Condition *condition) {
   if (!field || field->layout != FIELD_VALUE || field->unit == UNIT_TIME || condition->count != 1)
     return;
   ValueKind kind = condition->values[0].kind;
-  if (kind == VALUE_INTEGER || (kind == VALUE_BOOLEAN && condition->relation < RELATION_BELOW)) {
+  bool has_no_order = kind == VALUE_BOOLEAN || kind == VALUE_TEXT;
+  if (kind == VALUE_INTEGER || (has_no_order && condition->relation < RELATION_BELOW)) {
     condition->plain_kind = kind;
     memcpy(condition->passes, PASSES[condition->relation], sizeof condition->passes);
   }
@@ -68,6 +69,19 @@ bool filter_resolve(Recording *recording, Value conditions, Schema *schema, Filt
     filter->impossible |= !filter->conditions[i].field;
   }
   return !error_failed(&recording->error);
+}
+
+int64_t filter_least(const Filter *filter, const Field *field) {
+  int64_t least = 0;
+  for (size_t i = 0; i < filter->count; i++) {
+    const Condition *condition = &filter->conditions[i];
+    bool is_bound =
+        condition->relation == RELATION_ABOVE || condition->relation == RELATION_AT_LEAST;
+    if (is_bound && condition->field == field && condition->plain_kind == VALUE_INTEGER &&
+        condition->values[0].integer > least)
+      least = condition->values[0].integer;
+  }
+  return least;
 }
 
 bool values_equal(Value a, Value b) {
@@ -140,6 +154,8 @@ static inline bool holds_quickly(Recording *recording, const Condition *conditio
   if (condition->plain_kind != VALUE_NIL) {
     const Value *value = (const Value *)event->payload + condition->field->offset;
     int64_t bound = condition->values[0].integer;
+    if (value->kind == condition->plain_kind && value->kind == VALUE_TEXT)
+      return condition->passes[values_equal(*value, condition->values[0])];
     if (value->kind == condition->plain_kind)
       return condition->passes[(value->integer >= bound) + (value->integer > bound)];
     if (value->kind == VALUE_NIL)

@@ -18,8 +18,8 @@ typedef struct Condition {
   Relation relation;
   const Value *values; /* one number, for a comparison */
   size_t count;
-  /* Most conditions hold an item of the payload to one integer or boolean. For a value of that
-   * kind, `passes` has the answer for below, equal and above. Otherwise the kind is nil. */
+  /* Most conditions hold an item of the payload to one integer, boolean or text. For a value of
+   * that kind, `passes` has the answer for below, equal and above. Otherwise the kind is nil. */
   ValueKind plain_kind;
   bool passes[3];
 } Condition;
@@ -38,4 +38,6 @@ const Field *filter_path(Recording *recording, Schema *schema, const char *path)
  * each item is {path, operator, values}. False if the recording's error is set. */
 bool filter_resolve(Recording *recording, Value conditions, Schema *schema, Filter *filter);
 bool filter_passes(Recording *recording, const Filter *filter, const Event *event);
+/* A bound below which no value of the field passes, or 0 if the filter has no positive one. */
+int64_t filter_least(const Filter *filter, const Field *field);
 bool values_equal(Value a, Value b);

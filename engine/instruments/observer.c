@@ -87,7 +87,7 @@ static bool bind_observer(Subscriber *subscriber, Schema *schema, Binding **bind
   if (!observing)
     return error_no_memory(&recording->error);
   *observing = (Observing){
-      .binding = {observe_event},
+      .binding.handle = observe_event,
       .recording = recording,
       .instrument = observer->instrument,
       .field = observation->field ? filter_path(recording, schema, observation->field) : NULL,
@@ -101,6 +101,7 @@ static bool bind_observer(Subscriber *subscriber, Schema *schema, Binding **bind
   }
   if (!filter_resolve(recording, observation->where, schema, &observing->filter))
     return false;
+  observing->binding.shortest = filter_least(&observing->filter, schema->duration);
   if (!observing->filter.impossible && (observing->field || !observation->field))
     *binding = &observing->binding;
   return true;

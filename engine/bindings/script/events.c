@@ -150,7 +150,7 @@ static bool bind_handler(Subscriber *subscriber, Schema *schema, Binding **bindi
   Handler *handler = arena_alloc(&recording->arena, 1, sizeof *handler);
   if (!handler)
     return error_no_memory(&recording->error);
-  *handler = (Handler){.binding = {call_handler},
+  *handler = (Handler){.binding.handle = call_handler,
                        .script = subscription->script,
                        .subscription = subscription,
                        .gate = subscription->gate ? filter_field(schema, subscription->gate) : NULL,
@@ -158,6 +158,7 @@ static bool bind_handler(Subscriber *subscriber, Schema *schema, Binding **bindi
   if (!filter_resolve(recording, subscription->where, schema, &handler->filter) ||
       !resolve_arguments(recording, schema, handler))
     return false;
+  handler->binding.shortest = filter_least(&handler->filter, schema->duration);
   *binding = handler->filter.impossible ? NULL : &handler->binding;
   if (*binding && handler->arguments)
     name_fields(schema, handler);

@@ -70,8 +70,10 @@ static bool bind_ring(Subscriber *subscriber, Schema *schema, Binding **binding)
   SampleBinding *fields = arena_alloc(&ring->recording->arena, 1, sizeof *fields);
   if (!fields)
     return error_no_memory(&ring->recording->error);
-  *fields = (SampleBinding){
-      {keep_sample}, ring, schema_field(schema, "counter"), schema_field(schema, "period")};
+  *fields = (SampleBinding){{.handle = keep_sample},
+                            ring,
+                            schema_field(schema, "counter"),
+                            schema_field(schema, "period")};
   if (fields->counter)
     *binding = &fields->binding;
   return true;

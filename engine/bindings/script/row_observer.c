@@ -84,7 +84,7 @@ static bool bind_observer(Subscriber *subscriber, Schema *schema, Binding **bind
   Member *members = arena_alloc(&recording->arena, count, sizeof *members);
   if (!self || !fields || !members)
     return error_no_memory(&recording->error);
-  *self = (RowBinding){{observe_event}, observer, .fields = fields, .members = members};
+  *self = (RowBinding){{.handle = observe_event}, observer, .fields = fields, .members = members};
   for (size_t i = 0; i < count; i++) {
     const char *name = observer->columns.items[i].text;
     fields[i] = filter_path(recording, schema, name);

@@ -45,7 +45,7 @@ static bool bind(Subscriber *subscriber, Schema *schema, Binding **binding) {
   SampleBinding *own = arena_alloc(&stage->recording->arena, 1, sizeof *own);
   if (!own)
     return error_no_memory(&stage->recording->error);
-  *own = (SampleBinding){{handle},
+  *own = (SampleBinding){{.handle = handle},
                          stage,
                          value_string(schema->name),
                          schema_field(schema, "period"),

@@ -36,13 +36,13 @@ PER_SWITCH void tally(Thread *thread, Interval interval) {
 }
 
 PER_SWITCH void finish(Machine *machine, Thread *thread, Interval interval) {
-  if (thread->tallies) {
+  if (machine_only_tallies(machine, thread)) {
     tally(thread, interval);
-  } else {
-    if (machine->keeps_finished && !array_push(&machine->finished, interval))
-      error_no_memory(&machine->recording->error);
-    thread->since = interval.end;
+    return;
   }
+  if (machine->keeps_finished && !array_push(&machine->finished, interval))
+    error_no_memory(&machine->recording->error);
+  thread->since = interval.end;
   remember(machine, &thread->track, interval);
   if (interval.state == STATE_RUNNING && thread->cpu)
     remember(machine, &thread->cpu->track, interval);
@@ -122,7 +122,7 @@ static size_t open_wait(const Machine *machine, const Thread *thread, int64_t ti
 /* The two calls differ in what the compiler can leave out: a tally needs little of an interval. */
 PER_SWITCH void finish_part(Machine *machine, Thread *thread, ThreadState state, int64_t start,
                             int64_t end, WaitEnd how) {
-  if (thread->tallies && !machine->keeps_history)
+  if (machine_only_tallies(machine, thread))
     tally(thread, wait_part(machine, thread, state, start, end, how));
   else
     finish(machine, thread, wait_part(machine, thread, state, start, end, how));

@@ -45,7 +45,7 @@ typedef struct Thread {
   bool freezing;      /* it is the last of its cgroup to be frozen */
   uint16_t call;      /* as in Interval */
   bool woken_early;   /* its wakeup came before its switch-out, and may have been for nothing */
-  Tally *tallies;     /* if set, its intervals are summed here, by kind, and not delivered */
+  Tally *tallies;     /* if set, its intervals are summed here, by kind */
   const Stack *stack; /* as in Interval */
   const char *comm;   /* from recording->strings, or NULL */
   char raw_comm[16];  /* the bytes that `comm` was last read from, if any */
@@ -93,11 +93,16 @@ typedef struct Machine {
 
   bool keeps_history;
   bool keeps_finished;
+  bool only_tallies; /* nothing else is wanted of a thread that has them */
   History history;
   ARRAY(const char *) calls; /* the names of system calls; the first is NULL */
   ARRAY(Interval) finished;  /* to be delivered once the machine is consistent again */
   ARRAY(Thread *) renamed;
 } Machine;
+
+static inline bool machine_only_tallies(const Machine *machine, const Thread *thread) {
+  return thread->tallies && machine->only_tallies;
+}
 
 /* How a thread leaves its CPU. */
 typedef struct Departure {

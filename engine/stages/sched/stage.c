@@ -31,7 +31,10 @@ typedef struct SchedStage {
   /* Interned, since instruments find such keys fastest. */
   Value states[STATE_IDLE + 1];
   Value switches[SWITCH_PREEMPTED + 1];
-  size_t tallied; /* how many subscribers to intervals are owed tallies */
+  /* The subscribers to intervals, divided once a thread is busy. Both are empty until then. */
+  Bindings tallied;
+  Bindings untallied;
+  int64_t shortest; /* that any of the untallied wants */
 } SchedStage;
 
 typedef struct RuleBinding {
@@ -80,31 +83,47 @@ static Event interval_event(const SchedStage *stage, const Interval *interval) {
   return event;
 }
 
-/* If all subscribers only sum intervals by thread and state, a busy thread's are tallied in the
- * machine and handed over once, which spares an event for each. */
-static void consider_tallying(SchedStage *stage, Thread *thread) {
+static size_t count_divided(const SchedStage *stage) {
+  return stage->tallied.count + stage->untallied.count;
+}
+
+static bool divide_subscribers(SchedStage *stage) {
   static const char *const steady[] = {"thread", "tid", "state", "switch", "open", NULL};
-  Recording *recording = stage->tracker.machine.recording;
+  Machine *machine = &stage->tracker.machine;
   const Schema *schema = stage->intervals.schema;
-  bool takes = !recording->follow && (!stage->tallied || stage->tallied == schema->bindings.count);
-  for (size_t i = 0; takes && i < schema->bindings.count; i++)
-    takes = observer_takes_tallies(schema->bindings.items[i], schema, steady);
-  if (!takes)
-    return;
-  stage->tallied = schema->bindings.count;
+  stage->shortest = INT64_MAX;
+  for (size_t i = 0; i < schema->bindings.count; i++) {
+    Binding *binding = schema->bindings.items[i];
+    bool takes = !machine->recording->follow && observer_takes_tallies(binding, schema, steady);
+    if (!takes && binding->shortest < stage->shortest)
+      stage->shortest = binding->shortest;
+    if (!array_push(takes ? &stage->tallied : &stage->untallied, binding))
+      return error_no_memory(&machine->recording->error);
+  }
+  machine->only_tallies = !stage->untallied.count && !machine->keeps_history;
+  return true;
+}
+
+/* A subscriber that only sums intervals by thread and state gets a busy thread's as tallies, once,
+ * which spares it an event for each. */
+static bool consider_tallying(SchedStage *stage, Thread *thread) {
+  Recording *recording = stage->tracker.machine.recording;
+  if (!count_divided(stage) && !divide_subscribers(stage))
+    return false;
   /* Without memory, its intervals go on being delivered. */
-  thread->tallies = arena_alloc(&recording->arena, INTERVAL_KINDS, sizeof *thread->tallies);
+  if (stage->tallied.count)
+    thread->tallies = arena_alloc(&recording->arena, INTERVAL_KINDS, sizeof *thread->tallies);
+  return true;
 }
 
 static bool hand_over_tally(SchedStage *stage, const Thread *thread, int kind) {
   Tally tally = thread->tallies[kind];
   Interval like = interval_of_kind(kind);
   like.thread = thread->number;
-  Schema *schema = stage->intervals.schema;
   Event event = interval_event(stage, &like);
-  schema->count += tally.count;
-  for (size_t i = 0; i < stage->tallied; i++)
-    if (!observer_add_tally(schema->bindings.items[i], &event, tally))
+  stage->intervals.schema->count += tally.count;
+  for (size_t i = 0; i < stage->tallied.count; i++)
+    if (!observer_add_tally(stage->tallied.items[i], &event, tally))
       return false;
   return true;
 }
@@ -118,19 +137,40 @@ static bool stop_tallying(SchedStage *stage) {
         return false;
     thread->tallies = NULL;
   }
-  stage->tallied = 0;
+  stage->tallied.count = stage->untallied.count = 0;
+  stage->shortest = 0;
   return true;
+}
+
+/* A subscriber that comes late must not get what was tallied before. */
+static bool notice_new_subscribers(SchedStage *stage) {
+  size_t known = count_divided(stage);
+  if (!known || known == stage->intervals.schema->bindings.count)
+    return true;
+  return stop_tallying(stage);
 }
 
 static bool deliver_interval(SchedStage *stage, const Interval *interval) {
   Machine *machine = &stage->tracker.machine;
   Thread *thread = machine->threads.items[interval->thread];
-  if (++thread->delivered == BUSY_THREAD)
-    consider_tallying(stage, thread);
+  Dispatch *dispatch = &machine->recording->dispatch;
+  if (!notice_new_subscribers(stage))
+    return false;
+  if (!thread->tallies && ++thread->delivered == BUSY_THREAD && !consider_tallying(stage, thread))
+    return false;
+  int64_t duration = time_between(interval->start, interval->end);
+  if (thread->tallies)
+    tally_add(&thread->tallies[interval_kind(*interval)], duration);
+  else
+    stage->intervals.schema->count++;
+  bool is_for_all = stage->tallied.count && !thread->tallies;
+  if (duration < stage->shortest && !is_for_all)
+    return true;
   Event event = interval_event(stage, interval);
   event.stack = interval->state == STATE_RUNNING ? NULL : interval->stack;
-  stage->intervals.schema->count++;
-  return dispatch_deliver(&machine->recording->dispatch, &event);
+  if (thread->tallies)
+    return dispatch_deliver_to(dispatch, &event, &stage->untallied);
+  return dispatch_deliver(dispatch, &event);
 }
 
 /* Handlers may call m:states, so nothing is delivered in the middle of a move. */
@@ -155,8 +195,7 @@ static bool handle(Binding *binding, const Event *event) {
   Machine *machine = &stage->tracker.machine;
   if (event->time == NO_TIME)
     return true;
-  if (stage->tallied && stage->tallied != stage->intervals.schema->bindings.count &&
-      !stop_tallying(stage))
+  if (!notice_new_subscribers(stage))
     return false;
   if (self->rule.evidence == stage->tracker.evidence)
     machine->source = event->source;
@@ -235,9 +274,11 @@ static bool finish(Recording *recording, void *state) {
 }
 
 static void free_stage(void *state) {
-  Tracker *tracker = &((SchedStage *)state)->tracker;
-  map_free(&tracker->calls);
-  machine_free(&tracker->machine);
+  SchedStage *stage = state;
+  array_free(&stage->tallied);
+  array_free(&stage->untallied);
+  map_free(&stage->tracker.calls);
+  machine_free(&stage->tracker.machine);
 }
 
 const StageKind sched_stage = {.start = start, .finish = finish, .free = free_stage};

@@ -83,7 +83,7 @@ void on_switch(Tracker *tracker, const Event *event, RuleFields fields) {
     if (prev->freezing && departure.state == STATE_SLEEPING)
       departure.state = STATE_STOPPED;
     prev->freezing &= departure.state == STATE_RUNNABLE;
-    if (machine->keeps_history || (machine->keeps_finished && !prev->tallies))
+    if (machine->keeps_history || (machine->keeps_finished && !machine_only_tallies(machine, prev)))
       departure.stack = event_stack(event);
   }
   Thread *next =

@@ -160,12 +160,37 @@ describe("the thread-state machine", function()
         m:sum("turns", "count"):observe("thread.interval", 1, RUNNING)
         %s
       end)]]
-    for _, handler in ipairs({ "", 'm:on("thread.interval", function() end)' }) do
+    local of_long = 'm:on("thread.interval", { duration = { ">", 1000000000 } }, function() end)'
+    for _, handler in ipairs({ "", 'm:on("thread.interval", function() end)', "m:states()", of_long }) do
       local values = pushed.run({ require("gcm").script("turns", script:format(handler)) }, trace).values
       assert.same(
         { 1e6, 197e6, 4950e6, 50 },
         { values.shortest.value, values.longest.value, values.total.value, values.turns.value }
       )
+    end
+  end)
+
+  it("gives each subscriber the intervals that are long enough for it", function()
+    -- The turns take 1, 3, 5 ... 197 ms.
+    local trace = {}
+    for i = 0, 99 do
+      trace[#trace + 1] = switch(i * i, 0, 7 + i % 2, "R", 8 - i % 2)
+    end
+    local script = [[
+      return require("gcm").metric("long", "", function(m)
+        local function turns(sign, bound)
+          return { state = "running", open = false, duration = { sign, bound } }
+        end
+        local handled = m:sum("handled", "count")
+        m:on("thread.interval", turns(">=", 191000000), function()
+          handled:add(1)
+        end)
+        m:sum("observed", "count"):observe("thread.interval", 1, turns(%s))
+      end)]]
+    local counts = { ['">", 101000000'] = 48, ['">=", 101000000'] = 49, ['"<", 101000000'] = 50 }
+    for condition, count in pairs(counts) do
+      local values = pushed.run({ require("gcm").script("long", script:format(condition)) }, trace).values
+      assert.same({ 4, count }, { values.handled.value, values.observed.value })
     end
   end)
 

@@ -54,6 +54,6 @@ int walk_events(lua_State *lua) {
   Walker *walker = arena_alloc(&recording->arena, 1, sizeof *walker);
   if (!pattern || !walker)
     return script_raise_no_memory(lua);
-  *walker = (Walker){{walk_event}, {.pattern = pattern, .bind = bind}, recording};
+  *walker = (Walker){{.handle = walk_event}, {.pattern = pattern, .bind = bind}, recording};
   return dispatch_subscribe(recording, &walker->subscriber) ? 0 : script_raise_recording_error(lua);
 }

@@ -3,6 +3,7 @@ local scheduler = require "gcm.scheduler"
 
 -- Running time waits this long for a sample to give it a stack.
 local UNSAMPLED = 100000000
+local FIELDS = { "thread", "state", "start", "duration", "open", "switch", "waker", "stack" }
 
 return gcm.metric("blocked", "Stacks by their time on and off the CPU, with who woke them", function(m)
   m:needs("thread.interval")
@@ -44,20 +45,20 @@ return gcm.metric("blocked", "Stacks by their time on and off the CPU, with who 
     unpaid[thread], thread.owed, thread.cycles, thread.samples = nil, nil, nil, nil
   end
 
-  m:on("thread.interval", function(e)
-    local thread, state = m:thread(e.thread, "thread"), e.state
-    if e.open and not with_open then
+  m:on_fields("thread.interval", FIELDS, function(number, state, start, duration, open, switch, waker, stack)
+    local thread = m:thread(number, "thread")
+    if open and not with_open then
       return
     elseif state == "running" then
-      thread.owed = (thread.owed or 0) + e.duration
-      unpaid[thread] = unpaid[thread] or e.start
+      thread.owed = (thread.owed or 0) + duration
+      unpaid[thread] = unpaid[thread] or start
       if (thread.cycles or 0) > 0 or thread.owed >= UNSAMPLED then
         pay(thread)
       end
-    elseif e.switch and e.waker then
-      add(thread, e.duration, e.stack, "BLOCKED_TIME", state, label.waker(e.waker))
-    elseif e.switch then
-      add(thread, e.duration, e.stack, "BLOCKED_TIME", state)
+    elseif switch and waker then
+      add(thread, duration, stack, "BLOCKED_TIME", state, label.waker(waker))
+    elseif switch then
+      add(thread, duration, stack, "BLOCKED_TIME", state)
     end
   end)
 

@@ -3,6 +3,7 @@ local scheduler = require "gcm.scheduler"
 local tables = require "gcm.util.tables"
 
 local COLUMNS = { "tid", "comm", "role" }
+local TURN = { "tid", "start", "duration" }
 
 return gcm.metric("gc-cpu", "CPU time that the collector used", function(m)
   -- A trace of all CPUs also shows the collectors of processes that are not its subject.
@@ -31,14 +32,14 @@ return gcm.metric("gc-cpu", "CPU time that the collector used", function(m)
   local running = threads:sum("running", "ns", { from = is_traced })
 
   m:thread()
-  m:on("thread.interval", { state = "running" }, function(e)
-    local thread = m:thread(e.tid, "tid")
+  m:on_fields("thread.interval", TURN, { state = "running" }, function(tid, start, duration)
+    local thread = m:thread(tid, "tid")
     if thread and thread.role then
       if not thread.has_run then
         thread.has_run = true
         table.insert(ran, thread)
       end
-      running:add_span(e.start, e.duration, e.tid)
+      running:add_span(start, duration, tid)
     end
   end)
 

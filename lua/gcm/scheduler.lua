@@ -64,33 +64,48 @@ function scheduler.has_switches(m)
   return scheduler.coverage(m).switches, "the trace has no switches; " .. scheduler.RECORD_ALL
 end
 
----Labels for the threads of `m:thread`, each made once for each name.
+---Labels for the threads of `m:thread`. They are asked for at every switch, so those of named threads are
+---kept until any thread gets a name.
 ---@param m gcm.Metric
 ---@return table<"thread"|"process"|"waker", fun(thread: any): string> labels `waker` takes a tid
 function scheduler.labels(m)
-  local labels, made, processes = {}, {}, {}
+  local labels, first_names = {}, {}
+  local threads, processes, wakers = {}, {}, {}
+  m:on("thread.name", function()
+    threads, processes, wakers = {}, {}, {}
+  end)
+
   function labels.thread(thread)
-    local known = made[thread]
-    if not known or known.comm ~= thread.comm then
-      known = { comm = thread.comm, label = scheduler.label(thread.comm, thread.tid) }
-      made[thread] = known
-    end
-    return known.label
+    local label = threads[thread] or scheduler.label(thread.comm, thread.tid)
+    threads[thread] = thread.comm and label
+    return label
   end
   -- A main thread may sleep throughout. Its process then keeps the first name that it was given.
   function labels.process(thread)
+    if processes[thread] then
+      return processes[thread]
+    end
     local main = thread.pid and (m:thread(thread.pid, "tid") or m:thread(thread.local_pid))
     if main and main.comm then
-      return labels.thread(main)
+      processes[thread] = labels.thread(main)
+      return processes[thread]
     elseif not thread.pid then
       return thread.comm or "?"
     end
-    processes[thread.pid] = processes[thread.pid] or scheduler.label(thread.comm, thread.pid)
-    return processes[thread.pid]
+    first_names[thread.pid] = first_names[thread.pid] or scheduler.label(thread.comm, thread.pid)
+    return first_names[thread.pid]
   end
   function labels.waker(tid)
+    if wakers[tid] then
+      return wakers[tid]
+    end
     local waker = m:thread(tid, "tid")
-    return waker and "woken by " .. labels.thread(waker) or "woken by an interrupt"
+    if not waker then
+      return "woken by an interrupt"
+    end
+    local label = "woken by " .. labels.thread(waker)
+    wakers[tid] = waker.comm and label
+    return label
   end
   return labels
 end
@@ -138,9 +153,13 @@ function scheduler.longest_waits(m, rows, long, report)
     end
     held, due = {}, math.maxinteger
   end
-  m:on("thread.interval", { state = "runnable", open = false }, function(e)
-    local duration = e.duration
-    if (duration >= long or duration * 4 >= longest) and rows:admits(duration) then
+  local skip_below
+  skip_below = m:on_longer("thread.interval", { state = "runnable", open = false }, function(e)
+    local duration, is_admitted, least = e.duration, false, nil
+    if duration >= long or duration * 4 >= longest then
+      is_admitted, least = rows:admits(duration)
+    end
+    if is_admitted then
       longest = math.max(longest, duration)
       due = math.min(due, e.time + duration // 4)
       held[#held + 1] = {
@@ -156,9 +175,17 @@ function scheduler.longest_waits(m, rows, long, report)
     if held[1] and e.time >= due then
       release()
     end
+    if held[1] then
+      skip_below(0) -- Any wait tells whether these are due.
+    else
+      skip_below(least or math.floor(math.max(0, math.min(long, longest // 4))))
+    end
   end)
   m:flush(release)
-  m:finish(release)
+  m:finish(function()
+    release()
+    skip_below(0) -- Each interval of `gcm watch` has its own longest waits.
+  end)
 end
 
 return scheduler

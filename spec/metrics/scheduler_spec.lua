@@ -128,6 +128,24 @@ describe("blocked", function()
     assert.same({ ["t7 (6)"] = true }, processes)
   end)
 
+  it("labels a thread, its process and a waker by their names at the time", function()
+    local trace = {}
+    local function sleep(from, to)
+      table.insert(trace, events.switch(from, 0, 7, "S", 8))
+      table.insert(trace, events.wake(to, 0, 8, 7))
+      table.insert(trace, events.switch(to, 0, 8, "S", 7))
+    end
+    finally(function()
+      events.names = {}
+    end)
+    sleep(0, 2)
+    events.names = { [7] = "server", [8] = "timer" }
+    sleep(3, 8)
+    local found = lines(pushed.run({ "blocked" }, trace))
+    assert.equal(2, found["t7 (7);t7 (7);BLOCKED_TIME;sleeping;woken by t8 (8)"])
+    assert.equal(5, found["server (7);server (7);BLOCKED_TIME;sleeping;woken by timer (8)"])
+  end)
+
   it("books a wait to the stack that left the CPU, with its waker", function()
     assert.same(
       {

@@ -10,6 +10,9 @@
 
 /* Below this many bytes a second thread costs more than it saves. */
 enum { WORTH_A_THREAD = 2 << 20 };
+/* For the records that wait to be ordered. Scripts that keep the threads' history need memory of
+ * their own, and are slow enough that there is time to read records twice. */
+enum { MEMORY_BUDGET = 30 << 20, BUDGET_BESIDE_HISTORY = 12 << 20 };
 
 /* How many entries to read ahead, since their records are in the other thread's cache. */
 enum { PREFETCH = 16 };
@@ -86,6 +89,8 @@ static bool start(Source *source, PerfData *perf) {
   attrs->kept_types = perfdata_bookkeeping_types(&perf->books);
   PerfScanner *scanner = &perf->stream.scanner;
   scanner->described_until = perf->header.described_until;
+  perf->stream.store.budget =
+      source->recording->wants_states ? BUDGET_BESIDE_HISTORY : MEMORY_BUDGET;
   perf->started = true;
   return perfdata_stream_start(&perf->stream, attrs, is_worth_a_thread(source, scanner)) ||
          source_no_memory(source);
@@ -157,7 +162,11 @@ static bool take_batch(Source *source, PerfData *perf) {
 
 /* Gives SOURCE_EVENT when there is another batch. */
 static SourceStep read_on(Source *source, PerfData *perf) {
-  if (perf->state == SCAN_END || !recording_goes_on(source->recording))
+  if (perf->state == SCAN_END) {
+    perfdata_stream_free(&perf->stream); /* The results need its memory next. */
+    return SOURCE_END;
+  }
+  if (!recording_goes_on(source->recording))
     return SOURCE_END;
   if (perf->state == SCAN_IDLE) {
     perf->state = SCAN_MORE;

@@ -7,7 +7,7 @@
 #include "sources/perfdata/packed.h"
 #include "sources/perfdata/pool.h"
 
-enum { PERFDATA_MEMORY_BUDGET = 30 << 20, PERFDATA_SEGMENT_LIMIT = 1 << 21 };
+enum { PERFDATA_SEGMENT_LIMIT = 1 << 21 };
 
 typedef struct PerfSegment {
   struct PerfSegment *next;
@@ -27,6 +27,7 @@ typedef struct PerfSegment {
 
 typedef struct PerfStore {
   PerfPool pool;
+  size_t budget; /* for the pool, in bytes */
   size_t segments;
   bool spills;
   int spill;
@@ -34,7 +35,7 @@ typedef struct PerfStore {
 } PerfStore;
 
 static inline bool perfdata_store_has_room(const PerfStore *store, size_t spare) {
-  return store->pool.blocks_in_use * PERFDATA_BLOCK_SIZE + spare < PERFDATA_MEMORY_BUDGET;
+  return store->pool.blocks_in_use * PERFDATA_BLOCK_SIZE + spare < store->budget;
 }
 
 /* Where a run's records were read. */

@@ -1,5 +1,7 @@
 #include "sources/perfdata/stream.h"
 
+#include <string.h>
+
 /* Progress is shown, and Ctrl-C heard, between batches. */
 enum { STRETCHES_PER_BATCH = 32 };
 
@@ -100,4 +102,5 @@ void perfdata_stream_free(PerfStream *stream) {
   perfdata_order_free(&stream->order);
   perfdata_scanner_free(&stream->scanner);
   perfdata_store_close(&stream->store);
+  memset(stream, 0, sizeof *stream);
 }

@@ -35,4 +35,5 @@ typedef struct PerfStream {
 bool perfdata_stream_start(PerfStream *stream, const PerfAttrs *attrs, bool threaded);
 /* The next batch, valid until the next call. After the last, the scanner is the caller's again. */
 const PerfBatch *perfdata_stream_next(PerfStream *stream);
+/* Leaves it zeroed, so it may be called again. */
 void perfdata_stream_free(PerfStream *stream);

@@ -1,4 +1,4 @@
--- The peak memory of text and HTML reports on the JVM's files at ten times their sizes.
+-- The peak memory of text and HTML reports on the JVM's files and a perf.data at ten times their sizes.
 local inputs = require "spec.suites.bench.jvm_inputs"
 local memo = require "gcm.util.memo"
 local shell = require "spec.support.shell"
@@ -60,6 +60,7 @@ return function(bench)
     tenfold(bench, log, later_unified_log),
     tenfold(bench, inputs.old_log(), later_old_log),
     tenfold(bench, jfr, later_chunks),
+    require("spec.suites.bench.inputs").tenfold_scheduler(),
   } do
     print(("report on %s (%.0f MB)"):format(trace:match("[^/]*$"), bench.size(trace) / 1e6))
     for _, format in ipairs { "text", "html" } do

@@ -42,11 +42,12 @@ return gcm.metric("stalls", "When the program had work to do and did not get on 
     lacks = lacks or coverage.lacks(m)
     return words.row(stall, threads, lacks)
   end
+  local add_pause, in_gc = Findings.add_pause, sums.gc
   function options.count_pause(duration)
-    local is_counted = not moment and least and duration < least and findings:add_pause(duration)
+    local is_counted = not moment and least and duration < least and add_pause(findings, duration)
     if is_counted then
       lengths:add(duration)
-      sums.gc:add(duration)
+      in_gc:add(duration)
     end
     return is_counted
   end

@@ -39,19 +39,21 @@ return gcm.metric("why", "Why the pauses were long: the collector's work, or wha
   end
 
   local fill, fill_brief = rows.fillers(m, sums)
-  local shortcut = {}
+  local shortcut, cause_of, pauses = {}, verdict.cause, evidence.pauses
   function shortcut.is_notable(duration)
     return worst:admits(duration)
   end
   function shortcut.report(brief)
-    brief.cause = verdict.cause(brief, brief.duration)
+    local duration = brief.duration
+    local cause = cause_of(brief, duration)
+    brief.cause = cause
     fill_brief(brief)
     all:add(brief)
-    evidence:add_brief(brief)
+    pauses:add(duration, cause, brief.runtime, false)
   end
   each_pause(m, function(explained)
     local row = fill(explained)
-    local cause = verdict.cause(explained.parts, explained.pause.duration)
+    local cause = cause_of(explained.parts, explained.pause.duration)
     all:add(rows.describe(row, explained, cause))
     if worst:admits(explained.pause.duration) then
       worst:add(rows.worst(explained, cause))

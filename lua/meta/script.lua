@@ -319,6 +319,7 @@ local Metric = {}
 
 ---Books this handler's further adds to another thread or time.
 ---@param place {pid?: integer, tid?: integer, time?: integer}
+---@return boolean places_matter false if the run has no scopes or filters
 function Metric:at(place) end
 
 ---The `from` of the whole metric, whose other subscriptions only assist: an instrument that got nothing

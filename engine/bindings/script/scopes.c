@@ -118,13 +118,14 @@ static void check_place(lua_State *lua, int index) {
   }
 }
 
-/* m:at{pid =, tid =, time =} */
+/* m:at{pid =, tid =, time =} -> whether places matter */
 static int at(lua_State *lua) {
   Script *script = script_of(lua);
   const Recording *recording = script_recording(lua);
   check_place(lua, 2);
+  lua_pushboolean(lua, !recording->scopes.plain);
   if (recording->scopes.plain)
-    return 0;
+    return 1;
   Place place = script_place(script);
   int32_t tid = (int32_t)script_integer_field(lua, 2, "tid", place.tid);
   if (tid != place.tid) {
@@ -134,7 +135,7 @@ static int at(lua_State *lua) {
   script->at = (Place){script_integer_field(lua, 2, "time", place.time),
                        (int32_t)script_integer_field(lua, 2, "pid", place.pid), tid};
   script->at_given = true;
-  return 0;
+  return 1;
 }
 
 /* (id or nil): sends every add to one scope alone, or books them by their place again. */

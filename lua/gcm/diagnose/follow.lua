@@ -20,14 +20,6 @@ local function follow_configs(m)
   return configs
 end
 
--- stylua: ignore
-local FIELDS = {
-  "domain", "pid", "time", "runtime", "number", "generation", "type", "trigger", "start", "duration", "pause",
-  "longest_pause", "heap_before", "heap_after", "heap_size", "live", "metaspace", "evacuation_failed",
-  "old_only",
-}
-
----Collections are many, and an event is slow to give a field that it lacks, so a heap gets a plain table.
 ---@param m gcm.Metric
 ---@param heaps gcm.Heaps
 ---@param configs table<integer|string, gcm.Config>
@@ -39,24 +31,16 @@ local function follow_collections(m, heaps, configs)
     old = old and { size = old.size, before = old.before, after = old.after }
   end)
 
-  local e = {}
-  -- stylua: ignore
-  m:on_fields("gc.collection", FIELDS, function(
-    domain, pid, time, runtime, number, generation, type, trigger, start, duration, pause, longest_pause,
-    heap_before, heap_after, heap_size, live, metaspace, evacuation_failed, old_only
-  )
-    e.runtime, e.generation, e.type, e.trigger = runtime, generation, type, trigger
-    e.start = start or time -- A brief log may give only the end of a collection.
-    e.duration, e.pause, e.longest_pause = duration, pause, longest_pause
-    e.heap_before, e.heap_after, e.heap_size, e.live = heap_before, heap_after, heap_size, live
-    e.metaspace, e.evacuation_failed, e.old_only = metaspace, evacuation_failed, old_only
+  local add, objects_for = Heap.add, Heaps.objects_for
+  local fields = { "domain", "pid", "number", table.unpack(Heap.FIELDS) }
+  m:on_fields("gc.collection", fields, function(domain, pid, number, generation, type, ...)
     local key = domain or pid or 0
-    local total, in_scope = heaps:for_collection(key, number, generation, type)
+    local total, in_scope = objects_for(heaps, key, number, generation, type)
     if total then
-      total:add(e, old, configs[key])
+      add(total, configs[key], old, generation, type, ...)
     end
     if in_scope then
-      in_scope:add(e, old, configs[key])
+      add(in_scope, configs[key], old, generation, type, ...)
     end
   end)
 end

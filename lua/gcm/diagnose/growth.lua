@@ -37,12 +37,13 @@ function growth.follow(m)
   local heaps = Heaps.new(m, function(_, _, previous)
     return previous or LiveSize.new()
   end)
+  local objects_for, add_young, add_old = Heaps.objects_for, LiveSize.add_young, LiveSize.add_old
   -- stylua: ignore
   m:on_fields("gc.collection", FIELDS, function(
     domain, pid, time, number, generation, type, start, pause, heap_after, live, old_only
   )
-    local total, in_scope = heaps:for_collection(domain or pid or 0, number, generation, type)
-    local add = (generation or 2) < 2 and LiveSize.add_young or LiveSize.add_old
+    local total, in_scope = objects_for(heaps, domain or pid or 0, number, generation, type)
+    local add = (generation or 2) < 2 and add_young or add_old
     if total then
       add(total, start or time, live or heap_after, old_only, pause)
     end

@@ -85,106 +85,123 @@ function Heap.new(key, _, previous)
   }, Heap)
 end
 
----@param e gcm.Collection
----@param is_full boolean
+---@param self gcm.Heap
+---@param start integer of a full collection that the metaspace set off
+---@param duration integer
 ---@param used integer
-function Heap:add_metaspace(e, is_full, used)
-  if used > (self.metaspace_peak or -1) then
-    self.metaspace_peak = used
+local function note_metaspace_full(self, start, duration, used)
+  local before = self.metaspace_full
+  if before and start - before.finish < 1e9 and math.abs(used - before.used) <= 0.01 * used then
+    self.metaspace_stuck = true
   end
-  if e.start then
-    self.metaspace:add(e.start, used)
-  end
-  if is_full and e.trigger == "metaspace" then
-    local before, start = self.metaspace_full, e.start or 0
-    if before and start - before.finish < 1e9 and math.abs(used - before.used) <= 0.01 * used then
-      self.metaspace_stuck = true
-    end
-    self.metaspace_full = { used = used, finish = start + (e.duration or 0) }
-  end
+  self.metaspace_full = { used = used, finish = start + duration }
 end
 
----@param e gcm.Collection
----@param is_full boolean
----@param live? integer after the one before it
----@param generation? table the old one's sizes
-function Heap:add_old(e, is_full, live, generation)
-  local old, trigger = self.old, e.trigger or "allocation"
-  if live then
-    crowding.add(self, old, live)
-  end
-  old.start, old.size = e.start, self.size
-  old.own_pause = e.pause or 0
+---@param self gcm.Heap
+---@param start? integer
+---@param pause integer
+---@param before? integer what the heap held, if it was collected for lack of room
+---@param generation? table the old one's sizes, after a full collection
+local function note_old(self, start, pause, before, generation)
+  local old = self.old
+  old.start, old.size = start, self.size
+  old.own_pause = pause
   old.pause, old.busy = self.pause, self.busy
-  old.before = is_full and trigger == "allocation" and e.heap_before or nil
-  old.old = is_full and generation or nil
-  self.has_cycles = self.has_cycles or e.old_only
+  old.before, old.old = before, generation
 end
 
 ---Old JVMs log no trigger, but a full collection of a heap that is mostly empty was not for lack of room.
----@param e gcm.Collection
----@param is_full boolean
+---@param size? integer of the heap
+---@param before? integer
 ---@param old? {size?: integer, before?: integer} the old generation, which may be full by itself
----@return "unknown"|"unexplained"
-local function unknown_trigger(e, is_full, old)
-  local size, before = e.heap_size, e.heap_before
+---@return boolean
+local function had_room(size, before, old)
   if old and old.size and old.before then
     size, before = old.size, old.before
   end
-  if is_full and size and before and before < 0.4 * size and not e.evacuation_failed then
-    return "unexplained"
-  end
-  return "unknown"
+  return size ~= nil and before ~= nil and before < 0.4 * size
 end
 
----@param e gcm.Collection
----@param old? table the sizes of the old generation in the latest full collection
+-- Collections are many, so their fields come as arguments, and these functions are not looked up each time.
+local note, add_point, add_young = Heap.note, Series.add, LiveSize.add_young
+
+-- stylua: ignore
+Heap.FIELDS = {
+  "generation", "type", "time", "runtime", "trigger", "start", "duration", "pause", "longest_pause",
+  "heap_before", "heap_after", "heap_size", "live", "metaspace", "evacuation_failed", "old_only",
+}
+
+---The arguments after the first two are the `FIELDS` of a gc.collection.
 ---@param config? gcm.Config
-function Heap:add(e, old, config)
+---@param old? table the sizes of the old generation in the latest full collection
+-- stylua: ignore
+function Heap:add(
+  config, old, generation, type, time, runtime, trigger, start, duration, known_pause, longest_pause,
+  before, after, size, live, metaspace, evacuation_failed, old_only
+)
   if config then
     self.config = config
   end
-  local start, pause, duration = e.start, e.pause or 0, e.duration or 0
-  local is_full = e.generation == 2 and e.type == "blocking"
-  local kind = (is_full and FULL or 0) | (e.evacuation_failed and FAILED or 0)
-  kind = kind | (e.type == "background" and BACKGROUND or 0)
-  local trigger = e.trigger or unknown_trigger(e, is_full, old)
-  local groups = self.groups[trigger]
-  if not (groups and groups[kind]) then
-    groups = groups or {}
-    groups[kind] = Heap.none()
-    self.groups[trigger] = groups
-    self.runtime = e.runtime
+  start = start or time -- A brief log may give only the end of a collection.
+  duration = duration or 0
+  local pause = known_pause or 0
+  local is_full = generation == 2 and type == "blocking"
+  local kind = is_full and FULL or type == "background" and BACKGROUND or 0
+  if evacuation_failed then
+    kind = kind | FAILED
   end
-  Heap.note(groups[kind], start, pause, e.longest_pause)
+  local group_name = trigger or kind == FULL and had_room(size, before, old) and "unexplained" or "unknown"
+  local groups = self.groups[group_name]
+  local group = groups and groups[kind]
+  if not group then
+    groups, group = groups or {}, Heap.none()
+    groups[kind] = group
+    self.groups[group_name] = groups
+    self.runtime = runtime
+  end
+  note(group, start, pause, longest_pause)
   self.pause = self.pause + pause
   if start then
-    -- Young collections run inside a concurrent cycle, and that time counts once.
-    local last = self.last or start
-    self.busy = self.busy + (start < last and duration - pause or duration)
-    if not self.first then
-      self.first, self.born = start, self.born or start
+    local last = self.last
+    if not last then
+      self.first, self.born, last = start, self.born or start, start
     end
+    -- Young collections run inside a concurrent cycle, and that time counts once.
+    self.busy = self.busy + (start < last and duration - pause or duration)
     local finish = start + duration
     self.last = finish > last and finish or last
   end
-  local size = e.heap_size
   if size and size ~= self.size then
     self.size = size
     if size > 1.05 * (self.size_then or 0) then
       self.size_then, self.size_since = size, start
     end
   end
-  self.used = e.heap_after or self.used
-  if e.metaspace then
-    self:add_metaspace(e, is_full, e.metaspace)
+  if after then
+    self.used = after
   end
-  if (e.generation or 2) < 2 then
-    return self.live:add_young(start, e.live or e.heap_after)
+  if metaspace then
+    if metaspace > (self.metaspace_peak or -1) then
+      self.metaspace_peak = metaspace
+    end
+    if start then
+      add_point(self.metaspace, start, metaspace)
+    end
+    if is_full and trigger == "metaspace" then
+      note_metaspace_full(self, start or 0, duration, metaspace)
+    end
   end
-  local counts, live = self.live:add_old(start, e.live or e.heap_after, e.old_only, e.pause)
+  if generation and generation < 2 then
+    return add_young(self.live, start, live or after)
+  end
+  local counts, live_before = self.live:add_old(start, live or after, old_only, known_pause)
+  if live_before then
+    crowding.add(self, self.old, live_before)
+  end
   if counts then
-    self:add_old(e, is_full, live, old)
+    local lacked_room = is_full and (trigger or "allocation") == "allocation"
+    note_old(self, start, pause, lacked_room and before or nil, is_full and old or nil)
+    self.has_cycles = self.has_cycles or old_only
   end
 end
 

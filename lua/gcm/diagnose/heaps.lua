@@ -3,6 +3,7 @@
 
 ---@class gcm.Heaps
 ---@field private m gcm.Metric
+---@field private scopes function that of `m`, which is slow to look up
 ---@field private new_object fun(key: integer|string, is_total: boolean, previous: any): any
 ---@field private runs table<integer|string, gcm.HeapRun> the latest, by key
 ---@field private lists table<integer, any[]> by scope
@@ -25,7 +26,7 @@ end
 ---@param new_object fun(key: integer|string, is_total: boolean, previous: any): any
 ---@return gcm.Heaps
 function Heaps.new(m, new_object)
-  return setmetatable({ m = m, new_object = new_object, runs = {}, lists = {} }, Heaps)
+  return setmetatable({ m = m, scopes = m.scopes, new_object = new_object, runs = {}, lists = {} }, Heaps)
 end
 
 ---@private
@@ -49,39 +50,26 @@ function Heaps:add_object(run, scope, is_total)
   return object
 end
 
----The object of the total and that of the event's scope, unless a filter leaves the event out.
----@private
----@param run gcm.HeapRun
----@return any total
----@return any in_scope
-function Heaps:objects_of(run)
-  local total, scope = self.m:scopes()
-  local objects = run.objects
-  return total and (objects[total] or self:add_object(run, total, true)),
-    scope and (objects[scope] or self:add_object(run, scope, false))
-end
-
 ---@param type string of any event but a collection
 ---@param where gcm.Where
 ---@param add fun(object: any, e: any)
 function Heaps:on(type, where, add)
   self.m:on(type, where, function(e)
-    local key = Heaps.key(e)
-    for _, object in ipairs { self:objects_of(self.runs[key] or self:begin_run(key)) } do
+    for _, object in ipairs { self:objects_for(Heaps.key(e)) } do
       add(object, e)
     end
   end)
 end
 
----The objects that a collection is to be added to. One whose number is below an earlier one's begins a new
----run. Collections of different kinds overlap, so only those of one kind are numbered in order.
+---The objects that an event is to be added to. A collection whose number is below an earlier one's begins a
+---new run. Collections of different kinds overlap, so only those of one kind are numbered in order.
 ---@param key integer|string
----@param number integer?
+---@param number integer? this and the next two are a collection's
 ---@param generation integer?
 ---@param type string?
----@return any total nil if a filter leaves the collection out
+---@return any total nil if a filter leaves the event out
 ---@return any in_scope
-function Heaps:for_collection(key, number, generation, type)
+function Heaps:objects_for(key, number, generation, type)
   local run = self.runs[key] or self:begin_run(key)
   if number then
     local kind = (generation or 2) + (type == "background" and 4 or 1)
@@ -90,7 +78,10 @@ function Heaps:for_collection(key, number, generation, type)
     end
     run.numbers[kind] = number
   end
-  return self:objects_of(run)
+  local total, scope = self.scopes(self.m)
+  local objects = run.objects
+  return total and (objects[total] or self:add_object(run, total, true)),
+    scope and (objects[scope] or self:add_object(run, scope, false))
 end
 
 ---For m:finish. Under `gcm watch` that runs for each interval, and the next one gets new objects.

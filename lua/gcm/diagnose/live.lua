@@ -12,6 +12,8 @@ local Series = require "gcm.diagnose.series"
 local LiveSize = {}
 LiveSize.__index = LiveSize
 
+local add_point = Series.add
+
 ---@return gcm.LiveSize
 function LiveSize.new()
   return setmetatable({ series = Series.new(), young = Series.new() }, LiveSize)
@@ -21,7 +23,7 @@ end
 function LiveSize:close()
   local bytes = self.lowest
   if bytes and self.time then
-    self.series:add(self.time, bytes)
+    add_point(self.series, self.time, bytes)
   end
   self.lowest, self.settling = nil, nil
   return bytes
@@ -34,7 +36,7 @@ function LiveSize:add_young(start, after)
     return
   end
   if start then
-    self.young:add(start, after)
+    add_point(self.young, start, after)
   end
   local lowest = self.lowest
   if lowest and after >= lowest then

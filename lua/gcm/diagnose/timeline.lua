@@ -27,7 +27,7 @@ return function(m)
   end)
   m:on("gc.collection", function(e)
     local key = Heaps.key(e)
-    local heap = heaps:for_collection(key, e.number, e.generation, e.type)
+    local heap = heaps:objects_for(key, e.number, e.generation, e.type)
     if heap and e.heap_after and not e.old_only then
       local limit, domain = limits[key], key ~= 0 and key or nil
       timeline:add { e.start or e.time, e.heap_before, e.heap_after, e.heap_size, limit, domain, heap.run }

@@ -22,6 +22,7 @@ local stalls = { OVER = 50000000 }
 -- A stall is complete this long after its end, when the next reading of cpu.stat has come too.
 local PATIENCE = 1100000000
 local MOST_PENDING = 2000
+local LOG_SIZE, log_pause = PauseLog.SIZE, PauseLog.add
 
 ---@class gcm.stalls.Finder
 ---@field package m gcm.Metric
@@ -51,17 +52,19 @@ end
 function Finder:report_pauses(before)
   local m, pauses, over, count_pause = self.m, self.pauses, self.options.over, self.options.count_pause
   local starts, durations, halts = pauses.starts, pauses.durations, pauses.halts
-  local pids, tids, where = pauses.pids, pauses.tids, {}
+  local pids, tids, where, places_matter = pauses.pids, pauses.tids, {}, true
   for number = self.settled, pauses.count - 1 do
-    local place = number % PauseLog.SIZE + 1
+    local place = number % LOG_SIZE + 1
     local duration = durations[place]
     if duration >= over then
       if starts[place] + duration > before then
         self.settled = number
         return
       end
-      where.time, where.pid, where.tid = starts[place], pids[place] or nil, tids[place] or nil
-      m:at(where)
+      if places_matter then
+        where.time, where.pid, where.tid = starts[place], pids[place] or nil, tids[place] or nil
+        places_matter = m:at(where)
+      end
       if not (count_pause and halts[place] == 0 and count_pause(duration)) then
         local symptom = self:explain_pause(place)
         self.report({ symptom = symptom, symptoms = { symptom } }, self.threads)
@@ -79,7 +82,7 @@ function Finder:settle_pauses(before)
     return self:report_pauses(before or math.maxinteger)
   end
   for number = self.settled, pauses.count - 1 do
-    local place = number % PauseLog.SIZE + 1
+    local place = number % LOG_SIZE + 1
     if pauses.durations[place] >= over then
       table.insert(self.pending, self:explain_pause(place))
     end
@@ -115,9 +118,9 @@ function Finder:settle(before)
   end
 end
 
----@package
+---@param self gcm.stalls.Finder
 ---@param now? integer
-function Finder:settle_if_due(now)
+local function settle_if_due(self, now)
   local count = #self.pending + self.pauses.count - self.settled
   if count >= self.due then
     self:settle(now and count < 4 * MOST_PENDING and now - PATIENCE or nil)
@@ -133,7 +136,7 @@ function Finder:add(symptom, now)
     options.explained(symptom)
   end
   table.insert(self.pending, symptom)
-  self:settle_if_due(now)
+  settle_if_due(self, now)
 end
 
 ---A runtime tells of a stop when it is over, and by then a request that it held up may have ended.
@@ -168,11 +171,11 @@ end
 ---@param name string?
 function Finder:add_pause(now, start, duration, halt, pid, tid, comm, name)
   if start and not self.threads.traced then
-    self.pauses:add(start, duration, halt, pid, tid, comm, name)
+    log_pause(self.pauses, start, duration, halt, pid, tid, comm, name)
     if self.pending[1] then
       self:explain_again(start, duration)
     end
-    return self:settle_if_due(now)
+    return settle_if_due(self, now)
   end
   local stop = PauseLog.new_stop(start --[[@as integer]], duration, halt, pid, tid, comm, name)
   if start then

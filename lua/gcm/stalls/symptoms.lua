@@ -83,9 +83,10 @@ local PAUSE_FIELDS = { "time", "start", "duration", "safepoint", "pid", "tid", "
 ---@param over integer
 ---@param finder gcm.stalls.Finder
 local function follow_pauses(m, over, finder)
+  local add_pause = finder.add_pause
   local function handle(time, start, duration, safepoint, pid, tid, comm, name)
     local halt = safepoint and safepoint >= NOTABLE_HALT and safepoint or 0
-    finder:add_pause(time, start and start - halt, duration + halt, halt, pid, tid, comm, name)
+    add_pause(finder, time, start and start - halt, duration + halt, halt, pid, tid, comm, name)
   end
   local least, reasons = least_stop(over, finder), finder.options.pause_reasons
   local where = { duration = { ">=", least } }

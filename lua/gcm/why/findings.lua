@@ -2,6 +2,7 @@
 
 ---@class gcm.why.Evidence
 ---@field package instruments table<string, gcm.Instrument>
+---@field pauses gcm.Instrument their durations, by cause, runtime and whether the kernel's trace shows them
 local Evidence = {}
 Evidence.__index = Evidence
 
@@ -26,7 +27,7 @@ function Evidence.new(m)
     hidden("sum", field, "ns")
     instruments[field]:observe("gc.pause", field)
   end
-  return setmetatable({ instruments = instruments }, Evidence)
+  return setmetatable({ instruments = instruments, pauses = instruments.pauses }, Evidence)
 end
 
 ---@param explained gcm.why.Explained
@@ -56,11 +57,6 @@ function Evidence:add(explained, cause)
   if explained.kernel_wait then
     sums.kernel_wait:add(explained.parts.io, explained.kernel_wait.object, explained.kernel_wait.call)
   end
-end
-
----@param brief gcm.why.Brief with its cause
-function Evidence:add_brief(brief)
-  self.instruments.pauses:add(brief.duration, brief.cause, brief.runtime, false)
 end
 
 ---In `finish`: what the run's recording shows, if the scope has pauses.

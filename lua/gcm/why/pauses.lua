@@ -43,6 +43,7 @@ local waits = require "gcm.why.waits"
 ---@field report fun(brief: gcm.why.Brief) gets the other pauses
 
 local NOTHING = {}
+local take_last = table.remove
 
 -- The fields of a pause, in the order of the handler's arguments.
 -- stylua: ignore
@@ -173,7 +174,9 @@ return function(m, report, shortcut)
     has_kernel = true
   end)
 
-  local brief = {}
+  -- A log has many pauses, so these methods are not looked up for each.
+  local passes_over, add_cpu_time, enqueue = Phases.passes_over, CpuTime.add, Queue.add
+  local brief, spare = {}, queue.spare
   -- stylua: ignore
   m:on_fields("gc.pause", FIELDS, function(
     time, pid, tid, start, duration, suspension, safepoint, name, collection,
@@ -186,16 +189,16 @@ return function(m, report, shortcut)
     end
     local suspending = suspension and math.max(0, math.min(suspension, duration)) or 0
     local ticked = user_time and user_time + (system_time or 0)
-    if not has_kernel and phases:passes_over(duration, suspension, domain) then
+    if not has_kernel and passes_over(phases, duration, suspension, domain) then
       brief.start, brief.pid, brief.tid = start, pid, tid
       brief.duration, brief.runtime, brief.safepoint = duration, runtime, safepoint
       brief.suspending, brief.unknown = suspending, duration - suspending
-      cpu_time:add(brief, duration, thread_time, ticked)
+      add_cpu_time(cpu_time, brief, duration, thread_time, ticked)
       if queue.last == 0 and not cpu_time.first then
         return report_brief(brief)
       end
-      queue:add(brief, time or 0)
-      brief = table.remove(queue.spare) or {}
+      enqueue(queue, brief, time or 0)
+      brief = take_last(spare) or {}
       return
     end
     local explained = new_explained({

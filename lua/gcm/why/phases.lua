@@ -96,9 +96,9 @@ function Phases:is_wanted(duration, may_skip)
   return wanted
 end
 
----@package
+---@param self gcm.why.Phases
 ---@param domain any
-function Phases:pass(domain)
+local function pass(self, domain)
   if self.recent[1] then
     table.remove(self.recent, 1)
   end
@@ -114,7 +114,7 @@ function Phases:passes_over(duration, suspension, domain)
   if (duration >= self.least or suspension) and self:is_wanted(duration, not suspension) then
     return false
   end
-  self:pass(domain)
+  pass(self, domain)
   return true
 end
 
@@ -123,7 +123,7 @@ end
 function Phases:add_pause(explained, has_kernel)
   local pause, recent = explained.pause, self.recent
   if has_kernel and not self:is_wanted(pause.duration, false) and not explained.traced then
-    return self:pass(pause.domain)
+    return pass(self, pause.domain)
   end
   local domain = pause.domain or -1
   for number = math.max(self.seen[domain] or 0, self.count - KEPT_PHASES + 1), self.count - 1 do

@@ -33,7 +33,7 @@ function Queue:settle(now)
     self.cpu_time:share_out()
   end
   local m, pending, spare, unshared = self.m, self.pending, self.spare, self.cpu_time.first
-  local place = {}
+  local place, places_matter = {}, true
   for index = self.first, self.last do
     local oldest = pending[index]
     local pause = oldest.pause
@@ -43,9 +43,11 @@ function Queue:settle(now)
       return
     end
     pending[index] = nil
-    local placed = pause or oldest
-    place.time, place.pid, place.tid = placed.start, placed.pid, placed.tid
-    m:at(place)
+    if places_matter then
+      local placed = pause or oldest
+      place.time, place.pid, place.tid = placed.start, placed.pid, placed.tid
+      places_matter = m:at(place)
+    end
     if pause then
       self.report(oldest)
     else

@@ -71,16 +71,17 @@ function rows.fillers(m, sums)
   local running, suspending, unknown, safepoint = sums.running, sums.suspending, sums.unknown, sums.safepoint
   local function fill_brief(brief)
     lacks = lacks or rows.lacks(m)
-    if brief.running > 0 then
-      running:add(brief.running)
+    local own, halting, rest = brief.running, brief.suspending, brief.unknown
+    if own > 0 then
+      running:add(own)
     elseif lacks.running then
       brief.running = nil
     end
-    if brief.suspending > 0 then
-      suspending:add(brief.suspending)
+    if halting > 0 then
+      suspending:add(halting)
     end
-    if brief.unknown > 0 then
-      unknown:add(brief.unknown)
+    if rest > 0 then
+      unknown:add(rest)
     end
     if brief.safepoint then
       safepoint:add(brief.safepoint)

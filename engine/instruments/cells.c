@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "core/filter.h"
-
 enum { RECENT_PER_CELL = 8, MOST_RECENT = 1 << 16 };
 
 static uint64_t hash_keys(ScopeId scope, const Keys *keys) {
@@ -19,22 +17,8 @@ static uint64_t hash_keys(ScopeId scope, const Keys *keys) {
   return hash;
 }
 
-static inline bool is_same_key(const Value *kept, const Value *key) {
-  if (kept->kind != key->kind)
-    return values_equal(*kept, *key);
-  if (kept->kind == VALUE_TEXT)
-    return kept->size == key->size &&
-           (kept->text == key->text || !key->size || memcmp(kept->text, key->text, key->size) == 0);
-  return kept->integer == key->integer || kept->kind == VALUE_NIL;
-}
-
 static inline bool is_cell_of(const Cell *cell, ScopeId scope, const Keys *keys) {
-  if (cell->scope != scope || cell->key_count != keys->count)
-    return false;
-  for (size_t i = 0; i < keys->count; i++)
-    if (!is_same_key(&cell->keys[i], &keys->values[i]))
-      return false;
-  return true;
+  return cell->scope == scope && cell->key_count == keys->count && keys_equal(cell->keys, keys);
 }
 
 static const char *keep_text(const Recording *recording, Cells *cells, Value key) {

@@ -1,6 +1,7 @@
 /* What an instrument holds: a cell for each scope and combination of keys. */
 #pragma once
 
+#include "core/filter.h"
 #include "instruments/tally.h"
 
 enum { KEY_LIMIT = 8, CELL_LIMIT = 4 * 1024 * 1024 };
@@ -13,6 +14,23 @@ typedef struct Keys {
   Value values[KEY_LIMIT];
   size_t count;
 } Keys;
+
+static inline bool is_same_key(const Value *kept, const Value *key) {
+  if (kept->kind != key->kind)
+    return values_equal(*kept, *key);
+  if (kept->kind == VALUE_TEXT)
+    return kept->size == key->size &&
+           (kept->text == key->text || !key->size || memcmp(kept->text, key->text, key->size) == 0);
+  return kept->integer == key->integer || kept->kind == VALUE_NIL;
+}
+
+/* `kept` has as many values as `keys`. */
+static inline bool keys_equal(const Value *kept, const Keys *keys) {
+  for (size_t i = 0; i < keys->count; i++)
+    if (!is_same_key(&kept[i], &keys->values[i]))
+      return false;
+  return true;
+}
 
 typedef struct Cell {
   struct Cell *same_hash;

@@ -3,40 +3,56 @@
 #include <string.h>
 
 enum { REMEMBERED = 256 };
+/* A key is spelled as its kind and its bits, and then its text if it has one. */
+enum { KEY_HEAD = 1 + sizeof(int64_t) };
 
 static bool spell_keys(Bytes *bytes, const Keys *keys) {
   bytes->count = 0;
   for (const Value *key = keys->values; key < keys->values + keys->count; key++) {
     size_t size = key->kind == VALUE_TEXT ? key->size : 0;
     int64_t bits = key->kind == VALUE_TEXT || key->kind == VALUE_NIL ? (int64_t)size : key->integer;
-    if (!array_reserve(bytes, 1 + sizeof bits))
+    if (!array_reserve(bytes, KEY_HEAD))
       return false;
     bytes->items[bytes->count] = (uint8_t)key->kind;
     memcpy(bytes->items + bytes->count + 1, &bits, sizeof bits);
-    bytes->count += 1 + sizeof bits;
+    bytes->count += KEY_HEAD;
     if (size && !bytes_append(bytes, key->text, size))
       return false;
   }
   return true;
 }
 
+/* The copy's texts are those in `spelled`, which outlast the event. */
+static void copy_keys(Keys *copy, const Keys *keys, const char *spelled) {
+  copy->count = keys->count;
+  for (size_t i = 0; i < keys->count; i++) {
+    Value *key = &copy->values[i];
+    *key = keys->values[i];
+    spelled += KEY_HEAD;
+    if (key->kind == VALUE_TEXT) {
+      key->text = spelled;
+      spelled += key->size;
+    }
+  }
+}
+
 static Stretches *stretches_of(Coverage *coverage, const Keys *keys) {
+  Keys *last = &coverage->last_keys;
+  if (coverage->known && last->count == keys->count && keys_equal(last->values, keys))
+    return coverage->known;
   Bytes *key = &coverage->key;
-  if (!spell_keys(key, keys))
+  const char *spelled =
+      spell_keys(key, keys) ? intern(&coverage->by_keys, key->items, key->count) : NULL;
+  if (!spelled)
     return NULL;
-  const char *known = coverage->last_key;
-  if (!known || interned_size(known) != key->count ||
-      (key->count && memcmp(known, key->items, key->count) != 0))
-    known = coverage->last_key = intern(&coverage->by_keys, key->items, key->count);
-  if (!known)
-    return NULL;
-  void **attached = interned_attachment(known);
+  void **attached = interned_attachment(spelled);
   if (!*attached) {
     Stretches *stretches = arena_alloc(&coverage->by_keys.arena, 1, sizeof *stretches);
     if (stretches && array_push(&coverage->all, stretches))
       *attached = stretches;
   }
-  return *attached;
+  copy_keys(last, keys, spelled);
+  return coverage->known = *attached;
 }
 
 static void forget_old(Stretches *known, int64_t memory) {
@@ -77,12 +93,12 @@ bool coverage_add(Coverage *coverage, const Keys *keys, int64_t from, int64_t to
   }
   if (from < to)
     fresh->items[fresh->count++] = (Stretch){from, to, 0};
-  memmove(items + first + 1, items + after, (known->count - after) * sizeof *items);
+  if (after < known->count)
+    memmove(items + first + 1, items + after, (known->count - after) * sizeof *items);
   items[first] = joined;
   known->count = known->count - (after - first) + 1;
   for (size_t i = first ? first : 1; i < known->count; i++)
     items[i].before = covered_through(items[i - 1]);
-  coverage->known = known;
   coverage->joined = first;
   return true;
 }
@@ -124,5 +140,5 @@ void coverage_free(Coverage *coverage) {
   array_free(&coverage->fresh);
   interner_free(&coverage->by_keys);
   coverage->stretches = 0;
-  coverage->last_key = NULL;
+  coverage->known = NULL;
 }

@@ -24,10 +24,10 @@ typedef struct Coverage {
   ARRAY(Stretches *) all;
   size_t stretches; /* room for them, over all keys */
   Bytes key;
-  const char *last_key; /* as `by_keys` has it */
-  Stretches fresh;      /* what the last span added */
-  Stretches *known;     /* all that its keys have */
-  size_t joined;        /* the one among those that holds the last span */
+  Keys last_keys;   /* those of the last span */
+  Stretches fresh;  /* what it added */
+  Stretches *known; /* all that its keys have */
+  size_t joined;    /* the one among those that holds the last span */
 } Coverage;
 
 /* Sets `fresh`, `known` and `joined`. False without memory. */

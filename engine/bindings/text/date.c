@@ -7,9 +7,9 @@
 static int parse(lua_State *lua) {
   size_t size;
   const char *text = luaL_checklstring(lua, 1, &size);
-  Cursor cursor = cursor_over(text, size, false);
+  Text cursor = text_over(text, size);
   int64_t time;
-  if (!scan_date(&cursor, &time) || cursor_left(&cursor))
+  if (!scan_date(&cursor, &time) || text_left(&cursor))
     return 0;
   lua_pushinteger(lua, time);
   return 1;

@@ -161,14 +161,14 @@ static int wants(lua_State *lua) {
   return 1;
 }
 
-static Cursor text_argument(lua_State *lua) {
+static Text text_argument(lua_State *lua) {
   size_t size;
   const char *text = luaL_optlstring(lua, 2, "", &size);
-  return cursor_over(text, size, false);
+  return text_over(text, size);
 }
 
-static int push_if_whole(lua_State *lua, bool found, const Cursor *rest, int64_t value) {
-  if (found && cursor_left(rest) == 0)
+static int push_if_whole(lua_State *lua, bool found, const Text *rest, int64_t value) {
+  if (found && text_left(rest) == 0)
     lua_pushinteger(lua, value);
   else
     lua_pushnil(lua);
@@ -176,7 +176,7 @@ static int push_if_whole(lua_State *lua, bool found, const Cursor *rest, int64_t
 }
 
 static int number(lua_State *lua) {
-  Cursor text = text_argument(lua);
+  Text text = text_argument(lua);
   int64_t scale = luaL_optinteger(lua, 3, 1), value = 0;
   luaL_argcheck(lua, scale > 0, 3, "the scale must be positive");
   bool is_negative = scan_word(&text, "-");
@@ -185,7 +185,7 @@ static int number(lua_State *lua) {
 }
 
 static int date(lua_State *lua) {
-  Cursor text = text_argument(lua);
+  Text text = text_argument(lua);
   int64_t time = 0;
   bool found = scan_date(&text, &time);
   return push_if_whole(lua, found, &text, time);

@@ -44,30 +44,30 @@ static bool in_figure(uint8_t byte) {
   return is_digit(byte) || byte == '.' || byte == ',';
 }
 
-static bool scan_bytes(Cursor *text, int64_t *value) {
+static bool scan_bytes(Text *text, int64_t *value) {
   static const int64_t scales[] = {
       ['B'] = 1, ['K'] = 1 << 10, ['M'] = 1 << 20, ['G'] = 1 << 30, ['T'] = INT64_C(1) << 40};
-  Cursor figure = *text;
+  Text figure = *text;
   scan_while(text, in_figure);
-  uint8_t unit = cursor_u8(text);
+  uint8_t unit = scan_byte(text);
   return unit < COUNT_OF(scales) && scales[unit] && scan_decimal(&figure, scales[unit], value) &&
          figure.at + 1 == text->at;
 }
 
-static bool scan_literal(Cursor *text, const Piece *piece) {
-  const uint8_t *bytes = cursor_take(text, piece->size);
-  return bytes && *bytes == (uint8_t)*piece->text &&
+static bool scan_literal(Text *text, const Piece *piece) {
+  const uint8_t *bytes = text->at;
+  return text_skip(text, piece->size) && *bytes == (uint8_t)*piece->text &&
          (piece->size == 1 || (bytes[1] == (uint8_t)piece->text[1] &&
                                (piece->size == 2 || memcmp(bytes, piece->text, piece->size) == 0)));
 }
 
 /* Through a copy, so that the caller's cursor can stay in registers. */
-static bool scan_stamp(Cursor *text, int64_t *value) {
-  Cursor rest = *text;
-  return scan_date(&rest, value) && cursor_skip(text, (size_t)(rest.at - text->at));
+static bool scan_stamp(Text *text, int64_t *value) {
+  Text rest = *text;
+  return scan_date(&rest, value) && text_skip(text, (size_t)(rest.at - text->at));
 }
 
-static bool scan_piece(Cursor *text, const uint8_t *line, const Piece *piece, int64_t *value) {
+static bool scan_piece(Text *text, const uint8_t *line, const Piece *piece, int64_t *value) {
   switch (piece->kind) {
   case LITERAL:
     return scan_literal(text, piece);
@@ -84,15 +84,15 @@ static bool scan_piece(Cursor *text, const uint8_t *line, const Piece *piece, in
     return true;
   default:
     while (scan_peek(text) == ' ')
-      cursor_skip(text, 1);
-    return cursor_left(text) == 0;
+      text_skip(text, 1);
+    return text_left(text) == 0;
   }
 }
 
 /* Matches the pieces from *index up to the next open-ended one, and moves on only if they fit. */
-static bool scan_run(Cursor *text, const uint8_t *line, const Template *template, size_t *index,
+static bool scan_run(Text *text, const uint8_t *line, const Template *template, size_t *index,
                      Capture *captures) {
-  Cursor rest = *text;
+  Text rest = *text;
   size_t at = *index;
   for (; at < template->count && !is_open_ended(template->pieces[at].kind); at++)
     if (!scan_piece(&rest, line, &template->pieces[at], &captures[at].value))
@@ -104,22 +104,22 @@ static bool scan_run(Cursor *text, const uint8_t *line, const Template *template
 
 /* Moves to the next place where a literal could be. A single byte, often a space, is common, so
  * the digit that must follow it is looked for too. */
-static bool seek_literal(Cursor *text, const Piece *literal, bool has_successor) {
+static bool seek_literal(Text *text, const Piece *literal, bool has_successor) {
   uint8_t first = (uint8_t)*literal->text;
-  size_t left = cursor_left(text);
+  size_t left = text_left(text);
   if (literal->size == 1 && has_successor && is_figure(literal[1].kind)) {
     for (size_t at = 1; at < left; at++)
       if (is_digit(text->at[at]) && text->at[at - 1] == first)
-        return cursor_skip(text, at - 1);
+        return text_skip(text, at - 1);
     return false;
   }
   const uint8_t *found = memchr(text->at, first, left);
-  return found && cursor_skip(text, (size_t)(found - text->at));
+  return found && text_skip(text, (size_t)(found - text->at));
 }
 
 /* An open-ended piece takes as little as lets the run after it fit, and that is never revised, so
  * the time is linear in the line's length. */
-static bool scan_template(Cursor text, const uint8_t *line, const Template *template,
+static bool scan_template(Text text, const uint8_t *line, const Template *template,
                           Capture *captures) {
   size_t index = 0;
   if (!scan_run(&text, line, template, &index, captures))
@@ -128,11 +128,11 @@ static bool scan_template(Cursor text, const uint8_t *line, const Template *temp
     Capture *capture = &captures[index++];
     const Piece *next = &template->pieces[index];
     const uint8_t *start = text.at;
-    *capture = (Capture){start - line, cursor_left(&text)};
+    *capture = (Capture){start - line, text_left(&text)};
     if (index == template->count)
       break;
     next += next->kind == POSITION;
-    for (;; cursor_skip(&text, 1)) {
+    for (;; text_skip(&text, 1)) {
       if (!seek_literal(&text, next, next + 1 < template->pieces + template->count))
         return false;
       capture->size = (size_t)(text.at - start);
@@ -145,9 +145,9 @@ static bool scan_template(Cursor text, const uint8_t *line, const Template *temp
 
 __attribute__((flatten)) bool template_match(const Template *template, const char *line,
                                              size_t size, size_t at, Capture *results) {
-  Cursor text = cursor_over(line, size, false);
+  Text text = text_over(line, size);
   Capture captures[PIECE_LIMIT];
-  if (!cursor_skip(&text, at) || !scan_template(text, (const uint8_t *)line, template, captures))
+  if (!text_skip(&text, at) || !scan_template(text, (const uint8_t *)line, template, captures))
     return false;
   for (int result = 0; result < template->result_count; result++) {
     size_t index = template->results[result];
@@ -169,9 +169,9 @@ __attribute__((flatten)) static int apply(lua_State *lua) {
   if (!line)
     return luaL_typeerror(lua, 1, "string");
   lua_Integer at = lua_tointeger(lua, 2);
-  Cursor text = cursor_over(line, size, false);
+  Text text = text_over(line, size);
   Capture captures[PIECE_LIMIT];
-  if (!cursor_skip(&text, at > 1 ? (uint64_t)at - 1 : 0) ||
+  if (!text_skip(&text, at > 1 ? (uint64_t)at - 1 : 0) ||
       !scan_template(text, (const uint8_t *)line, template, captures)) {
     lua_pushnil(lua);
     return 1;
@@ -188,7 +188,7 @@ __attribute__((flatten)) static int apply(lua_State *lua) {
   return template->result_count;
 }
 
-static Piece next_piece(lua_State *lua, Cursor *text) {
+static Piece next_piece(lua_State *lua, Text *text) {
   const char *start = (const char *)text->at;
   if (scan_word(text, "{{"))
     return (Piece){LITERAL, 0, start, 1};
@@ -201,24 +201,24 @@ static Piece next_piece(lua_State *lua, Cursor *text) {
                  "a template cannot go on with `%s`; its fields are {int}, {s}, {ms}, {us}, "
                  "{bytes}, {mib}, {date}, {text}, {at}, {} and {end}",
                  start);
-  cursor_skip(text, size);
+  text_skip(text, size);
   return (Piece){LITERAL, 0, start, size};
 }
 
 const Template *template_push(lua_State *lua, int index) {
   index = lua_absindex(lua, index);
   const char *source = luaL_checkstring(lua, index);
-  Cursor text = cursor_over(source, strlen(source), false);
+  Text text = text_over(source, strlen(source));
   Template *template = lua_newuserdatauv(lua, sizeof *template, 1);
   lua_pushvalue(lua, index);
   lua_setiuservalue(lua, -2, 1);
   bool needs_literal = false;
   template->result_count = 0;
-  for (template->count = 0; cursor_left(&text); template->count++) {
+  for (template->count = 0; text_left(&text); template->count++) {
     if (template->count == PIECE_LIMIT)
       script_error(lua, "a template has more than the limit of %d parts", PIECE_LIMIT);
     Piece piece = template->pieces[template->count] = next_piece(lua, &text);
-    bool is_let_by = needs_literal && piece.kind == POSITION && cursor_left(&text) &&
+    bool is_let_by = needs_literal && piece.kind == POSITION && text_left(&text) &&
                      is_open_ended(template->pieces[template->count - 1].kind);
     if (needs_literal && piece.kind != LITERAL && !is_let_by)
       script_error(lua, "in a template, plain text must follow {text} and {}");

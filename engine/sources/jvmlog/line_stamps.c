@@ -8,7 +8,7 @@
 typedef enum ClockKind { NO_STAMP, SECONDS, MILLIS, NANOS, DATE_AND_TIME } ClockKind;
 
 /* "1.234s", "1234ms" or "1234000000ns" */
-static ClockKind scan_counter(Cursor text, int64_t *time) {
+static ClockKind scan_counter(Text text, int64_t *time) {
   int64_t whole;
   if (!scan_whole(&text, &whole))
     return NO_STAMP;
@@ -25,7 +25,7 @@ static ClockKind scan_counter(Cursor text, int64_t *time) {
 
 /* Steps over decorators whose values do not matter, 16 bytes at a time, up to the first bracket
  * that no other follows. It may stop short near the end of the line. */
-static void skip_decorators(Cursor *text) {
+static void skip_decorators(Text *text) {
   typedef uint8_t Vector __attribute__((vector_size(16)));
   for (const uint8_t *at = text->at; text->end - at > (ptrdiff_t)sizeof(Vector);
        at += sizeof(Vector)) {
@@ -45,20 +45,20 @@ static void skip_decorators(Cursor *text) {
 
 /* Steps over the decorators at the start of the text. A date serves only if there is no other
  * clock, since it can be set back. */
-static ClockKind scan_decorators(Cursor *text, int64_t *time) {
+static ClockKind scan_decorators(Text *text, int64_t *time) {
   enum { FIELD_LIMIT = 80 };
   ClockKind kind = NO_STAMP;
-  Cursor date = {0};
+  Text date = {0};
   while (scan_peek(text) == '[') {
-    size_t reach = cursor_left(text) < FIELD_LIMIT ? cursor_left(text) : FIELD_LIMIT;
+    size_t reach = text_left(text) < FIELD_LIMIT ? text_left(text) : FIELD_LIMIT;
     const uint8_t *end = memchr(text->at, ']', reach);
     if (!end)
       break;
-    Cursor field = text_between(text->at + 1, end);
+    Text field = text_between(text->at + 1, end);
     text->at = end + 1;
     if (kind != NO_STAMP || !is_digit(scan_peek(&field)))
       continue;
-    if (cursor_left(&field) > strlen("2024-") && field.at[strlen("2024")] == '-')
+    if (text_left(&field) > strlen("2024-") && field.at[strlen("2024")] == '-')
       date = field;
     else
       kind = scan_counter(field, time);
@@ -69,8 +69,8 @@ static ClockKind scan_decorators(Cursor *text, int64_t *time) {
 }
 
 /* Where the decorators of a further line begin, if its line break was lost; else NULL. */
-static const uint8_t *find_further_line(Cursor message) {
-  while ((message.at = memchr(message.at, '[', cursor_left(&message))) != NULL) {
+static const uint8_t *find_further_line(Text message) {
+  while ((message.at = memchr(message.at, '[', text_left(&message))) != NULL) {
     const uint8_t *start = message.at;
     int64_t time;
     if (scan_decorators(&message, &time) != NO_STAMP && scan_peek(&message) == ' ')
@@ -82,15 +82,15 @@ static const uint8_t *find_further_line(Cursor message) {
 }
 
 /* After "GC(7) ". ZGC names the generation first. */
-static bool is_pause(Cursor message) {
-  if (cursor_left(&message) > 2 && message.at[1] == ':')
+static bool is_pause(Text message) {
+  if (text_left(&message) > 2 && message.at[1] == ':')
     message.at += strlen("y: ");
   return text_starts(message, "Pause ") && text_ends(message, "ms");
 }
 
 bool jvm_unified_stamp(void *context, const Line *line, LineStamp *stamp) {
   (void)context;
-  Cursor text = cursor_over(line->text, line->size, false);
+  Text text = text_over(line->text, line->size);
   stamp->stream = scan_decorators(&text, &stamp->time);
   const uint8_t *further = find_further_line(text);
   if (further) {
@@ -112,10 +112,10 @@ bool jvm_unified_stamp(void *context, const Line *line, LineStamp *stamp) {
 }
 
 /* "2024-05-01T12:00:00.123+0200: 2.240: #7: ", with a date or an uptime or both. */
-static ClockKind scan_legacy_stamps(Cursor *text, int64_t *time) {
-  bool has_date = cursor_left(text) > strlen("2024-") && text->at[strlen("2024")] == '-' &&
+static ClockKind scan_legacy_stamps(Text *text, int64_t *time) {
+  bool has_date = text_left(text) > strlen("2024-") && text->at[strlen("2024")] == '-' &&
                   scan_date(text, time) && scan_word(text, ": ");
-  Cursor rest = *text;
+  Text rest = *text;
   int64_t uptime, id;
   bool has_uptime = scan_decimal(&rest, NS_PER_SECOND, &uptime) && scan_word(&rest, ": ");
   if (has_uptime) {
@@ -131,7 +131,7 @@ static ClockKind scan_legacy_stamps(Cursor *text, int64_t *time) {
  * finds several records on a line by their brackets. */
 bool jvm_legacy_stamp(void *context, const Line *line, LineStamp *stamp) {
   (void)context;
-  Cursor text = cursor_over(line->text, line->size, false);
+  Text text = text_over(line->text, line->size);
   stamp->stream = scan_legacy_stamps(&text, &stamp->time);
   if (text_starts(text, JVM_STOPPED))
     return stamp->stream != NO_STAMP;

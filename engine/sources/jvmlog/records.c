@@ -222,7 +222,7 @@ void jvm_safepoint(JvmLog *log, int64_t time, int64_t duration, Value wait, Valu
   }
 }
 
-static Value seconds_after(Cursor text, const char *label) {
+static Value seconds_after(Text text, const char *label) {
   int64_t ns;
   bool found = scan_past(&text, label) && scan_figure(&text, NS_PER_SECOND, &ns) &&
                scan_word(&text, " seconds");
@@ -231,7 +231,7 @@ static Value seconds_after(Cursor text, const char *label) {
 
 /* Total time for which application threads were stopped: 0.0220520 seconds, Stopping threads took:
  * 0.0044822 seconds */
-bool jvm_stopped(JvmLog *log, int64_t time, Cursor text, Value name) {
+bool jvm_stopped(JvmLog *log, int64_t time, Text text, Value name) {
   Value duration = seconds_after(text, "stopped: ");
   if (duration.kind != VALUE_NIL)
     jvm_safepoint(log, time, duration.integer, seconds_after(text, "took: "), name);

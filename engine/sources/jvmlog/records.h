@@ -101,4 +101,4 @@ void jvm_release(JvmLog *log);
 /* Up to JDK 12, a safepoint's line starts so. */
 #define JVM_STOPPED "Total time for which application threads"
 /* Reads such a line. False if it is damaged. */
-bool jvm_stopped(JvmLog *log, int64_t time, Cursor text, Value name);
+bool jvm_stopped(JvmLog *log, int64_t time, Text text, Value name);

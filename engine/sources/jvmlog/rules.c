@@ -36,7 +36,7 @@ void jvm_read_trigger(JvmLog *log, const JvmLine *line) {
 
 /* The figure is a sum of short delays since the last such table, so it has no start. */
 void jvm_read_pacing(JvmLog *log, const JvmLine *line) {
-  Cursor before = jvm_before_keyword(line), thread = jvm_from_keyword(line);
+  Text before = jvm_before_keyword(line), thread = jvm_from_keyword(line);
   int64_t period, delay;
   cut_while(&before, is_in_figure);
   cut_while(&before, is_space);

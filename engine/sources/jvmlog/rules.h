@@ -4,7 +4,7 @@
 #include "sources/jvmlog/records.h"
 
 typedef struct JvmLine {
-  Cursor text;       /* without the spaces that an editor or a terminal may have left at its end */
+  Text text;         /* without the spaces that an editor or a terminal may have left at its end */
   const uint8_t *at; /* where the rule's keyword is */
   const Line *whole;
 } JvmLine;
@@ -19,17 +19,17 @@ typedef struct JvmRule {
 #define FOR(kind) (1u << (kind))
 
 static inline JvmLine jvm_line(const Line *line, size_t at) {
-  Cursor text = cursor_over(line->text, line->size, false);
+  Text text = text_over(line->text, line->size);
   cut_while(&text, is_space);
-  return (JvmLine){text, at < cursor_left(&text) ? text.at + at : text.end, line};
+  return (JvmLine){text, at < text_left(&text) ? text.at + at : text.end, line};
 }
 
 /* The line from its keyword on. */
-static inline Cursor jvm_from_keyword(const JvmLine *line) {
+static inline Text jvm_from_keyword(const JvmLine *line) {
   return text_between(line->at, line->text.end);
 }
 
-static inline Cursor jvm_before_keyword(const JvmLine *line) {
+static inline Text jvm_before_keyword(const JvmLine *line) {
   return text_between(line->text.at, line->at);
 }
 

@@ -8,12 +8,12 @@
 
 #define MS INT64_C(1000000)
 
-static inline Cursor text_between(const uint8_t *from, const uint8_t *to) {
-  return (Cursor){.at = from, .end = to};
+static inline Text text_between(const uint8_t *from, const uint8_t *to) {
+  return (Text){.at = from, .end = to};
 }
 
-static inline Value text_value(Cursor text) {
-  return value_text((const char *)text.at, cursor_left(&text));
+static inline Value text_value(Text text) {
+  return value_text((const char *)text.at, text_left(&text));
 }
 
 static inline bool is_upper(uint8_t byte) {
@@ -39,7 +39,7 @@ static inline bool is_in_figure(uint8_t byte) {
 
 /* As scan_decimal. Nearly every figure is short, and exact in its scale, which needs no division.
  */
-static inline __attribute__((always_inline)) bool scan_figure(Cursor *text, int64_t scale,
+static inline __attribute__((always_inline)) bool scan_figure(Text *text, int64_t scale,
                                                               int64_t *value) {
   enum { SAFE_DIGITS = 9 }; /* that a scale up to 2^33 cannot make overflow */
   const uint8_t *at = text->at;
@@ -65,44 +65,44 @@ static inline __attribute__((always_inline)) bool scan_figure(Cursor *text, int6
   return true;
 }
 
-static inline bool text_starts(Cursor text, const char *word) {
+static inline bool text_starts(Text text, const char *word) {
   return scan_word(&text, word);
 }
 
-static inline bool text_is(Cursor text, const char *word) {
-  return scan_word(&text, word) && cursor_left(&text) == 0;
+static inline bool text_is(Text text, const char *word) {
+  return scan_word(&text, word) && text_left(&text) == 0;
 }
 
 /* Where `word` first is, or NULL. On texts this short, memmem spends longer on preparing. */
-static inline const uint8_t *text_find(Cursor text, const char *word) {
-  for (; (text.at = memchr(text.at, *word, cursor_left(&text))) != NULL; text.at++)
+static inline const uint8_t *text_find(Text text, const char *word) {
+  for (; (text.at = memchr(text.at, *word, text_left(&text))) != NULL; text.at++)
     if (text_starts(text, word))
       return text.at;
   return NULL;
 }
 
 /* Moves past the first `word`. */
-static inline bool scan_past(Cursor *text, const char *word) {
+static inline bool scan_past(Text *text, const char *word) {
   const uint8_t *found = text_find(*text, word);
   if (found)
     text->at = found + strlen(word);
   return found != NULL;
 }
 
-static inline bool cut_word(Cursor *text, const char *word) {
+static inline bool cut_word(Text *text, const char *word) {
   size_t size = strlen(word);
-  if (cursor_left(text) < size || memcmp(text->end - size, word, size) != 0)
+  if (text_left(text) < size || memcmp(text->end - size, word, size) != 0)
     return false;
   text->end -= size;
   return true;
 }
 
-static inline bool text_ends(Cursor text, const char *word) {
+static inline bool text_ends(Text text, const char *word) {
   return cut_word(&text, word);
 }
 
 /* Returns what it took. */
-static inline Cursor cut_while(Cursor *text, bool (*belongs)(uint8_t)) {
+static inline Text cut_while(Text *text, bool (*belongs)(uint8_t)) {
   const uint8_t *end = text->end;
   while (text->end > text->at && belongs(text->end[-1]))
     text->end--;
@@ -111,19 +111,19 @@ static inline Cursor cut_while(Cursor *text, bool (*belongs)(uint8_t)) {
 
 /* A figure between two words: cut_figure(text, ", ", " secs", NS_PER_SECOND, &ns). */
 static inline __attribute__((always_inline)) bool
-cut_figure(Cursor *text, const char *before, const char *after, int64_t scale, int64_t *value) {
-  Cursor rest = *text;
+cut_figure(Text *text, const char *before, const char *after, int64_t scale, int64_t *value) {
+  Text rest = *text;
   if (!cut_word(&rest, after))
     return false;
-  Cursor figure = cut_while(&rest, is_in_figure);
-  if (!cut_word(&rest, before) || !scan_figure(&figure, scale, value) || cursor_left(&figure))
+  Text figure = cut_while(&rest, is_in_figure);
+  if (!cut_word(&rest, before) || !scan_figure(&figure, scale, value) || text_left(&figure))
     return false;
   *text = rest;
   return true;
 }
 
 /* A group in parentheses, with those inside it. */
-static inline bool scan_group(Cursor *text) {
+static inline bool scan_group(Text *text) {
   size_t depth = 0;
   if (scan_peek(text) != '(')
     return false;
@@ -145,8 +145,8 @@ static inline int64_t size_unit(uint8_t letter) {
 }
 
 /* "41M" or "0.0B" */
-static inline __attribute__((always_inline)) bool scan_bytes(Cursor *text, int64_t *bytes) {
-  Cursor rest = *text;
+static inline __attribute__((always_inline)) bool scan_bytes(Text *text, int64_t *bytes) {
+  Text rest = *text;
   int64_t whole;
   if (!scan_whole(&rest, &whole))
     return false;
@@ -155,17 +155,17 @@ static inline __attribute__((always_inline)) bool scan_bytes(Cursor *text, int64
     text->at = rest.at + 1;
     return true;
   }
-  Cursor figure = *text;
+  Text figure = *text;
   scan_while(&rest, is_in_figure);
-  unit = size_unit(cursor_u8(&rest));
+  unit = size_unit(scan_byte(&rest));
   if (!unit || !scan_decimal(&figure, unit, bytes) || figure.at + 1 != rest.at)
     return false;
   *text = rest;
   return true;
 }
 
-static inline bool scan_size(Cursor *text, Value *size) {
-  Cursor rest = *text;
+static inline bool scan_size(Text *text, Value *size) {
+  Text rest = *text;
   int64_t bytes;
   if (!scan_bytes(&rest, &bytes))
     return false;
@@ -181,8 +181,8 @@ typedef struct Sizes {
 } Sizes;
 
 /* "41M->5M(128M)" */
-static inline bool scan_sizes(Cursor *text, Sizes *sizes) {
-  Cursor rest = *text;
+static inline bool scan_sizes(Text *text, Sizes *sizes) {
+  Text rest = *text;
   int64_t before, after, capacity;
   if (!(scan_bytes(&rest, &before) && scan_word(&rest, "->") && scan_bytes(&rest, &after) &&
         scan_word(&rest, "(") && scan_bytes(&rest, &capacity) && scan_word(&rest, ")")))
@@ -193,14 +193,14 @@ static inline bool scan_sizes(Cursor *text, Sizes *sizes) {
 }
 
 /* Finds the first sizes that follow `separator`. `head` and `tail` are the texts around both. */
-static inline bool find_sizes(Cursor text, const char *separator, Sizes *sizes, Cursor *head,
-                              Cursor *tail) {
-  for (Cursor rest = text; (rest.at = memchr(rest.at, '>', cursor_left(&rest))) != NULL;) {
-    Cursor before = text_between(text.at, rest.at++);
-    if (!cut_word(&before, "-") || cursor_left(&before) == 0)
+static inline bool find_sizes(Text text, const char *separator, Sizes *sizes, Text *head,
+                              Text *tail) {
+  for (Text rest = text; (rest.at = memchr(rest.at, '>', text_left(&rest))) != NULL;) {
+    Text before = text_between(text.at, rest.at++);
+    if (!cut_word(&before, "-") || text_left(&before) == 0)
       continue;
     before.end--; /* the unit */
-    Cursor after = text_between(cut_while(&before, is_in_figure).at, text.end);
+    Text after = text_between(cut_while(&before, is_in_figure).at, text.end);
     if (cut_word(&before, separator) && scan_sizes(&after, sizes)) {
       *head = before;
       *tail = after;

@@ -17,7 +17,7 @@ static inline Entry *add_entry(Batch *batch, const void *text, size_t size) {
 }
 
 static bool add_block(Batch *batch, const LineBlock *block) {
-  Entry *entry = add_entry(batch, block->text.at, cursor_left(&block->text));
+  Entry *entry = add_entry(batch, block->text.at, text_left(&block->text));
   if (entry) {
     entry->line_number = block->first;
     entry->block_lines = (uint32_t)block->count;

@@ -112,10 +112,10 @@ static Syntax add_json(Export *export) {
   const Line *line = &export->outer;
   JsonParser *parser = json_parser(export);
   bool goes_on;
-  Cursor overflow = lines_overflow(export->lines, &goes_on);
+  Text overflow = lines_overflow(export->lines, &goes_on);
   if (!parser || json_parser_add(parser, line->text, line->size) == SYNTAX_WRONG)
     return SYNTAX_WRONG;
-  Syntax syntax = json_parser_add(parser, (const char *)overflow.at, cursor_left(&overflow));
+  Syntax syntax = json_parser_add(parser, (const char *)overflow.at, text_left(&overflow));
   if (syntax == SYNTAX_WRONG || line->unfinished || goes_on)
     return syntax;
   return json_parser_add(parser, "\n", 1);

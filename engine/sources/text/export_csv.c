@@ -44,7 +44,7 @@ static bool in_name(uint8_t byte) {
 }
 
 bool csv_read_header(CsvShape *shape, const char *text, size_t size) {
-  Cursor rest = cursor_over(text, size, false);
+  Text rest = text_over(text, size);
   CsvShape found = {0};
   size_t names = 0;
   for (;;) {
@@ -55,9 +55,9 @@ bool csv_read_header(CsvShape *shape, const char *text, size_t size) {
     if (is_quoted && !scan_word(&rest, "\""))
       return false;
     found.columns++;
-    if (cursor_left(&rest) == 0)
+    if (text_left(&rest) == 0)
       break;
-    uint8_t delimiter = cursor_u8(&rest);
+    uint8_t delimiter = scan_byte(&rest);
     if (!is_delimiter(delimiter) || (found.delimiter && found.delimiter != (char)delimiter))
       return false;
     found.delimiter = (char)delimiter;

@@ -31,7 +31,7 @@ static bool is_blank(uint8_t byte) {
 
 /* The decorators of a JVM's log also open with a bracket. */
 bool json_may_start(const char *text, size_t size) {
-  Cursor rest = cursor_over(text, size, false);
+  Text rest = text_over(text, size);
   scan_while(&rest, is_blank);
   bool is_list = scan_word(&rest, "[");
   if (!is_list && !scan_word(&rest, "{"))
@@ -52,7 +52,7 @@ static int on_string(void *context, const unsigned char *text, size_t size) {
   JsonParser *parser = context;
   parser->unanswered = 0;
   /* Loki gives each line in a pair with its time. */
-  Cursor digits = cursor_over(text, size, false);
+  Text digits = text_over(text, size);
   return scan_while(&digits, is_digit) == size ||
          parser->take(parser->context, (const char *)text, size, parser->field);
 }

@@ -25,7 +25,7 @@ struct LineReader {
 
   uint64_t number;
   bool in_overlong;
-  Cursor overflow;
+  Text overflow;
   Bytes cleaned;
   Bytes pieces[2]; /* of a line that a container runtime split, on stdout and on stderr */
   Bytes joined;
@@ -152,11 +152,10 @@ static void take(LineReader *lines, size_t size, size_t ending, Line *line) {
   if (line->overlong)
     line->size = LINE_LIMIT;
   line->number = lines->number;
-  lines->overflow =
-      cursor_over(line->text + line->size, (size_t)(end - line->text) - line->size, false);
+  lines->overflow = text_over(line->text + line->size, (size_t)(end - line->text) - line->size);
 }
 
-Cursor lines_overflow(const LineReader *lines, bool *goes_on) {
+Text lines_overflow(const LineReader *lines, bool *goes_on) {
   *goes_on = lines->in_overlong;
   return lines->overflow;
 }
@@ -217,12 +216,12 @@ void line_remove_prefixes(Line *line) {
 
 Line line_block_take(LineBlock *block) {
   while (!*block->text.at)
-    cursor_skip(&block->text, 1);
-  const uint8_t *end = memchr(block->text.at, '\n', cursor_left(&block->text));
+    text_skip(&block->text, 1);
+  const uint8_t *end = memchr(block->text.at, '\n', text_left(&block->text));
   Line line = {.text = (const char *)block->text.at,
                .size = (size_t)(end - block->text.at),
                .number = block->first++};
-  cursor_skip(&block->text, line.size + 1);
+  text_skip(&block->text, line.size + 1);
   block->count--;
   line_remove_prefixes(&line);
   return line;
@@ -323,7 +322,7 @@ Found lines_skip(LineReader *lines, const Keywords *keywords, LineBlock *skipped
                     : lines->last_line;
   size_t count = count_bytes(text, next - lines->taken, lines->ending);
   if (skipped)
-    *skipped = (LineBlock){cursor_over(text, next - lines->taken, false), lines->number + 1, count};
+    *skipped = (LineBlock){text_over(text, next - lines->taken), lines->number + 1, count};
   lines->number += count;
   lines->taken = next;
   return found;

@@ -2,10 +2,10 @@
  * CRLF, colour codes, and the prefixes and wrappers of log collectors are undone. */
 #pragma once
 
-#include "base/cursor.h"
 #include "base/error.h"
 #include "io/reader.h"
 #include "sources/text/keywords.h"
+#include "sources/text/scan.h"
 
 /* Longer lines are cut here and marked. */
 enum { LINE_LIMIT = 1 << 20 };
@@ -41,11 +41,11 @@ LineStep lines_next(LineReader *lines, bool growing, Line *line);
 
 /* After lines_next: the bytes that were cut off an overlong line. The rest of such a line comes as
  * empty lines, each with its own overflow. Sets whether more of it follows. */
-Cursor lines_overflow(const LineReader *lines, bool *goes_on);
+Text lines_overflow(const LineReader *lines, bool *goes_on);
 
 /* Whole lines as the file has them, each with its newline. */
 typedef struct LineBlock {
-  Cursor text;
+  Text text;
   uint64_t first; /* the number of the first */
   uint64_t count;
 } LineBlock;

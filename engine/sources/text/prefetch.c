@@ -99,8 +99,8 @@ LineStep prefetch_next(Prefetch *prefetch, bool wants_any, Line *line, Found *fo
     if (entry->is_dropped)
       continue;
     if (entry->block_lines) {
-      prefetch->block = (LineBlock){cursor_over(text, entry->size, false), entry->line_number,
-                                    entry->block_lines};
+      prefetch->block =
+          (LineBlock){text_over(text, entry->size), entry->line_number, entry->block_lines};
       continue;
     }
     *line = (Line){.text = text,

@@ -183,8 +183,7 @@ void repeats_note_trailing(Repeats *repeats, const BatchWriter *writer, size_t e
       continue;
     if (!entry->block_lines)
       add_trailing(repeats, batch_text(batch, entry), entry->size);
-    LineBlock block = {cursor_over(batch_text(batch, entry), entry->size, false), 0,
-                       entry->block_lines};
+    LineBlock block = {text_over(batch_text(batch, entry), entry->size), 0, entry->block_lines};
     while (block.count > 0) {
       Line line = line_as_seen(line_block_take(&block), writer->selection->with_prefix);
       add_trailing(repeats, line.text, line.size);

@@ -13,7 +13,7 @@
 enum { UNNUMBERED = 1000 };
 
 /* Some of these cannot be read, but must not be passed over in silence. */
-static bool scan_packing(Cursor *text) {
+static bool scan_packing(Text *text) {
   static const char *const endings[] = {".gz",  ".zst", ".xz",   ".bz2", ".lz4",
                                         ".zip", ".tar", ".tgz",  ".7z",  ".rar",
                                         ".br",  ".Z",   ".lzma", ".lzo", ".lz"};
@@ -29,9 +29,9 @@ static bool in_date(uint8_t byte) {
 
 /* A date, or a count if one `may_count`. JVMs and logrotate count to at most 1000, so a longer
  * number is a pid unless it has the form of a date. */
-static bool scan_digits(Cursor *text, bool may_count, int64_t *number) {
+static bool scan_digits(Text *text, bool may_count, int64_t *number) {
   enum { DAY_DIGITS = 8, MOST_DIGITS = 14 };
-  Cursor rest = *text;
+  Text rest = *text;
   if (!is_digit(scan_peek(&rest)))
     return false;
   const uint8_t *start = rest.at;
@@ -52,8 +52,8 @@ static bool scan_digits(Cursor *text, bool may_count, int64_t *number) {
 }
 
 /* ".3", "-20240501", ".2024-05-01" or ".20240501-120000" */
-static bool scan_number(Cursor *text, int64_t *number) {
-  Cursor rest = *text;
+static bool scan_number(Text *text, int64_t *number) {
+  Text rest = *text;
   bool is_dotted = scan_word(&rest, ".");
   if ((!is_dotted && !scan_word(&rest, "-")) || !scan_digits(&rest, is_dotted, number))
     return false;
@@ -63,7 +63,7 @@ static bool scan_number(Cursor *text, int64_t *number) {
 
 /* Reads what follows the log's name. */
 static bool read_suffix(const char *suffix, RotatedFile *file) {
-  Cursor text = cursor_over(suffix, strlen(suffix), false);
+  Text text = text_over(suffix, strlen(suffix));
   *file = (RotatedFile){.number = -1, .position = NAN};
   bool has_number = scan_number(&text, &file->number);
   file->starts_with_zero = has_number && suffix[1] == '0';
@@ -73,7 +73,7 @@ static bool read_suffix(const char *suffix, RotatedFile *file) {
     file->is_packed = true;
   if (file->is_packed && !has_number)
     file->number = UNNUMBERED;
-  return cursor_left(&text) == 0;
+  return text_left(&text) == 0;
 }
 
 /* How much of a file's name is the log's. */
@@ -203,13 +203,13 @@ static bool add_pm2_files(const Source *source, const DirectoryCache *cache, Rot
   snprintf(prefix, sizeof prefix, "%.*s__", (int)(extension - name), name);
   for (size_t index = first_from(cache, prefix); index < cache->names.count; index++) {
     const char *other = cache->names.items[index];
-    Cursor rest = cursor_over(other, strlen(other), false);
+    Text rest = text_over(other, strlen(other));
     if (!scan_word(&rest, prefix))
       break;
     RotatedFile file = {.position = NAN};
     bool is_sibling = scan_digits(&rest, false, &file.number) && scan_word(&rest, extension);
     file.is_packed = scan_packing(&rest);
-    if (is_sibling && cursor_left(&rest) == 0 && !add_file(source, other, file, files))
+    if (is_sibling && text_left(&rest) == 0 && !add_file(source, other, file, files))
       return false;
   }
   return true;

@@ -5,16 +5,16 @@
 #include "base/time.h"
 
 /* Exactly `digits` digits that make at most `largest`. */
-static bool scan_field(Cursor *text, int digits, int largest, int *value) {
+static bool scan_field(Text *text, int digits, int largest, int *value) {
   *value = 0;
   for (; digits > 0 && is_digit(scan_peek(text)); digits--)
-    *value = *value * 10 + cursor_u8(text) - '0';
+    *value = *value * 10 + scan_byte(text) - '0';
   return digits == 0 && *value <= largest;
 }
 
 /* Seconds east of UTC; 0 without a zone. */
-static int scan_zone(Cursor *text) {
-  Cursor rest = *text;
+static int scan_zone(Text *text) {
+  Text rest = *text;
   int hours, minutes = 0;
   int sign = scan_word(&rest, "+") ? 1 : scan_word(&rest, "-") ? -1 : 0;
   if (sign == 0 || !scan_field(&rest, 2, 23, &hours)) {
@@ -39,9 +39,9 @@ static int64_t unix_seconds(const struct tm *date) {
   return ((days * 24 + date->tm_hour) * 60 + date->tm_min) * 60 + date->tm_sec;
 }
 
-bool scan_date(Cursor *text, int64_t *time) {
+bool scan_date(Text *text, int64_t *time) {
   enum { LAST_YEAR = 2261 }; /* that 64-bit nanoseconds hold */
-  Cursor rest = *text;
+  Text rest = *text;
   struct tm date = {0};
   if (!(scan_field(&rest, 4, LAST_YEAR, &date.tm_year) && scan_word(&rest, "-") &&
         scan_field(&rest, 2, 12, &date.tm_mon) && scan_word(&rest, "-") &&

@@ -59,7 +59,7 @@ bool jvm_emit(const Outputs *outputs, UniformKind kind, const Origin *origin, co
   links_identify(&recording->links, &event);
   if (event_is_superseded(recording, &event))
     return true;
-  output->schema->fields_seen |= fill(output, fields, KINDS[kind].count, origin->domain);
+  output->schema->fields_seen |= fill(output, fields, KINDS[kind].count, id_value(origin->domain));
   output->schema->count++;
   output->schema->type->supplied = true;
   return dispatch_deliver(&recording->dispatch, &event);

@@ -63,21 +63,14 @@ typedef struct Origin {
   int32_t pid;
   int32_t tid;
   const char *comm;
-  Value domain;
+  int32_t domain; /* a pid, or NO_ID */
 } Origin;
 
 /* That of the event being handled, with its pid as the domain. */
 static inline __attribute__((always_inline)) Origin jvm_origin(const Process *process) {
   const Event *event = process->event;
-  Origin origin = {.process = process, .pid = process->pid, .tid = NO_ID};
-  if (event) {
-    origin.pid = event->pid != NO_ID ? event->pid : event_pid(process->recording, event);
-    origin.tid = event->tid;
-    origin.comm = event->comm;
-  }
-  if (origin.pid != NO_ID)
-    origin.domain = value_integer(origin.pid);
-  return origin;
+  int32_t pid = event ? event_pid(process->recording, event) : process->pid;
+  return (Origin){process, pid, event ? event->tid : NO_ID, event ? event->comm : NULL, pid};
 }
 
 /* `fields` is the kind's struct. False stops the run. */

@@ -89,11 +89,12 @@ static inline LogStage *stage_of(const Jvm *jvm) {
   return jvm->process.stage;
 }
 
-static inline Origin jvmlog_origin(const Jvm *jvm) {
+static inline __attribute__((always_inline)) Origin jvmlog_origin(const Jvm *jvm) {
   Origin origin = jvm_origin(&jvm->process);
   if (!jvm->process.event && jvm->last_pid)
     origin.pid = jvm->last_pid;
-  origin.domain = either(jvm->domain, origin.domain);
+  if (is_known(jvm->domain))
+    origin.domain = (int32_t)jvm->domain.integer;
   return origin;
 }
 

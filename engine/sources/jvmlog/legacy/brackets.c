@@ -4,7 +4,7 @@
 /* A record that goes on for longer has lost its end. */
 enum { RECORD_LINE_LIMIT = 2000, RECORD_SIZE_LIMIT = 1 << 20 };
 
-static bool starts_with_any(Cursor text, const char *const *words) {
+static bool starts_with_any(Text text, const char *const *words) {
   for (; *words; words++)
     if (text_starts(text, *words))
       return true;
@@ -13,20 +13,20 @@ static bool starts_with_any(Cursor text, const char *const *words) {
 
 /* Any flag's output may follow "[GC" directly. Without a stamp, only what is known to can tell a
  * record from an application's line. */
-static bool opens_pause(Cursor head, Cursor rest) {
+static bool opens_pause(Text head, Text rest) {
   static const char *const known[] = {"--",     "pause",  "remark",    "cleanup", "AdaptiveSize",
                                       "TLAB: ", "{Heap ", "Before GC", NULL};
   static const char *const others[] = {"concurrent-", "ref-proc", "Worker ", NULL};
   scan_while(&rest, is_space);
   uint8_t next = scan_peek(&rest);
-  if (cursor_left(&rest) == 0 || is_digit(next) || next == '(' || next == '[' ||
+  if (text_left(&rest) == 0 || is_digit(next) || next == '(' || next == '[' ||
       starts_with_any(rest, known))
     return true;
   LegacyStamps stamps = legacy_stamps(head);
   return legacy_is_stamped(&stamps) && !starts_with_any(rest, others);
 }
 
-bool legacy_opens_record(Cursor head, Cursor rest) {
+bool legacy_opens_record(Text head, Text rest) {
   if (scan_word(&rest, "[GC") || scan_word(&rest, "[Full GC"))
     return opens_pause(head, rest);
   /* 0.907: [ParNew 45904K->38475K(83008K), 0.0600000 secs], without details up to JDK 5 */
@@ -38,7 +38,7 @@ bool legacy_opens_record(Cursor head, Cursor rest) {
   return legacy_is_stamped(&stamps) || text_ends(rest, " ms]");
 }
 
-static inline Cursor text_from(const Legacy *legacy, size_t start) {
+static inline Text text_from(const Legacy *legacy, size_t start) {
   const uint8_t *text = legacy->text.items ? legacy->text.items : (const uint8_t *)"";
   return text_between(text + start, text + legacy->text.count);
 }
@@ -65,7 +65,7 @@ static void forget_record(Legacy *legacy) {
 void legacy_abandon(Legacy *legacy) {
   if (legacy->has_inner)
     legacy_read_record(legacy, &legacy->inner,
-                       cursor_over(legacy->inner_text.items, legacy->inner_text.count, false));
+                       text_over(legacy->inner_text.items, legacy->inner_text.count));
   forget_record(legacy);
 }
 
@@ -75,18 +75,18 @@ static void drop_record(Legacy *legacy) {
 }
 
 /* With -XX:+CMSScavengeBeforeRemark, a remark begins with a young collection's whole record. */
-static bool is_scavenge_in_remark(const Legacy *legacy, const LegacyStamps *stamps, Cursor rest) {
+static bool is_scavenge_in_remark(const Legacy *legacy, const LegacyStamps *stamps, Text rest) {
   const Bracket *outer = &legacy->brackets[0];
   if (!legacy->may_nest || legacy->depth != 1 || !text_starts(rest, "[GC"))
     return false;
   if (stamps->uptime == NO_TIME || outer->time == NO_TIME)
     return true;
   int64_t lead = time_between(outer->time, time_add(stamps->uptime, legacy->log.timeline.offset));
-  Cursor own = text_from(legacy, outer->start);
+  Text own = text_from(legacy, outer->start);
   return lead >= 0 && (lead < NS_PER_SECOND || text_starts(own, "GC (CMS Final Remark)"));
 }
 
-static void open_record(Legacy *legacy, const JvmLine *line, Cursor rest) {
+static void open_record(Legacy *legacy, const JvmLine *line, Text rest) {
   LegacyStamps stamps = legacy_stamps(text_from(legacy, 0));
   bool is_inner = legacy->depth > 0 && is_scavenge_in_remark(legacy, &stamps, rest);
   if (legacy->depth > 0 && !is_inner) {
@@ -104,7 +104,7 @@ static void open_record(Legacy *legacy, const JvmLine *line, Cursor rest) {
                                                 .line = line->whole->number};
 }
 
-static void open_part(Legacy *legacy, Cursor rest) {
+static void open_part(Legacy *legacy, Text rest) {
   legacy->may_nest &= text_starts(rest, "[YG occupancy");
   if (legacy->depth == DEPTH_LIMIT)
     legacy->excess_depth++;
@@ -118,7 +118,7 @@ static void close_bracket(Legacy *legacy) {
     return;
   }
   const Bracket *bracket = &legacy->brackets[--legacy->depth];
-  Cursor text = text_from(legacy, bracket->start);
+  Text text = text_from(legacy, bracket->start);
   if (legacy->depth == 0) {
     legacy_read_record(legacy, bracket, text);
     forget_record(legacy);
@@ -127,7 +127,7 @@ static void close_bracket(Legacy *legacy) {
   if (bracket->is_record) {
     legacy->inner = *bracket;
     legacy->inner_text.count = 0;
-    legacy->has_inner = bytes_append(&legacy->inner_text, text.at, cursor_left(&text)) ||
+    legacy->has_inner = bytes_append(&legacy->inner_text, text.at, text_left(&text)) ||
                         source_no_memory(legacy->log.source);
   } else if (legacy->wants_parts && legacy->brackets[legacy->depth - 1].is_record) {
     legacy_read_part(legacy, text);
@@ -136,7 +136,7 @@ static void close_bracket(Legacy *legacy) {
 }
 
 /* Takes a bracket that closes on its line and holds no other, and gives its text. */
-static bool scan_flat_bracket(Cursor *rest, Cursor *text) {
+static bool scan_flat_bracket(Text *rest, Text *text) {
   for (const uint8_t *at = rest->at + 1; at < rest->end && *at != '['; at++)
     if (*at == ']') {
       *text = text_between(rest->at + 1, at);
@@ -152,8 +152,8 @@ static bool is_in_range(uint8_t byte) {
 }
 
 /* -XX:+PrintHeapAtGC's ranges open with a bracket and close with a parenthesis. */
-static bool scan_range(Cursor *rest) {
-  Cursor after = *rest;
+static bool scan_range(Text *rest) {
+  Text after = *rest;
   if (!(scan_word(&after, "[0x") && scan_while(&after, is_in_range) && scan_word(&after, ")")))
     return false;
   *rest = after;
@@ -161,8 +161,8 @@ static bool scan_range(Cursor *rest) {
 }
 
 /* Reads the bracket that `rest` starts with, or only opens it. */
-static void read_opening(Legacy *legacy, const JvmLine *line, Cursor *rest) {
-  Cursor head = text_between(line->text.at, rest->at), text;
+static void read_opening(Legacy *legacy, const JvmLine *line, Text *rest) {
+  Text head = text_between(line->text.at, rest->at), text;
   if ((text_starts(*rest, "[CMS-concurrent-") || text_starts(*rest, "[GC concurrent-")) &&
       scan_flat_bracket(rest, &text)) {
     legacy_read_concurrent(legacy, text_from(legacy, 0), text);
@@ -170,19 +170,19 @@ static void read_opening(Legacy *legacy, const JvmLine *line, Cursor *rest) {
       scan_flat_bracket(rest, &text);
   } else if (legacy->depth == 0 && text_starts(*rest, "[Times: ")) {
     legacy_read_times(legacy, *rest);
-    cursor_skip(rest, 1);
+    text_skip(rest, 1);
   } else if (legacy_opens_record(head, *rest) &&
              (legacy->depth == 0 || !text_starts(*rest, "[ParNew"))) {
     open_record(legacy, line, *rest);
-    cursor_skip(rest, 1);
+    text_skip(rest, 1);
   } else if (!scan_range(rest)) {
     if (legacy->depth > 0)
       open_part(legacy, *rest);
-    cursor_skip(rest, 1);
+    text_skip(rest, 1);
   }
 }
 
-static void read_stopped(Legacy *legacy, const JvmLine *line, Cursor between) {
+static void read_stopped(Legacy *legacy, const JvmLine *line, Text between) {
   const uint8_t *at = text_find(between, JVM_STOPPED);
   if (!at)
     return;
@@ -197,35 +197,35 @@ static void read_stopped(Legacy *legacy, const JvmLine *line, Cursor between) {
 }
 
 /* "   1:          9000        5000000  [B": the name of an array class opens a bracket for good. */
-static bool is_histogram_row(Cursor text) {
+static bool is_histogram_row(Text text) {
   scan_while(&text, is_space);
   return scan_while(&text, is_digit) && scan_word(&text, ":") && scan_while(&text, is_space) &&
          scan_while(&text, is_digit) && scan_while(&text, is_space) &&
          scan_while(&text, is_digit) && scan_while(&text, is_space);
 }
 
-static const uint8_t *find_byte(Cursor text, char byte) {
-  const uint8_t *found = memchr(text.at, byte, cursor_left(&text));
+static const uint8_t *find_byte(Text text, char byte) {
+  const uint8_t *found = memchr(text.at, byte, text_left(&text));
   return found ? found : text.end;
 }
 
 static void read_line(Legacy *legacy, const JvmLine *line) {
-  Cursor rest = line->text;
+  Text rest = line->text;
   const uint8_t *opening = find_byte(rest, '[');
-  while (cursor_left(&rest)) {
+  while (text_left(&rest)) {
     if (opening < rest.at)
       opening = find_byte(rest, '[');
-    Cursor between = text_between(rest.at, opening);
+    Text between = text_between(rest.at, opening);
     if (legacy->depth > 0)
       between.end = find_byte(between, ']');
-    else if (cursor_left(&between) > strlen(JVM_STOPPED))
+    else if (text_left(&between) > strlen(JVM_STOPPED))
       read_stopped(legacy, line, between);
     if (legacy->depth > 0 || between.end < rest.end)
       append(legacy, between.at, between.end);
     rest.at = between.end;
     if (scan_word(&rest, "]"))
       close_bracket(legacy);
-    else if (cursor_left(&rest))
+    else if (text_left(&rest))
       read_opening(legacy, line, &rest);
   }
 }

@@ -11,9 +11,9 @@ static bool is_in_step_name(uint8_t byte) {
 
 /* CMS-concurrent-sweep: 0.021/0.024 secs
  * GC concurrent-mark-end, 0.1490580 secs */
-void legacy_read_concurrent(Legacy *legacy, Cursor head, Cursor text) {
+void legacy_read_concurrent(Legacy *legacy, Text head, Text text) {
   scan_word(&text, "GC ");
-  Cursor name = text;
+  Text name = text;
   scan_while(&text, is_in_step_name);
   name.end = text.at;
   if (text_is(name, "concurrent-string-deduplication"))
@@ -31,16 +31,15 @@ void legacy_read_concurrent(Legacy *legacy, Cursor head, Cursor text) {
           legacy_place(legacy, &stamps, false), &fields);
 }
 
-static void keep_part(Legacy *legacy, JvmKind kind, Cursor name, JvmFields fields) {
+static void keep_part(Legacy *legacy, JvmKind kind, Text name, JvmFields fields) {
   if (!jvm_wants(&legacy->log, kind) || legacy->parts.count == PART_LIMIT)
     return;
-  fields.name =
-      value_text(arena_copy(&legacy->names, name.at, cursor_left(&name)), cursor_left(&name));
+  fields.name = value_text(arena_copy(&legacy->names, name.at, text_left(&name)), text_left(&name));
   if (!fields.name.text || !array_push(&legacy->parts, (Part){kind, fields}))
     source_no_memory(legacy->log.source);
 }
 
-static void keep_notes(Legacy *legacy, Cursor text) {
+static void keep_notes(Legacy *legacy, Text text) {
   const uint8_t *note = jvm_wants(&legacy->log, JVM_NOTE) ? text_find(text, "(promotion") : NULL;
   if (note && text_starts(text_between(note + 1, text.end), FAILED))
     keep_part(legacy, JVM_NOTE, text_between(note + 1, note + 1 + strlen(FAILED)), (JvmFields){0});
@@ -55,13 +54,13 @@ static bool is_not_letter(uint8_t byte) {
 }
 
 /* ParNew (promotion failed): 39424K->3641K(44288K), 0.0167933 secs */
-void legacy_read_part(Legacy *legacy, Cursor text) {
+void legacy_read_part(Legacy *legacy, Text text) {
 
-  Cursor name = text, rest = text, head, tail;
+  Text name = text, rest = text, head, tail;
   scan_while(&rest, is_in_part_name);
   name.end = rest.at;
   cut_while(&name, is_not_letter);
-  if (!is_letter(scan_peek(&name)) || cursor_left(&name) < 2)
+  if (!is_letter(scan_peek(&name)) || text_left(&name) < 2)
     return;
   keep_notes(legacy, text);
   Sizes sizes;
@@ -70,8 +69,8 @@ void legacy_read_part(Legacy *legacy, Cursor text) {
     keep_part(legacy, JVM_SPACE, name,
               (JvmFields){.before = sizes.before, .after = sizes.after, .size = sizes.capacity});
   /* The phases that G1 lists below a pause have an indent of 3, and do not lie inside these. */
-  Cursor record = cursor_over(legacy->text.items, legacy->text.count, false);
-  cursor_skip(&record, legacy->brackets[0].start);
+  Text record = text_over(legacy->text.items, legacy->text.count);
+  text_skip(&record, legacy->brackets[0].start);
   int64_t indent = text_starts(record, "GC pause") ? 3 : 2;
   if (cut_figure(&text, ", ", " secs", NS_PER_SECOND, &duration))
     keep_part(legacy, JVM_PHASE, name,
@@ -79,7 +78,7 @@ void legacy_read_part(Legacy *legacy, Cursor text) {
 }
 
 /* Other flags print figures in parentheses: "(max 15)", "(plab_sz = 8  desired_plab_sz = 256)". */
-static bool is_description(Cursor group) {
+static bool is_description(Text group) {
   if (!is_letter(group.at[1]))
     return false;
   for (const uint8_t *at = group.at; at + 1 < group.end; at++)
@@ -89,8 +88,8 @@ static bool is_description(Cursor group) {
 }
 
 /* Writes "GC pause (G1 Evacuation Pause) (young)" into `name`. */
-static Value name_pause(Cursor text, char name[NAME_SIZE]) {
-  Cursor rest = text;
+static Value name_pause(Text text, char name[NAME_SIZE]) {
+  Text rest = text;
   Value first = value_string("GC");
   if (scan_word(&rest, "Full GC") || scan_word(&rest, "GC pause") ||
       scan_word(&rest, "GC remark") || scan_word(&rest, "GC cleanup"))
@@ -98,26 +97,26 @@ static Value name_pause(Cursor text, char name[NAME_SIZE]) {
   size_t size = first.size;
   memcpy(name, first.text, size);
   while ((text.at = text_find(text, "(")) != NULL) {
-    if (cursor_left(&text) < 2 || is_digit(text.at[1])) {
+    if (text_left(&text) < 2 || is_digit(text.at[1])) {
       text.at++; /* It is a capacity. */
       continue;
     }
-    Cursor group = text;
+    Text group = text;
     if (!scan_group(&text))
       break;
     group.end = text.at;
-    if (is_description(group) && size + 1 + cursor_left(&group) <= NAME_SIZE) {
+    if (is_description(group) && size + 1 + text_left(&group) <= NAME_SIZE) {
       name[size++] = ' ';
-      memcpy(name + size, group.at, cursor_left(&group));
-      size += cursor_left(&group);
+      memcpy(name + size, group.at, text_left(&group));
+      size += text_left(&group);
     }
   }
   return value_text(name, size);
 }
 
 /* A mark of CMS ends in one size and the capacity: " 41000K(240000K)". */
-static void read_occupancy(Cursor text, Sizes *sizes) {
-  const uint8_t *space = memrchr(text.at, ' ', cursor_left(&text));
+static void read_occupancy(Text text, Sizes *sizes) {
+  const uint8_t *space = memrchr(text.at, ' ', text_left(&text));
   Sizes found = {0};
   text.at = space ? space + 1 : text.end;
   if (scan_size(&text, &found.after) && scan_word(&text, "(") &&
@@ -125,7 +124,7 @@ static void read_occupancy(Cursor text, Sizes *sizes) {
     *sizes = found;
 }
 
-static void add_parts(Legacy *legacy, Cursor text) {
+static void add_parts(Legacy *legacy, Text text) {
   JvmLog *log = &legacy->log;
   /* Parallel marks a failed promotion so: "[GC (Allocation Failure) --[PSYoungGen: ...". */
   if (jvm_wants(log, JVM_NOTE)) {
@@ -145,7 +144,7 @@ static int64_t end_of(const Bracket *record, int64_t duration) {
 }
 
 /* GC (Allocation Failure) 1.947:  39424K->3641K(126208K), 0.0168926 secs */
-static void read_pause(Legacy *legacy, const Bracket *record, Cursor text) {
+static void read_pause(Legacy *legacy, const Bracket *record, Text text) {
   JvmLog *log = &legacy->log;
   int64_t duration;
   if (!cut_figure(&text, ", ", " secs", NS_PER_SECOND, &duration)) {
@@ -154,7 +153,7 @@ static void read_pause(Legacy *legacy, const Bracket *record, Cursor text) {
   }
   char name[NAME_SIZE];
   Sizes sizes = {0};
-  Cursor head, tail;
+  Text head, tail;
   if (!find_sizes(text, " ", &sizes, &head, &tail))
     read_occupancy(text, &sizes);
   if (record->id.kind != VALUE_NIL)
@@ -176,7 +175,7 @@ static void read_pause(Legacy *legacy, const Bracket *record, Cursor text) {
 /* Pause Init Mark, start
  * Concurrent cleanup 700M->210M(1024M), 0.050 ms
  * With details, each step has both lines, and the second is stamped at its end. */
-static void read_shenandoah(Legacy *legacy, const Bracket *record, Cursor text) {
+static void read_shenandoah(Legacy *legacy, const Bracket *record, Text text) {
   JvmLog *log = &legacy->log;
   bool had_start_line = legacy->has_start_line;
   legacy->has_start_line = text_ends(text, ", start");
@@ -188,7 +187,7 @@ static void read_shenandoah(Legacy *legacy, const Bracket *record, Cursor text) 
     return;
   }
   Sizes sizes = {0};
-  Cursor name = text, tail;
+  Text name = text, tail;
   find_sizes(text, " ", &sizes, &name, &tail);
   /* Other messages may have come between the name and the figures. */
   const uint8_t *ending = text_find(name, "\n");
@@ -207,7 +206,7 @@ static void read_shenandoah(Legacy *legacy, const Bracket *record, Cursor text) 
     jvm_add(log, JVM_CONCURRENT, time, &fields);
 }
 
-void legacy_read_record(Legacy *legacy, const Bracket *record, Cursor text) {
+void legacy_read_record(Legacy *legacy, const Bracket *record, Text text) {
   if (text_starts(text, "Pause ") || text_starts(text, "Concurrent "))
     read_shenandoah(legacy, record, text);
   else
@@ -215,7 +214,7 @@ void legacy_read_record(Legacy *legacy, const Bracket *record, Cursor text) {
 }
 
 /* [Times: user=0.01 sys=0.00, real=0.02 secs] */
-void legacy_read_times(Legacy *legacy, Cursor text) {
+void legacy_read_times(Legacy *legacy, Text text) {
   int64_t user, system;
   if (scan_word(&text, "[Times: user=") && scan_figure(&text, NS_PER_SECOND, &user) &&
       scan_word(&text, " sys=") && scan_figure(&text, NS_PER_SECOND, &system) &&

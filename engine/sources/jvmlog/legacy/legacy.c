@@ -5,8 +5,8 @@
 #include "sources/jvmlog/line_stamps.h"
 
 /* Where the first record of any kind begins, or NULL. */
-static const uint8_t *find_record(Cursor line) {
-  for (Cursor rest = line; (rest.at = text_find(rest, "[")) != NULL; rest.at++)
+static const uint8_t *find_record(Text line) {
+  for (Text rest = line; (rest.at = text_find(rest, "[")) != NULL; rest.at++)
     if (legacy_opens_record(text_between(line.at, rest.at), rest))
       return rest.at;
   const uint8_t *found = text_find(line, "[GC concurrent-");
@@ -16,8 +16,8 @@ static const uint8_t *find_record(Cursor line) {
 }
 
 /* The stamps of a line's first record. False if it has no record. */
-static bool find_stamps(const Line *whole, LegacyStamps *stamps, Cursor *record) {
-  Cursor line = jvm_line(whole, 0).text;
+static bool find_stamps(const Line *whole, LegacyStamps *stamps, Text *record) {
+  Text line = jvm_line(whole, 0).text;
   *record = text_between(find_record(line), line.end);
   if (record->at)
     *stamps = legacy_stamps(text_between(line.at, record->at));
@@ -28,8 +28,8 @@ static bool is_in_space_name(uint8_t byte) {
   return is_letter(byte) || byte == ' ' || byte == '-';
 }
 
-static bool is_heap_summary(Cursor line) {
-  Cursor name = line;
+static bool is_heap_summary(Text line) {
+  Text name = line;
   scan_while(&line, is_in_space_name);
   name.end = line.at;
   return text_ends(name, " total ") && scan_while(&line, is_digit) &&
@@ -38,7 +38,7 @@ static bool is_heap_summary(Cursor line) {
 
 static bool detect(const Line *whole) {
   LegacyStamps stamps;
-  Cursor record, line = jvm_line(whole, 0).text;
+  Text record, line = jvm_line(whole, 0).text;
   if (find_stamps(whole, &stamps, &record))
     return legacy_is_stamped(&stamps) || text_starts(line, "[GC") || text_find(record, " secs]") ||
            (record.at == line.at && text_starts(line, "[Pause "));
@@ -48,7 +48,7 @@ static bool detect(const Line *whole) {
 
 static bool order(const Line *whole, double *position) {
   LegacyStamps stamps;
-  Cursor record;
+  Text record;
   if (!find_stamps(whole, &stamps, &record))
     return false;
   int64_t stamp = legacy_date(&stamps);
@@ -67,28 +67,28 @@ static void read_header(JvmLog *log, const JvmLine *line) {
   }
 }
 
-static void add_setting(JvmLog *log, const char *name, Cursor value) {
+static void add_setting(JvmLog *log, const char *name, Text value) {
   if (jvm_wants(log, JVM_SETTING))
     jvm_add(log, JVM_SETTING, LATEST_TIME,
             &(JvmFields){.name = value_string(name), .text = text_value(value)});
 }
 
 static void read_flags(JvmLog *log, const JvmLine *line) {
-  Cursor flags = jvm_from_keyword(line);
+  Text flags = jvm_from_keyword(line);
   read_header(log, line);
   if (scan_past(&flags, ": "))
     add_setting(log, "CommandLine flags", flags);
 }
 
 static void read_version(JvmLog *log, const JvmLine *line) {
-  Cursor before = jvm_before_keyword(line);
-  const uint8_t *opening = memrchr(before.at, '(', cursor_left(&before));
+  Text before = jvm_before_keyword(line);
+  const uint8_t *opening = memrchr(before.at, '(', text_left(&before));
   if (opening && text_find(before, " JRE ("))
     add_setting(log, "Version", text_between(opening + 1, before.end));
 }
 
 /* "NAME: 40960.0K(40960.0K)->0.0B", where the capacity is optional. */
-static bool find_g1_sizes(Cursor line, const char *label, JvmFields *fields) {
+static bool find_g1_sizes(Text line, const char *label, JvmFields *fields) {
   if (!scan_past(&line, label) || !scan_size(&line, &fields->before))
     return false;
   scan_group(&line);
@@ -105,7 +105,7 @@ static void read_g1_sizes(JvmLog *log, const JvmLine *line) {
     const char *label;
     JvmKind kind;
   } spaces[] = {{"Eden: ", JVM_SPACE}, {"Survivors: ", JVM_SPACE}, {"Metaspace: ", JVM_USAGE}};
-  Cursor text = jvm_from_keyword(line);
+  Text text = jvm_from_keyword(line);
   JvmFields fields = {0};
   if (log->holds_pause && find_g1_sizes(text, "Heap: ", &fields)) {
     log->pause.fields.before = fields.before;
@@ -127,7 +127,7 @@ static bool is_in_phase_name(uint8_t byte) {
 }
 
 static void read_g1_phase(JvmLog *log, const JvmLine *line) {
-  Cursor text = line->text;
+  Text text = line->text;
   size_t indent = scan_while(&text, is_space);
   if (indent == 0 || !scan_word(&text, "["))
     return;
@@ -196,7 +196,7 @@ static int64_t find_to_unix(Parsing *parsing) {
   Line line;
   for (size_t index = 0; parsing_head(parsing, index, &line); index++) {
     LegacyStamps stamps;
-    Cursor record;
+    Text record;
     if (!find_stamps(&line, &stamps, &record))
       continue;
     int64_t unix = legacy_date(&stamps);

@@ -9,7 +9,7 @@ enum { DEPTH_LIMIT = 16 };
 /* "2024-05-01T12:00:00.123+0200: 2.240: #7: ". Each may be absent, and is then NO_TIME or nil. */
 typedef struct LegacyStamps {
   int64_t uptime;
-  Cursor date; /* from its start on; empty if there is none */
+  Text date; /* from its start on; empty if there is none */
   Value id;
 } LegacyStamps;
 
@@ -52,26 +52,26 @@ typedef struct Legacy {
 
 /* stamps.c */
 /* The stamps at the end of `head`. */
-LegacyStamps legacy_stamps(Cursor head);
+LegacyStamps legacy_stamps(Text head);
 /* Unix ns, or NO_TIME. */
 int64_t legacy_date(const LegacyStamps *stamps);
 /* A record's time, or NO_TIME. Only those written in a safepoint are surely `in_order`. */
 int64_t legacy_place(Legacy *legacy, const LegacyStamps *stamps, bool in_order);
 
 static inline bool legacy_is_stamped(const LegacyStamps *stamps) {
-  return stamps->uptime != NO_TIME || cursor_left(&stamps->date) > 0;
+  return stamps->uptime != NO_TIME || text_left(&stamps->date) > 0;
 }
 
 /* brackets.c */
 /* Whether a pause's record, or a step of Shenandoah, opens at the bracket that `rest` starts with.
  */
-bool legacy_opens_record(Cursor head, Cursor rest);
+bool legacy_opens_record(Text head, Text rest);
 void legacy_read_brackets(JvmLog *log, const JvmLine *line);
 /* The open record will never end. */
 void legacy_abandon(Legacy *legacy);
 
 /* contents.c; each text is that of one bracket, without those inside it. */
-void legacy_read_concurrent(Legacy *legacy, Cursor head, Cursor text);
-void legacy_read_part(Legacy *legacy, Cursor text);
-void legacy_read_record(Legacy *legacy, const Bracket *record, Cursor text);
-void legacy_read_times(Legacy *legacy, Cursor text);
+void legacy_read_concurrent(Legacy *legacy, Text head, Text text);
+void legacy_read_part(Legacy *legacy, Text text);
+void legacy_read_record(Legacy *legacy, const Bracket *record, Text text);
+void legacy_read_times(Legacy *legacy, Text text);

@@ -1,14 +1,14 @@
 /* The stamps before a record: "2024-05-01T12:00:00.123+0200: 2.240: #7: ". */
 #include "sources/jvmlog/legacy/legacy.h"
 
-static bool cut_uptime(Cursor *head, int64_t *uptime) {
-  Cursor rest = *head;
+static bool cut_uptime(Text *head, int64_t *uptime) {
+  Text rest = *head;
   if (!cut_word(&rest, ": "))
     return false;
-  Cursor millis = cut_while(&rest, is_digit);
-  if (cursor_left(&millis) != 3 || !(cut_word(&rest, ".") || cut_word(&rest, ",")))
+  Text millis = cut_while(&rest, is_digit);
+  if (text_left(&millis) != 3 || !(cut_word(&rest, ".") || cut_word(&rest, ",")))
     return false;
-  Cursor figure = text_between(cut_while(&rest, is_digit).at, millis.end);
+  Text figure = text_between(cut_while(&rest, is_digit).at, millis.end);
   if (!scan_figure(&figure, NS_PER_SECOND, uptime))
     return false;
   *head = rest;
@@ -20,21 +20,21 @@ static bool is_in_stamp(uint8_t byte) {
 }
 
 /* Threads that write at once may leave several uptimes between a date and its record. */
-static Cursor find_date(Cursor head) {
+static Text find_date(Text head) {
   enum { SIZE_BEFORE_ZONE = sizeof "2024-05-01T12:00:00.123" - 1 };
-  Cursor rest = head;
-  Cursor zone = cut_while(&rest, is_in_stamp);
-  Cursor none = text_between(head.end, head.end);
-  if (!(cut_word(&rest, "+") || cut_word(&rest, "-")) || cursor_left(&rest) < SIZE_BEFORE_ZONE ||
+  Text rest = head;
+  Text zone = cut_while(&rest, is_in_stamp);
+  Text none = text_between(head.end, head.end);
+  if (!(cut_word(&rest, "+") || cut_word(&rest, "-")) || text_left(&rest) < SIZE_BEFORE_ZONE ||
       !text_find(zone, ": "))
     return none;
-  Cursor date = text_between(rest.end - SIZE_BEFORE_ZONE, head.end);
+  Text date = text_between(rest.end - SIZE_BEFORE_ZONE, head.end);
   return date.at[strlen("2024-05-01")] == 'T' ? date : none;
 }
 
-LegacyStamps legacy_stamps(Cursor head) {
+LegacyStamps legacy_stamps(Text head) {
   enum { REACH = 64 };
-  if (cursor_left(&head) > REACH)
+  if (text_left(&head) > REACH)
     head.at = head.end - REACH;
   LegacyStamps stamps = {.uptime = NO_TIME};
   int64_t id;
@@ -46,7 +46,7 @@ LegacyStamps legacy_stamps(Cursor head) {
 }
 
 int64_t legacy_date(const LegacyStamps *stamps) {
-  Cursor text = stamps->date;
+  Text text = stamps->date;
   int64_t unix;
   return scan_date(&text, &unix) ? unix : NO_TIME;
 }

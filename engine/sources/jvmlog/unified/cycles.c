@@ -2,11 +2,11 @@
 #include "sources/jvmlog/unified/unified.h"
 
 /* A start line has no figures outside parentheses. JDK 11 ends some in an uptime: "(2.317s)". */
-static bool is_start_line(Cursor text) {
+static bool is_start_line(Text text) {
   if (text_ends(text, "s)"))
     return true;
-  while (cursor_left(&text))
-    if (scan_peek(&text) == '(' ? !scan_group(&text) : is_digit(cursor_u8(&text)))
+  while (text_left(&text))
+    if (scan_peek(&text) == '(' ? !scan_group(&text) : is_digit(scan_byte(&text)))
       return false;
   return true;
 }
@@ -20,7 +20,7 @@ void unified_read_concurrent(JvmLog *log, const JvmLine *line) {
   if (!find_message(line, ID_REACH, &message) ||
       (message.text.at != line->at + 2 && message.text.at != line->at - 1))
     return;
-  Cursor name = message.text, head, tail;
+  Text name = message.text, head, tail;
   bool is_end = cut_figure(&name, " ", "ms", MS, &duration);
   if (!read_stamp(log, line, message.start, MAY_REPEAT, &time))
     return;
@@ -29,7 +29,7 @@ void unified_read_concurrent(JvmLog *log, const JvmLine *line) {
   if (is_end && jvm_wants(log, JVM_CONCURRENT)) {
     JvmFields fields = {.duration = value_integer(duration), .id = message.id};
     Sizes sizes;
-    if (find_sizes(name, " ", &sizes, &head, &tail) && cursor_left(&tail) == 0) {
+    if (find_sizes(name, " ", &sizes, &head, &tail) && text_left(&tail) == 0) {
       name = head;
       fields.before = sizes.before;
       fields.after = sizes.after;
@@ -42,7 +42,7 @@ void unified_read_concurrent(JvmLog *log, const JvmLine *line) {
 }
 
 /* "104M(41%)", or in a table "104M (41%)". */
-static bool scan_zgc_size(JvmLog *log, Cursor *text, Value *size) {
+static bool scan_zgc_size(JvmLog *log, Text *text, Value *size) {
   int64_t percent;
   if (!scan_size(text, size))
     return false;
@@ -55,7 +55,7 @@ static bool scan_zgc_size(JvmLog *log, Cursor *text, Value *size) {
   return true;
 }
 
-static bool scan_zgc_result(JvmLog *log, Cursor text, JvmFields *fields) {
+static bool scan_zgc_result(JvmLog *log, Text text, JvmFields *fields) {
   int64_t duration;
   if (text_is(text, " Aborted"))
     return true;
@@ -66,18 +66,18 @@ static bool scan_zgc_result(JvmLog *log, Cursor text, JvmFields *fields) {
   if (scan_figure(&text, NS_PER_SECOND, &duration))
     fields->duration = value_integer(duration);
   scan_word(&text, "s");
-  return cursor_left(&text) == 0;
+  return text_left(&text) == 0;
 }
 
 void unified_read_zgc_collection(JvmLog *log, const JvmLine *line) {
   Message message;
   if (!find_message(line, ID_REACH, &message))
     return;
-  Cursor tail = message.text;
+  Text tail = message.text;
   if (!scan_while(&tail, is_letter) || !scan_word(&tail, " Collection ") || !scan_group(&tail))
     return;
   JvmFields fields = {.id = message.id, .name = text_value(text_between(message.text.at, tail.at))};
-  JvmKind kind = cursor_left(&tail) ? JVM_CYCLE : JVM_TRIGGER;
+  JvmKind kind = text_left(&tail) ? JVM_CYCLE : JVM_TRIGGER;
   int64_t time;
   if (kind == JVM_CYCLE && !scan_zgc_result(log, tail, &fields)) {
     jvm_unreadable(log, line);
@@ -92,11 +92,11 @@ void unified_read_zgc_collection(JvmLog *log, const JvmLine *line) {
 void unified_read_zgc_row(JvmLog *log, const JvmLine *line) {
   enum { MARK_START = 0, RELOCATE_END = 3, COLUMNS = 6, LABEL_REACH = 40 };
   Message message;
-  Cursor text = jvm_from_keyword(line);
+  Text text = jvm_from_keyword(line);
   const uint8_t *colon = text_find(text, ":");
   if (!find_message(line, LABEL_REACH, &message) || !colon || text_starts(message.text, "O:"))
     return;
-  Cursor name = text_between(text.at + 1, colon);
+  Text name = text_between(text.at + 1, colon);
   text.at = colon + 1;
   Value cells[COLUMNS] = {0};
   size_t count = 0;
@@ -112,10 +112,10 @@ void unified_read_zgc_row(JvmLog *log, const JvmLine *line) {
 }
 
 void unified_read_stall(JvmLog *log, const JvmLine *line) {
-  Cursor thread = jvm_from_keyword(line);
+  Text thread = jvm_from_keyword(line);
   int64_t duration;
   scan_past(&thread, " (");
-  Cursor name = text_between(line->at, thread.at - strlen(" ("));
+  Text name = text_between(line->at, thread.at - strlen(" ("));
   if (cut_figure(&thread, ") ", "ms", MS, &duration))
     add_detail(log, line, line->at, JVM_STALL,
                &(JvmFields){.duration = value_integer(duration),

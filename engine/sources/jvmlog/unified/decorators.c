@@ -8,38 +8,37 @@ enum { PLACE_LIMIT = 16 };
 #define START_UP (5 * NS_PER_SECOND)
 
 /* Fills `fields` from 1 with up to `most` texts in brackets, the last one first. */
-static unsigned split(Cursor head, Cursor *fields, unsigned most) {
+static unsigned split(Text head, Text *fields, unsigned most) {
   unsigned count = 0;
   cut_word(&head, " ");
   while (count < most && cut_word(&head, "]")) {
-    const uint8_t *opening = memrchr(head.at, '[', cursor_left(&head));
+    const uint8_t *opening = memrchr(head.at, '[', text_left(&head));
     if (!opening)
       break;
     /* By members, since gcc would build the struct on the stack, and stall the CPU to copy it. */
-    Cursor *field = &fields[++count];
+    Text *field = &fields[++count];
     field->at = opening + 1;
     field->end = head.end;
-    field->big_endian = field->failed = false;
     head.end = opening;
   }
   return count;
 }
 
-static bool scan_uptime(Cursor *text, int64_t *value) {
+static bool scan_uptime(Text *text, int64_t *value) {
   const uint8_t *start = text->at;
   if (!scan_figure(text, NS_PER_SECOND, value))
     return false;
-  Cursor figure = text_between(start, text->at);
+  Text figure = text_between(start, text->at);
   cut_while(&figure, is_digit);
-  return cursor_left(&figure) > 0 && scan_word(text, "s");
+  return text_left(&figure) > 0 && scan_word(text, "s");
 }
 
-static bool scan_millis(Cursor *text, int64_t *value) {
+static bool scan_millis(Text *text, int64_t *value) {
   return scan_whole(text, value) && !__builtin_mul_overflow(*value, MS, value) &&
          scan_word(text, "ms");
 }
 
-static bool scan_as(Decorator decorator, Cursor *text, int64_t *value) {
+static bool scan_as(Decorator decorator, Text *text, int64_t *value) {
   switch (decorator) {
   case DATE:
     return scan_date(text, value);
@@ -59,10 +58,10 @@ static bool scan_as(Decorator decorator, Cursor *text, int64_t *value) {
 }
 
 /* Fields are padded with spaces, and grow wider along the file. */
-static bool read_as(Decorator decorator, Cursor text, int64_t *value) {
+static bool read_as(Decorator decorator, Text text, int64_t *value) {
   scan_while(&text, is_space);
   cut_while(&text, is_space);
-  return scan_as(decorator, &text, value) && cursor_left(&text) == 0;
+  return scan_as(decorator, &text, value) && text_left(&text) == 0;
 }
 
 static void move(Layout *layout, Decorator from, Decorator to) {
@@ -98,13 +97,13 @@ static void settle_nanos(Layout *layout, bool is_first) {
   }
 }
 
-Layout layout_learn(Cursor head, bool is_first) {
+Layout layout_learn(Text head, bool is_first) {
   static const Decorator shapes[] = {DATE,        UPTIME,     UPTIME_MILLIS,
                                      TIME_MILLIS, TIME_NANOS, EITHER_ID};
   Layout layout = {0};
   for (size_t i = 0; i < DECORATOR_COUNT; i++)
     layout.values[i] = NO_TIME;
-  Cursor fields[PLACE_LIMIT + 1];
+  Text fields[PLACE_LIMIT + 1];
   for (unsigned place = split(head, fields, PLACE_LIMIT); place > 0; place--)
     for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++) {
       int64_t value;
@@ -117,15 +116,15 @@ Layout layout_learn(Cursor head, bool is_first) {
   return layout;
 }
 
-static inline bool read_place(const Layout *layout, Decorator decorator, const Cursor *fields,
+static inline bool read_place(const Layout *layout, Decorator decorator, const Text *fields,
                               unsigned count, int64_t *value) {
   unsigned place = layout->places[decorator];
   *value = NO_TIME;
   return !place || (place <= count && read_as(decorator, fields[place], value));
 }
 
-bool layout_read(const Layout *layout, Cursor head, Stamp *stamp) {
-  Cursor fields[PLACE_LIMIT + 1];
+bool layout_read(const Layout *layout, Text head, Stamp *stamp) {
+  Text fields[PLACE_LIMIT + 1];
   unsigned clock_place = layout->places[layout->clock];
   unsigned count = split(head, fields, clock_place ? clock_place : PLACE_LIMIT);
   return read_place(layout, layout->clock, fields, count, &stamp->time) &&

@@ -30,7 +30,7 @@ typedef struct Layout {
 } Layout;
 
 /* `head` is the line up to its message. `is_first` says that the JVM wrote it as it started. */
-Layout layout_learn(Cursor head, bool is_first);
+Layout layout_learn(Text head, bool is_first);
 
 /* What a line has in the places of a layout. Each is NO_TIME if the layout lacks it. */
 typedef struct Stamp {
@@ -41,7 +41,7 @@ typedef struct Stamp {
 } Stamp;
 
 /* False if the line has another layout. */
-bool layout_read(const Layout *layout, Cursor head, Stamp *stamp);
+bool layout_read(const Layout *layout, Text head, Stamp *stamp);
 
 /* These are of the line that the layout was learnt from, or NO_TIME. */
 int64_t layout_uptime(const Layout *layout);

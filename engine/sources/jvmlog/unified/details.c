@@ -13,7 +13,7 @@ void unified_read_regions(JvmLog *log, const JvmLine *line) {
   Message message;
   if (!((Unified *)log)->region_size || !find_message(line, ID_REACH + 8, &message))
     return;
-  Cursor text = message.text;
+  Text text = message.text;
   size_t name_size = scan_while(&text, is_letter);
   int64_t before, after;
   if (name_size && scan_word(&text, " regions: ") && scan_whole(&text, &before) &&
@@ -27,7 +27,7 @@ void unified_read_regions(JvmLog *log, const JvmLine *line) {
 
 /* "NAME: 1156K->1253K(81920K)". From JDK 11 on, a capacity may follow the first size too. */
 static bool scan_space(const Message *message, JvmFields *fields) {
-  Cursor text = message->text;
+  Text text = message->text;
   fields->id = message->id;
   fields->name = value_text((const char *)message->text.at, scan_while(&text, is_letter));
   if (!scan_word(&text, ": ") || !scan_size(&text, &fields->before))
@@ -50,7 +50,7 @@ void unified_read_metaspace(JvmLog *log, const JvmLine *line) {
   if (!find_message(line, ID_REACH, &message))
     return;
   if (!scan_space(&message, &fields)) {
-    Cursor text = jvm_from_keyword(line);
+    Text text = jvm_from_keyword(line);
     fields = (JvmFields){.id = message.id, .name = value_string("Metaspace")};
     if (!(scan_past(&text, ": ") && scan_size(&text, &fields.after) && scan_word(&text, " used")))
       return;
@@ -68,7 +68,7 @@ void unified_read_note(JvmLog *log, const JvmLine *line) {
 }
 
 void unified_read_phase_start(JvmLog *log, const JvmLine *line) {
-  Cursor rest = jvm_from_keyword(line);
+  Text rest = jvm_from_keyword(line);
   Message message;
   scan_word(&rest, ",start");
   scan_while(&rest, is_space);
@@ -77,11 +77,11 @@ void unified_read_phase_start(JvmLog *log, const JvmLine *line) {
 }
 
 /* Other messages end in a time too, but hold further figures. */
-static bool is_phase_name(Cursor name) {
+static bool is_phase_name(Text name) {
   if (!is_upper(scan_peek(&name)))
     return false;
-  for (uint8_t previous = 0; cursor_left(&name);) {
-    uint8_t byte = cursor_u8(&name);
+  for (uint8_t previous = 0; text_left(&name);) {
+    uint8_t byte = scan_byte(&name);
     if (byte == '=' || byte == ',')
       return false;
     if (is_digit(byte) && !is_letter(previous) && !is_digit(previous)) {
@@ -102,7 +102,7 @@ void unified_read_phase(JvmLog *log, const JvmLine *line) {
   int64_t duration;
   if (!text_ends(line->text, "ms") || !find_message(line, SIZE_MAX, &message))
     return;
-  Cursor name = message.text;
+  Text name = message.text;
   if (!cut_figure(&name, " ", "ms", MS, &duration))
     return;
   size_t indent = scan_while(&name, is_space);

@@ -3,8 +3,8 @@
 
 #include "sources/jvmlog/unified/unified.h"
 
-static Cursor name_of(const JvmFields *pause) {
-  return cursor_over(pause->name.text, pause->name.size, false);
+static Text name_of(const JvmFields *pause) {
+  return text_over(pause->name.text, pause->name.size);
 }
 
 /* A pause is written as it ends, so one that holds another comes second, under an earlier id: JDK
@@ -49,18 +49,18 @@ static void add_pause(JvmLog *log, const JvmLine *line, const Message *message,
 }
 
 /* Other lines are not the JVM's, or are rows of Shenandoah's statistics. */
-static bool is_about_pause(Cursor text) {
-  if (cursor_left(&text) > 1 && text.at[1] == ':')
-    cursor_skip(&text, 3); /* a generation of ZGC */
+static bool is_about_pause(Text text) {
+  if (text_left(&text) > 1 && text.at[1] == ':')
+    text_skip(&text, 3); /* a generation of ZGC */
   scan_word(&text, " ");
   return text_starts(text, "Pause ") && !text_find(text, "(G)") && !text_find(text, "(N)");
 }
 
-static bool is_only_name(Cursor text) {
-  while (cursor_left(&text)) {
+static bool is_only_name(Text text) {
+  while (text_left(&text)) {
     if (scan_group(&text))
       continue;
-    uint8_t byte = cursor_u8(&text);
+    uint8_t byte = scan_byte(&text);
     if (!is_letter(byte) && byte != ' ' && byte != ':')
       return false;
   }
@@ -87,7 +87,7 @@ void unified_read_pause(JvmLog *log, const JvmLine *line) {
   if (is_start && !log->ids.has_highest && text_starts(message.text, "Pause Young"))
     ids_note(&log->ids, message.id.integer - 1, true);
   Sizes sizes = {0};
-  Cursor name = message.text, tail;
+  Text name = message.text, tail;
   int64_t duration;
   bool is_record;
   if (is_start)
@@ -113,7 +113,7 @@ void unified_read_cpu(JvmLog *log, const JvmLine *line) {
   Message message;
   if (!find_message(line, ID_REACH, &message))
     return;
-  Cursor text = message.text;
+  Text text = message.text;
   int64_t user, system, time;
   if (!(scan_word(&text, "User=") && scan_figure(&text, NS_PER_SECOND, &user) &&
         scan_word(&text, "s Sys=") && scan_figure(&text, NS_PER_SECOND, &system) &&
@@ -132,14 +132,14 @@ void unified_read_cpu(JvmLog *log, const JvmLine *line) {
                 .id = message.id, .user = value_integer(user), .system = value_integer(system)});
 }
 
-static bool scan_nanos_after(Cursor *text, const char *label, int64_t *ns) {
+static bool scan_nanos_after(Text *text, const char *label, int64_t *ns) {
   return scan_past(text, label) && scan_whole(text, ns) && scan_word(text, " ns");
 }
 
 void unified_read_safepoint(JvmLog *log, const JvmLine *line) {
-  Cursor text = jvm_from_keyword(line);
+  Text text = jvm_from_keyword(line);
   scan_word(&text, "Safepoint \"");
-  Cursor name = text_between(text.at, text_find(text, "\", "));
+  Text name = text_between(text.at, text_find(text, "\", "));
   int64_t wait, duration, time;
   if (!name.end)
     return;
@@ -153,9 +153,9 @@ void unified_read_safepoint(JvmLog *log, const JvmLine *line) {
 }
 
 void unified_read_operation(JvmLog *log, const JvmLine *line) {
-  Cursor name = jvm_from_keyword(line);
+  Text name = jvm_from_keyword(line);
   if (scan_past(&name, ": "))
-    snprintf(((Unified *)log)->operation, OPERATION_SIZE, "%.*s", (int)cursor_left(&name), name.at);
+    snprintf(((Unified *)log)->operation, OPERATION_SIZE, "%.*s", (int)text_left(&name), name.at);
 }
 
 void unified_read_stopped(JvmLog *log, const JvmLine *line) {

@@ -8,7 +8,7 @@ static void add_size(JvmLog *log, const char *name, Value size) {
 }
 
 void unified_read_version(JvmLog *log, const JvmLine *line) {
-  Cursor version = jvm_from_keyword(line);
+  Text version = jvm_from_keyword(line);
   if (is_message_start(line, line->at) && scan_word(&version, "Version: ") &&
       cut_word(&version, " (release)"))
     jvm_add(log, JVM_SETTING, LATEST_TIME,
@@ -16,9 +16,9 @@ void unified_read_version(JvmLog *log, const JvmLine *line) {
 }
 
 void unified_read_region_size(JvmLog *log, const JvmLine *line) {
-  Cursor text = jvm_from_keyword(line);
+  Text text = jvm_from_keyword(line);
   Value size;
-  if (scan_past(&text, ": ") && scan_size(&text, &size) && cursor_left(&text) == 0) {
+  if (scan_past(&text, ": ") && scan_size(&text, &size) && text_left(&text) == 0) {
     ((Unified *)log)->region_size = size.integer;
     add_size(log, "Heap Region Size", size);
   }
@@ -33,7 +33,7 @@ void unified_set_heap_limit(JvmLog *log, Value size) {
 }
 
 void unified_read_max_capacity(JvmLog *log, const JvmLine *line) {
-  Cursor text = jvm_from_keyword(line);
+  Text text = jvm_from_keyword(line);
   Value size;
   if (!text_ends(jvm_before_keyword(line), "Soft ") && scan_past(&text, ": ") &&
       scan_size(&text, &size))
@@ -41,11 +41,11 @@ void unified_read_max_capacity(JvmLog *log, const JvmLine *line) {
 }
 
 /* "32.00 MB" */
-static bool scan_spaced_size(Cursor text, Value *size) {
-  Cursor figure = text;
+static bool scan_spaced_size(Text text, Value *size) {
+  Text figure = text;
   int64_t bytes;
   scan_while(&text, is_in_figure);
-  int64_t unit = scan_word(&text, " ") ? size_unit(cursor_u8(&text)) : 0;
+  int64_t unit = scan_word(&text, " ") ? size_unit(scan_byte(&text)) : 0;
   if (!unit || !scan_figure(&figure, unit, &bytes))
     return false;
   *size = value_integer(bytes);
@@ -54,14 +54,14 @@ static bool scan_spaced_size(Cursor text, Value *size) {
 
 /* The JVM reserves addresses for the largest heap. */
 void unified_read_heap_address(JvmLog *log, const JvmLine *line) {
-  Cursor text = jvm_from_keyword(line);
+  Text text = jvm_from_keyword(line);
   Value size;
   if (scan_past(&text, ", size: ") && scan_spaced_size(text, &size))
     unified_set_heap_limit(log, size);
 }
 
 void unified_read_metaspace_limit(JvmLog *log, const JvmLine *line) {
-  Cursor text = jvm_from_keyword(line);
+  Text text = jvm_from_keyword(line);
   Value size;
   if (scan_past(&text, ": ") && scan_spaced_size(text, &size))
     add_size(log, "MaxMetaspaceSize", size);

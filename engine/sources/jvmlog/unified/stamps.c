@@ -1,6 +1,6 @@
 #include "sources/jvmlog/unified/stamps.h"
 
-void stamps_open(Stamps *stamps, JvmLog *log, Cursor head, bool is_banner) {
+void stamps_open(Stamps *stamps, JvmLog *log, Text head, bool is_banner) {
   *stamps = (Stamps){.log = log,
                      .layout = layout_learn(head, is_banner),
                      .either_id = EITHER_ID,
@@ -21,10 +21,10 @@ static bool is_same_time(int64_t one, int64_t other) {
 
 /* The JVM writes a message to all its outputs in turn, so a copy comes next, unless another thread
  * gets in between. */
-static bool is_copy(Stamps *stamps, Cursor message, int64_t time, Uniqueness uniqueness) {
+static bool is_copy(Stamps *stamps, Text message, int64_t time, Uniqueness uniqueness) {
   if (uniqueness == MAY_REPEAT && !stamps->has_copies)
     return false;
-  uint64_t hash = hash_bytes(message.at, cursor_left(&message));
+  uint64_t hash = hash_bytes(message.at, text_left(&message));
   for (unsigned age = 0; age < (stamps->has_copies ? RECENT_MESSAGES : 1); age++) {
     unsigned index = (stamps->newest - age) % RECENT_MESSAGES;
     if (stamps->recent[index].hash != hash || !is_same_time(stamps->recent[index].time, time))
@@ -83,7 +83,7 @@ static int64_t begin_run(Stamps *stamps, const Layout *layout, bool is_banner) {
 }
 
 /* The time of a line whose stamp goes back, or is not where it was. */
-static int64_t place_odd_line(Stamps *stamps, Cursor head) {
+static int64_t place_odd_line(Stamps *stamps, Text head) {
   Timeline *timeline = &stamps->log->timeline;
   Layout layout = layout_learn(head, false);
   if (layout.clock == NO_CLOCK)
@@ -114,9 +114,9 @@ static void relate_clocks(Stamps *stamps, const Layout *copy) {
       time_between(copy->values[copy->clock], time_between(timeline->offset, timeline->latest));
 }
 
-bool stamps_read(Stamps *stamps, Cursor line, const uint8_t *message, Uniqueness uniqueness,
+bool stamps_read(Stamps *stamps, Text line, const uint8_t *message, Uniqueness uniqueness,
                  int64_t *time) {
-  Cursor head = text_between(line.at, message);
+  Text head = text_between(line.at, message);
   Stamp stamp;
   bool fits = layout_read(&stamps->layout, head, &stamp);
   if (is_copy(stamps, text_between(message, line.end), fits ? stamp.time : NO_TIME, uniqueness)) {
@@ -136,7 +136,7 @@ bool stamps_read(Stamps *stamps, Cursor line, const uint8_t *message, Uniqueness
   return true;
 }
 
-bool stamps_read_banner(Stamps *stamps, Cursor line, const uint8_t *message, int64_t *time) {
+bool stamps_read_banner(Stamps *stamps, Text line, const uint8_t *message, int64_t *time) {
   Layout layout = layout_learn(text_between(line.at, message), true);
   /* Two short runs have the same banner at much the same uptime, but not by the wall clock. */
   int64_t unix = layout_unix_time(&layout);

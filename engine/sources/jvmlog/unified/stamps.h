@@ -27,11 +27,11 @@ typedef struct Stamps {
 typedef enum Uniqueness { UNIQUE, MAY_REPEAT } Uniqueness;
 
 /* Describes the source's clock by the first line of the log. */
-void stamps_open(Stamps *stamps, JvmLog *log, Cursor head, bool is_banner);
+void stamps_open(Stamps *stamps, JvmLog *log, Text head, bool is_banner);
 
 /* Gives the time of a line whose message begins at `message`, or NO_TIME, and sets the log's pid
  * and tid. False if the line is a copy. */
-bool stamps_read(Stamps *stamps, Cursor line, const uint8_t *message, Uniqueness uniqueness,
+bool stamps_read(Stamps *stamps, Text line, const uint8_t *message, Uniqueness uniqueness,
                  int64_t *time);
 /* The same for the line that names the collector, which begins a run. */
-bool stamps_read_banner(Stamps *stamps, Cursor line, const uint8_t *message, int64_t *time);
+bool stamps_read_banner(Stamps *stamps, Text line, const uint8_t *message, int64_t *time);

@@ -16,7 +16,7 @@ static const char *const COLLECTORS[] = {
 /* Where "Using COLLECTOR" begins, if that is the line's message. */
 static const uint8_t *find_banner(const JvmLine *line) {
   for (size_t i = 0; i < COUNT_OF(COLLECTORS); i++) {
-    Cursor head = line->text;
+    Text head = line->text;
     if (cut_word(&head, COLLECTORS[i]) && cut_word(&head, "Using ") &&
         is_message_start(line, head.end))
       return head.end;
@@ -36,7 +36,7 @@ static void read_banner(JvmLog *log, const JvmLine *line) {
 
 /* The summary of the heap as the JVM exits is the end of the run. */
 static void read_exit(JvmLog *log, const JvmLine *line) {
-  Cursor rest = line->text;
+  Text rest = line->text;
   int64_t time;
   if (!scan_past(&rest, "] "))
     return;
@@ -47,8 +47,8 @@ static void read_exit(JvmLog *log, const JvmLine *line) {
 }
 
 static void read_dropped(JvmLog *log, const JvmLine *line) {
-  Cursor before = jvm_before_keyword(line);
-  Cursor digits = cut_while(&before, is_digit);
+  Text before = jvm_before_keyword(line);
+  Text digits = cut_while(&before, is_digit);
   int64_t count = 1;
   scan_whole(&digits, &count);
   log->source->lost = (uint64_t)time_add((int64_t)log->source->lost, count);
@@ -161,7 +161,7 @@ static bool is_word_byte(uint8_t byte) {
   return is_letter(byte) || is_digit(byte) || byte == '_';
 }
 
-static const uint8_t *find_safepoint(Cursor text) {
+static const uint8_t *find_safepoint(Text text) {
   const uint8_t *start = text_find(text, "Safepoint \"");
   bool is_found = scan_past(&text, "Safepoint \"") && scan_while(&text, is_word_byte) &&
                   text_starts(text, "\", Time since");

@@ -19,13 +19,13 @@ typedef struct Unified {
 typedef struct Message {
   const uint8_t *start;
   Value id;
-  Cursor text;
+  Text text;
 } Message;
 
 /* Finds the first message that begins no more than `reach` bytes before the line's keyword. */
 static inline bool find_message(const JvmLine *line, size_t reach, Message *message) {
   size_t before = (size_t)(line->at - line->text.at);
-  Cursor rest = text_between(line->at - (before < reach ? before : reach), line->text.end);
+  Text rest = text_between(line->at - (before < reach ? before : reach), line->text.end);
   while (scan_past(&rest, "GC(")) {
     const uint8_t *start = rest.at - strlen("GC(");
     int64_t id;

@@ -60,9 +60,8 @@ static bool read_types(JfrChunk *chunk) {
   return report_fault(chunk);
 }
 
-static void *index_in_background(void *chunk) {
+static void index_in_background(void *chunk) {
   jfr_index(chunk);
-  return NULL;
 }
 
 bool jfr_chunk_begin(JfrChunk *chunk, JfrFile *file, const JfrHeader *header, bool in_background) {
@@ -90,17 +89,11 @@ bool jfr_chunk_begin(JfrChunk *chunk, JfrFile *file, const JfrHeader *header, bo
                             type->schema->once_per_thread == type->schema->bindings.count &&
                             type->thread && type->thread->pooled;
   }
-  chunk->in_background = in_background && thread_is_worthwhile(header->size, WORTH_A_THREAD) &&
-                         thread_start(&chunk->thread, index_in_background, chunk);
-  if (!chunk->in_background)
+  bool is_given = in_background && thread_is_worthwhile(header->size, WORTH_A_THREAD) &&
+                  helper_give(&file->indexer, index_in_background, chunk);
+  if (!is_given)
     jfr_index(chunk);
   return true;
-}
-
-static void await(JfrChunk *chunk) {
-  if (chunk->in_background)
-    pthread_join(chunk->thread, NULL);
-  chunk->in_background = false;
 }
 
 static void drop_unwanted(JfrChunk *chunk) {
@@ -113,7 +106,7 @@ static void drop_unwanted(JfrChunk *chunk) {
 
 bool jfr_chunk_complete(JfrChunk *chunk) {
   Source *source = chunk->file->source;
-  await(chunk);
+  helper_await(&chunk->file->indexer);
   if (!report_fault(chunk))
     return false;
   bool listed_unwanted = false;
@@ -190,7 +183,6 @@ bool jfr_chunk_take(JfrChunk *chunk, Event *event) {
 }
 
 void jfr_chunk_free(JfrChunk *chunk) {
-  await(chunk);
   jfr_metadata_free(&chunk->metadata);
   arena_free(&chunk->threads);
   array_free(&chunk->window);

@@ -1,8 +1,7 @@
 /* What is kept of a chunk: its types and constants, and its wanted events by their ends. */
 #pragma once
 
-#include <pthread.h>
-
+#include "base/helper.h"
 #include "base/intern.h"
 #include "base/thread.h"
 #include "sources/jfr/directory.h"
@@ -27,6 +26,7 @@ typedef struct JfrFile {
   Interner layouts; /* each has its Schema attached */
   int32_t pid;      /* the latest that a chunk gave */
   JfrEntries spare; /* for sorting the one chunk that is being indexed */
+  Helper indexer;
 } JfrFile;
 
 /* A zeroed JfrChunk is empty. Loading another chunk into it reuses its memory. */
@@ -46,8 +46,6 @@ struct JfrChunk {
 
   Bytes window;
   JfrFault fault;
-  bool in_background;
-  pthread_t thread;
 
   /* Where the first fields of the event that was taken last begin, and where it ends. */
   const uint8_t *fields[JFR_REMEMBERED_FIELDS];

@@ -101,6 +101,8 @@ static SourceStep choose_leader(Source *source, Jfr *jfr) {
     if (!jfr_chunk_complete(jfr->upcoming))
       return SOURCE_FAILED;
     jfr->upcoming = NULL;
+    if (jfr->begun == jfr->directory.count)
+      helper_stop(&jfr->file.indexer);
   } while (recording_goes_on(source->recording));
   return SOURCE_END;
 }
@@ -120,6 +122,7 @@ static void close_file(Source *source) {
   Jfr *jfr = source->state;
   if (!jfr)
     return;
+  helper_stop(&jfr->file.indexer);
   for (size_t i = 0; i < CHUNKS_IN_MEMORY; i++)
     jfr_chunk_free(&jfr->chunks[i]);
   array_free(&jfr->file.spare);

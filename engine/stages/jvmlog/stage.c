@@ -152,16 +152,18 @@ static void separate(Jvm *jvm, Pause *pause) {
 static bool read_pause(const Raw *raw, Pause *pause) {
   Jvm *jvm = (Jvm *)raw->process;
   Value nested = raw_value(raw, IN_NESTED);
-  *pause = (Pause){.meaning = jvmlog_meaning(raw),
-                   .id = raw_number(raw, IN_ID),
-                   .start = raw_number(raw, IN_START),
-                   .duration = raw_number(raw, IN_DURATION),
-                   .before = raw_number(raw, IN_BEFORE),
-                   .after = raw_number(raw, IN_AFTER),
-                   .size = raw_number(raw, IN_SIZE),
-                   .user = raw_number(raw, IN_USER),
-                   .system = raw_number(raw, IN_SYSTEM),
-                   .is_nested = nested.kind == VALUE_BOOLEAN && nested.integer};
+  /* By members, since gcc would first clear the struct, with an instruction that is slow to start.
+   */
+  pause->meaning = jvmlog_meaning(raw);
+  pause->id = raw_number(raw, IN_ID);
+  pause->start = raw_number(raw, IN_START);
+  pause->duration = raw_number(raw, IN_DURATION);
+  pause->before = raw_number(raw, IN_BEFORE);
+  pause->after = raw_number(raw, IN_AFTER);
+  pause->size = raw_number(raw, IN_SIZE);
+  pause->user = raw_number(raw, IN_USER);
+  pause->system = raw_number(raw, IN_SYSTEM);
+  pause->is_nested = nested.kind == VALUE_BOOLEAN && nested.integer;
   if (!pause->meaning)
     return false;
   bool is_mark = pause->meaning->may_be_mark && !is_known(pause->before);

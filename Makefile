@@ -5,7 +5,7 @@
 VERSION := 0.1.0
 BUILD ?= build
 LUA ?= lua5.4
-CFLAGS ?= -O2 -g
+CFLAGS ?= -O3 -g -fno-plt
 
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes \
   -Wmissing-prototypes -Wformat=2 -Wvla -Wundef -Wwrite-strings $(if $(WERROR),-Werror)

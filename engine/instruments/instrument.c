@@ -19,6 +19,9 @@ bool instrument_add(Recording *recording, Instrument *instrument, Place place, c
 
 static bool add_in_pieces(Recording *recording, Instrument *instrument, Place place,
                           const Keys *keys, int64_t end) {
+  if (recording->scopes.plain)
+    return cells_add(recording, &instrument->cells, SCOPE_TOTAL, keys,
+                     value_integer(end - place.time));
   int64_t included = 0;
   while (place.time < end) {
     Booking booking;

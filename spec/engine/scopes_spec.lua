@@ -42,6 +42,14 @@ describe("--by process", function()
     assert.equal(3, scripts.run(body, PAUSES, { by = "process" }):value("x", { pid = 9 }))
   end)
 
+  it("makes places matter to m:at, as a filter does", function()
+    local body = BODY .. [[ local matters m:on("gc.pause", function() matters = m:at {} end)
+      m:finish(function() m:note(tostring(matters)) end)]]
+    assert.same({ "false" }, scripts.run(body, PAUSES).results[1].notes)
+    assert.same({ "true" }, scripts.run(body, PAUSES, { by = "process" }).results[1].notes)
+    assert.same({ "true" }, scripts.run(body, PAUSES, { pid = 2 }).results[1].notes)
+  end)
+
   it("runs m:finish for the total and for each scope", function()
     local body = BODY
       .. [[ local twice = m:sum("twice", "ns") m:finish(function() twice:add(2 * whole:value()) end)]]

@@ -101,6 +101,16 @@ describe("a union", function()
     local body = [[m:sum("x", "ns", { union = true }):observe("gc.pause", "duration")]]
     assert.equal(count, scripts.run(body, events):value("x"))
   end)
+
+  it("keeps apart the spans of texts that are equally long", function()
+    local events = {}
+    for i, reason in ipairs { "ab", "ab", "ba", "ab", "ba", "ba" } do
+      events[i] = scripts.pause(i, 10, { time = 100, name = "n", reason = reason })
+    end
+    local body = [[m:sum("x", "ns", { union = true, by = { "name", "reason" } })
+      :observe("gc.pause", "duration")]]
+    assert.equal((14 - 1) + (16 - 3), scripts.run(body, events):value("x"))
+  end)
 end)
 
 describe("a table", function()

@@ -1,4 +1,6 @@
 /* Follows the brackets of a log, line after line, and hands each one's text on as it closes. */
+#include <endian.h>
+
 #include "sources/jvmlog/legacy/legacy.h"
 
 /* A record that goes on for longer has lost its end. */
@@ -104,14 +106,6 @@ static void open_record(Legacy *legacy, const JvmLine *line, Text rest) {
                                                 .line = line->whole->number};
 }
 
-static void open_part(Legacy *legacy, Text rest) {
-  legacy->may_nest &= text_starts(rest, "[YG occupancy");
-  if (legacy->depth == DEPTH_LIMIT)
-    legacy->excess_depth++;
-  else
-    legacy->brackets[legacy->depth++] = (Bracket){.start = legacy->text.count};
-}
-
 static void close_bracket(Legacy *legacy) {
   if (legacy->excess_depth) {
     legacy->excess_depth--;
@@ -135,15 +129,32 @@ static void close_bracket(Legacy *legacy) {
   legacy->text.count = bracket->start;
 }
 
+/* Returns the first bracket of either kind, or the end. They are seldom far apart, so a call of
+ * memchr for each kind would cost more than the search. */
+static const uint8_t *find_bracket(Text text) {
+  typedef uint8_t Block __attribute__((vector_size(16)));
+  for (Block block; text_left(&text) >= sizeof block; text.at += sizeof block) {
+    uint64_t halves[2];
+    memcpy(&block, text.at, sizeof block);
+    block = (Block)((block == '[') | (block == ']'));
+    memcpy(halves, &block, sizeof block);
+    size_t half = halves[0] ? 0 : 1;
+    if (halves[half])
+      return text.at + half * 8 + __builtin_ctzll(le64toh(halves[half])) / 8;
+  }
+  while (text.at < text.end && *text.at != '[' && *text.at != ']')
+    text.at++;
+  return text.at;
+}
+
 /* Takes a bracket that closes on its line and holds no other, and gives its text. */
 static bool scan_flat_bracket(Text *rest, Text *text) {
-  for (const uint8_t *at = rest->at + 1; at < rest->end && *at != '['; at++)
-    if (*at == ']') {
-      *text = text_between(rest->at + 1, at);
-      rest->at = at + 1;
-      return true;
-    }
-  return false;
+  const uint8_t *next = find_bracket(text_between(rest->at + 1, rest->end));
+  if (next == rest->end || *next == '[')
+    return false;
+  *text = text_between(rest->at + 1, next);
+  rest->at = next + 1;
+  return true;
 }
 
 static bool is_in_range(uint8_t byte) {
@@ -158,6 +169,21 @@ static bool scan_range(Text *rest) {
     return false;
   *rest = after;
   return true;
+}
+
+/* Moves into a bracket that is no record, or past it if nobody reads it. */
+static void open_part(Legacy *legacy, Text *rest) {
+  if (legacy->depth > 0) {
+    Text unread;
+    legacy->may_nest &= text_starts(*rest, "[YG occupancy");
+    if (!legacy->wants_parts && scan_flat_bracket(rest, &unread))
+      return;
+    if (legacy->depth == DEPTH_LIMIT)
+      legacy->excess_depth++;
+    else
+      legacy->brackets[legacy->depth++] = (Bracket){.start = legacy->text.count};
+  }
+  text_skip(rest, 1);
 }
 
 /* Reads the bracket that `rest` starts with, or only opens it. */
@@ -176,9 +202,7 @@ static void read_opening(Legacy *legacy, const JvmLine *line, Text *rest) {
     open_record(legacy, line, *rest);
     text_skip(rest, 1);
   } else if (!scan_range(rest)) {
-    if (legacy->depth > 0)
-      open_part(legacy, *rest);
-    text_skip(rest, 1);
+    open_part(legacy, rest);
   }
 }
 
@@ -204,21 +228,14 @@ static bool is_histogram_row(Text text) {
          scan_while(&text, is_digit) && scan_while(&text, is_space);
 }
 
-static const uint8_t *find_byte(Text text, char byte) {
-  const uint8_t *found = memchr(text.at, byte, text_left(&text));
-  return found ? found : text.end;
-}
-
 static void read_line(Legacy *legacy, const JvmLine *line) {
   Text rest = line->text;
-  const uint8_t *opening = find_byte(rest, '[');
   while (text_left(&rest)) {
-    if (opening < rest.at)
-      opening = find_byte(rest, '[');
-    Text between = text_between(rest.at, opening);
-    if (legacy->depth > 0)
-      between.end = find_byte(between, ']');
-    else if (text_left(&between) > strlen(JVM_STOPPED))
+    Text between = text_between(rest.at, find_bracket(rest));
+    /* Outside a record, a closing bracket is ordinary text. */
+    while (legacy->depth == 0 && between.end < rest.end && *between.end == ']')
+      between.end = find_bracket(text_between(between.end + 1, rest.end));
+    if (legacy->depth == 0 && text_left(&between) > strlen(JVM_STOPPED))
       read_stopped(legacy, line, between);
     if (legacy->depth > 0 || between.end < rest.end)
       append(legacy, between.at, between.end);

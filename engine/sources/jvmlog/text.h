@@ -42,8 +42,8 @@ static inline bool is_in_figure(uint8_t byte) {
 static inline __attribute__((always_inline)) bool scan_figure(Text *text, int64_t scale,
                                                               int64_t *value) {
   enum { SAFE_DIGITS = 9 }; /* that a scale up to 2^33 cannot make overflow */
-  static const int32_t TEN_TO_THE[] = {1,      10,      100,      1000,     10000,
-                                       100000, 1000000, 10000000, 100000000};
+  static const int32_t TEN_TO_THE[] = {1,      10,      100,      1000,      10000,
+                                       100000, 1000000, 10000000, 100000000, 1000000000};
   const uint8_t *at = text->at;
   int64_t sum = 0;
   while (at < text->end && is_digit(*at) && at - text->at < SAFE_DIGITS)

@@ -37,8 +37,8 @@ local tables = require "gcm.util.tables"
 ---@field stalls gcm.Occurrences of threads that waited for memory
 ---@field out_of_memory table<string, gcm.Occurrences> by space
 ---@field private groups table<string, table<integer, gcm.Occurrences>> by trigger and kind
----@field private old gcm.OldCollection the latest
----@field private metaspace_full? {used: integer, finish: integer} the latest full collection for it
+---@field package old gcm.OldCollection the latest
+---@field package metaspace_full? {used: integer, finish: integer} the latest full collection for it
 local Heap = {}
 Heap.__index = Heap
 

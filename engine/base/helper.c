@@ -1,58 +1,45 @@
 #include "base/helper.h"
 
-#include "base/thread.h"
+#include <stddef.h>
 
 static void *do_jobs(void *argument) {
   Helper *helper = argument;
-  pthread_mutex_lock(&helper->lock);
-  while (helper->job || !helper->stop) {
+  pthread_mutex_lock(&helper->companion.lock);
+  while (helper->job || !helper->companion.stop) {
     if (!helper->job) {
-      pthread_cond_wait(&helper->changed, &helper->lock);
+      pthread_cond_wait(&helper->companion.changed, &helper->companion.lock);
       continue;
     }
-    pthread_mutex_unlock(&helper->lock);
+    pthread_mutex_unlock(&helper->companion.lock);
     helper->job(helper->argument);
-    pthread_mutex_lock(&helper->lock);
+    pthread_mutex_lock(&helper->companion.lock);
     helper->job = NULL;
-    pthread_cond_signal(&helper->changed);
+    pthread_cond_signal(&helper->companion.changed);
   }
-  pthread_mutex_unlock(&helper->lock);
+  pthread_mutex_unlock(&helper->companion.lock);
   return NULL;
 }
 
 bool helper_give(Helper *helper, void (*job)(void *argument), void *argument) {
-  if (!helper->running) {
-    *helper = (Helper){.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
-    helper->running = thread_start(&helper->thread, do_jobs, helper);
-  }
-  if (!helper->running)
+  if (!helper->companion.running && !companion_start(&helper->companion, do_jobs, helper))
     return false;
-  pthread_mutex_lock(&helper->lock);
+  pthread_mutex_lock(&helper->companion.lock);
   helper->job = job;
   helper->argument = argument;
-  pthread_mutex_unlock(&helper->lock);
-  pthread_cond_signal(&helper->changed);
+  pthread_mutex_unlock(&helper->companion.lock);
+  pthread_cond_signal(&helper->companion.changed);
   return true;
 }
 
 void helper_await(Helper *helper) {
-  if (!helper->running)
+  if (!helper->companion.running)
     return;
-  pthread_mutex_lock(&helper->lock);
+  pthread_mutex_lock(&helper->companion.lock);
   while (helper->job)
-    pthread_cond_wait(&helper->changed, &helper->lock);
-  pthread_mutex_unlock(&helper->lock);
+    pthread_cond_wait(&helper->companion.changed, &helper->companion.lock);
+  pthread_mutex_unlock(&helper->companion.lock);
 }
 
 void helper_stop(Helper *helper) {
-  if (!helper->running)
-    return;
-  pthread_mutex_lock(&helper->lock);
-  helper->stop = true;
-  pthread_cond_signal(&helper->changed);
-  pthread_mutex_unlock(&helper->lock);
-  pthread_join(helper->thread, NULL);
-  pthread_cond_destroy(&helper->changed);
-  pthread_mutex_destroy(&helper->lock);
-  helper->running = false;
+  companion_stop(&helper->companion);
 }

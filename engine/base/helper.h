@@ -2,18 +2,13 @@
  * on an idle CPU, but often starts a new one on the CPU of its creator. */
 #pragma once
 
-#include <pthread.h>
-#include <stdbool.h>
+#include "base/companion.h"
 
 /* A zeroed one has no thread yet. The struct must stay where it is. */
 typedef struct Helper {
-  bool running;
-  bool stop;
   void (*job)(void *argument); /* NULL while it is idle */
   void *argument;
-  pthread_t thread;
-  pthread_mutex_t lock;
-  pthread_cond_t changed;
+  Companion companion;
 } Helper;
 
 /* The helper must be idle. False if no thread can be had. */

@@ -2,9 +2,9 @@
  */
 #pragma once
 
-#include <pthread.h>
-#include <stdbool.h>
 #include <stddef.h>
+
+#include "base/companion.h"
 
 typedef struct ReadAhead {
   size_t slots; /* at least 2 */
@@ -15,14 +15,10 @@ typedef struct ReadAhead {
   bool (*prepare)(void *context);
 
   /* The rest is private, and starts as zero. */
-  bool running;
   bool holding; /* the consumer has a slot */
-  bool stop;
   size_t made;
   size_t done;
-  pthread_t thread;
-  pthread_mutex_t lock;
-  pthread_cond_t changed;
+  Companion companion;
 } ReadAhead;
 
 /* False if no thread can be had. The struct must stay where it is. */

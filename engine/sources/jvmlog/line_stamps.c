@@ -1,8 +1,7 @@
 #include "sources/jvmlog/line_stamps.h"
 
-#include <endian.h>
-
 #include "sources/jvmlog/rules.h"
+#include "sources/jvmlog/vector.h"
 
 /* Two outputs in one file may have different clocks, so each kind is a stream. */
 typedef enum ClockKind { NO_STAMP, SECONDS, MILLIS, NANOS, DATE_AND_TIME } ClockKind;
@@ -26,18 +25,11 @@ static ClockKind scan_counter(Text text, int64_t *time) {
 /* Steps over decorators whose values do not matter, 16 bytes at a time, up to the first bracket
  * that no other follows. It may stop short near the end of the line. */
 static void skip_decorators(Text *text) {
-  typedef uint8_t Vector __attribute__((vector_size(16)));
   for (const uint8_t *at = text->at; text->end - at > (ptrdiff_t)sizeof(Vector);
        at += sizeof(Vector)) {
-    Vector bytes, following;
-    memcpy(&bytes, at, sizeof bytes);
-    memcpy(&following, at + 1, sizeof following);
-    Vector is_last = (Vector)((bytes == ']') & (following != '['));
-    uint64_t halves[2];
-    memcpy(halves, &is_last, sizeof halves);
-    if (halves[0] | halves[1]) {
-      uint64_t first = le64toh(halves[!halves[0]]);
-      text->at = at + (halves[0] ? 0 : sizeof first) + (size_t)__builtin_ctzll(first) / 8 + 1;
+    size_t place = vector_first((Vector)((vector_at(at) == ']') & (vector_at(at + 1) != '[')));
+    if (place < sizeof(Vector)) {
+      text->at = at + place + 1;
       return;
     }
   }

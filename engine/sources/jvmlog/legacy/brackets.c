@@ -1,7 +1,6 @@
 /* Follows the brackets of a log, line after line, and hands each one's text on as it closes. */
-#include <endian.h>
-
 #include "sources/jvmlog/legacy/legacy.h"
+#include "sources/jvmlog/vector.h"
 
 /* A record that goes on for longer has lost its end. */
 enum { RECORD_LINE_LIMIT = 2000, RECORD_SIZE_LIMIT = 1 << 20 };
@@ -129,18 +128,13 @@ static void close_bracket(Legacy *legacy) {
   legacy->text.count = bracket->start;
 }
 
-/* Returns the first bracket of either kind, or the end. They are seldom far apart, so a call of
- * memchr for each kind would cost more than the search. */
+/* Returns the first bracket of either kind, or the end. */
 static const uint8_t *find_bracket(Text text) {
-  typedef uint8_t Block __attribute__((vector_size(16)));
-  for (Block block; text_left(&text) >= sizeof block; text.at += sizeof block) {
-    uint64_t halves[2];
-    memcpy(&block, text.at, sizeof block);
-    block = (Block)((block == '[') | (block == ']'));
-    memcpy(halves, &block, sizeof block);
-    size_t half = halves[0] ? 0 : 1;
-    if (halves[half])
-      return text.at + half * 8 + __builtin_ctzll(le64toh(halves[half])) / 8;
+  for (; text_left(&text) >= sizeof(Vector); text.at += sizeof(Vector)) {
+    Vector bytes = vector_at(text.at);
+    size_t place = vector_first((Vector)((bytes == '[') | (bytes == ']')));
+    if (place < sizeof(Vector))
+      return text.at + place;
   }
   while (text.at < text.end && *text.at != '[' && *text.at != ']')
     text.at++;

@@ -42,8 +42,6 @@ static inline bool is_in_figure(uint8_t byte) {
 static inline __attribute__((always_inline)) bool scan_figure(Text *text, int64_t scale,
                                                               int64_t *value) {
   enum { SAFE_DIGITS = 9 }; /* that a scale up to 2^33 cannot make overflow */
-  static const int32_t TEN_TO_THE[] = {1,      10,      100,      1000,      10000,
-                                       100000, 1000000, 10000000, 100000000, 1000000000};
   const uint8_t *at = text->at;
   int64_t sum = 0;
   while (at < text->end && is_digit(*at) && at - text->at < SAFE_DIGITS)
@@ -54,11 +52,11 @@ static inline __attribute__((always_inline)) bool scan_figure(Text *text, int64_
     return scan_decimal(text, scale, value);
   sum *= scale;
   if (text->end - at > 1 && (*at == '.' || *at == ',') && is_digit(at[1])) {
-    int places = scale == NS_PER_SECOND ? 9 : scale == MS ? 6 : 0;
-    int64_t fraction = 0;
-    for (at++; places && at < text->end && is_digit(*at); places--)
-      fraction = fraction * 10 + (*at++ - '0');
-    sum += fraction * TEN_TO_THE[places];
+    int64_t unit = scale;
+    for (at++; at < text->end && is_digit(*at) && unit % 10 == 0; at++) {
+      unit /= 10;
+      sum += unit * (*at - '0');
+    }
   }
   if (at < text->end && is_digit(*at))
     return scan_decimal(text, scale, value);

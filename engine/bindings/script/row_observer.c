@@ -20,7 +20,7 @@ typedef struct RowBinding {
   Filter filter;
   const Field **fields; /* for each column; NULL where this schema lacks it */
   Member *members;      /* room for a row */
-  bool lacks_columns;
+  bool has_unchecked;   /* columns that this schema lacks, which may be misspelt */
   const Field *time;
   const Field *rank;
   const Field *duration;
@@ -44,15 +44,16 @@ static bool pack_event(const RowBinding *self, const Event *event) {
 
 /* As in a handler, an error jumps from here to script_deliver. */
 static bool observe_event(Binding *binding, const Event *event) {
-  const RowBinding *self = (const RowBinding *)binding;
+  RowBinding *self = (RowBinding *)binding;
   Recording *recording = self->observer->recording;
   HeldRows *held = self->observer->held;
   lua_State *lua = recording->interpreter;
   if (self->filter.count && !filter_passes(recording, &self->filter, event))
     return true;
-  for (size_t i = 0; self->lacks_columns && i < self->observer->columns.size; i++)
+  for (size_t i = 0; self->has_unchecked && i < self->observer->columns.size; i++)
     if (!self->fields[i])
       script_check_other_schemas(lua, event->schema->type, self->observer->columns.items[i].text);
+  self->has_unchecked = false;
   held->has_data = true;
   Booking booking = {.included = true};
   if (!recording->scopes.plain &&
@@ -88,7 +89,7 @@ static bool bind_observer(Subscriber *subscriber, Schema *schema, Binding **bind
   for (size_t i = 0; i < count; i++) {
     const char *name = observer->columns.items[i].text;
     fields[i] = filter_path(recording, schema, name);
-    self->lacks_columns |= !fields[i];
+    self->has_unchecked |= !fields[i];
     if (is_named(name, observer->held->axes.time))
       self->time = fields[i];
     if (is_named(name, observer->held->axes.rank))

@@ -32,8 +32,8 @@ struct Handler {
   Filter filter;
   const Field *gate; /* events in which it is below the subscription's floor are passed over */
   int read_names;    /* a reference to the set of names that it has read */
-  const Field *
-      *arguments; /* if it takes these in place of an event; NULL where the schema lacks one */
+  /* If it takes these in place of an event. One is NULL where the schema lacks it. */
+  const Field **arguments;
   uint64_t calls;
   View event;
   View args;

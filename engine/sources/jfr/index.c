@@ -44,10 +44,15 @@ static bool read_checkpoint(JfrChunk *chunk, const JfrRecord *record, uint64_t o
   return !body.failed || damaged(chunk, offset, "a constant pool runs past its record");
 }
 
+/* By members, as they were just written: one wide load would have to wait for them. */
+static inline Cursor body_of(const JfrRecord *record) {
+  return (Cursor){.at = record->body.at, .end = record->body.end, .big_endian = true};
+}
+
 /* Every event begins with its start in ticks, and its duration comes next if it has one. */
 static inline int64_t end_time(const JfrChunk *chunk, const JfrType *type,
                                const JfrRecord *record) {
-  Cursor body = {record->body.at, record->body.end, true, false};
+  Cursor body = body_of(record);
   uint64_t ticks = jfr_varint(&body);
   int64_t duration = type->has_duration ? (int64_t)jfr_varint(&body) : 0;
   return jfr_instant(&chunk->header.clock, time_add((int64_t)ticks, duration > 0 ? duration : 0));
@@ -62,7 +67,7 @@ static bool list_event(JfrChunk *chunk, const JfrType *type, const JfrRecord *re
 
 /* Workers write dozens of events in each pause, and often all that is asked is who they are. */
 static bool list_if_first_of_thread(JfrChunk *chunk, JfrType *type, const JfrRecord *record) {
-  Cursor body = {record->body.at, record->body.end, true, false};
+  Cursor body = body_of(record);
   const JfrField *field = type->fields;
   for (; field < type->thread && field->is_varint; field++)
     jfr_skip_varint(&body);

@@ -150,7 +150,10 @@ function Heap:add(
   if evacuation_failed then
     kind = kind | FAILED
   end
-  local group_name = trigger or kind == FULL and had_room(size, before, old) and "unexplained" or "unknown"
+  local group_name = trigger or "unknown"
+  if kind == FULL and not trigger and had_room(size, before, old) then
+    group_name = "unexplained"
+  end
   local groups = self.groups[group_name]
   local group = groups and groups[kind]
   if not group then
